@@ -1,0 +1,89 @@
+#pragma once
+
+// What the runtime asks of a driver. Every method may be called from any thread, and work takes
+// effect in the order of the calls. Failures are DeviceErrors.
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "ir/target.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::backends {
+
+/// Buffers, executables and downloads must be destroyed before their back end.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+/// Device memory. It may be destroyed while queued work still uses it.
+class Buffer : public Resource {};
+
+class Executable : public Resource {
+ public:
+  /// For a later `Backend::compile`; empty where the driver has no such thing.
+  virtual std::vector<std::byte> binary() const { return {}; }
+};
+
+/// A buffer's contents on their way to the host. On a device that shares the host's memory this is
+/// the buffer itself, so the runtime keeps that alive and unchanged meanwhile.
+class Download : public Resource {
+ public:
+  virtual bool ready() = 0;
+  /// The bytes stay valid for as long as this object does.
+  virtual std::span<const std::byte> wait() = 0;
+};
+
+struct Launch {
+  /// One for each parameter; null for scalars.
+  std::span<Buffer* const> inputs;
+  std::span<Buffer* const> outputs;
+  /// Holds an ir::FaultRecord. Null when the program has no Fault instruction.
+  Buffer* faults = nullptr;
+  std::span<const std::int32_t> uniforms;
+};
+
+struct Description {
+  /// For people, such as "NVIDIA H100 80GB HBM3".
+  std::string model;
+  /// Changes whenever binaries may stop being valid.
+  std::string driver_identity;
+  /// False for a driver that imitates a GPU on the CPU, and for the interpreter.
+  bool hardware = false;
+  std::size_t max_buffer_bytes = 0;
+  ir::Target target;
+};
+
+class Backend : public Resource {
+ public:
+  virtual const Description& description() const = 0;
+
+  /// Uninitialised. `bytes` is a multiple of 16.
+  virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+  /// To the start of the buffer. The data, of any length, may be reused on return.
+  virtual void upload(Buffer& to, std::span<const std::byte> data) = 0;
+  virtual void copy(Buffer& to, Buffer& from, std::size_t bytes) = 0;
+  /// Starts without waiting for queued work.
+  virtual std::unique_ptr<Download> download(Buffer& from, std::size_t bytes) = 0;
+
+  /// Takes what passes::lower made for this target. With a `binary` that an executable of the same
+  /// program gave, it skips the work where it can, and compiles afresh where that is rejected.
+  virtual std::unique_ptr<Executable> compile(const ir::Function& program,
+                                              std::span<const std::byte> binary) = 0;
+  virtual void launch(Executable& executable, const Launch& launch) = 0;
+
+  /// Milliseconds that the device spent on the work which `enqueue` queues.
+  virtual double time(const std::function<void()>& enqueue) = 0;
+  virtual void finish() = 0;
+};
+
+}  // namespace cellwise::backends

@@ -1,0 +1,79 @@
+#include "backends/host/host_backend.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <chrono>
+#include <new>
+
+#include "cellwise/error.hpp"
+
+namespace cellwise::backends {
+namespace {
+
+class HostBuffer final : public Buffer {
+ public:
+  explicit HostBuffer(std::size_t size)
+      : alignment_{size >= kHugePage ? kHugePage : HostBackend::kAlignment},
+        bytes_(static_cast<std::byte*>(::operator new(size, alignment_, std::nothrow))) {
+    if (bytes_ == nullptr) {
+      throw DeviceError(fmt::format("out of memory: could not allocate {} bytes", size));
+    }
+#ifdef MADV_HUGEPAGE
+    // Strided reads of a large array would otherwise miss the TLB on every row.
+    if (size >= kHugePage) madvise(bytes_, size, MADV_HUGEPAGE);
+#endif
+  }
+  ~HostBuffer() override { ::operator delete(bytes_, alignment_); }
+
+  std::byte* bytes() const { return bytes_; }
+
+ private:
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+  std::align_val_t alignment_;
+  std::byte* bytes_;
+};
+
+class HostView final : public Download {
+ public:
+  explicit HostView(std::span<const std::byte> bytes) : bytes_(bytes) {}
+
+  bool ready() override { return true; }
+  std::span<const std::byte> wait() override { return bytes_; }
+
+ private:
+  std::span<const std::byte> bytes_;
+};
+
+}  // namespace
+
+std::byte* HostBackend::bytes_of(Buffer& buffer) {
+  return static_cast<HostBuffer&>(buffer).bytes();
+}
+
+std::unique_ptr<Buffer> HostBackend::allocate(std::size_t bytes) {
+  return std::make_unique<HostBuffer>(bytes);
+}
+
+void HostBackend::upload(Buffer& to, std::span<const std::byte> data) {
+  std::ranges::copy(data, bytes_of(to));
+}
+
+void HostBackend::copy(Buffer& to, Buffer& from, std::size_t bytes) {
+  std::copy_n(bytes_of(from), bytes, bytes_of(to));
+}
+
+std::unique_ptr<Download> HostBackend::download(Buffer& from, std::size_t bytes) {
+  return std::make_unique<HostView>(std::span(bytes_of(from), bytes));
+}
+
+double HostBackend::time(const std::function<void()>& enqueue) {
+  const auto start = std::chrono::steady_clock::now();
+  enqueue();
+  const auto elapsed = std::chrono::steady_clock::now() - start;
+  return std::chrono::duration<double, std::milli>(elapsed).count();
+}
+
+}  // namespace cellwise::backends

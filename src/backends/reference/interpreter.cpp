@@ -1,0 +1,217 @@
+#include "backends/reference/interpreter.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+#include <optional>
+#include <string>
+
+#include "cellwise/error.hpp"
+#include "ir/evaluate.hpp"
+
+namespace cellwise::backends {
+namespace {
+
+using namespace ir;
+using std::int32_t;
+using std::int64_t;
+
+template <typename Stored>
+int32_t load_as(const std::byte* array, int64_t index) {
+  Stored stored{};
+  std::memcpy(&stored, array + index * sizeof stored, sizeof stored);
+  return stored;
+}
+
+int32_t load(Storage storage, const std::byte* array, int64_t index) {
+  switch (storage) {
+    case Storage::Int8: return load_as<std::int8_t>(array, index);
+    case Storage::Uint8: return load_as<std::uint8_t>(array, index);
+    case Storage::Int16: return load_as<std::int16_t>(array, index);
+    case Storage::Uint16: return load_as<std::uint16_t>(array, index);
+    default: return load_as<int32_t>(array, index);
+  }
+}
+
+class Interpreter {
+ public:
+  Interpreter(const Function& function, std::span<const int32_t> uniforms,
+              std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs)
+      : function_(function),
+        uniforms_(uniforms),
+        inputs_(inputs),
+        outputs_(outputs),
+        values_(function) {
+    for (const Variable& variable : function.variables) {
+      offsets_.push_back(static_cast<int>(variables_.size()));
+      variables_.resize(variables_.size() + std::max(variable.length, 1));
+    }
+  }
+
+  FaultRecord run() {
+    const auto begin = uniforms_.subspan(slot::kBegin);
+    const auto end = uniforms_.subspan(slot::kEnd);
+    for (cell_[2] = begin[2]; cell_[2] < end[2]; ++cell_[2]) {
+      for (cell_[1] = begin[1]; cell_[1] < end[1]; ++cell_[1]) {
+        for (cell_[0] = begin[0]; cell_[0] < end[0]; ++cell_[0]) {
+          std::ranges::fill(variables_, 0);
+          run_block(function_.body, {});
+        }
+      }
+    }
+    return fault_;
+  }
+
+ private:
+  /// These three return the construct that is being left, if any.
+  Value run_block(const Block& block, Value owner) {
+    for (const Value value : block) {
+      if (const Value left = step(value, owner)) return left;
+    }
+    return {};
+  }
+
+  Value run_construct(Value construct) {
+    const Inst& inst = function_[construct];
+    Value left;
+    if (inst.op == Op::For) {
+      int32_t& round = values_[construct];
+      for (round = 0; !left && round < operand(inst, 0); ++round) {
+        left = run_block(inst.body, construct);
+      }
+    } else {
+      do {
+        left = run_block(inst.body, construct);
+      } while (inst.op == Op::Loop && !left);
+    }
+    return left == construct ? Value{} : left;
+  }
+
+  Value step(Value value, Value owner) {
+    const Inst& inst = function_[value];
+    switch (inst.op) {
+      case Op::If: return run_block(operand(inst, 0) != 0 ? inst.body : inst.otherwise, value);
+      case Op::Scope:
+      case Op::Loop:
+      case Op::For: return run_construct(value);
+      case Op::Exit: return inst.operands[0];
+      case Op::BreakIf: return operand(inst, 0) != 0 ? owner : Value{};
+      case Op::Set: variables_[offsets_[inst.id]] = operand(inst, 0); break;
+      case Op::SetAt:
+        if (int32_t* element = local_element(inst)) *element = operand(inst, 1);
+        break;
+      case Op::Fault:
+        if (operand(inst, 0) != 0 && fault_.raised == 0) {
+          fault_ = {1, inst.id, operand(inst, 1), operand(inst, 2)};
+        }
+        break;
+      case Op::Yield: yield(inst); break;
+      default: values_[value] = compute(inst);
+    }
+    return {};
+  }
+
+  int32_t compute(const Inst& inst) {
+    switch (inst.op) {
+      case Op::Constant: return inst.id;
+      case Op::Uniform: return uniforms_[inst.id];
+      case Op::Cell: return cell_[inst.id];
+      case Op::Get: return variables_[offsets_[inst.id]];
+      case Op::GetAt: {
+        const int32_t* element = local_element(inst);
+        return element != nullptr ? *element : 0;
+      }
+      case Op::Read: return read(inst);
+      default:
+        if (!is_elementwise(inst.op)) {
+          throw InternalError("cannot interpret " + std::string(info(inst.op).name));
+        }
+        return evaluate(inst.op, function_[inst.operands.back()].type.scalar, operand(inst, 0),
+                        operand(inst, 1), operand(inst, 2));
+    }
+  }
+
+  int32_t operand(const Inst& inst, int index) const {
+    return index < std::ssize(inst.operands) ? values_[inst.operands[index]] : 0;
+  }
+
+  int32_t* local_element(const Inst& inst) {
+    const int32_t index = operand(inst, 0);
+    if (index < 0 || index >= function_.variables[inst.id].length) return nullptr;
+    return &variables_[offsets_[inst.id] + index];
+  }
+
+  int32_t read(const Inst& inst) const {
+    const Parameter& array = function_.parameters[inst.id];
+    const auto extents = uniforms_.subspan(slot::of_parameter(function_, inst.id), array.rank);
+    const std::optional<int64_t> position = array.boundary == Boundary::Flat
+                                                ? locate_flat(inst, extents)
+                                                : locate(inst, extents, array.boundary);
+    if (!position) return 0;
+    return load(array.element.storage, inputs_[inst.id],
+                *position * array.element.components + inst.aux);
+  }
+
+  std::optional<int64_t> locate(const Inst& inst, std::span<const int32_t> extents,
+                                Boundary boundary) const {
+    int64_t position = 0;
+    for (int axis = 0; const int64_t extent : extents) {
+      int64_t index = operand(inst, axis++);
+      if (boundary == Boundary::Clamp) index = std::clamp<int64_t>(index, 0, extent - 1);
+      if (boundary == Boundary::Wrap) index = (index % extent + extent) % extent;
+      if (index < 0 || index >= extent) return std::nullopt;
+      position = position * extent + index;
+    }
+    return position;
+  }
+
+  /// The last index goes with the last axis, and missing axes have extent 1. The address wraps.
+  std::optional<int64_t> locate_flat(const Inst& inst, std::span<const int32_t> extents) const {
+    std::uint32_t position = 0;
+    auto axis = std::ssize(extents) - std::ssize(inst.operands);
+    for (const Value index : inst.operands) {
+      position = position * (axis >= 0 ? extents[axis] : 1) + values_[index];
+      ++axis;
+    }
+    std::uint32_t length = 1;
+    for (const int32_t extent : extents) length *= extent;
+    if (position >= length) return std::nullopt;
+    return position;
+  }
+
+  void yield(const Inst& inst) {
+    const auto size = uniforms_.subspan(slot::kSize);
+    const int64_t position = (int64_t{cell_[2]} * size[1] + cell_[1]) * size[0] + cell_[0];
+    int next = 0;
+    for (std::size_t output = 0; output < outputs_.size(); ++output) {
+      const Element element = function_.outputs[output];
+      const std::size_t bytes = size_of(element.storage);
+      for (int component = 0; component < element.components; ++component) {
+        // On a little-endian host, the first bytes are the truncated value.
+        const int32_t word = operand(inst, next++);
+        std::memcpy(outputs_[output] + (position * element.components + component) * bytes, &word,
+                    bytes);
+      }
+    }
+  }
+
+  const Function& function_;
+  std::span<const int32_t> uniforms_;
+  std::span<const std::byte* const> inputs_;
+  std::span<std::byte* const> outputs_;
+  ValueMap<int32_t> values_;
+  std::vector<int32_t> variables_;
+  std::vector<int> offsets_;
+  Extent3 cell_{};
+  FaultRecord fault_;
+};
+
+}  // namespace
+
+FaultRecord interpret(const Function& function, std::span<const int32_t> uniforms,
+                      std::span<const std::byte* const> inputs,
+                      std::span<std::byte* const> outputs) {
+  return Interpreter(function, uniforms, inputs, outputs).run();
+}
+
+}  // namespace cellwise::backends

@@ -1,0 +1,153 @@
+#include "ir/evaluate.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "cellwise/error.hpp"
+
+namespace cellwise::ir {
+namespace {
+
+using std::int32_t;
+using std::uint32_t;
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+[[noreturn]] void reject(Op op) {
+  throw InternalError("cannot evaluate " + std::string(info(op).name));
+}
+
+int32_t bits_of(float value) { return std::bit_cast<int32_t>(value); }
+
+/// Wider than the result, which the caller wraps.
+std::int64_t on_ints(Op op, std::int64_t a, std::int64_t b) {
+  const auto ua = static_cast<uint32_t>(a);
+  const auto ub = static_cast<uint32_t>(b);
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::Div: return b == 0 ? 0 : a / b;
+    case Op::Rem: return b == 0 ? 0 : a % b;
+    case Op::Min: return std::min(a, b);
+    case Op::Max: return std::max(a, b);
+    case Op::Neg: return -a;
+    case Op::Abs: return std::abs(a);
+    case Op::UDiv: return ub == 0 ? 0 : ua / ub;
+    case Op::URem: return ub == 0 ? 0 : ua % ub;
+    case Op::UMin: return std::min(ua, ub);
+    case Op::UMax: return std::max(ua, ub);
+    case Op::Shl: return ua << (ub % 32);
+    case Op::Shr: return a >> (ub % 32);
+    case Op::UShr: return ua >> (ub % 32);
+    case Op::Clz: return std::countl_zero(ua);
+    case Op::And: return a & b;
+    case Op::Or: return a | b;
+    case Op::Xor: return a ^ b;
+    case Op::Not: return ~a;
+    case Op::Eq: return a == b;
+    case Op::Ne: return a != b;
+    case Op::Lt: return a < b;
+    case Op::Le: return a <= b;
+    case Op::ULt: return ua < ub;
+    case Op::ULe: return ua <= ub;
+    case Op::IntToFloat: return bits_of(static_cast<float>(a));
+    case Op::UintToFloat: return bits_of(static_cast<float>(ua));
+    default: reject(op);
+  }
+}
+
+double minimum(double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) return kNan;
+  return a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
+/// Double has more than twice float's digits, so + - * / and sqrt round twice without harm.
+double on_floats(Op op, double a, double b, double c) {
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::Div: return a / b;
+    case Op::Rem: return std::fmod(a, b);
+    case Op::Min: return minimum(a, b);
+    case Op::Max: return -minimum(-a, -b);
+    case Op::Neg: return -a;
+    case Op::Abs: return std::abs(a);
+    case Op::Floor: return std::floor(a);
+    case Op::Ceil: return std::ceil(a);
+    case Op::Trunc: return std::trunc(a);
+    case Op::Round: return std::copysign(std::floor(a + 0.5), a);
+    case Op::Sign: return a == 0 || std::isnan(a) ? a : std::copysign(1.0, a);
+    case Op::RoundEven: return std::nearbyint(a);
+    case Op::MulAdd: return static_cast<float>(a * b) + c;
+    case Op::Sqrt: return std::sqrt(a);
+    case Op::InverseSqrt: return 1 / std::sqrt(a);
+    case Op::Cbrt: return std::cbrt(a);
+    case Op::Hypot: return std::hypot(a, b);
+    // C makes pow(1, NaN) and pow(-1, Infinity) 1; JavaScript does not.
+    case Op::Pow: return std::abs(a) == 1 && !std::isfinite(b) ? kNan : std::pow(a, b);
+    case Op::Exp: return std::exp(a);
+    case Op::Exp2: return std::exp2(a);
+    case Op::Expm1: return std::expm1(a);
+    case Op::Log: return std::log(a);
+    case Op::Log2: return std::log2(a);
+    case Op::Log10: return std::log10(a);
+    case Op::Log1p: return std::log1p(a);
+    case Op::Sin: return std::sin(a);
+    case Op::Cos: return std::cos(a);
+    case Op::Tan: return std::tan(a);
+    case Op::Asin: return std::asin(a);
+    case Op::Acos: return std::acos(a);
+    case Op::Atan: return std::atan(a);
+    case Op::Atan2: return std::atan2(a, b);
+    case Op::Sinh: return std::sinh(a);
+    case Op::Cosh: return std::cosh(a);
+    case Op::Tanh: return std::tanh(a);
+    case Op::Asinh: return std::asinh(a);
+    case Op::Acosh: return std::acosh(a);
+    case Op::Atanh: return std::atanh(a);
+    default: reject(op);
+  }
+}
+
+template <typename Integer>
+int32_t saturate(double value) {
+  using Limits = std::numeric_limits<Integer>;
+  if (std::isnan(value)) return 0;
+  return static_cast<int32_t>(
+      static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max())));
+}
+
+int32_t wrap(double value) {
+  if (!std::isfinite(value)) return 0;
+  return static_cast<int32_t>(static_cast<std::int64_t>(std::fmod(value, 0x1p32)));
+}
+
+}  // namespace
+
+int32_t evaluate(Op op, Scalar operand, int32_t a, int32_t b, int32_t c) {
+  if (op == Op::Select) return a != 0 ? b : c;
+  if (op == Op::Bitcast) return a;
+  if (operand == Scalar::Bool) return static_cast<int32_t>(on_ints(op, a, b) & 1);
+  if (operand == Scalar::Int) return static_cast<int32_t>(on_ints(op, a, b));
+
+  const double x = std::bit_cast<float>(a);
+  const double y = std::bit_cast<float>(b);
+  switch (op) {
+    case Op::Eq: return x == y;
+    case Op::Ne: return x != y;
+    case Op::Lt: return x < y;
+    case Op::Le: return x <= y;
+    case Op::IsNan: return std::isnan(x);
+    case Op::FloatToInt: return saturate<int32_t>(x);
+    case Op::FloatToUint: return saturate<uint32_t>(x);
+    case Op::WrapToInt: return wrap(x);
+    default: return bits_of(static_cast<float>(on_floats(op, x, y, std::bit_cast<float>(c))));
+  }
+}
+
+}  // namespace cellwise::ir

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ir/function.hpp"
+
+namespace cellwise::ir {
+
+/// The meaning of each elementwise operation, on the bits of one lane. `operand` is the type of
+/// the last operand, and is not Number. Math functions are computed in double and rounded once.
+std::int32_t evaluate(Op op, Scalar operand, std::int32_t a, std::int32_t b = 0,
+                      std::int32_t c = 0);
+
+}  // namespace cellwise::ir

@@ -1,0 +1,70 @@
+#pragma once
+
+// Operators over a Builder, so that a pass can write a formula as a formula. Operands are named
+// or nested left to right, but C++ may evaluate `f(a) + g(b)` in either order: that only reorders
+// pure instructions.
+
+#include <cstdint>
+
+#include "ir/builder.hpp"
+
+namespace cellwise::ir {
+
+class Expr {
+ public:
+  Expr(Builder& builder, Value value) : builder_(&builder), value_(value) {}
+
+  operator Value() const { return value_; }  // NOLINT(google-explicit-constructor)
+  Builder& builder() const { return *builder_; }
+  Type type() const { return builder_->type(value_); }
+
+  /// Another value of the same function. A literal takes this expression's type.
+  Expr like(Value value) const { return {*builder_, value}; }
+  Expr like(float literal) const { return like(builder_->real(literal)); }
+  Expr like(std::int32_t literal) const {
+    return type() == kFloat ? like(static_cast<float>(literal)) : like(builder_->integer(literal));
+  }
+
+  template <typename... Rest>
+  Expr apply(Op op, const Rest&... rest) const {
+    return like(builder_->op(op, {value_, like(rest)...}));
+  }
+
+  template <typename... Rest>
+  Expr native(Op op, const Rest&... rest) const {
+    return like(builder_->native(op, {value_, like(rest)...}));
+  }
+
+ private:
+  Builder* builder_;
+  Value value_;
+};
+
+inline Expr operator-(Expr a) { return a.apply(Op::Neg); }
+inline Expr operator!(Expr a) { return a.apply(Op::Not); }
+inline Expr operator~(Expr a) { return a.apply(Op::Not); }
+
+Expr operator+(Expr a, const auto& b) { return a.apply(Op::Add, b); }
+Expr operator-(Expr a, const auto& b) { return a.apply(Op::Sub, b); }
+Expr operator*(Expr a, const auto& b) { return a.apply(Op::Mul, b); }
+Expr operator/(Expr a, const auto& b) { return a.apply(Op::Div, b); }
+Expr operator%(Expr a, const auto& b) { return a.apply(Op::Rem, b); }
+Expr operator&(Expr a, const auto& b) { return a.apply(Op::And, b); }
+Expr operator|(Expr a, const auto& b) { return a.apply(Op::Or, b); }
+Expr operator^(Expr a, const auto& b) { return a.apply(Op::Xor, b); }
+Expr operator<<(Expr a, const auto& b) { return a.apply(Op::Shl, b); }
+Expr operator>>(Expr a, const auto& b) { return a.apply(Op::Shr, b); }
+Expr operator<(Expr a, const auto& b) { return a.apply(Op::Lt, b); }
+Expr operator<=(Expr a, const auto& b) { return a.apply(Op::Le, b); }
+Expr operator>(Expr a, const auto& b) { return a.like(b).apply(Op::Lt, a); }
+Expr operator>=(Expr a, const auto& b) { return a.like(b).apply(Op::Le, a); }
+
+Expr equal(Expr a, const auto& b) { return a.apply(Op::Eq, b); }
+Expr min(Expr a, const auto& b) { return a.apply(Op::Min, b); }
+Expr max(Expr a, const auto& b) { return a.apply(Op::Max, b); }
+
+Expr select(Expr condition, Expr if_true, const auto& if_false) {
+  return condition.apply(Op::Select, if_true, if_true.like(if_false));
+}
+
+}  // namespace cellwise::ir

@@ -1,0 +1,207 @@
+#pragma once
+
+// The IR. A *cell function* reads its arguments and yields one cell; the front ends make those.
+// A *scheduled program* is what one thread of a work group runs; the passes make those.
+//
+// An instruction gives at most one value, which is visible from there to the end of its block.
+// Whatever outlives a block, or passes from one round of a loop to the next, goes through a
+// variable, so there are no phi nodes.
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "cellwise/vocabulary.hpp"
+#include "ir/op.hpp"
+
+namespace cellwise::ir {
+
+/// `Number` is JavaScript's, and lasts until resolve_numbers makes each an Int or a Float.
+enum class Scalar : std::uint8_t { Void, Bool, Int, Float, Number };
+
+struct Type {
+  Scalar scalar = Scalar::Void;
+  int lanes = 1;
+
+  Type with_lanes(int count) const { return {scalar, count}; }
+  friend bool operator==(Type, Type) = default;
+};
+
+inline constexpr Type kVoid{Scalar::Void}, kBool{Scalar::Bool}, kInt{Scalar::Int},
+    kFloat{Scalar::Float}, kNumber{Scalar::Number};
+
+/// The type that stored numbers have once they are loaded.
+constexpr Type type_of(Storage storage) { return storage == Storage::Float32 ? kFloat : kInt; }
+
+/// Names an instruction of one function, and so its result.
+struct Value {
+  int index = -1;
+
+  explicit operator bool() const { return index >= 0; }
+  friend auto operator<=>(Value, Value) = default;
+};
+
+using Block = std::vector<Value>;
+
+struct Inst {
+  Op op = Op::Constant;
+  Type type;
+  std::vector<Value> operands;
+  int id = 0;
+  int aux = 0;
+  /// The target's own instruction will do: the operands avoid the cases where it differs from
+  /// `op`, or the difference is accepted. expand_math leaves only operations that need no more.
+  bool native = false;
+  Block body;
+  Block otherwise;
+};
+
+struct Parameter {
+  std::string name;
+  /// A scalar is Float32, Int32 or Uint32, with one uniform for each component.
+  Element element;
+  /// 0 for a scalar.
+  int rank = 0;
+  Boundary boundary = Boundary::Zero;
+
+  friend bool operator==(const Parameter&, const Parameter&) = default;
+};
+
+struct Variable {
+  Type type;
+  /// 0 for a plain variable, else the length of a local array.
+  int length = 0;
+};
+
+struct FaultSite {
+  /// For the user. `{detail}` stands for the third operand of Fault, and the runtime adds the cell.
+  std::string message;
+};
+
+/// A function that the user wrote in a shader language.
+struct NativeFunction {
+  enum class Language : std::uint8_t { Glsl, Wgsl };
+
+  std::string name;
+  Language language = Language::Glsl;
+  std::string source;
+  std::vector<Type> parameters;
+  Type result;
+};
+
+/// Memory that a scheduled program addresses. One input may appear twice, with two widths.
+struct Buffer {
+  enum class Role : std::uint8_t { Input, Output, Shared };
+
+  Role role = Role::Input;
+  /// Which parameter or output.
+  int index = 0;
+  Storage storage = Storage::Float32;
+  /// Numbers per address. Shaders declare an array of vec4 where this is 4.
+  int width = 1;
+  /// Addresses in a shared buffer.
+  int length = 0;
+  /// Written once and too large for the cache, so stores should bypass it.
+  bool streaming = false;
+};
+
+/// x, y, z.
+using Extent3 = std::array<int, 3>;
+
+/// A fourth coordinate: which part of a split sum is being computed.
+inline constexpr int kPartAxis = 3;
+inline constexpr int kAxes = 4;
+
+/// The cells that one Cells instruction covers. Along each axis there are `count` of them, in runs
+/// of `run` neighbours that begin `step` apart.
+struct BlockShape {
+  struct Axis {
+    int count = 1;
+    int run = 1;
+    int step = 1;
+
+    int offset(int i) const { return i / run * step + i % run; }
+    int span() const { return offset(count - 1) + 1; }
+  };
+
+  std::array<Axis, kAxes> axes;
+  /// The axis whose cells become the lanes of vectors, or -1. The others become copies of the code.
+  int lane_axis = -1;
+};
+
+/// How a scheduled program covers the grid.
+struct WorkGroup {
+  Extent3 threads{1, 1, 1};
+  Extent3 cells{1, 1, 1};
+};
+
+/// Everything about a function but its code, which passes carry over unchanged or extend.
+struct Declarations {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::vector<Element> outputs;
+  MathMode math = MathMode::Default;
+  std::vector<Variable> variables;
+  std::vector<FaultSite> fault_sites;
+  std::vector<NativeFunction> natives;
+
+  bool scheduled = false;
+  WorkGroup group;
+  std::vector<Buffer> buffers;
+  std::vector<BlockShape> shapes;
+  std::vector<std::vector<int>> patterns;
+};
+
+struct Function : Declarations {
+  /// A deque, so that references stay valid while instructions are added.
+  std::deque<Inst> insts;
+  Block body;
+
+  Inst& operator[](Value value) { return insts[value.index]; }
+  const Inst& operator[](Value value) const { return insts[value.index]; }
+};
+
+/// Calls `visit(value, inst)` for each instruction in program order, a construct before its bodies.
+template <typename Visit>
+void walk(const Function& function, const Block& block, const Visit& visit) {
+  for (const Value value : block) {
+    const Inst& inst = function[value];
+    visit(value, inst);
+    walk(function, inst.body, visit);
+    walk(function, inst.otherwise, visit);
+  }
+}
+
+template <typename Visit>
+void walk(const Function& function, const Visit& visit) {
+  walk(function, function.body, visit);
+}
+
+inline bool contains(const Function& function, const Block& block, Op op) {
+  bool found = false;
+  walk(function, block, [&](Value, const Inst& inst) { found = found || inst.op == op; });
+  return found;
+}
+
+/// A fact about each value of one function.
+template <typename T>
+class ValueMap {
+ public:
+  explicit ValueMap(const Function& function, const T& initial = {})
+      : entries_(function.insts.size(), Entry{initial}) {}
+
+  T& operator[](Value value) { return entries_[value.index].fact; }
+  const T& operator[](Value value) const { return entries_[value.index].fact; }
+
+ private:
+  // Wrapped so that a map of bool has real references.
+  struct Entry {
+    T fact;
+  };
+  std::vector<Entry> entries_;
+};
+
+}  // namespace cellwise::ir

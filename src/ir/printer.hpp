@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "ir/function.hpp"
+
+namespace cellwise::ir {
+
+/// A listing that holds everything that the function means, with values numbered in order, so
+/// that equal listings mean equal functions.
+std::string print(const Function& function);
+
+std::string print(Type type);
+
+}  // namespace cellwise::ir

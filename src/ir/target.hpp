@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace cellwise::ir {
+
+/// What the passes need to know about the machine that will run a program.
+struct Target {
+  enum class Kind : std::uint8_t { Interpreter, Cpu, ComputeShader };
+
+  Kind kind = Kind::Interpreter;
+
+  // The CPU.
+  int vector_lanes = 1;  ///< Floats in one register.
+  int vector_registers = 16;
+  int cores = 1;
+  bool fuses_multiply_add = false;
+
+  // Shaders. The defaults are the least that OpenGL ES 3.1 promises.
+  int max_group_threads = 128;
+  int max_shared_bytes = 16384;
+  /// Inputs and outputs that one shader may bind, besides its fault buffer.
+  int max_buffers = 3;
+  /// A driver that runs shaders on the CPU, where large unrolled tiles only cost compile time.
+  bool software = false;
+  /// Mesa's software drivers end a shader's loops after 65,535 rounds in all, without a word.
+  bool cuts_long_loops = false;
+};
+
+}  // namespace cellwise::ir

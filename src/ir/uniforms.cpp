@@ -1,0 +1,55 @@
+#include "ir/uniforms.hpp"
+
+#include <fmt/core.h>
+
+namespace cellwise::ir::slot {
+namespace {
+
+int words_of(const Parameter& parameter) {
+  return parameter.rank > 0 ? parameter.rank : parameter.element.components;
+}
+
+struct ParameterWord {
+  const Parameter* parameter;
+  int word;
+};
+
+ParameterWord locate(const Declarations& function, int slot) {
+  const Parameter* parameter = function.parameters.data();
+  int word = slot - kFirstParameter;
+  for (; word >= words_of(*parameter); ++parameter) word -= words_of(*parameter);
+  return {parameter, word};
+}
+
+}  // namespace
+
+int of_parameter(const Declarations& function, int parameter) {
+  int slot = kFirstParameter;
+  for (int i = 0; i < parameter; ++i) slot += words_of(function.parameters[i]);
+  return slot;
+}
+
+int count(const Declarations& function) {
+  return of_parameter(function, static_cast<int>(function.parameters.size()));
+}
+
+bool is_whole(const Declarations& function, int slot) {
+  if (slot < kFirstParameter) return slot < kSeed;
+  const Parameter& parameter = *locate(function, slot).parameter;
+  return parameter.rank > 0 || parameter.element.storage != Storage::Float32;
+}
+
+std::string name(const Declarations& function, int slot) {
+  if (slot < kSeed) {
+    constexpr std::array kNames{"size", "begin", "end"};
+    return fmt::format("{}.{}", kNames[slot / 3], "xyz"[slot % 3]);
+  }
+  if (slot < kZero) return fmt::format("seed.{}", slot - kSeed);
+  if (slot == kZero) return "zero";
+  const auto [parameter, word] = locate(function, slot);
+  if (parameter->rank > 0) return fmt::format("{}.extent{}", parameter->name, word);
+  if (parameter->element.components == 1) return parameter->name;
+  return fmt::format("{}.{}", parameter->name, word);
+}
+
+}  // namespace cellwise::ir::slot

@@ -1,0 +1,48 @@
+#pragma once
+
+// Everything that may change from launch to launch, but for the arrays' contents, is one table of
+// 32-bit words. A compiled variant is a function plus what it assumes about that table.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace cellwise::ir {
+
+using Uniforms = std::vector<std::int32_t>;
+
+namespace slot {
+
+// Three words each: x, y, z.
+inline constexpr int kSize = 0;   ///< The outputs' extents.
+inline constexpr int kBegin = 3;  ///< The cells to compute are those from here...
+inline constexpr int kEnd = 6;    ///< ...to just before here.
+
+inline constexpr int kSeed = 9;   ///< Two words.
+inline constexpr int kZero = 11;  ///< Always zero, which no compiler may know.
+inline constexpr int kFirstParameter = 12;
+
+/// Where a parameter's words begin: an array's extents, outermost first, or a scalar's components.
+int of_parameter(const Declarations& function, int parameter);
+
+int count(const Declarations& function);
+
+/// Whether the word is a size or a whole argument, so that a variant may assume its range.
+bool is_whole(const Declarations& function, int slot);
+
+/// For listings, such as `size.x` or `image.extent0`.
+std::string name(const Declarations& function, int slot);
+
+}  // namespace slot
+
+/// What a launch leaves in its fault buffer, which starts as zeros. The first fault wins.
+struct FaultRecord {
+  std::int32_t raised = 0;
+  std::int32_t site = 0;
+  std::int32_t cell = 0;
+  std::int32_t detail = 0;
+};
+
+}  // namespace cellwise::ir
