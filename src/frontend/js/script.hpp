@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace cellwise::js {
+
+struct Source {
+  /// For messages, such as a file's name.
+  std::string name;
+  std::string text;
+};
+
+struct Argument {
+  /// A scalar is Int32 or Uint32 where its value is whole, and otherwise Float32. The name is
+  /// ignored: `lower` gives it the kernel's own.
+  ir::Parameter parameter;
+  /// The parameter is an Int32 scalar of 0 or 1, which the kernel sees as false or true.
+  bool boolean = false;
+};
+
+/// `this.constants.name`. It also takes the place of a top-level `const` of that name.
+struct Constant {
+  std::string name;
+  /// Numbers and booleans are compiled in. Arrays become parameters, after the arguments and in
+  /// the order of `Signature::constants`.
+  std::variant<double, bool, ir::Parameter> value;
+};
+
+/// All that one cell function assumes about its calls.
+struct Signature {
+  std::vector<Argument> arguments;
+  std::vector<Constant> constants;
+  /// Integer results are truncated and wrapped, as a typed array would store them.
+  Storage result = Storage::Float32;
+  /// These win over JavaScript functions of the same name.
+  std::vector<ir::NativeFunction> natives;
+};
+
+struct Program;
+
+/// A parsed kernel. It never changes, is cheap to copy, and may be used from any thread.
+class Script {
+ public:
+  /// The last function in `kernel` is the kernel. The others, and all in `helpers`, can be called
+  /// from it. Throws CompileError.
+  explicit Script(Source kernel, std::vector<Source> helpers = {});
+
+  /// "kernel" where the function has no name.
+  const std::string& name() const;
+  const std::vector<std::string>& parameters() const;
+
+  /// A cell function with one output, which holds Numbers until passes::resolve_numbers. Throws
+  /// CompileError, or ArgumentError where the count of arguments is wrong. Trailing arguments that
+  /// have default values may be left out.
+  ir::Function lower(const Signature& signature) const;
+
+ private:
+  std::shared_ptr<const Program> program_;
+};
+
+}  // namespace cellwise::js

@@ -1,0 +1,29 @@
+#pragma once
+
+// JavaScript has one kind of number and a GPU has two. Which one each Number becomes depends on its
+// range, and so on the sizes and whole scalars of the launch.
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::passes {
+
+/// Only decisions, and none of the ranges behind them, so that most launches share one plan.
+struct NumberPlan {
+  /// One entry for each instruction and then each variable; empty where there are no Numbers.
+  std::vector<std::uint8_t> decisions;
+
+  friend bool operator==(const NumberPlan&, const NumberPlan&) = default;
+};
+
+/// Looks only at the uniforms that ir::slot::is_whole names, and not at the region's bounds.
+NumberPlan plan_numbers(const ir::Function& cell, const ir::Uniforms& uniforms);
+
+/// The function without Numbers. It is right for all uniforms that give this plan. It may hold
+/// Fault instructions that `cell` does not.
+ir::Function resolve_numbers(const ir::Function& cell, const NumberPlan& plan);
+
+}  // namespace cellwise::passes
