@@ -1,14 +1,19 @@
 find_package(GTest REQUIRED)
 find_package(fmt REQUIRED)
 
+add_library(test_support STATIC support/devices.cpp support/main.cpp)
+cellwise_configure(test_support)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test_support PUBLIC $<TARGET_PROPERTY:cellwise,COMPILE_DEFINITIONS>)
+target_link_libraries(test_support PUBLIC cellwise fmt::fmt GTest::gmock)
+
 # One program for each folder of tests. They may look inside the library.
 function(cellwise_add_tests folder)
   set(target ${folder}_tests)
   add_executable(${target})
   cellwise_configure(${target})
   cellwise_add_folders(${target} ${folder})
-  target_include_directories(${target} PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(${target} PRIVATE cellwise fmt::fmt GTest::gmock GTest::gtest_main ${ARGN})
+  target_link_libraries(${target} PRIVATE test_support ${ARGN})
   add_test(NAME ${folder} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

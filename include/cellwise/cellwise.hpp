@@ -1,0 +1,9 @@
+#pragma once
+
+// Write the function for one output cell; Cellwise runs it for every cell. See docs/cpp-api.md.
+
+#include "cellwise/array.hpp"
+#include "cellwise/device.hpp"
+#include "cellwise/error.hpp"
+#include "cellwise/js_kernel.hpp"
+#include "cellwise/kernel.hpp"

@@ -1,0 +1,93 @@
+#pragma once
+
+// The C++ types of an array's elements.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include "cellwise/vocabulary.hpp"
+
+namespace cellwise {
+
+/// A vector of 2 to 4 components: `Vec<float, 4>` on the host, `Vec<Float, 4>` inside a kernel.
+template <typename T, int N>
+struct Vec;
+
+template <typename T>
+struct Vec<T, 2> {
+  T x{}, y{};
+
+  T& operator[](int i) { return i == 0 ? x : y; }
+  const T& operator[](int i) const { return i == 0 ? x : y; }
+};
+
+template <typename T>
+struct Vec<T, 3> {
+  T x{}, y{}, z{};
+
+  T& operator[](int i) { return i == 0 ? x : i == 1 ? y : z; }
+  const T& operator[](int i) const { return i == 0 ? x : i == 1 ? y : z; }
+};
+
+template <typename T>
+struct Vec<T, 4> {
+  T x{}, y{}, z{}, w{};
+
+  T& operator[](int i) { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
+  const T& operator[](int i) const { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
+};
+
+/// `float`, or an integer of 8, 16 or 32 bits.
+template <typename T>
+concept StoredNumber =
+    std::same_as<T, float> || (std::integral<T> && sizeof(T) <= 4 && !std::same_as<T, bool>);
+
+template <typename T, int N>
+  requires std::is_arithmetic_v<T>
+bool operator==(const Vec<T, N>& a, const Vec<T, N>& b) {
+  for (int i = 0; i < N; ++i) {
+    if (a[i] != b[i]) return false;
+  }
+  return true;
+}
+
+namespace detail {
+
+template <StoredNumber T>
+constexpr Storage storage_of() {
+  constexpr bool kSigned = std::is_signed_v<T>;
+  if (std::same_as<T, float>) return Storage::Float32;
+  if (sizeof(T) == 1) return kSigned ? Storage::Int8 : Storage::Uint8;
+  if (sizeof(T) == 2) return kSigned ? Storage::Int16 : Storage::Uint16;
+  return kSigned ? Storage::Int32 : Storage::Uint32;
+}
+
+template <typename T>
+struct Components {
+  using Number = T;
+  static constexpr int kCount = 1;
+};
+
+template <typename T, int N>
+struct Components<Vec<T, N>> {
+  using Number = T;
+  static constexpr int kCount = N;
+};
+
+template <typename T, std::size_t N>
+  requires(N >= 2 && N <= 4)
+struct Components<std::array<T, N>> : Components<Vec<T, static_cast<int>(N)>> {};
+
+}  // namespace detail
+
+/// A stored number, or a `Vec` or `std::array` of 2 to 4 of them.
+template <typename T>
+concept Stored = StoredNumber<typename detail::Components<T>::Number>;
+
+template <Stored T>
+inline constexpr Element element_of{detail::storage_of<typename detail::Components<T>::Number>(),
+                                    detail::Components<T>::kCount};
+
+}  // namespace cellwise

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cellwise/kernel.hpp"
+
+namespace cellwise {
+
+/// `this.constants.name`, which also takes the place of a top-level `const` of that name.
+/// Numbers and booleans are compiled in. An array ties the kernel to that array's device.
+struct JsConstant {
+  std::string name;
+  Argument value;
+};
+
+/// A function in a shader language, for the devices that speak it. Give one for each language.
+struct NativeFunction {
+  enum class Language : std::uint8_t { Glsl, Wgsl };
+
+  /// What both the kernel and `source` call it.
+  std::string name;
+  Language language = Language::Glsl;
+  std::string source;
+  /// Float32 or Int32, with 1 to 4 components.
+  std::vector<Element> parameters{};
+  Element result{};
+};
+
+struct JsSource {
+  /// The last function is the kernel, and the others are helpers.
+  std::string text;
+  /// For error messages.
+  std::string file = "kernel.js";
+  /// More texts that hold helpers.
+  std::vector<std::string> helpers{};
+  std::vector<JsConstant> constants{};
+  std::vector<NativeFunction> natives{};
+  /// Integer results are truncated and wrapped, as a typed array would store them.
+  Storage result = Storage::Float32;
+};
+
+/// Its result converts to an `Array<T>` of the right type.
+using JsKernel = Kernel<AnyArray>;
+
+/// Throws a CompileError for a syntax error. Mistakes that depend on the arguments show at the
+/// call.
+JsKernel js_kernel(JsSource source, Options options = {});
+JsKernel js_kernel(std::string_view text, Options options = {});
+
+}  // namespace cellwise

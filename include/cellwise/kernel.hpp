@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "cellwise/argument.hpp"
+#include "cellwise/device.hpp"
+
+namespace cellwise {
+
+namespace runtime {
+class Program;
+}
+
+/// The tuner has timed one more schedule.
+struct TuningStep {
+  int done = 0;
+  int total = 0;
+  std::string schedule;
+  double milliseconds = 0;
+};
+
+struct Options {
+  MathMode math = MathMode::Default;
+  /// Makes a read out of range a KernelFault, where it would otherwise give zero.
+  bool checked = false;
+  /// Every call with one seed draws the same random numbers. With none, each call draws new ones.
+  std::optional<std::uint64_t> seed{};
+  /// A loop that begins more rounds than this is a KernelFault.
+  std::optional<int> loop_cap{};
+  /// A schedule as `Listing::Schedule` shows it, in place of the cost model's choice.
+  std::string schedule{};
+  /// Times a few schedules when compiling, and keeps the winner in the disk cache.
+  bool tune = false;
+  std::function<void(const TuningStep&)> on_tuning{};
+};
+
+enum class Listing : std::uint8_t { Ir, Schedule, Llvm, Gles31, Wgsl };
+
+/// A kernel whose results are known only at run time. Copies share their compiled code.
+class AnyKernel {
+ public:
+  explicit AnyKernel(std::shared_ptr<runtime::Program> program, Options options);
+
+  const std::string& name() const;
+  /// The names of the parameters. A lambda's are "#1", "#2" and so on.
+  const std::vector<std::string>& parameters() const;
+  const Options& options() const { return *options_; }
+  /// How many variants this kernel and its copies have compiled or loaded, on all devices.
+  int compilations() const;
+
+  /// Queues the kernel, and gives one array for each output.
+  std::vector<AnyArray> call(std::span<const Argument> arguments) const;
+  /// What a call with these arguments would be compiled to.
+  std::string listing(Listing form, std::span<const Argument> arguments) const;
+
+ protected:
+  void run(std::span<const Argument> arguments, std::span<AnyArray> results) const;
+
+  std::shared_ptr<runtime::Program> program_;
+  std::shared_ptr<const Options> options_;
+  std::optional<Shape> grid_;
+  std::optional<Device> device_;
+  AnyArray* target_ = nullptr;
+  std::optional<Region> region_;
+
+ private:
+  friend struct runtime::Access;
+};
+
+/// `Result` is an array or a tuple of arrays. The methods that set something leave this kernel as
+/// it is and give a copy, which is cheap.
+template <typename Result>
+class Kernel : public AnyKernel {
+ public:
+  using AnyKernel::AnyKernel;
+
+  /// The output's shape, of 1 to 3 axes. Without it, that of the first array argument.
+  [[nodiscard]] Kernel over(const Shape& grid) const {
+    Kernel kernel = *this;
+    kernel.grid_ = grid;
+    return kernel;
+  }
+
+  /// Where to run, for a kernel that takes no array.
+  [[nodiscard]] Kernel on(const Device& device) const {
+    Kernel kernel = *this;
+    kernel.device_ = device;
+    return kernel;
+  }
+
+  [[nodiscard]] Kernel with(Options options) const {
+    Kernel kernel = *this;
+    kernel.options_ = std::make_shared<const Options>(std::move(options));
+    return kernel;
+  }
+
+  /// Calls will compute only `region` of `array`, which must outlive them. Cells keep their
+  /// coordinates in the whole array. Other copies of the array keep the old contents.
+  [[nodiscard]] Kernel into(AnyArray& array, const Region& region) const {
+    Kernel kernel = into(array);
+    kernel.region_ = region;
+    return kernel;
+  }
+
+  [[nodiscard]] Kernel into(AnyArray& array) const {
+    Kernel kernel = *this;
+    kernel.target_ = &array;
+    kernel.region_.reset();
+    return kernel;
+  }
+
+  /// Queues the kernel. The result stays on the device.
+  template <std::convertible_to<Argument>... Arguments>
+  Result operator()(const Arguments&... arguments) const {
+    const std::array<Argument, sizeof...(Arguments)> list{Argument(arguments)...};
+    if constexpr (std::derived_from<Result, AnyArray>) {
+      AnyArray result;
+      run(list, {&result, 1});
+      return result;
+    } else {
+      std::array<AnyArray, std::tuple_size_v<Result>> results;
+      run(list, results);
+      return std::make_from_tuple<Result>(std::move(results));
+    }
+  }
+};
+
+}  // namespace cellwise

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "cellwise/device.hpp"
+
+namespace cellwise::runtime {
+
+/// The way behind the public handles, for the runtime and for the drivers' own public headers.
+struct Access {
+  /// A device of its own for a back end that was opened elsewhere, as on an adopted context.
+  static Device adopt(std::string name, std::unique_ptr<backends::Backend> backend);
+  static backends::Backend& backend(const Device& device);
+
+  /// An uninitialised array from the device's pool.
+  static AnyArray allocate(const Device& device, const Shape& shape, Element element);
+  /// For reading. The buffer may be longer than the array.
+  static backends::Buffer& buffer(const AnyArray& array);
+  /// For writing: an array that shares its memory first gets a copy of its own.
+  static backends::Buffer& writable_buffer(AnyArray& array);
+  /// Marks `result` with the faults that `source` may hold, without waiting.
+  static void inherit_faults(AnyArray& result, const AnyArray& source);
+  /// Throws the array's KernelFault if it has one. Waits only if some kernel behind it can fault.
+  static void check_faults(const AnyArray& array);
+
+  static Device device(std::shared_ptr<DeviceState> state) { return Device(std::move(state)); }
+  static const std::shared_ptr<DeviceState>& state(const Device& device) { return device.state_; }
+  /// Throws for an array that holds nothing.
+  static const std::shared_ptr<Memory>& memory(const AnyArray& array);
+  static AnyArray array(std::shared_ptr<Memory> memory, const Shape& shape, Element element);
+};
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,43 @@
+#include "support/devices.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <sstream>
+
+namespace cellwise::testing {
+
+std::vector<std::string> device_names() {
+  if (const char* chosen = std::getenv("CELLWISE_TEST_DEVICES")) {
+    std::vector<std::string> names;
+    std::istringstream list(chosen);
+    for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+    return names;
+  }
+  return {
+      "reference",
+#ifdef CELLWISE_HAS_CPU
+      "cpu",
+#endif
+#ifdef CELLWISE_HAS_GLES
+      "gles31",
+#endif
+#ifdef CELLWISE_HAS_WEBGPU
+      "webgpu",
+#endif
+  };
+}
+
+Device shared_device(const std::string& name) {
+  static std::map<std::string, Device> open;
+  if (!open.contains(name)) open.emplace(name, Device::open(name));
+  return open.at(name);
+}
+
+std::string device_label(const ::testing::TestParamInfo<std::string>& info) {
+  std::string label = info.param;
+  std::replace(label.begin(), label.end(), ':', '_');
+  return label;
+}
+
+}  // namespace cellwise::testing

@@ -1,0 +1,37 @@
+#pragma once
+
+// Tests that run on every device:
+//
+//   using Blur = cellwise::testing::DeviceTest;
+//   CELLWISE_ON_EVERY_DEVICE(Blur);
+//   TEST_P(Blur, KeepsAFlatImage) { ... device() ... }
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "cellwise/device.hpp"
+
+namespace cellwise::testing {
+
+/// The devices built in, or those that CELLWISE_TEST_DEVICES lists with commas between them.
+std::vector<std::string> device_names();
+
+/// Opens the device once for the whole process. One that is missing throws, and so fails the test.
+Device shared_device(const std::string& name);
+
+/// The name as GoogleTest accepts it: `cpu:avx2` becomes `cpu_avx2`.
+std::string device_label(const ::testing::TestParamInfo<std::string>& info);
+
+class DeviceTest : public ::testing::TestWithParam<std::string> {
+ protected:
+  static Device device() { return shared_device(GetParam()); }
+  static Device reference() { return shared_device("reference"); }
+};
+
+}  // namespace cellwise::testing
+
+#define CELLWISE_ON_EVERY_DEVICE(Suite)                                                       \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::cellwise::testing::device_names()), \
+                           ::cellwise::testing::device_label)
