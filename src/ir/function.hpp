@@ -136,6 +136,8 @@ struct BlockShape {
 struct WorkGroup {
   Extent3 threads{1, 1, 1};
   Extent3 cells{1, 1, 1};
+  /// If not 0, the program sees its one-dimensional grid as rows of this length.
+  int row_length = 0;
 };
 
 /// Everything about a function but its code, which passes carry over unchanged or extend.

@@ -68,7 +68,7 @@ enum class Op : std::uint8_t {
   Read,   ///< (indices..., outermost first) [parameter, component], under its boundary rule
   Yield,  ///< (every component of every output): the last instruction
 
-  // Scheduled programs only.
+  // Scheduled programs only, but for the Load that lower_reads makes of a Read.
   GroupId,   ///< [axis]
   ThreadId,  ///< [axis], within the group
   Cells,     ///< (x, y, z, part) [shape] {body}: runs the body for the block of cells there

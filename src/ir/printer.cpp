@@ -77,6 +77,9 @@ class Printer {
            fmt::format("group of {} threads for {} cells", fmt::join(function_.group.threads, "x"),
                        fmt::join(function_.group.cells, "x")));
     }
+    if (function_.group.row_length != 0) {
+      line(1, fmt::format("in rows of {}", function_.group.row_length));
+    }
     for (int index = 0; const Buffer& buffer : function_.buffers) {
       constexpr std::array kRoles{"input", "output", "shared"};
       const bool shared = buffer.role == Buffer::Role::Shared;

@@ -2,7 +2,19 @@
 
 #include <fmt/core.h>
 
-namespace cellwise::ir::slot {
+namespace cellwise::ir {
+
+Extent3 count_groups(const WorkGroup& group, std::span<const std::int32_t> uniforms) {
+  Extent3 counts;
+  for (int axis = 0; axis < 3; ++axis) {
+    counts[axis] = uniforms[slot::kEnd + axis] - uniforms[slot::kBegin + axis];
+  }
+  if (group.row_length != 0) counts = {group.row_length, counts[0] / group.row_length, 1};
+  for (int axis = 0; axis < 3; ++axis) counts[axis] = (counts[axis] - 1) / group.cells[axis] + 1;
+  return counts;
+}
+
+namespace slot {
 namespace {
 
 int words_of(const Parameter& parameter) {
@@ -52,4 +64,5 @@ std::string name(const Declarations& function, int slot) {
   return fmt::format("{}.{}", parameter->name, word);
 }
 
-}  // namespace cellwise::ir::slot
+}  // namespace slot
+}  // namespace cellwise::ir

@@ -4,6 +4,7 @@
 // 32-bit words. A compiled variant is a function plus what it assumes about that table.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,9 @@ bool is_whole(const Declarations& function, int slot);
 std::string name(const Declarations& function, int slot);
 
 }  // namespace slot
+
+/// How many work groups a launch needs along each axis.
+Extent3 count_groups(const WorkGroup& group, std::span<const std::int32_t> uniforms);
 
 /// What a launch leaves in its fault buffer, which starts as zeros. The first fault wins.
 struct FaultRecord {

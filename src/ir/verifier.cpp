@@ -75,7 +75,7 @@ class Verifier {
     }
     require(has_body(inst.op) || inst.body.empty(), "it takes no body");
     require(inst.op == Op::If || inst.otherwise.empty(), "it takes no second body");
-    if (inst.op >= Op::GroupId && inst.op <= Op::Barrier) {
+    if (inst.op >= Op::GroupId && inst.op <= Op::Barrier && inst.op != Op::Load) {
       require(function_.scheduled, "it belongs in a scheduled program");
     }
     if (is_elementwise(inst.op)) return elementwise(inst);
