@@ -188,6 +188,14 @@ inline bool contains(const Function& function, const Block& block, Op op) {
   return found;
 }
 
+/// Whether a loop has a BreakIf of its own.
+inline bool breaks(const Function& function, const Inst& loop) {
+  for (const Value value : loop.body) {
+    if (function[value].op == Op::BreakIf) return true;
+  }
+  return false;
+}
+
 /// A fact about each value of one function.
 template <typename T>
 class ValueMap {

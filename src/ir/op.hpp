@@ -120,6 +120,8 @@ const OpInfo& info(Op op);
 /// Whether the operation works on each lane apart, so that `evaluate` can compute it.
 inline bool is_elementwise(Op op) { return op >= Op::Add && op <= Op::NumberToIndex; }
 
+inline bool is_variable_access(Op op) { return op >= Op::Get && op <= Op::SetAt; }
+
 inline bool is_loop(Op op) { return op == Op::Loop || op == Op::For; }
 
 inline bool has_body(Op op) {

@@ -95,7 +95,7 @@ class Printer {
     }
     int used = 0;
     walk(function_, [&](Value, const Inst& inst) {
-      if (inst.op < Op::Get || inst.op > Op::SetAt || !variables_[inst.id].empty()) return;
+      if (!is_variable_access(inst.op) || !variables_[inst.id].empty()) return;
       const auto [type, length] = function_.variables[inst.id];
       variables_[inst.id] = fmt::format("${}", used++);
       line(1, fmt::format("{}: {}{}", variables_[inst.id], ir::print(type),

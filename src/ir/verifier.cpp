@@ -79,7 +79,7 @@ class Verifier {
       require(function_.scheduled, "it belongs in a scheduled program");
     }
     if (is_elementwise(inst.op)) return elementwise(inst);
-    if (inst.op >= Op::Get && inst.op <= Op::SetAt) return variable_access(inst);
+    if (is_variable_access(inst.op)) return variable_access(inst);
     if (inst.op >= Op::Load && inst.op <= Op::Atomic) return memory_access(inst);
     if (inst.op >= Op::Splat) return lane_operation(inst);
     other(inst);

@@ -14,6 +14,22 @@ struct Assumptions {
   /// The uniforms of a typical launch. They guide the schedule, and never affect correctness.
   ir::Uniforms typical;
 
+  /// The coordinates that a cell may have along an axis.
+  ir::Interval coordinates(int axis) const {
+    return {ranges[ir::slot::kBegin + axis].low, ranges[ir::slot::kEnd + axis].high - 1};
+  }
+
+  int typical_extent(int axis) const {
+    return typical[ir::slot::kEnd + axis] - typical[ir::slot::kBegin + axis];
+  }
+
+  /// Whether every launch covers a whole number of steps of `cells` along an axis.
+  bool is_covered_by(int axis, int cells) const {
+    return cells == 1 ||
+           (ranges[ir::slot::kBegin + axis].is_point() &&
+            ranges[ir::slot::kEnd + axis].is_point() && typical_extent(axis) % cells == 0);
+  }
+
   /// Fixes every size and whole scalar at its value in `uniforms`.
   static Assumptions exactly(const ir::Declarations& function, const ir::Uniforms& uniforms) {
     Assumptions assumed{std::vector<ir::Interval>(uniforms.size()), uniforms};
