@@ -1,0 +1,126 @@
+#include "passes/math/expand_math.hpp"
+
+#include "ir/rewriter.hpp"
+#include "passes/math/formulas.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+using math::Machine;
+
+using Unary = Expr (*)(const Machine&, Expr);
+using Binary = Expr (*)(const Machine&, Expr, Expr);
+
+/// The formula for an operation on one Float, or null where the machine has the operation.
+Unary unary_formula(const Machine& machine, Op op) {
+  switch (op) {
+    case Op::FloatToInt: return machine.shader ? math::float_to_int : nullptr;
+    case Op::FloatToUint: return machine.shader ? math::float_to_uint : nullptr;
+    case Op::WrapToInt: return math::wrap_to_int;
+    case Op::Round: return math::round;
+    case Op::Sign: return math::sign;
+    case Op::Sqrt: return math::sqrt;
+    case Op::InverseSqrt: return math::inverse_sqrt;
+    case Op::Cbrt: return math::cbrt;
+    case Op::Exp: return math::exp;
+    case Op::Exp2: return math::exp2;
+    case Op::Expm1: return math::expm1;
+    case Op::Log: return math::log;
+    case Op::Log2: return math::log2;
+    case Op::Log10: return math::log10;
+    case Op::Log1p: return math::log1p;
+    case Op::Sin: return math::sin;
+    case Op::Cos: return math::cos;
+    case Op::Tan: return math::tan;
+    case Op::Asin: return math::asin;
+    case Op::Acos: return math::acos;
+    case Op::Atan: return math::atan;
+    case Op::Sinh: return math::sinh;
+    case Op::Cosh: return math::cosh;
+    case Op::Tanh: return math::tanh;
+    case Op::Asinh: return math::asinh;
+    case Op::Acosh: return math::acosh;
+    case Op::Atanh: return math::atanh;
+    default: return nullptr;
+  }
+}
+
+/// Likewise for two operands, which are Ints or else Floats.
+Binary binary_formula(Op op, bool on_ints) {
+  switch (op) {
+    case Op::Div: return on_ints ? math::signed_quotient : math::quotient;
+    case Op::Rem: return on_ints ? math::signed_remainder : math::remainder;
+    case Op::UDiv: return math::unsigned_quotient;
+    case Op::URem: return math::unsigned_remainder;
+    case Op::Eq: return on_ints ? nullptr : math::is_equal;
+    case Op::Min: return on_ints ? nullptr : math::minimum;
+    case Op::Max: return on_ints ? nullptr : math::maximum;
+    case Op::Hypot: return math::hypot;
+    case Op::Pow: return math::pow;
+    case Op::Atan2: return math::atan2;
+    default: return nullptr;
+  }
+}
+
+class Expander final : public Rewriter {
+ public:
+  Expander(const Function& function, const Machine& machine)
+      : Rewriter(function), machine_(machine) {}
+
+ private:
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (!is_elementwise(inst.op) || inst.native) return copy(old);
+    const std::optional<Expr> expansion = expand(inst);
+    return expansion ? Value(*expansion) : copy(old);
+  }
+
+  std::optional<Expr> expand(const Inst& inst) {
+    const Op op = inst.op;
+    const Expr a = operand(inst, 0);
+    if (inst.operands.size() == 1) {
+      if (op == Op::IsNan) return machine_.is_nan(a);
+      const Unary formula = unary_formula(machine_, op);
+      return formula != nullptr ? std::optional(formula(machine_, a)) : std::nullopt;
+    }
+
+    const Expr b = operand(inst, 1);
+    if (op == Op::Shl || op == Op::Shr || op == Op::UShr) return a.native(op, b & 31);
+    const bool on_floats = a.type() == kFloat;
+    if (on_floats && machine_.mode == MathMode::Strict) {
+      if (op == Op::Add || op == Op::Sub || op == Op::Mul) return rounded(op, a, b);
+      if (op == Op::MulAdd) return rounded(Op::Add, rounded(Op::Mul, a, b), operand(inst, 2));
+    } else if (on_floats && is_inverse_sqrt(inst)) {
+      return math::inverse_sqrt(machine_, operand(source()[inst.operands[1]], 0));
+    }
+    if (on_floats && op == Op::Ne && machine_.shader) return !math::is_equal(machine_, a, b);
+    const Binary formula = binary_formula(op, !on_floats);
+    return formula != nullptr ? std::optional(formula(machine_, a, b)) : std::nullopt;
+  }
+
+  /// Just this operation. Even a constant operand is hidden, or x * 0 would lose its sign.
+  Expr rounded(Op op, Expr a, Expr b) const {
+    return machine_.pin(machine_.pin(a).apply(op, machine_.pin(b)));
+  }
+
+  bool is_inverse_sqrt(const Inst& inst) {
+    return inst.op == Op::Div && math::literal(operand(inst, 0)) == 1.0F &&
+           source()[inst.operands[1]].op == Op::Sqrt;
+  }
+
+  Machine machine_;
+};
+
+}  // namespace
+
+Function expand_math(const Function& function, const Target& target) {
+  const bool cpu = target.kind == Target::Kind::Cpu;
+  const Machine machine{.shader = !cpu,
+                        .fuses = cpu && target.fuses_multiply_add,
+                        .estimates_inverse_sqrt = cpu && target.vector_lanes >= 16,
+                        .mode = function.math};
+  return Expander(function, machine).run();
+}
+
+}  // namespace cellwise::passes

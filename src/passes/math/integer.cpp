@@ -1,0 +1,53 @@
+// Integer division without traps, and conversions to integers.
+
+#include "passes/math/formulas.hpp"
+
+namespace cellwise::passes::math {
+namespace {
+
+/// `value`, negated where `word` is negative.
+Expr negate_where(Expr value, Expr word) {
+  const Expr mask = shr(word, 31);
+  return (value ^ mask) - mask;
+}
+
+}  // namespace
+
+Expr unsigned_quotient(const Machine& /*machine*/, Expr a, Expr b) {
+  return select(equal(b, 0), b, a.native(Op::UDiv, b.apply(Op::UMax, 1)));
+}
+
+Expr unsigned_remainder(const Machine& /*machine*/, Expr a, Expr b) {
+  return a.native(Op::URem, b.apply(Op::UMax, 1));
+}
+
+// Through magnitudes, because GLSL leaves negative operands undefined and x86 traps on -2^31 / -1.
+Expr signed_quotient(const Machine& machine, Expr a, Expr b) {
+  return negate_where(unsigned_quotient(machine, abs(a), abs(b)), a ^ b);
+}
+
+Expr signed_remainder(const Machine& machine, Expr a, Expr b) {
+  return negate_where(unsigned_remainder(machine, abs(a), abs(b)), a);
+}
+
+Expr float_to_int(const Machine& machine, Expr x) {
+  const Expr limit = shr(bits(x), 31) ^ ~kSignBit;
+  const Expr beyond = select(machine.is_nan(x), limit.like(0), limit);
+  return select(is_within(x, 0x1p31F), x.native(Op::FloatToInt), beyond);
+}
+
+Expr float_to_uint(const Machine& /*machine*/, Expr x) {
+  const Expr word = bits(x);
+  const Expr beyond = select(word.apply(Op::ULe, bits(kInfinity)), word.like(-1), 0);
+  return select(word.apply(Op::ULt, bits(0x1p32F)), x.native(Op::FloatToUint), beyond);
+}
+
+Expr wrap_to_int(const Machine& /*machine*/, Expr x) {
+  // Exact, and from -2^31 to 2^31 where x is finite.
+  const Expr wrapped = mul_add((x * 0x1p-32F).apply(Op::RoundEven), -0x1p32F, x);
+  const Expr size = magnitude(wrapped);
+  const Expr beyond = select(equal(size, bits(0x1p31F)), size.like(kSignBit), 0);
+  return select(size < bits(0x1p31F), wrapped.native(Op::FloatToInt), beyond);
+}
+
+}  // namespace cellwise::passes::math

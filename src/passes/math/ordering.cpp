@@ -1,0 +1,57 @@
+// Operations that compare and choose, with JavaScript's NaNs and signed zeros.
+
+#include <cmath>
+
+#include "passes/math/formulas.hpp"
+
+namespace cellwise::passes::math {
+namespace {
+
+/// One comparison, since only `x` can be a NaN and the winner of a tie is known. The bound is
+/// pinned so that no driver sees a minimum or maximum here and drops the NaN.
+Expr limit(const Machine& machine, Op op, Expr x, float bound) {
+  if (std::isnan(bound)) return x.like(bound);
+  const Expr edge = x.like(bound);
+  const Expr less = op == Op::Min ? edge : x;
+  const Expr more = op == Op::Min ? x : edge;
+  const bool wins_tie = bound == 0 && std::signbit(bound) == (op == Op::Min);
+  return select(wins_tie ? less <= more : less < more, machine.pin(edge), x);
+}
+
+Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
+  if (machine.fast()) return a.native(op, b);
+  if (const auto bound = literal(b)) return limit(machine, op, a, *bound);
+  if (const auto bound = literal(a)) return limit(machine, op, b, *bound);
+  if (!machine.shader) return a.apply(op, b);
+
+  // Where neither is less, the union of their bits is a NaN if either is, and else their minimum.
+  const Expr either = bits(a) | bits(b);
+  const Expr tie = from_bits(op == Op::Min ? either : either ^ ((bits(a) ^ bits(b)) & kSignBit));
+  const bool least = op == Op::Min;
+  return select(a < b, least ? a : b, select(b < a, least ? b : a, tie));
+}
+
+}  // namespace
+
+// Drivers take x == x to be true, and later passes may yet find the operands to be the same.
+Expr is_equal(const Machine& machine, Expr a, Expr b) {
+  if (!machine.shader || machine.fast() || literal(a) || literal(b)) return equal(a, b);
+  return equal(a, machine.pin(b));
+}
+
+Expr minimum(const Machine& machine, Expr a, Expr b) { return extreme(machine, Op::Min, a, b); }
+Expr maximum(const Machine& machine, Expr a, Expr b) { return extreme(machine, Op::Max, a, b); }
+
+// Not floor(x + 0.5), whose sum may round up to the next whole number.
+Expr round(const Machine& machine, Expr x) {
+  x = machine.pin(x);
+  const Expr below = x.apply(Op::Floor);
+  return copy_sign(select(machine.pin(x - below) >= 0.5F, below + 1, below), x);
+}
+
+Expr sign(const Machine& /*machine*/, Expr x) {
+  const Expr has_direction = (magnitude(x) - 1).apply(Op::ULt, bits(kInfinity));
+  return select(has_direction, times_sign(x.like(1), x), x);
+}
+
+}  // namespace cellwise::passes::math

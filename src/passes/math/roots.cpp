@@ -1,0 +1,54 @@
+// Roots. Those of perfect squares and cubes are exact, as people who take their floor expect.
+
+#include "passes/math/formulas.hpp"
+
+namespace cellwise::passes::math {
+
+Expr sqrt(const Machine& machine, Expr x) {
+  const Expr root = x.native(Op::Sqrt);
+  if (!machine.shader || machine.fast()) return root;
+  // An exact root has at most 12 significant bits.
+  const Expr head = rounded_bits(root, 12);
+  return select(equal(bits(head * head), bits(x)), head, root);
+}
+
+Expr inverse_sqrt(const Machine& machine, Expr x) {
+  if (machine.shader) return x.native(Op::InverseSqrt);
+  if (!machine.estimates_inverse_sqrt) return over(1, x.native(Op::Sqrt));
+  // One Newton step. For zero and infinity the estimate is right and its error is a NaN.
+  const Expr estimate = x.native(Op::InverseSqrt);
+  const Expr error = mul_add(-(x * estimate), estimate, 1);
+  return mul_add(estimate * 0.5F, select(error < 1, error, 1), estimate);
+}
+
+Expr cbrt(const Machine& machine, Expr x) {
+  // Toward 1, so that no cube below overflows or underflows.
+  const Expr small = is_within(x, 1);
+  const Expr a = machine.pin(abs(x) * select(small, 0x1p48F, 0x1p-48F));
+
+  // A third of the exponent is within 3.2%, and a step of Halley's method then gives 15 bits.
+  constexpr auto kBias = static_cast<std::int32_t>((kExponentBias * 2.0 / 3 - 0.033) * 0x1p23);
+  const Expr guess = from_bits((to_float(bits(a)) * (1.0F / 3)).native(Op::FloatToInt) + kBias);
+  const Expr cube = guess * guess * guess;
+  const Expr near = guess * machine.pin(over(mul_add(a, 2, cube), mul_add(cube, 2, a)));
+
+  // root - head = (a - head^3) / (head^2 + head * root + root^2), and head^3 is exact.
+  const Expr head = rounded_bits(near, 8);
+  const Expr residue = machine.pin(mul_add(-head * head, head, a));
+  const Expr root = head + over(residue, mul_add(head + near, near, head * head));
+
+  const Expr result = times_sign(machine.pin(root) * select(small, 0x1p-16F, 0x1p16F), x);
+  return select(is_finite(x) & (a > 0), result, x);
+}
+
+Expr hypot(const Machine& machine, Expr a, Expr b) {
+  const Expr largest = max(magnitude(a), magnitude(b)) & bits(kInfinity);
+  const Expr unit = min(max(largest, bits(0x1p-126F)), bits(0x1p126F));
+  const Expr inverse_unit = from_bits(unit.like(2 * bits(1.0F)) - unit);
+  const Expr u = machine.pin(a * inverse_unit);
+  const Expr v = machine.pin(b * inverse_unit);
+  const Expr length = sqrt(machine, mul_add(u, u, v * v)) * from_bits(unit);
+  return select(is_infinite(a) | is_infinite(b), kInfinity, length);
+}
+
+}  // namespace cellwise::passes::math

@@ -1,0 +1,56 @@
+#include "passes/math/toolkit.hpp"
+
+#include <iterator>
+
+#include "ir/uniforms.hpp"
+
+namespace cellwise::passes::math {
+namespace {
+
+/// Floats near this are one apart, so adding it rounds to a whole number.
+constexpr float kRounder = 0x1.8p23F;
+
+/// Whether `x` is what `pin` returns.
+bool is_pinned(Expr x) {
+  const ir::Function& function = x.builder().function();
+  if (function[x].op != Op::Bitcast) return false;
+  const ir::Inst& word = function[function[x].operands[0]];
+  if (word.op != Op::Xor) return false;
+  const ir::Inst& mask = function[word.operands[1]];
+  return mask.op == Op::Uniform && mask.id == ir::slot::kZero;
+}
+
+}  // namespace
+
+Expr Machine::pin(Expr x) const {
+  if (!shader || is_pinned(x)) return x;
+  return from_bits(bits(x) ^ x.builder().uniform(ir::slot::kZero));
+}
+
+Expr Machine::is_nan(Expr x) const {
+  return shader ? magnitude(x) > bits(kInfinity) : x.apply(Op::IsNan);
+}
+
+Expr polynomial(Expr x, std::initializer_list<float> coefficients) {
+  auto next = std::rbegin(coefficients);
+  Expr sum = x.like(*next);
+  while (++next != std::rend(coefficients)) sum = mul_add(sum, x, *next);
+  return sum;
+}
+
+Expr odd_polynomial(Expr x, std::initializer_list<float> coefficients) {
+  const Expr square = x * x;
+  return mul_add(polynomial(square, coefficients), square * x, x);
+}
+
+std::optional<float> literal(Expr x) {
+  const ir::Inst& inst = x.builder().function()[x];
+  if (inst.op != Op::Constant) return std::nullopt;
+  return std::bit_cast<float>(inst.id);
+}
+
+Nearest::Nearest(const Machine& machine, Expr x, float factor, int offset)
+    : word(bits(machine.pin(mul_add(x, factor, kRounder + offset)))),
+      value(machine.pin(from_bits(word) - (kRounder + offset))) {}
+
+}  // namespace cellwise::passes::math
