@@ -86,8 +86,9 @@ class Expander final : public Rewriter {
     }
 
     const Expr b = operand(inst, 1);
-    if (op == Op::Shl || op == Op::Shr || op == Op::UShr) return a.native(op, b & 31);
     const bool on_floats = a.type() == kFloat;
+    if (!on_floats && !machine_.shader) return std::nullopt;
+    if (op == Op::Shl || op == Op::Shr || op == Op::UShr) return a.native(op, b & 31);
     if (on_floats && machine_.mode == MathMode::Strict) {
       if (op == Op::Add || op == Op::Sub || op == Op::Mul) return rounded(op, a, b);
       if (op == Op::MulAdd) return rounded(Op::Add, rounded(Op::Mul, a, b), operand(inst, 2));
@@ -101,6 +102,8 @@ class Expander final : public Rewriter {
 
   /// Just this operation. Even a constant operand is hidden, or x * 0 would lose its sign.
   Expr rounded(Op op, Expr a, Expr b) const {
+    // A driver takes x - x to be 0, even for an infinity.
+    if (op == Op::Sub && machine_.shader) return rounded(Op::Add, a, -b);
     return machine_.pin(machine_.pin(a).apply(op, machine_.pin(b)));
   }
 

@@ -21,7 +21,7 @@ Expr unsigned_remainder(const Machine& /*machine*/, Expr a, Expr b) {
   return a.native(Op::URem, b.apply(Op::UMax, 1));
 }
 
-// Through magnitudes, because GLSL leaves negative operands undefined and x86 traps on -2^31 / -1.
+// Through magnitudes, because GLSL leaves negative operands undefined.
 Expr signed_quotient(const Machine& machine, Expr a, Expr b) {
   return negate_where(unsigned_quotient(machine, abs(a), abs(b)), a ^ b);
 }

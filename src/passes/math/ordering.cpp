@@ -36,7 +36,7 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 // Drivers take x == x to be true, and later passes may yet find the operands to be the same.
 Expr is_equal(const Machine& machine, Expr a, Expr b) {
   if (!machine.shader || machine.fast() || literal(a) || literal(b)) return equal(a, b);
-  return equal(a, machine.pin(b));
+  return equal(a, b) & !machine.is_nan(a);
 }
 
 Expr minimum(const Machine& machine, Expr a, Expr b) { return extreme(machine, Op::Min, a, b); }
