@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace cellwise::passes {
+
+/// The option `loop_cap`: a loop that runs more than `cap` rounds is a fault, and ends together
+/// with the loops around it.
+ir::Function cap_loops(const ir::Function& cell, int cap);
+
+}  // namespace cellwise::passes

@@ -1,0 +1,51 @@
+#include "passes/check_reads.hpp"
+
+#include <fmt/core.h>
+
+#include "ir/rewriter.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+void require_below(Rewriter& out, Value index, Value limit, std::string message) {
+  out.fault(out.op(Op::ULe, {limit, index}), std::move(message), index);
+}
+
+void check_each_axis(Rewriter& out, const Inst& read, const Parameter& array) {
+  for (int axis = 0; axis < array.rank; ++axis) {
+    require_below(out, out.operand(read, axis), out.extent(read.id, axis),
+                  fmt::format("index {{detail}} is out of range on axis {} of argument '{}'", axis,
+                              array.name));
+  }
+}
+
+void check_address(Rewriter& out, const Inst& read, const Parameter& array) {
+  const auto indices = static_cast<int>(read.operands.size());
+  Expr address = out.operand(read, 0);
+  for (int i = 1; i < indices; ++i) {
+    const int axis = array.rank - indices + i;
+    if (axis >= 0) address = address * out.extent(read.id, axis);
+    address = address + out.operand(read, i);
+  }
+  Expr length = out.expr(out.extent(read.id, 0));
+  for (int axis = 1; axis < array.rank; ++axis) length = length * out.extent(read.id, axis);
+  require_below(out, address, length,
+                fmt::format("flat index {{detail}} is out of range of argument '{}'", array.name));
+}
+
+}  // namespace
+
+Function check_reads(const Function& cell) {
+  return rewrite_each(cell, [&](Rewriter& out, const Inst& inst) -> std::optional<Value> {
+    if (inst.op == Op::Read) {
+      const Parameter& array = cell.parameters[inst.id];
+      if (array.boundary == Boundary::Zero) check_each_axis(out, inst, array);
+      if (array.boundary == Boundary::Flat) check_address(out, inst, array);
+    }
+    return std::nullopt;
+  });
+}
+
+}  // namespace cellwise::passes
