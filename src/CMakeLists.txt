@@ -9,6 +9,7 @@ target_link_libraries(cellwise PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_options(cellwise PRIVATE -ffp-contract=off)
 
 cellwise_add_folders(cellwise ir frontend passes codegen runtime backends/host backends/reference)
+include(runtime/runtime.cmake)
 
 if(CELLWISE_CPU)
   include(backends/cpu/cpu.cmake OPTIONAL)

@@ -1,0 +1,102 @@
+#include "runtime/disk_cache.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+namespace cellwise::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Temporary files end in it too, so that those of a killed process are trimmed like any other.
+constexpr std::string_view kExtension = ".cwcache";
+
+/// A file is this and then the bytes. It covers the key, so a file under another's name is damaged.
+std::uint64_t checksum(std::string_view key, std::span<const std::byte> bytes) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(key.data(), key.size()));
+}
+
+}  // namespace
+
+std::optional<DiskCache> DiskCache::from_environment() {
+  if (const char* chosen = std::getenv("CELLWISE_CACHE_DIR")) {
+    return *chosen != '\0' ? std::optional(DiskCache(chosen)) : std::nullopt;
+  }
+  // The XDG specification has a relative path ignored.
+  if (const char* xdg = std::getenv("XDG_CACHE_HOME"); xdg != nullptr && *xdg == '/') {
+    return DiskCache(fmt::format("{}/cellwise", xdg));
+  }
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') {
+    return DiskCache(fmt::format("{}/.cache/cellwise", home));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<std::byte>> DiskCache::load(std::string_view key) const {
+  const std::string path = path_of(key);
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  std::uint64_t expected = 0;
+  if (error || size < sizeof expected || size > capacity_) return std::nullopt;
+
+  std::vector<std::byte> bytes(size - sizeof expected);
+  std::ifstream file(path, std::ios::binary);
+  file.read(reinterpret_cast<char*>(&expected), sizeof expected);
+  file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
+  if (!file || checksum(key, bytes) != expected) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), error);
+  return bytes;
+}
+
+void DiskCache::store(std::string_view key, std::span<const std::byte> bytes) const {
+  std::error_code error;
+  // Entries are machine code, so nobody else may put one there.
+  if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
+
+  std::random_device entropy;
+  const std::string temporary =
+      fmt::format("{}/unfinished-{:08x}{:08x}{}", folder_, entropy(), entropy(), kExtension);
+  const std::uint64_t sum = checksum(key, bytes);
+  std::ofstream file(temporary, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(&sum), sizeof sum);
+  file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  file.close();
+  if (file) fs::rename(temporary, path_of(key), error);
+  if (!file || error) fs::remove(temporary, error);
+  trim();
+}
+
+std::string DiskCache::path_of(std::string_view key) const {
+  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
+  return fmt::format("{}/{:016x}{:016x}{}", folder_, hash.high64, hash.low64, kExtension);
+}
+
+void DiskCache::trim() const {
+  struct File {
+    fs::path path;
+    fs::file_time_type used;
+    std::uintmax_t size;
+  };
+  std::vector<File> files;
+  std::error_code error;
+  for (fs::directory_iterator it(folder_, error), end; !error && it != end; it.increment(error)) {
+    if (it->path().extension() != kExtension) continue;
+    std::error_code gone;  // Another process may be trimming too.
+    File file{it->path(), it->last_write_time(gone), it->file_size(gone)};
+    if (!gone) files.push_back(std::move(file));
+  }
+  std::ranges::sort(files, std::greater{}, &File::used);
+  std::uintmax_t total = 0;
+  for (const File& file : files) {
+    total += file.size;
+    if (total > capacity_) fs::remove(file.path, error);
+  }
+}
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace cellwise::runtime {
+
+/// Bytes by key, one file each, shared between processes. It only ever saves time, so a folder
+/// that cannot be written or an entry that is damaged is a miss and never an error.
+class DiskCache {
+ public:
+  static constexpr std::uintmax_t kDefaultCapacity = std::uintmax_t{128} << 20;
+
+  explicit DiskCache(std::string folder, std::uintmax_t capacity = kDefaultCapacity)
+      : folder_(std::move(folder)), capacity_(capacity) {}
+
+  /// CELLWISE_CACHE_DIR, or else `cellwise` in the XDG cache folder. Nothing where the former is
+  /// set but empty.
+  static std::optional<DiskCache> from_environment();
+
+  std::optional<std::vector<std::byte>> load(std::string_view key) const;
+  /// Past the capacity, the entries that were used longest ago are removed.
+  void store(std::string_view key, std::span<const std::byte> bytes) const;
+
+ private:
+  std::string path_of(std::string_view key) const;
+  void trim() const;
+
+  std::string folder_;
+  std::uintmax_t capacity_;
+};
+
+}  // namespace cellwise::runtime
