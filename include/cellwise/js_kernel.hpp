@@ -47,7 +47,7 @@ using JsKernel = Kernel<AnyArray>;
 
 /// Throws a CompileError for a syntax error. Mistakes that depend on the arguments show at the
 /// call.
-JsKernel js_kernel(JsSource source, Options options = {});
+JsKernel js_kernel(const JsSource& source, Options options = {});
 JsKernel js_kernel(std::string_view text, Options options = {});
 
 }  // namespace cellwise

@@ -18,8 +18,9 @@
 namespace cellwise {
 
 namespace runtime {
+class Call;
 class Program;
-}
+}  // namespace runtime
 
 /// The tuner has timed one more schedule.
 struct TuningStep {
@@ -35,7 +36,7 @@ struct Options {
   bool checked = false;
   /// Every call with one seed draws the same random numbers. With none, each call draws new ones.
   std::optional<std::uint64_t> seed{};
-  /// A loop that begins more rounds than this is a KernelFault.
+  /// A loop that runs more rounds than this is a KernelFault.
   std::optional<int> loop_cap{};
   /// A schedule as `Listing::Schedule` shows it, in place of the cost model's choice.
   std::string schedule{};
@@ -74,7 +75,7 @@ class AnyKernel {
   std::optional<Region> region_;
 
  private:
-  friend struct runtime::Access;
+  friend class runtime::Call;
 };
 
 /// `Result` is an array or a tuple of arrays. The methods that set something leave this kernel as

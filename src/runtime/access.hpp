@@ -18,6 +18,7 @@ struct Access {
   static AnyArray allocate(const Device& device, const Shape& shape, Element element);
   /// For reading. The buffer may be longer than the array.
   static backends::Buffer& buffer(const AnyArray& array);
+  static bool is_shared(const AnyArray& array);
   /// For writing: an array that shares its memory first gets a copy of its own.
   static backends::Buffer& writable_buffer(AnyArray& array);
   /// Marks `result` with the faults that `source` may hold, without waiting.

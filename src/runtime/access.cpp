@@ -1,0 +1,59 @@
+#include "runtime/access.hpp"
+
+#include <utility>
+
+#include "runtime/memory.hpp"
+
+namespace cellwise::runtime {
+
+Device Access::adopt(std::string name, std::unique_ptr<backends::Backend> backend) {
+  return device(std::make_shared<DeviceState>(std::move(name), std::move(backend)));
+}
+
+backends::Backend& Access::backend(const Device& device) { return state(device)->backend(); }
+
+AnyArray Access::allocate(const Device& device, const Shape& shape, Element element) {
+  const std::size_t bytes = checked_bytes(shape, element, "an array");
+  return array(std::make_shared<Memory>(state(device), bytes), shape, element);
+}
+
+backends::Buffer& Access::buffer(const AnyArray& array) { return memory(array)->buffer(); }
+
+bool Access::is_shared(const AnyArray& array) {
+  // Counting through a copy orders our writes after the reads of threads that have let go.
+  return std::shared_ptr(memory(array)).use_count() > 2;
+}
+
+backends::Buffer& Access::writable_buffer(AnyArray& array) {
+  if (is_shared(array)) {
+    const Memory& shared = *array.memory_;
+    auto own = std::make_shared<Memory>(shared.device(), shared.bytes());
+    own->backend().copy(own->buffer(), shared.buffer(), shared.bytes());
+    own->faults = shared.faults;
+    array.memory_ = std::move(own);
+  }
+  return buffer(array);
+}
+
+void Access::inherit_faults(AnyArray& result, const AnyArray& source) {
+  if (memory(result) == memory(source)) return;
+  result.memory_->faults.inherit(source.memory_->faults);
+  result.memory_->faults.limit();
+}
+
+void Access::check_faults(const AnyArray& array) { FaultInquiry(memory(array)->faults).check(); }
+
+const std::shared_ptr<Memory>& Access::memory(const AnyArray& array) {
+  if (!array) throw ArgumentError("the array is empty: it was never assigned, or was moved from");
+  return array.memory_;
+}
+
+AnyArray Access::array(std::shared_ptr<Memory> memory, const Shape& shape, Element element) {
+  AnyArray array;
+  array.memory_ = std::move(memory);
+  array.shape_ = shape;
+  array.element_ = element;
+  return array;
+}
+
+}  // namespace cellwise::runtime

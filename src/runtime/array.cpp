@@ -1,0 +1,98 @@
+#include "cellwise/array.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "cellwise/argument.hpp"
+#include "runtime/access.hpp"
+#include "runtime/memory.hpp"
+
+namespace cellwise {
+
+using runtime::Access;
+using runtime::describe;
+
+/// An array's contents and fault records on their way to the host. Holding the memory makes it
+/// shared, so nothing writes to it meanwhile.
+class runtime::Transfer {
+ public:
+  explicit Transfer(std::shared_ptr<Memory> memory)
+      : memory_(std::move(memory)),
+        faults_(memory_->faults),
+        contents_(memory_->backend().download(memory_->buffer(), memory_->bytes())) {}
+
+  bool ready() {
+    // A thread that holds the lock may be waiting, and this must not.
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock && faults_.ready() && contents_->ready();
+  }
+
+  std::span<const std::byte> wait() {
+    const std::scoped_lock lock(mutex_);
+    faults_.check();
+    return contents_->wait().first(memory_->bytes());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<Memory> memory_;
+  FaultInquiry faults_;
+  std::unique_ptr<backends::Download> contents_;
+};
+
+bool detail::is_ready(runtime::Transfer& transfer) { return transfer.ready(); }
+
+std::span<const std::byte> detail::wait_for(runtime::Transfer& transfer) { return transfer.wait(); }
+
+std::string to_string(const Shape& shape) {
+  std::string extents;
+  for (const std::int64_t extent : shape) {
+    extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
+  }
+  return fmt::format("[{}]", extents);
+}
+
+Device AnyArray::device() const { return Access::device(Access::memory(*this)->device()); }
+
+AnyArray AnyArray::reshaped(const Shape& shape, int components) const {
+  const Element element{element_.storage, components};
+  if (runtime::checked_bytes(shape, element, "an array") != Access::memory(*this)->bytes()) {
+    throw ArgumentError(fmt::format("cannot reshape {} of {} to {} of {}: the sizes differ",
+                                    to_string(shape_), describe(element_), to_string(shape),
+                                    describe(element)));
+  }
+  return Access::array(memory_, shape, element);
+}
+
+void AnyArray::require(Element element) const {
+  if (*this && element != element_ && element != Element{element_.storage, 1}) {
+    throw ArgumentError(
+        fmt::format("the array holds {}, not {}", describe(element_), describe(element)));
+  }
+}
+
+std::shared_ptr<runtime::Transfer> AnyArray::start_transfer() const {
+  return std::make_shared<runtime::Transfer>(Access::memory(*this));
+}
+
+void AnyArray::copy_to(std::span<std::byte> destination) const {
+  const std::size_t bytes = Access::memory(*this)->bytes();
+  if (destination.size() != bytes) {
+    const std::size_t unit = size_of(element_.storage);
+    throw ArgumentError(fmt::format("the array holds {} numbers, but the destination holds {}",
+                                    bytes / unit, destination.size() / unit));
+  }
+  std::memcpy(destination.data(), runtime::Transfer(memory_).wait().data(), bytes);
+}
+
+Argument::Argument(std::span<const double> numbers) : kind_(Kind::Numbers) {
+  if (numbers.empty() || numbers.size() > numbers_.size()) {
+    throw ArgumentError(
+        fmt::format("a vector has at most 4 components and at least one, not {}", numbers.size()));
+  }
+  for (const double number : numbers) numbers_[count_++] = number;
+}
+
+}  // namespace cellwise

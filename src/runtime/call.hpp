@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "cellwise/kernel.hpp"
+#include "runtime/program.hpp"
+
+namespace cellwise::runtime {
+
+class Faults;
+
+/// One call of a kernel, checked and turned into what a launch needs.
+class Call {
+ public:
+  Call(const AnyKernel& kernel, std::span<const Argument> arguments);
+
+  DeviceState& device() const { return **device_; }
+  const ir::Uniforms& uniforms() const { return uniforms_; }
+  Variants& variants() const { return *variants_; }
+
+  /// Queues the launch. `results` has one entry for each output.
+  void run(std::span<AnyArray> results) const;
+
+ private:
+  void find_device();
+  void use_device(const std::shared_ptr<DeviceState>& device, const auto& describe_user);
+  void find_grid();
+  void write_grid();
+  void write_argument(const Argument& argument, const ArgumentType& type);
+  Faults inherited_faults() const;
+  AnyArray make_result(Element element) const;
+  void prepare_target() const;
+  void launch(std::span<AnyArray> results) const;
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+  const AnyKernel& kernel_;
+  Program& program_;
+  std::span<const Argument> arguments_;
+  /// Held by an argument or by the kernel.
+  const std::shared_ptr<DeviceState>* device_ = nullptr;
+  Shape grid_;
+  ir::Uniforms uniforms_;
+  std::vector<backends::Buffer*> inputs_;
+  Variants* variants_ = nullptr;
+};
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,136 @@
+#include "cellwise/device.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "runtime/access.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/device_table.hpp"
+#include "runtime/memory.hpp"
+
+namespace cellwise {
+namespace {
+
+using runtime::Access;
+using runtime::DeviceKind;
+using runtime::DeviceState;
+
+const DeviceKind& kind_named(std::string_view name) {
+  std::string known;
+  for (const DeviceKind& kind : runtime::device_kinds()) {
+    if (kind.name == name) return kind;
+    known += fmt::format(", {}", kind.name);
+  }
+  throw DeviceError(fmt::format("there is no such device; the names are auto{}", known));
+}
+
+/// Throws the bare reason.
+Device open_or_share(std::string_view name) {
+  static std::mutex mutex;
+  static std::map<std::string, std::weak_ptr<DeviceState>> opened;
+  const std::scoped_lock lock(mutex);
+  const std::string key(name);
+  if (const auto found = opened.find(key); found != opened.end()) {
+    if (auto state = found->second.lock()) return Access::device(std::move(state));
+  }
+  const std::size_t colon = name.find(':');
+  const std::string_view variety = colon == std::string_view::npos ? "" : name.substr(colon + 1);
+  Device device = Access::adopt(key, kind_named(name.substr(0, colon)).open(variety));
+  opened[key] = Access::state(device);
+  return device;
+}
+
+Device open_named(std::string_view name, std::string_view origin = "") {
+  try {
+    return open_or_share(name);
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("cannot open device '{}'{}: {}", name, origin, error.what()));
+  }
+}
+
+Device open_best() {
+  std::optional<Device> software;
+  for (const DeviceKind& kind : runtime::device_kinds()) {
+    try {
+      Device device = open_or_share(kind.name);
+      if (device.info().hardware) return device;
+      if (!software) software = std::move(device);
+    } catch (const DeviceError&) {
+      continue;  // Device::list gives the reason.
+    }
+  }
+  return *software;  // The interpreter always opens.
+}
+
+DeviceInfo probe(const std::string& name) {
+  try {
+    return open_or_share(name).info();
+  } catch (const DeviceError& error) {
+    return {.name = name, .reason = error.what()};
+  }
+}
+
+}  // namespace
+
+Device Device::open(std::string_view name) {
+  if (name != "auto") return open_named(name);
+  const char* setting = std::getenv("CELLWISE_DEVICE");
+  const std::string_view chosen = setting != nullptr ? setting : "";
+  if (!chosen.empty() && chosen != "auto") return open_named(chosen, " (from CELLWISE_DEVICE)");
+
+  // Trying the drivers is slow, so it is done once.
+  std::optional<Device> first;
+  static const std::string best = first.emplace(open_best()).name();
+  return open_named(best);
+}
+
+std::vector<DeviceInfo> Device::list() {
+  std::vector<DeviceInfo> devices;
+  for (const DeviceKind& kind : runtime::device_kinds()) {
+    devices.push_back(probe(std::string(kind.name)));
+    for (int number = 1; kind.numbered && devices.back().available; ++number) {
+      DeviceInfo further = probe(fmt::format("{}:{}", kind.name, number));
+      if (!further.available) break;
+      devices.push_back(std::move(further));
+    }
+  }
+  return devices;
+}
+
+const DeviceInfo& Device::info() const { return state_->info(); }
+
+AnyArray Device::upload(std::span<const std::byte> bytes, const Shape& shape,
+                        Element element) const {
+  const std::size_t needed = runtime::checked_bytes(shape, element, "an array");
+  if (bytes.size() != needed) {
+    const bool whole = bytes.size() % size_of(element) == 0;
+    const std::size_t unit = whole ? size_of(element) : 1;
+    throw ArgumentError(fmt::format("the shape {} needs {} {}, but the data holds {}",
+                                    to_string(shape), needed / unit, whole ? "elements" : "bytes",
+                                    bytes.size() / unit));
+  }
+  AnyArray array = Access::allocate(*this, shape, element);
+  state_->backend().upload(Access::buffer(array), bytes);
+  return array;
+}
+
+void Device::finish() const { state_->backend().finish(); }
+
+double Device::time(const std::function<void()>& enqueue) const {
+  return state_->backend().time(enqueue);
+}
+
+void detail::measure_row(Shape& shape, int axis, std::size_t length) {
+  if (axis == shape.rank()) shape.append(length);
+  if (std::cmp_not_equal(shape[axis], length)) {
+    throw ArgumentError(
+        fmt::format("the array is ragged: on axis {} one row has length {} and another {}", axis,
+                    shape[axis], length));
+  }
+}
+
+}  // namespace cellwise

@@ -1,0 +1,81 @@
+#include "runtime/device_table.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+
+#include "backends/reference/reference_backend.hpp"
+#include "cellwise/error.hpp"
+
+#ifdef CELLWISE_HAS_CPU
+#include "backends/cpu/cpu_backend.hpp"
+#endif
+#ifdef CELLWISE_HAS_GLES
+#include "backends/gles/gles_backend.hpp"
+#endif
+#ifdef CELLWISE_HAS_WEBGPU
+#include "backends/webgpu/webgpu_backend.hpp"
+#endif
+
+namespace cellwise::runtime {
+namespace {
+
+using Opened = std::unique_ptr<backends::Backend>;
+
+[[maybe_unused]] Opened left_out(std::string_view remedy) {
+  throw DeviceError(fmt::format("this build of Cellwise leaves it out; {}", remedy));
+}
+
+void require_plain(std::string_view variety) {
+  if (!variety.empty()) throw DeviceError("its name takes nothing after a colon");
+}
+
+Opened webgpu(std::string_view variety) {
+  int adapter = 0;
+  const char* end = variety.data() + variety.size();
+  const auto parsed = std::from_chars(variety.data(), end, adapter);
+  if (!variety.empty() && (parsed.ec != std::errc{} || parsed.ptr != end || adapter < 0)) {
+    throw DeviceError("what follows the colon must be an adapter's number, as in webgpu:1");
+  }
+#ifdef CELLWISE_HAS_WEBGPU
+  return backends::open_webgpu(adapter);
+#else
+  return left_out("install wgpu-native and build with -DCELLWISE_WEBGPU=ON");
+#endif
+}
+
+Opened gles31(std::string_view variety) {
+  require_plain(variety);
+#ifdef CELLWISE_HAS_GLES
+  return backends::open_gles31();
+#else
+  return left_out("build with -DCELLWISE_GLES=ON");
+#endif
+}
+
+Opened cpu([[maybe_unused]] std::string_view variety) {
+#ifdef CELLWISE_HAS_CPU
+  return backends::open_cpu(variety);
+#else
+  return left_out("build with -DCELLWISE_CPU=ON");
+#endif
+}
+
+Opened reference(std::string_view variety) {
+  require_plain(variety);
+  return backends::open_reference();
+}
+
+constexpr std::array kKinds{
+    DeviceKind{.name = "webgpu", .open = webgpu, .numbered = true},
+    DeviceKind{.name = "gles31", .open = gles31},
+    DeviceKind{.name = "cpu", .open = cpu},
+    DeviceKind{.name = "reference", .open = reference},
+};
+
+}  // namespace
+
+std::span<const DeviceKind> device_kinds() { return kKinds; }
+
+}  // namespace cellwise::runtime

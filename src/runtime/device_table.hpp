@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "backends/backend.hpp"
+
+namespace cellwise::runtime {
+
+struct DeviceKind {
+  std::string_view name;
+  /// Takes what follows the colon in a device's name, and throws a DeviceError that gives the
+  /// reason and the remedy.
+  std::unique_ptr<backends::Backend> (*open)(std::string_view variety);
+  /// Whether `name:1`, `name:2` and so on may be further devices.
+  bool numbered = false;
+};
+
+/// Best first, among those that run on hardware and among those that do not.
+std::span<const DeviceKind> device_kinds();
+
+}  // namespace cellwise::runtime

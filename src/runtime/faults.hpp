@@ -1,0 +1,83 @@
+#pragma once
+
+// A launch that can fault writes a record on the device. Nobody waits for it: the result, and all
+// that is computed from that, carries the record along until an array is read.
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cellwise/shape.hpp"
+#include "runtime/device_state.hpp"
+
+namespace cellwise::runtime {
+
+/// What the records of one compiled variant mean.
+struct FaultLegend {
+  std::string kernel;
+  std::vector<ir::FaultSite> sites;
+};
+
+/// The record of one launch, and of any earlier launches that it continues.
+struct FaultWitness {
+  FaultWitness(std::shared_ptr<DeviceState> device, std::shared_ptr<const FaultLegend> meaning,
+               const Shape& cells)
+      : record(std::move(device), sizeof(ir::FaultRecord)),
+        legend(std::move(meaning)),
+        grid(cells) {}
+
+  PooledBuffer record;
+  std::shared_ptr<const FaultLegend> legend;
+  Shape grid;
+  /// The record has been read and holds no fault, so it need not be carried further.
+  std::atomic<bool> cleared = false;
+};
+
+/// Whatever may make one array's contents bad.
+class Faults {
+ public:
+  /// With more records than this, `limit` waits for them.
+  static constexpr std::size_t kMaxWitnesses = 32;
+
+  void inherit(const Faults& source);
+  /// Adds a record for a launch to write to. It starts as a copy of the last one that the same
+  /// variant wrote on the same grid, and replaces that, so a loop of calls carries few records.
+  backends::Buffer& add_record(const std::shared_ptr<DeviceState>& device,
+                               const std::shared_ptr<const FaultLegend>& legend, const Shape& grid);
+  /// Waits for the records, and keeps only the verdict.
+  void settle();
+  void limit() {
+    if (witnesses_.size() > kMaxWitnesses) settle();
+  }
+
+ private:
+  friend class FaultInquiry;
+
+  /// The message of a fault that is already known.
+  std::shared_ptr<const std::string> verdict_;
+  std::vector<std::shared_ptr<FaultWitness>> witnesses_;
+};
+
+/// An array's fault records on their way to the host.
+class FaultInquiry {
+ public:
+  explicit FaultInquiry(const Faults& faults);
+
+  bool ready() const;
+  /// Waits, and gives the message of the earliest fault, or null.
+  std::shared_ptr<const std::string> verdict();
+  /// Waits, and throws the earliest fault.
+  void check();
+
+ private:
+  struct Testimony {
+    std::shared_ptr<FaultWitness> witness;
+    std::unique_ptr<backends::Download> download;
+  };
+
+  std::shared_ptr<const std::string> verdict_;
+  std::vector<Testimony> testimonies_;
+};
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,83 @@
+#include "runtime/generalizer.hpp"
+
+#include <algorithm>
+
+namespace cellwise::runtime {
+namespace {
+
+using ir::Interval;
+namespace slot = ir::slot;
+
+// The passes prove from ranges that arithmetic cannot overflow: a product of two small numbers
+// fits an Int, and so does a large one with a small one added.
+constexpr std::int64_t kSmall = 1 << 15;
+constexpr std::int64_t kLarge = 1 << 30;
+
+bool is_begin(int index) { return index >= slot::kBegin && index < slot::kEnd; }
+
+/// Whether the slot says only that there is no region, or that the grid lacks an axis.
+bool is_idle(int index, Interval seen) {
+  if (is_begin(index)) return seen == Interval::point(0);
+  return index < slot::kSeed && index % 3 != 0 && seen == Interval::point(1);
+}
+
+}  // namespace
+
+Generalizer::Generalizer(const ir::Declarations& function)
+    : extent_slots_{slot::kSize, slot::kSize + 1, slot::kSize + 2} {
+  for (int index = 0; index < slot::count(function); ++index) {
+    if (slot::is_whole(function, index)) whole_slots_.push_back(index);
+  }
+  for (int parameter = 0; parameter < std::ssize(function.parameters); ++parameter) {
+    for (int axis = 0; axis < function.parameters[parameter].rank; ++axis) {
+      extent_slots_.push_back(slot::of_parameter(function, parameter) + axis);
+    }
+  }
+}
+
+Ranges Generalizer::next(const ir::Uniforms& uniforms) {
+  include(seen_, uniforms);
+  const int step = ++steps_;
+  Ranges ranges = around(seen_);
+  if (step <= 2) return ranges;
+  for (const int index : whole_slots_) {
+    if (step >= 5) {
+      ranges[index] = domain(index);
+    } else if (!is_idle(index, seen_[index])) {
+      ranges[index] = bucket(index, seen_[index], step == 3 ? kSmall : kLarge);
+    }
+  }
+  return ranges;
+}
+
+Ranges Generalizer::around(const Ranges& seen) const {
+  Ranges ranges(seen.size());
+  for (const int index : whole_slots_) {
+    ranges[index] = seen[index].is_point() ? seen[index] : bucket(index, seen[index], kSmall);
+  }
+  return ranges;
+}
+
+Interval Generalizer::domain(int index) const {
+  if (is_begin(index)) return {.low = 0};
+  if (index < slot::kSeed || std::ranges::count(extent_slots_, index) > 0) return {.low = 1};
+  return {};
+}
+
+Interval Generalizer::bucket(int index, Interval seen, std::int64_t least_bound) const {
+  for (const std::int64_t bound : {least_bound, kLarge}) {
+    const Interval range = intersection({seen.low < 0 ? -bound : 0, bound}, domain(index));
+    if (range.contains(seen)) return range;
+  }
+  return domain(index);
+}
+
+void include(Ranges& ranges, const ir::Uniforms& uniforms) {
+  for (std::size_t index = 0; index < uniforms.size(); ++index) {
+    const Interval point = Interval::point(uniforms[index]);
+    if (index == ranges.size()) ranges.push_back(point);
+    ranges[index] = hull(ranges[index], point);
+  }
+}
+
+}  // namespace cellwise::runtime

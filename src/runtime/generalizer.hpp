@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/function.hpp"
+#include "ir/interval.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::runtime {
+
+using Ranges = std::vector<ir::Interval>;
+
+/// Chooses what the next variant assumes, each time that a call fits none so far. The first fixes
+/// every size and whole scalar, and the fifth fits every call.
+class Generalizer {
+ public:
+  explicit Generalizer(const ir::Declarations& function);
+
+  Ranges next(const ir::Uniforms& uniforms);
+  /// Fixes the slots that hold a point in `seen`, and frees the other whole ones.
+  Ranges around(const Ranges& seen) const;
+
+  /// The slots that a variant may make assumptions about.
+  const std::vector<int>& whole_slots() const { return whole_slots_; }
+  /// Those among them that hold the extent of the output or of an argument.
+  const std::vector<int>& extent_slots() const { return extent_slots_; }
+
+ private:
+  ir::Interval domain(int slot) const;
+  ir::Interval bucket(int slot, ir::Interval seen, std::int64_t least_bound) const;
+
+  std::vector<int> whole_slots_;
+  std::vector<int> extent_slots_;
+  Ranges seen_;
+  int steps_ = 0;
+};
+
+/// Grows each range to hold its uniform. Empty ranges become points.
+void include(Ranges& ranges, const ir::Uniforms& uniforms);
+
+}  // namespace cellwise::runtime

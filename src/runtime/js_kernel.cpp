@@ -1,0 +1,132 @@
+#include "cellwise/js_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "frontend/js/script.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/program.hpp"
+
+namespace cellwise {
+namespace {
+
+using runtime::ArgumentType;
+
+Storage storage_for(std::span<const double> numbers) {
+  for (const Storage storage : {Storage::Int32, Storage::Uint32}) {
+    const auto fits = [&](double number) {
+      return runtime::holds_exactly(storage, number) && !(number == 0 && std::signbit(number));
+    };
+    if (std::ranges::all_of(numbers, fits)) return storage;
+  }
+  return Storage::Float32;
+}
+
+ArgumentType type_of(const Argument& argument) {
+  if (argument.kind() == Argument::Kind::Array) {
+    return {argument.array().element(), argument.array().rank(),
+            argument.boundary().value_or(Boundary::Zero)};
+  }
+  const std::span<const double> numbers = argument.numbers();
+  return {.element = {storage_for(numbers), static_cast<int>(numbers.size())},
+          .boolean = argument.kind() == Argument::Kind::Boolean};
+}
+
+ir::Parameter parameter_of(const ArgumentType& type, std::string name = {}) {
+  return {std::move(name), type.element, type.rank, type.boundary};
+}
+
+ir::NativeFunction translate(const NativeFunction& native) {
+  const auto type_in_shader = [&](Element element) {
+    const bool wide = element.storage == Storage::Float32 || element.storage == Storage::Int32;
+    if (!wide || element.components < 1 || element.components > 4) {
+      throw ArgumentError(
+          fmt::format("native function '{}' cannot take or give {}: use 1 to 4 of float32 or int32",
+                      native.name, runtime::describe(element)));
+    }
+    return ir::type_of(element.storage).with_lanes(element.components);
+  };
+  ir::NativeFunction result{.name = native.name,
+                            .language = native.language == NativeFunction::Language::Glsl
+                                            ? ir::NativeFunction::Language::Glsl
+                                            : ir::NativeFunction::Language::Wgsl,
+                            .source = native.source,
+                            .result = type_in_shader(native.result)};
+  for (const Element element : native.parameters) {
+    result.parameters.push_back(type_in_shader(element));
+  }
+  return result;
+}
+
+class JsProgram final : public runtime::Program {
+ public:
+  JsProgram(js::Script script, const JsSource& source)
+      : Program(script.name(), script.parameters()), script_(std::move(script)) {
+    fixed_.result = source.result;
+    for (const JsConstant& constant : source.constants) add(constant);
+    for (const NativeFunction& native : source.natives) fixed_.natives.push_back(translate(native));
+  }
+
+  std::span<const Argument> bound_arguments() const override { return bound_; }
+
+  runtime::Signature signature(std::span<const Argument> arguments) const override {
+    runtime::Signature types;
+    types.reserve(arguments.size() + bound_.size());
+    for (const Argument& argument : arguments) types.push_back(type_of(argument));
+    for (const Argument& argument : bound_) types.push_back(type_of(argument));
+    return types;
+  }
+
+  ir::Function cell_function(const runtime::Signature& types) const override {
+    js::Signature signature = fixed_;
+    for (const ArgumentType& type : std::span(types).first(types.size() - bound_.size())) {
+      signature.arguments.push_back({parameter_of(type), type.boolean});
+    }
+    return script_.lower(signature);
+  }
+
+ private:
+  void add(const JsConstant& constant) {
+    const auto& [name, value] = constant;
+    if (std::ranges::count(fixed_.constants, name, &js::Constant::name) > 0) {
+      throw ArgumentError(fmt::format("constant '{}' is given twice", name));
+    }
+    if (value.kind() == Argument::Kind::Array && !value.array()) {
+      throw ArgumentError(fmt::format("constant '{}' is an empty array", name));
+    }
+    if (value.kind() == Argument::Kind::Boolean) {
+      fixed_.constants.push_back({name, value.numbers()[0] != 0});
+    } else if (value.numbers().size() == 1) {
+      fixed_.constants.push_back({name, value.numbers()[0]});
+    } else {
+      fixed_.constants.push_back({name, parameter_of(type_of(value), name)});
+      bound_.push_back(value);
+    }
+  }
+
+  js::Script script_;
+  /// All of the signature but its arguments.
+  js::Signature fixed_;
+  std::vector<Argument> bound_;
+};
+
+}  // namespace
+
+JsKernel js_kernel(const JsSource& source, Options options) {
+  std::vector<js::Source> helpers;
+  helpers.reserve(source.helpers.size());
+  for (const std::string& text : source.helpers) {
+    helpers.push_back({fmt::format("helper {}", helpers.size() + 1), text});
+  }
+  js::Script script({source.file, source.text}, std::move(helpers));
+  return JsKernel(std::make_shared<JsProgram>(std::move(script), source), std::move(options));
+}
+
+JsKernel js_kernel(std::string_view text, Options options) {
+  return js_kernel(JsSource{.text = std::string(text)}, std::move(options));
+}
+
+}  // namespace cellwise

@@ -1,0 +1,35 @@
+#include "cellwise/kernel.hpp"
+
+#include "runtime/call.hpp"
+#include "runtime/listing.hpp"
+#include "runtime/program.hpp"
+#include "runtime/variants.hpp"
+
+namespace cellwise {
+
+AnyKernel::AnyKernel(std::shared_ptr<runtime::Program> program, Options options)
+    : program_(std::move(program)), options_(std::make_shared<const Options>(std::move(options))) {}
+
+const std::string& AnyKernel::name() const { return program_->name(); }
+
+const std::vector<std::string>& AnyKernel::parameters() const { return program_->parameters(); }
+
+int AnyKernel::compilations() const { return program_->compilations; }
+
+std::vector<AnyArray> AnyKernel::call(std::span<const Argument> arguments) const {
+  const runtime::Call call(*this, arguments);
+  std::vector<AnyArray> results(call.variants().outputs().size());
+  call.run(results);
+  return results;
+}
+
+std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments) const {
+  const runtime::Call call(*this, arguments);
+  return runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
+}
+
+void AnyKernel::run(std::span<const Argument> arguments, std::span<AnyArray> results) const {
+  runtime::Call(*this, arguments).run(results);
+}
+
+}  // namespace cellwise

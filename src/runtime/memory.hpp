@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cellwise/array.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/faults.hpp"
+
+namespace cellwise::runtime {
+
+/// What the copies of an array share. It changes only while a single array holds it.
+class Memory : public PooledBuffer {
+ public:
+  /// Throws a DeviceError for more than the device can hold in one array.
+  Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes);
+
+  std::size_t bytes() const { return bytes_; }
+
+  Faults faults;
+
+ private:
+  std::size_t bytes_;
+};
+
+/// The size of an array. Throws an ArgumentError about `what` unless there can be such an array.
+std::size_t checked_bytes(const Shape& shape, Element element, std::string_view what);
+
+/// Such as "float32", or "vectors of 4 uint8".
+std::string describe(Element element);
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,50 @@
+#include "runtime/program.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "runtime/device_state.hpp"
+#include "runtime/variants.hpp"
+
+namespace cellwise::runtime {
+
+Program::Program(std::string name, std::vector<std::string> parameters)
+    : name_(std::move(name)), parameters_(std::move(parameters)) {}
+
+Program::~Program() {
+  for (const Compiled& compiled : compiled_) {
+    if (const auto device = compiled.device.lock()) device->drop(*compiled.variants);
+  }
+}
+
+std::string Program::describe_argument(std::size_t index) const {
+  const std::string argument =
+      index < parameters_.size() ? parameters_[index] : fmt::format("#{}", index + 1);
+  return fmt::format("argument '{}' of kernel '{}'", argument, name_);
+}
+
+Variants& Program::variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
+                            const Options& options) {
+  const std::scoped_lock lock(mutex_);
+  for (const Compiled& compiled : compiled_) {
+    const bool here =
+        !compiled.device.owner_before(device) && !device.owner_before(compiled.device);
+    if (here && compiled.signature == signature && compiled.variants->serves(options)) {
+      return *compiled.variants;
+    }
+  }
+  std::erase_if(compiled_, [](const Compiled& compiled) { return compiled.device.expired(); });
+  Variants& variants =
+      device->keep(std::make_unique<Variants>(*this, *device, cell_function(signature), options));
+  compiled_.push_back({device, signature, &variants});
+  return variants;
+}
+
+bool holds_exactly(Storage storage, double number) {
+  const double least = storage == Storage::Uint32 ? 0 : -0x1p31;
+  return number >= least && number < least + 0x1p32 && number == std::trunc(number);
+}
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cellwise/kernel.hpp"
+#include "ir/function.hpp"
+
+namespace cellwise::runtime {
+
+class DeviceState;
+class Variants;
+
+/// All that a cell function assumes about one argument.
+struct ArgumentType {
+  Element element;
+  /// 0 for a scalar.
+  int rank = 0;
+  Boundary boundary = Boundary::Zero;
+  bool boolean = false;
+
+  friend bool operator==(const ArgumentType&, const ArgumentType&) = default;
+};
+
+using Signature = std::vector<ArgumentType>;
+
+/// What the copies of a kernel share: its source, and the way to its compiled code.
+class Program {
+ public:
+  Program(std::string name, std::vector<std::string> parameters);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  virtual ~Program();
+
+  const std::string& name() const { return name_; }
+  const std::vector<std::string>& parameters() const { return parameters_; }
+  /// Such as "argument 'a' of kernel 'blur'".
+  std::string describe_argument(std::size_t index) const;
+
+  /// Arguments that follow the caller's own in every call.
+  virtual std::span<const Argument> bound_arguments() const { return {}; }
+  /// One type for each argument, and then for each bound one. Throws an ArgumentError.
+  virtual Signature signature(std::span<const Argument> arguments) const = 0;
+  /// It has one parameter for each entry of the signature, and may hold Numbers.
+  virtual ir::Function cell_function(const Signature& signature) const = 0;
+
+  /// The result is valid while this program and the device are.
+  Variants& variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
+                     const Options& options);
+
+  std::atomic<int> compilations = 0;
+
+ private:
+  struct Compiled {
+    std::weak_ptr<DeviceState> device;
+    Signature signature;
+    Variants* variants;
+  };
+
+  std::string name_;
+  std::vector<std::string> parameters_;
+  std::mutex mutex_;
+  std::vector<Compiled> compiled_;
+};
+
+/// Whether `storage`, which is Int32 or Uint32, holds the number exactly.
+bool holds_exactly(Storage storage, double number);
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,179 @@
+#include "runtime/variants.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "ir/verifier.hpp"
+#include "passes/cap_loops.hpp"
+#include "passes/check_reads.hpp"
+
+namespace cellwise::runtime {
+namespace {
+
+using Words = std::span<const std::int32_t>;
+
+constexpr std::size_t kMaxHistories = 32;
+constexpr std::size_t kMaxVariants = 64;
+/// Extents earn a variant of their own after this many calls, times one more than the number that
+/// already have, and after about this many operations.
+constexpr int kCallsToSpecialize = 3;
+constexpr double kWorkToSpecialize = 1 << 24;
+
+bool agree(Words a, Words b, const std::vector<int>& slots) {
+  for (const int slot : slots) {
+    if (a[slot] != b[slot]) return false;
+  }
+  return true;
+}
+
+bool admits(const Ranges& ranges, Words uniforms) {
+  return std::ranges::equal(ranges, uniforms,
+                            [](ir::Interval range, auto word) { return range.contains(word); });
+}
+
+auto fixed_slots(const Ranges& ranges) {
+  return std::ranges::count_if(ranges, &ir::Interval::is_point);
+}
+
+}  // namespace
+
+Variants::Variants(Program& program, DeviceState& device, ir::Function cell, const Options& options)
+    : program_(program),
+      device_(device),
+      cell_(std::move(cell)),
+      options_(options),
+      has_loop_(contains(cell_, cell_.body, ir::Op::Loop) ||
+                contains(cell_, cell_.body, ir::Op::For)),
+      generalizer_(cell_) {
+  cell_.math = options.math;
+  options_.on_tuning = nullptr;  // It might hold an array, and so the device that holds this.
+  if (options.loop_cap && *options.loop_cap < 1) {
+    throw ArgumentError(fmt::format("loop_cap must be at least 1, not {}", *options.loop_cap));
+  }
+}
+
+bool Variants::serves(const Options& options) const {
+  return options.math == options_.math && options.checked == options_.checked &&
+         options.loop_cap == options_.loop_cap && options.schedule == options_.schedule &&
+         options.tune == options_.tune;
+}
+
+std::shared_ptr<const Variant> Variants::choose(const backends::Launch& launch,
+                                                const Options& options) {
+  const std::scoped_lock lock(mutex_);
+  History& history = history_of(launch.uniforms);
+  if (!history.variant || !agree(history.last, launch.uniforms, generalizer_.whole_slots())) {
+    history.variant = find_or_generalize(launch, options);
+    history.last.assign(launch.uniforms.begin(), launch.uniforms.end());
+    include(history.seen, history.last);
+  }
+  if (!history.specialized) {
+    history.work += estimate_work(launch.uniforms);
+    if (++history.calls >= kCallsToSpecialize * (specializations_ + 1) &&
+        history.work >= kWorkToSpecialize) {
+      specialize(history, launch, options);
+    }
+  }
+  return history.variant;
+}
+
+Variants::History& Variants::history_of(Words uniforms) {
+  const auto found = std::find_if(histories_.rbegin(), histories_.rend(), [&](const History& each) {
+    return agree(each.last, uniforms, generalizer_.extent_slots());
+  });
+  if (found != histories_.rend()) {
+    std::rotate(histories_.rbegin(), found, std::next(found));
+    return histories_.back();
+  }
+  if (histories_.size() == kMaxHistories) histories_.erase(histories_.begin());
+  return histories_.emplace_back(History{.last = {uniforms.begin(), uniforms.end()}});
+}
+
+std::shared_ptr<const Variant> Variants::find_or_generalize(const backends::Launch& launch,
+                                                            const Options& options) {
+  const ir::Uniforms uniforms(launch.uniforms.begin(), launch.uniforms.end());
+  passes::NumberPlan plan = passes::plan_numbers(cell_, uniforms);
+  std::shared_ptr<const Variant> best;
+  const Ranges* admitting = nullptr;
+  for (const auto& variant : variants_) {
+    if (!admits(variant->ranges, uniforms)) continue;
+    admitting = &variant->ranges;
+    if (variant->plan != plan) continue;
+    if (!best || fixed_slots(variant->ranges) > fixed_slots(best->ranges)) best = variant;
+  }
+  if (best) return best;
+  if (admitting != nullptr) return add(*admitting, std::move(plan), launch, options);
+
+  // A compilation that fails is no reason to be more general.
+  Generalizer advanced = generalizer_;
+  best = add(advanced.next(uniforms), std::move(plan), launch, options);
+  generalizer_ = std::move(advanced);
+  return best;
+}
+
+void Variants::specialize(History& history, const backends::Launch& launch,
+                          const Options& options) {
+  history.specialized = true;
+  Ranges ranges = generalizer_.around(history.seen);
+  if (fixed_slots(ranges) <= fixed_slots(history.variant->ranges)) return;
+  history.variant = add(std::move(ranges), history.variant->plan, launch, options);
+  ++specializations_;
+}
+
+std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan plan,
+                                             const backends::Launch& launch,
+                                             const Options& options) {
+  const CompileRequest wanted = request(ranges, plan, launch.uniforms);
+  Compiled compiled = options.tune && options.schedule.empty()
+                          ? compile_tuned(wanted, device_, launch, options.on_tuning)
+                          : compile(wanted, device_);
+  ++program_.compilations;
+  std::shared_ptr<const FaultLegend> legend;
+  if (compiled.can_fault) {
+    legend = std::make_shared<const FaultLegend>(
+        FaultLegend{program_.name(), std::move(compiled.fault_sites)});
+  }
+  if (variants_.size() == kMaxVariants) {
+    variants_.erase(std::ranges::max_element(
+        variants_, {}, [](const auto& variant) { return fixed_slots(variant->ranges); }));
+  }
+  return variants_.emplace_back(std::make_shared<const Variant>(Variant{
+      std::move(ranges), std::move(plan), std::move(compiled.executable), std::move(legend)}));
+}
+
+CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {
+  return request(passes::Assumptions::exactly(cell_, uniforms).ranges,
+                 passes::plan_numbers(cell_, uniforms), uniforms);
+}
+
+CompileRequest Variants::request(const Ranges& ranges, const passes::NumberPlan& plan,
+                                 Words uniforms) const {
+  ir::Function cell = passes::resolve_numbers(cell_, plan);
+  if (options_.checked) cell = passes::check_reads(cell);
+  if (options_.loop_cap) cell = passes::cap_loops(cell, *options_.loop_cap);
+  ir::verify(cell, "the front end");
+
+  // Seeds and fractions say nothing about the schedule, and would spoil the cache's key.
+  ir::Uniforms typical(uniforms.size());
+  for (int slot = 0; slot < std::ssize(typical); ++slot) {
+    if (ir::slot::is_whole(cell, slot)) typical[slot] = uniforms[slot];
+  }
+  return {program_.name(), std::move(cell), {ranges, std::move(typical)}, options_.schedule};
+}
+
+/// A loop is taken to run along the longest axis in sight.
+double Variants::estimate_work(Words uniforms) const {
+  double cells = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    cells *= uniforms[ir::slot::kEnd + axis] - uniforms[ir::slot::kBegin + axis];
+  }
+  if (!has_loop_) return cells;
+  std::int32_t longest = 1;
+  for (const int slot : generalizer_.extent_slots()) longest = std::max(longest, uniforms[slot]);
+  return cells * longest;
+}
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cellwise/kernel.hpp"
+#include "passes/resolve_numbers.hpp"
+#include "runtime/compile.hpp"
+#include "runtime/faults.hpp"
+#include "runtime/generalizer.hpp"
+#include "runtime/program.hpp"
+
+namespace cellwise::runtime {
+
+/// Compiled code, and the launches that it is right for.
+struct Variant {
+  Ranges ranges;
+  passes::NumberPlan plan;
+  std::unique_ptr<backends::Executable> executable;
+  /// Null where the code cannot fault.
+  std::shared_ptr<const FaultLegend> legend;
+};
+
+/// The code for one cell function, set of options and device. It grows more general while sizes
+/// keep changing, and is specialised again for those that come back with much work to do.
+class Variants {
+ public:
+  Variants(Program& program, DeviceState& device, ir::Function cell, const Options& options);
+
+  /// Whether these options would compile to the same code.
+  bool serves(const Options& options) const;
+  const std::vector<Element>& outputs() const { return cell_.outputs; }
+
+  /// Compiles if need be. Tuning runs the launch, and reports to `options.on_tuning`.
+  std::shared_ptr<const Variant> choose(const backends::Launch& launch, const Options& options);
+  /// What a first call with these uniforms compiles.
+  CompileRequest request_for(const ir::Uniforms& uniforms) const;
+
+ private:
+  /// The recent calls that had one set of extents.
+  struct History {
+    ir::Uniforms last;
+    std::shared_ptr<const Variant> variant;
+    Ranges seen;
+    std::int64_t calls = 0;
+    double work = 0;
+    bool specialized = false;
+  };
+
+  History& history_of(std::span<const std::int32_t> uniforms);
+  std::shared_ptr<const Variant> find_or_generalize(const backends::Launch& launch,
+                                                    const Options& options);
+  std::shared_ptr<const Variant> add(Ranges ranges, passes::NumberPlan plan,
+                                     const backends::Launch& launch, const Options& options);
+  void specialize(History& history, const backends::Launch& launch, const Options& options);
+  CompileRequest request(const Ranges& ranges, const passes::NumberPlan& plan,
+                         std::span<const std::int32_t> uniforms) const;
+  double estimate_work(std::span<const std::int32_t> uniforms) const;
+
+  Program& program_;
+  DeviceState& device_;
+  ir::Function cell_;
+  Options options_;
+  bool has_loop_;
+
+  std::mutex mutex_;
+  Generalizer generalizer_;
+  std::vector<std::shared_ptr<const Variant>> variants_;
+  /// The most recent last.
+  std::vector<History> histories_;
+  int specializations_ = 0;
+};
+
+}  // namespace cellwise::runtime
