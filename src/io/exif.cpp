@@ -1,0 +1,36 @@
+#include <string_view>
+
+#include "io/formats.hpp"
+
+namespace cellwise::io {
+
+int exif_orientation(std::span<const std::uint8_t> segment) {
+  constexpr std::string_view kSignature("Exif\0\0", 6);
+  constexpr std::size_t kOrientationTag = 0x0112;
+  constexpr std::size_t kEntryBytes = 12;
+
+  const std::string_view text(reinterpret_cast<const char*>(segment.data()), segment.size());
+  if (!text.starts_with(kSignature)) return 0;
+  const std::span<const std::uint8_t> tiff = segment.subspan(kSignature.size());
+  const bool big_endian = text.substr(kSignature.size()).starts_with("MM");
+
+  // Editors often leave broken offsets here, and the pixels are none the worse: those read as zero.
+  const auto number = [&](std::size_t at, std::size_t bytes) {
+    std::size_t value = 0;
+    for (std::size_t i = 0; i < bytes && at + bytes <= tiff.size(); ++i) {
+      value = value << 8 | tiff[at + (big_endian ? i : bytes - 1 - i)];
+    }
+    return value;
+  };
+
+  const std::size_t directory = number(4, 4);
+  for (std::size_t i = 0; i < number(directory, 2); ++i) {
+    const std::size_t entry = directory + 2 + i * kEntryBytes;
+    if (number(entry, 2) != kOrientationTag) continue;
+    const std::size_t orientation = number(entry + 8, 2);
+    return orientation <= 8 ? static_cast<int>(orientation) : 0;
+  }
+  return 0;
+}
+
+}  // namespace cellwise::io

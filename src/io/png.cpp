@@ -1,0 +1,78 @@
+#include <png.h>
+
+#include <bit>
+#include <memory>
+#include <string>
+
+#include "io/image.hpp"
+
+namespace cellwise::io {
+namespace {
+
+// libpng asks only that this does not return, and an exception runs our destructors too.
+[[noreturn]] void fail(png_structp /*png*/, png_const_charp message) {
+  throw FileProblem(std::string("the PNG data is damaged (") + message + ")");
+}
+
+void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+void read_bytes(png_structp png, png_bytep bytes, std::size_t count) {
+  if (std::fread(bytes, 1, count, static_cast<std::FILE*>(png_get_io_ptr(png))) != count) {
+    throw FileProblem("the PNG data is cut short");
+  }
+}
+
+struct Reader {
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, ignore_warning);
+  png_infop info = png_create_info_struct(png);
+};
+
+}  // namespace
+
+// libpng's simplified reader would convert between gammas, so this asks for each step by itself.
+HostArray read_png(std::FILE* file) {
+  const Reader reader;
+  png_structp png = reader.png;
+  if (reader.info == nullptr) throw std::bad_alloc();
+  png_set_read_fn(png, file, read_bytes);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_read_info(png, reader.info);
+
+  const std::int64_t width = png_get_image_width(png, reader.info);
+  const std::int64_t height = png_get_image_height(png, reader.info);
+  check_image_size(width, height);
+
+  png_set_expand_16(png);
+  png_set_gray_to_rgb(png);
+  png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
+  if constexpr (std::endian::native == std::endian::little) png_set_swap(png);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, reader.info);
+
+  const auto rgba = std::make_unique_for_overwrite<std::uint16_t[]>(width * height * 4);
+  for (int pass = 0; pass < passes; ++pass) {
+    for (std::int64_t y = 0; y < height; ++y) {
+      png_read_row(png, reinterpret_cast<png_bytep>(&rgba[y * width * 4]), nullptr);
+    }
+  }
+  png_read_end(png, nullptr);
+  return image_from(rgba.get(), width, height, 1);
+}
+
+void write_png(std::FILE* file, const Pixels& pixels) {
+  constexpr png_uint_32 kFormats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                      PNG_FORMAT_RGBA};
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(pixels.width),
+                  .height = static_cast<png_uint_32>(pixels.height),
+                  .format = kFormats[pixels.channels - 1]};
+  if (png_image_write_to_stdio(&image, file, 0, pixels.samples.data(), 0, nullptr) == 0) {
+    throw FileProblem(image.message);
+  }
+}
+
+}  // namespace cellwise::io
