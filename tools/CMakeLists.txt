@@ -1,0 +1,12 @@
+# What the command, the benchmark and their tests share.
+add_library(tools_support STATIC support/files.cpp support/process.cpp)
+cellwise_configure(tools_support)
+target_include_directories(tools_support PUBLIC .)
+target_link_libraries(tools_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(command)
+set_target_properties(command PROPERTIES OUTPUT_NAME cellwise)
+cellwise_configure(command)
+cellwise_add_folders(command cellwise)
+target_link_libraries(command PRIVATE cellwise::io tools_support CLI11::CLI11)
+target_compile_definitions(command PRIVATE CELLWISE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,165 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "request.hpp"
+#include "values.hpp"
+
+namespace cellwise::command {
+namespace {
+
+using Words = std::vector<std::string>;
+
+template <typename Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+const Choices<MathMode> kMathModes = {{"strict", MathMode::Strict}, {"fast", MathMode::Fast}};
+
+const Choices<Boundary> kBoundaries = {{"zero", Boundary::Zero},
+                                       {"clamp", Boundary::Clamp},
+                                       {"wrap", Boundary::Wrap},
+                                       {"flat", Boundary::Flat}};
+
+const Choices<Listing> kForms = {{"ir", Listing::Ir},
+                                 {"schedule", Listing::Schedule},
+                                 {"llvm", Listing::Llvm},
+                                 {"wgsl", Listing::Wgsl},
+                                 {"gles31", Listing::Gles31}};
+
+constexpr const char* kValuesHelp =
+    "A VALUE is a JSON number, boolean or array; a .npy, .png or .jpg file; or random:W[xH[xD]].";
+
+template <typename Value>
+std::string names_of(const Choices<Value>& choices) {
+  std::string names;
+  for (const auto& [name, value] : choices) names += (names.empty() ? "" : "|") + name;
+  return names;
+}
+
+template <typename Value>
+Value choose(const Choices<Value>& choices, const std::string& word, const std::string& option) {
+  for (const auto& [name, value] : choices) {
+    if (name == word) return value;
+  }
+  throw UsageError(option + " takes " + names_of(choices) + ", not '" + word + "'");
+}
+
+Assignment assignment_of(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == word.size()) {
+    throw UsageError("expected NAME=VALUE, not '" + word + "'");
+  }
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+BoundaryRule rule_of(const std::string& word) {
+  const auto [array, rule] =
+      word.find('=') == std::string::npos ? Assignment{"", word} : assignment_of(word);
+  return {array, choose(kBoundaries, rule, "--boundary")};
+}
+
+std::uint64_t seed_of(const std::string& word) {
+  std::uint64_t seed = 0;
+  const char* end = word.data() + word.size();
+  const auto parsed = std::from_chars(word.data(), end, seed);
+  if (parsed.ec != std::errc() || parsed.ptr != end) {
+    throw UsageError("--seed takes a whole number from 0 to 2^64 - 1, not '" + word + "'");
+  }
+  return seed;
+}
+
+/// An option that takes one word.
+CLI::Option* add_option(CLI::App& app, const std::string& name, const std::string& syntax,
+                        const std::string& help,
+                        const std::function<void(const std::string&)>& take) {
+  const auto take_each = [take](const Words& words) {
+    for (const std::string& word : words) take(word);
+    return true;
+  };
+  return app.add_option(name, take_each, help)->option_text(syntax);
+}
+
+CLI::App& add_verb(CLI::App& app, Request& request, Request::Verb verb, const std::string& name,
+                   const std::string& help) {
+  return *app.add_subcommand(name, help)->callback([&request, verb] { request.verb = verb; });
+}
+
+void add_kernel_options(CLI::App& app, Request& request) {
+  Options& options = request.options;
+  app.footer(kValuesHelp);
+  add_option(app, "kernel", "KERNEL.js", "The file whose last function is the kernel",
+             [&](const auto& word) { request.kernel_file = word; })
+      ->required();
+  add_option(app, "arguments", "NAME=VALUE...", "A value for each of its parameters",
+             [&](const auto& word) { request.arguments.push_back(assignment_of(word)); })
+      ->expected(0, -1)
+      ->allow_extra_args();
+  add_option(app, "--size", "W[xH[xD]]", "The output's size (default: the first array's)",
+             [&](const auto& word) { request.grid = parse_size(word, 3); });
+  add_option(app, "--const", "NAME=VALUE", "Sets this.constants.NAME", [&](const auto& word) {
+    request.constants.push_back(assignment_of(word));
+  })->take_all();
+  add_option(app, "--device", "NAME", "One that `cellwise devices` lists (default: auto)",
+             [&](const auto& word) { request.device = word; });
+  add_option(app, "--math", names_of(kMathModes), "Round every step as written, or cut corners",
+             [&](const auto& word) { options.math = choose(kMathModes, word, "--math"); });
+  add_option(app, "--boundary", "[NAME=]RULE", "Reads out of range: " + names_of(kBoundaries),
+             [&](const auto& word) { request.boundaries.push_back(rule_of(word)); })
+      ->take_all();
+  app.add_flag_callback(
+      "--checked", [&] { options.checked = true; }, "Make a read out of range an error");
+  add_option(app, "--seed", "N", "For Math.random and random: values",
+             [&](const auto& word) { options.seed = seed_of(word); });
+  CLI::Option* schedule =
+      add_option(app, "--schedule", "TEXT", "Force a schedule, as `show --as schedule` prints it",
+                 [&](const auto& word) { options.schedule = word; });
+  app.add_flag_callback(
+         "--tune", [&] { options.tune = true; }, "Time a few schedules, and keep the best")
+      ->excludes(schedule);
+}
+
+void add_verbs(CLI::App& app, Request& request) {
+  using enum Request::Verb;
+  const auto add_json_flag = [&](CLI::App& verb) {
+    verb.add_flag_callback("--json", [&] { request.json = true; }, "Print JSON");
+  };
+
+  add_json_flag(add_verb(app, request, Devices, "devices", "List the devices"));
+
+  CLI::App& run = add_verb(app, request, Run, "run", "Run a kernel, and print or save its result");
+  add_kernel_options(run, request);
+  add_option(run, "-o,--output", "FILE", "Write a .npy, .png or .jpg file, and print nothing",
+             [&](const auto& word) { request.output_file = word; });
+
+  CLI::App& bench = add_verb(app, request, Bench, "bench", "Time a kernel");
+  add_kernel_options(bench, request);
+  add_json_flag(bench);
+
+  CLI::App& show = add_verb(app, request, Show, "show", "Print what a kernel is compiled to");
+  add_kernel_options(show, request);
+  add_option(show, "--as", "FORM", names_of(kForms), [&](const auto& word) {
+    request.form = choose(kForms, word, "--as");
+  })->required();
+}
+
+}  // namespace
+
+std::optional<Request> parse_command_line(int argc, const char* const* argv) {
+  Request request;
+  CLI::App app("Runs the function for one output cell, for every cell, on a GPU or the CPU.",
+               "cellwise");
+  app.set_version_flag("--version", "cellwise " CELLWISE_VERSION);
+  app.require_subcommand(0, 1);
+  add_verbs(app, request);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (app.get_subcommands().empty()) throw UsageError("expected devices, run, bench or show");
+  return request;
+}
+
+}  // namespace cellwise::command

@@ -1,0 +1,139 @@
+#include "json_values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+namespace cellwise::command {
+namespace {
+
+using nlohmann::json;
+
+std::optional<double> special_number(std::string_view name) {
+  if (name == "NaN") return std::numeric_limits<double>::quiet_NaN();
+  if (name == "Infinity") return std::numeric_limits<double>::infinity();
+  if (name == "-Infinity") return -std::numeric_limits<double>::infinity();
+  return std::nullopt;
+}
+
+double number_of(const json& value) {
+  if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+  if (value.is_string()) {
+    if (const auto number = special_number(value.get<std::string>())) return *number;
+  }
+  if (!value.is_number()) {
+    throw ArgumentError(fmt::format("expected a number, but found {}",
+                                    value.is_primitive() ? value.dump() : "an object"));
+  }
+  const auto number = value.get<double>();
+  if (std::isinf(static_cast<float>(number))) {
+    throw ArgumentError(fmt::format("{} does not fit float32", number));
+  }
+  // The parser takes an integer for signed only where it has a minus sign.
+  return value.type() == json::value_t::number_integer ? std::copysign(number, -1) : number;
+}
+
+/// As the first item at each depth has it.
+Shape shape_of(const json& array) {
+  Shape shape;
+  for (const json* row = &array; row->is_array(); row = &row->front()) {
+    if (row->empty()) throw ArgumentError("the array is empty, or has an empty row");
+    shape.append(row->size());
+  }
+  return shape;
+}
+
+void flatten(const json& value, const Shape& shape, int axis, const std::string& position,
+             std::vector<double>& numbers) {
+  const auto describe = [](std::int64_t length) {
+    return length < 0 ? "a number" : fmt::format("a row of {}", length);
+  };
+  const std::int64_t length = value.is_array() ? std::ssize(value) : -1;
+  const std::int64_t expected = axis < shape.rank() ? shape[axis] : -1;
+  if (length != expected) {
+    throw ArgumentError(fmt::format("the array is ragged: {} is {}, but the first is {}", position,
+                                    describe(length), describe(expected)));
+  }
+  if (!value.is_array()) numbers.push_back(number_of(value));
+  for (std::int64_t i = 0; i < length; ++i) {
+    flatten(value[i], shape, axis + 1, fmt::format("{}[{}]", position, i), numbers);
+  }
+}
+
+template <typename Number>
+bool all_fit(const std::vector<double>& numbers) {
+  return std::ranges::all_of(numbers, [](double number) {
+    return number >= std::numeric_limits<Number>::lowest() &&
+           number <= std::numeric_limits<Number>::max() && static_cast<Number>(number) == number;
+  });
+}
+
+/// Of floats, unless only integers hold every number exactly.
+AnyArray array_of(const json& rows, const Device& device) {
+  const Shape shape = shape_of(rows);
+  std::vector<double> numbers;
+  flatten(rows, shape, 0, "", numbers);
+  const auto upload_as = [&]<typename Number>(Number) {
+    return AnyArray(device.upload(std::vector<Number>(numbers.begin(), numbers.end()), shape));
+  };
+  if (all_fit<float>(numbers)) return upload_as(float{});
+  if (all_fit<std::int32_t>(numbers)) return upload_as(std::int32_t{});
+  if (all_fit<std::uint32_t>(numbers)) return upload_as(std::uint32_t{});
+  return upload_as(float{});
+}
+
+/// The fewest digits that give this float again, but a whole number in full.
+std::string text_of(float number) {
+  if (std::isnan(number)) return R"("NaN")";
+  if (std::isinf(number)) return number > 0 ? R"("Infinity")" : R"("-Infinity")";
+  if (number == 0) return std::signbit(number) ? "-0.0" : "0";
+  const bool whole = std::trunc(number) == number && std::abs(number) < 1e21F;
+  return whole ? fmt::format("{:.0f}", number) : fmt::format("{}", number);
+}
+
+/// The first `lined_axes` put each item on a line of its own.
+void print_nested(std::span<const std::int64_t> extents, int lined_axes, int depth,
+                  const float*& next) {
+  if (extents.empty()) {
+    std::fputs(text_of(*next++).c_str(), stdout);
+    return;
+  }
+  const std::string separator = depth < lined_axes ? ",\n" + std::string(depth + 1, ' ') : ", ";
+  for (std::int64_t i = 0; i < extents.front(); ++i) {
+    std::fputs(i == 0 ? "[" : separator.c_str(), stdout);
+    print_nested(extents.subspan(1), lined_axes, depth + 1, next);
+  }
+  std::fputs("]", stdout);
+}
+
+}  // namespace
+
+std::optional<Argument> from_json(const std::string& text, const Device& device) {
+  if (const auto number = special_number(text)) return *number;
+  json value;
+  try {
+    value = json::parse(text);
+  } catch (const json::exception& error) {
+    const bool is_file_name = std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+    if (is_file_name) return std::nullopt;
+    const std::string_view message = error.what();
+    throw ArgumentError(fmt::format("invalid JSON:{}", message.substr(message.find(']') + 1)));
+  }
+  if (value.is_array()) return array_of(value, device);
+  if (value.is_boolean()) return value.get<bool>();
+  return number_of(value);
+}
+
+void print_json(const AnyArray& array) {
+  std::vector<std::int64_t> extents(array.shape().begin(), array.shape().end());
+  if (array.element().components > 1) extents.push_back(array.element().components);
+  const Mapped<float> numbers = array.map();
+  const float* next = numbers.data();
+  print_nested(extents, array.rank() - 1, 0, next);
+  std::fputs("\n", stdout);
+}
+
+}  // namespace cellwise::command

@@ -1,0 +1,19 @@
+#pragma once
+
+// Numbers and nested arrays as JSON, which spells what is not finite "NaN", "Infinity",
+// "-Infinity".
+
+#include <cellwise/argument.hpp>
+#include <cellwise/device.hpp>
+#include <optional>
+#include <string>
+
+namespace cellwise::command {
+
+/// Gives nothing for text that is not meant as JSON, such as a file's name.
+std::optional<Argument> from_json(const std::string& text, const Device& device);
+
+/// Prints an array of floats, a line for each row. A vector is an innermost array.
+void print_json(const AnyArray& array);
+
+}  // namespace cellwise::command

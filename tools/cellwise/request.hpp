@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cellwise/kernel.hpp>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cellwise::command {
+
+/// A command line that is malformed, where other errors are about what it names.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// NAME=VALUE.
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+
+struct BoundaryRule {
+  /// Empty for every array.
+  std::string array;
+  Boundary boundary = Boundary::Zero;
+};
+
+/// What the command line asks for.
+struct Request {
+  enum class Verb : std::uint8_t { Devices, Run, Bench, Show };
+
+  Verb verb = Verb::Devices;
+  std::string kernel_file;
+  std::vector<Assignment> arguments;
+  std::vector<Assignment> constants;
+  std::vector<BoundaryRule> boundaries;
+  std::optional<Shape> grid;
+  std::string device = "auto";
+  Options options;
+
+  std::optional<std::string> output_file;
+  Listing form = Listing::Ir;
+  bool json = false;
+};
+
+/// Gives nothing where it has printed the help or the version.
+std::optional<Request> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace cellwise::command

@@ -1,0 +1,13 @@
+#pragma once
+
+// Whole files. A failure is an exception that names the file and the cause.
+
+#include <string>
+#include <string_view>
+
+namespace cellwise::tools {
+
+std::string read_file(const std::string& path);
+void write_file(const std::string& path, std::string_view contents);
+
+}  // namespace cellwise::tools
