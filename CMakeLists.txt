@@ -3,6 +3,9 @@ project(cellwise VERSION 0.1.0 LANGUAGES CXX)
 
 option(CELLWISE_CPU "Build the cpu device (needs LLVM 19's headers and oneTBB)" ON)
 option(CELLWISE_GLES "Build the OpenGL ES devices (needs libepoxy)" ON)
+option(CELLWISE_IO "Build cellwise::io (needs libpng and libjpeg-turbo)" ON)
+option(CELLWISE_EXAMPLES "Build the examples (needs CELLWISE_IO)" ${PROJECT_IS_TOP_LEVEL})
+option(CELLWISE_TOOLS "Build the command and the benchmark (needs CELLWISE_IO)" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -11,7 +14,19 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/helpers.cmake)
 
+find_package(fmt REQUIRED)
 add_subdirectory(src)
+
+if(CELLWISE_IO)
+  add_subdirectory(src/io)
+endif()
+
+if(CELLWISE_TOOLS)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  add_subdirectory(tools EXCLUDE_FROM_ALL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()
 
 if(CELLWISE_TESTS)
   enable_testing()

@@ -1,0 +1,36 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+
+add_library(bench_checks STATIC case.cpp check.cpp formulas.cpp inputs.cpp)
+cellwise_configure(bench_checks)
+target_include_directories(bench_checks PUBLIC .)
+target_link_libraries(bench_checks PUBLIC tools_support)
+
+add_executable(cellwise-bench chart.cpp main.cpp measure.cpp peers.cpp report.cpp)
+cellwise_configure(cellwise-bench)
+target_link_libraries(cellwise-bench PRIVATE bench_checks cellwise::cellwise CLI11::CLI11)
+
+add_library(host_peer STATIC peers/host_peer.cpp)
+cellwise_configure(host_peer)
+target_include_directories(host_peer PUBLIC .)
+target_link_libraries(host_peer PRIVATE tools_support)
+
+# The loops are GCC's work whatever compiles the rest, so that ratios can be compared.
+find_program(CELLWISE_PEER_COMPILER g++ REQUIRED)
+set(peer_flags -O3 -march=native -ffast-math -fopenmp)
+string(JOIN " " peer_description g++ ${peer_flags})
+add_custom_command(
+  OUTPUT loops.o
+  COMMAND ${CELLWISE_PEER_COMPILER} -std=c++20 -fPIE -Wall -Wextra ${peer_flags}
+          "-DPEER_COMPILER=\"${peer_description}\"" -I${CMAKE_CURRENT_SOURCE_DIR}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/peers/loops.cpp -o loops.o
+  DEPENDS peers/loops.cpp peers/host_peer.hpp
+  VERBATIM)
+add_executable(cellwise-peer-loops loops.o)
+target_link_libraries(cellwise-peer-loops PRIVATE host_peer gomp)
+
+add_executable(cellwise-peer-openblas peers/openblas.cpp)
+cellwise_configure(cellwise-peer-openblas)
+target_link_libraries(cellwise-peer-openblas PRIVATE host_peer PkgConfig::OpenBLAS)
+
+add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas)
