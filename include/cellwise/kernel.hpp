@@ -84,6 +84,8 @@ template <typename Result>
 class Kernel : public AnyKernel {
  public:
   using AnyKernel::AnyKernel;
+  /// The types of the results are checked at each call.
+  explicit Kernel(AnyKernel kernel) : AnyKernel(std::move(kernel)) {}
 
   /// The output's shape, of 1 to 3 axes. Without it, that of the first array argument.
   [[nodiscard]] Kernel over(const Shape& grid) const {

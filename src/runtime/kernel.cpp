@@ -1,5 +1,7 @@
 #include "cellwise/kernel.hpp"
 
+#include <fmt/core.h>
+
 #include "runtime/call.hpp"
 #include "runtime/listing.hpp"
 #include "runtime/program.hpp"
@@ -29,7 +31,12 @@ std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments
 }
 
 void AnyKernel::run(std::span<const Argument> arguments, std::span<AnyArray> results) const {
-  runtime::Call(*this, arguments).run(results);
+  const runtime::Call call(*this, arguments);
+  if (const std::size_t outputs = call.variants().outputs().size(); outputs != results.size()) {
+    throw ArgumentError(fmt::format("kernel '{}' has {} outputs, but its type names {}", name(),
+                                    outputs, results.size()));
+  }
+  call.run(results);
 }
 
 }  // namespace cellwise

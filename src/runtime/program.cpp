@@ -43,8 +43,9 @@ Variants& Program::variants(const std::shared_ptr<DeviceState>& device, const Si
 }
 
 bool holds_exactly(Storage storage, double number) {
-  const double least = storage == Storage::Uint32 ? 0 : -0x1p31;
-  return number >= least && number < least + 0x1p32 && number == std::trunc(number);
+  const auto count = static_cast<double>(std::int64_t{1} << (8 * size_of(storage)));
+  const double least = is_unsigned(storage) ? 0 : -count / 2;
+  return number >= least && number < least + count && number == std::trunc(number);
 }
 
 }  // namespace cellwise::runtime

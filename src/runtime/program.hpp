@@ -67,7 +67,7 @@ class Program {
   std::vector<Compiled> compiled_;
 };
 
-/// Whether `storage`, which is Int32 or Uint32, holds the number exactly.
+/// Whether `storage`, which is an integer, holds the number exactly.
 bool holds_exactly(Storage storage, double number);
 
 }  // namespace cellwise::runtime

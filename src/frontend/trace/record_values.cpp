@@ -1,0 +1,170 @@
+// The half of recorder.hpp that computes: values, local arrays, parameters and outputs.
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cellwise/error.hpp"
+#include "frontend/trace/recording.hpp"
+
+namespace cellwise::detail {
+namespace {
+
+using ir::Op;
+using trace::Recording;
+
+Op operation_named(std::string_view name) {
+  for (Op op = Op::Add; is_elementwise(op); op = static_cast<Op>(static_cast<int>(op) + 1)) {
+    if (ir::info(op).name == name) return op;
+  }
+  throw InternalError(fmt::format("tracing has no operation '{}'", name));
+}
+
+Op unsigned_form(Op op) {
+  switch (op) {
+    case Op::Div: return Op::UDiv;
+    case Op::Rem: return Op::URem;
+    case Op::Min: return Op::UMin;
+    case Op::Max: return Op::UMax;
+    case Op::Shr: return Op::UShr;
+    case Op::Lt: return Op::ULt;
+    case Op::Le: return Op::ULe;
+    default: return op;
+  }
+}
+
+}  // namespace
+
+// A value may be made and copied outside a kernel, so that the error comes where it is used.
+
+Handle record_literal(Kind kind, double number) {
+  if (!Recording::is_active()) return {};
+  Recording& recording = Recording::current();
+  ir::Builder& builder = recording.builder();
+  if (kind == Kind::Float32)
+    return recording.define(kind, builder.real(static_cast<float>(number)));
+
+  const Storage storage = trace::storage_of(kind);
+  const auto [low, high] = trace::range_of(storage);
+  const double whole = std::trunc(number);
+  if (std::isnan(whole) || whole < static_cast<double>(low) || whole > static_cast<double>(high)) {
+    recording.refuse(
+        fmt::format("the number {} near here does not fit {}", number, name_of(storage)));
+  }
+  const auto bits = static_cast<std::int32_t>(static_cast<std::int64_t>(whole));
+  return recording.define(kind, builder.constant(trace::type_of(kind), bits));
+}
+
+Handle record_conversion(Kind kind, const Handle& from) {
+  if (!Recording::is_active()) return from;
+  Recording& recording = Recording::current();
+  return recording.define(kind, trace::convert(recording.get(from), recording.kind(from), kind));
+}
+
+Handle record_operation(std::string_view operation, Kind result,
+                        std::initializer_list<Handle> operands) {
+  Recording& recording = Recording::current(std::ranges::max(operands, {}, &Handle::kernel));
+  std::vector<ir::Value> values;
+  for (const Handle& operand : operands) values.push_back(recording.get(operand));
+  Op op = operation_named(operation);
+  if (recording.kind(*std::rbegin(operands)) == Kind::Uint32) op = unsigned_form(op);
+  return recording.define(result, recording.builder().op(op, std::move(values)));
+}
+
+void record_assignment(const Handle& to, const Handle& from) {
+  Recording& recording = Recording::current(to.kernel != 0 ? to : from);
+  recording.set(to, trace::convert(recording.get(from), recording.kind(from), recording.kind(to)));
+}
+
+Handle record_random() {
+  Recording& recording = Recording::current();
+  return recording.define(Kind::Float32, recording.random());
+}
+
+void record_check(const Handle& condition, std::string_view message, Where where) {
+  Recording& recording = Recording::current(where);
+  ir::Builder& builder = recording.builder();
+  const ir::Value fails = !recording.get(condition);
+  builder.fault(fails, std::string(message), builder.integer(0));
+}
+
+Handle declare_local(Kind kind, int length) {
+  Recording& recording = Recording::current();
+  const Handle local = recording.declare(kind, length);
+  ir::Builder& builder = recording.builder();
+  // Variables start as zero only once.
+  if (recording.innermost(trace::Frame::Role::Loop) != nullptr) {
+    builder.repeat(builder.integer(length), [&](ir::Value index) {
+      builder.set_at(local.index, index, builder.constant(trace::type_of(kind), 0));
+    });
+  }
+  return local;
+}
+
+Handle record_local_read(const Handle& local, const Handle& index) {
+  Recording& recording = Recording::current(local);
+  const ir::Value value =
+      recording.builder().get_at(recording.variable(local), recording.get(index));
+  return recording.define(recording.kind(local), value);
+}
+
+void record_local_write(const Handle& local, const Handle& index, const Handle& value) {
+  Recording& recording = Recording::current(local);
+  const ir::Value position = recording.get(index);
+  recording.builder().set_at(recording.variable(local), position, recording.get(value));
+}
+
+Handle record_coordinate(int axis) {
+  Recording& recording = Recording::current();
+  return recording.define(Kind::Int32, recording.builder().cell(axis));
+}
+
+Handle record_size(int axis) {
+  Recording& recording = Recording::current();
+  return recording.define(Kind::Int32, recording.builder().size(axis));
+}
+
+Handle declare_array(Element element, int rank, Boundary boundary) {
+  return Recording::current().add_parameter(
+      trace::kind_of(element.storage), {.element = element, .rank = rank, .boundary = boundary});
+}
+
+Handle record_extent(const Handle& array, int axis, Where where) {
+  Recording& recording = Recording::current(where);
+  const ir::Parameter& parameter = recording.parameter(array);
+  if (axis < 0 || axis >= parameter.rank) {
+    recording.refuse(fmt::format("argument '{}' has rank {}, so it has no extent({})",
+                                 parameter.name, parameter.rank, axis));
+  }
+  return recording.define(Kind::Int32, recording.builder().extent(array.index, axis));
+}
+
+Handle record_read(const Handle& array, std::span<const Handle> indices, int component) {
+  Recording& recording = Recording::current(array);
+  const Storage storage = recording.parameter(array).element.storage;
+  std::vector<ir::Value> position;
+  for (const Handle& index : indices) position.push_back(recording.get(index));
+  return recording.define(size_of(storage) < 4 ? Kind::Int32 : trace::kind_of(storage),
+                          recording.builder().read(array.index, std::move(position), component));
+}
+
+void declare_scalar(std::span<const Handle> components) {
+  Recording& recording = Recording::current();
+  ir::Builder& builder = recording.builder();
+  const Kind kind = recording.kind(components[0]);
+  const Storage storage = trace::storage_of(kind);
+  const Element passed{size_of(storage) < 4 ? Storage::Int32 : storage,
+                       static_cast<int>(components.size())};
+  const int parameter = recording.add_parameter(kind, {.element = passed}).index;
+  for (int i = 0; i < passed.components; ++i) {
+    const ir::Expr word(builder, builder.scalar(parameter, i));
+    recording.drop_initial_value(components[i]);
+    recording.set(components[i], kind == Kind::Bool ? word.apply(Op::Ne, 0) : word);
+  }
+}
+
+void declare_output(std::span<const Handle> components) {
+  Recording::current().add_output(components);
+}
+
+}  // namespace cellwise::detail

@@ -1,0 +1,63 @@
+#include "frontend/trace/tidy.hpp"
+
+#include "ir/rewriter.hpp"
+
+namespace cellwise::trace {
+namespace {
+
+using namespace ir;
+
+class Tidier final : public Rewriter {
+ public:
+  explicit Tidier(const Function& recorded)
+      : Rewriter(recorded), left_(recorded), uses_(recorded.variables.size()) {
+    function().variables.clear();
+    walk(recorded, [&](Value, const Inst& inst) {
+      if (inst.op == Op::Exit) left_[inst.operands[0]] = true;
+      if (!is_variable_access(inst.op)) return;
+      Use& use = uses_[inst.id];
+      use.varies = use.varies || inst.op != (use.seen ? Op::Get : Op::Set);
+      use.seen = true;
+    });
+  }
+
+ private:
+  struct Use {
+    bool seen = false;
+    /// It is more than one Set and then Gets.
+    bool varies = false;
+    Value only_value;
+    int renumbered = -1;
+  };
+
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (has_exited()) return {};
+    if (is_variable_access(inst.op)) return access(inst);
+    if (inst.op != Op::Scope || left_[old]) return copy(old);
+    rewrite_block(inst.body);
+    return {};
+  }
+
+  Value access(const Inst& inst) {
+    Use& use = uses_[inst.id];
+    if (!use.varies) {
+      if (inst.op == Op::Set) use.only_value = mapped(inst.operands[0]);
+      return use.only_value;
+    }
+    const auto [type, length] = source().variables[inst.id];
+    if (use.renumbered < 0) use.renumbered = variable(type, length);
+    Inst kept = translate(inst);
+    kept.id = use.renumbered;
+    return append(std::move(kept));
+  }
+
+  ValueMap<bool> left_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace
+
+Function tidy(const Function& recorded) { return Tidier(recorded).run(); }
+
+}  // namespace cellwise::trace

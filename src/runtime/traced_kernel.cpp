@@ -1,0 +1,112 @@
+#include "cellwise/traced_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/trace/recording.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/program.hpp"
+
+namespace cellwise {
+namespace {
+
+using runtime::ArgumentType;
+using trace::Kind;
+
+std::vector<std::string> parameter_names(const ir::Function& cell) {
+  std::vector<std::string> names;
+  names.reserve(cell.parameters.size());
+  for (const ir::Parameter& parameter : cell.parameters) names.push_back(parameter.name);
+  return names;
+}
+
+std::string describe(const Argument& argument) {
+  const std::span<const double> numbers = argument.numbers();
+  if (argument.kind() == Argument::Kind::Boolean) return "a bool";
+  if (numbers.size() == 1) return fmt::format("the number {}", numbers[0]);
+  if (!numbers.empty()) return fmt::format("the vector ({})", fmt::join(numbers, ", "));
+  const AnyArray& array = argument.array();
+  return fmt::format("an array of {} with rank {} (shape {})", runtime::describe(array.element()),
+                     array.rank(), to_string(array.shape()));
+}
+
+std::string describe(const ir::Parameter& parameter, Kind kind) {
+  if (parameter.rank > 0) {
+    return fmt::format("an array of {} with rank {}", runtime::describe(parameter.element),
+                       parameter.rank);
+  }
+  const std::string_view type = kind == Kind::Bool ? "bool" : name_of(trace::storage_of(kind));
+  if (parameter.element.components == 1) return fmt::format("one {}", type);
+  return fmt::format("a vector of {} {}", parameter.element.components, type);
+}
+
+bool accepts(const ir::Parameter& parameter, Kind kind, const Argument& argument) {
+  if (parameter.rank > 0) {
+    return argument.array().rank() == parameter.rank &&
+           argument.array().element() == parameter.element;
+  }
+  const std::span<const double> numbers = argument.numbers();
+  if (std::ssize(numbers) != parameter.element.components) return false;
+  const bool boolean = argument.kind() == Argument::Kind::Boolean;
+  if (numbers.size() == 1 && boolean != (kind == Kind::Bool)) return false;
+  return kind == Kind::Float32 || std::ranges::all_of(numbers, [&](double number) {
+           return runtime::holds_exactly(trace::storage_of(kind), number);
+         });
+}
+
+class TracedProgram final : public runtime::Program {
+ public:
+  TracedProgram(std::string name, trace::Trace trace)
+      : Program(std::move(name), parameter_names(trace.cell)), trace_(std::move(trace)) {}
+
+  runtime::Signature signature(std::span<const Argument> arguments) const override {
+    const std::size_t count = trace_.kinds.size();
+    if (arguments.size() != count) {
+      throw ArgumentError(fmt::format("kernel '{}' takes {} argument{}, but is given {}", name(),
+                                      count, count == 1 ? "" : "s", arguments.size()));
+    }
+    runtime::Signature types;
+    types.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) types.push_back(type_of(i, arguments[i]));
+    return types;
+  }
+
+  ir::Function cell_function(const runtime::Signature& types) const override {
+    ir::Function cell = trace_.cell;
+    for (std::size_t i = 0; i < types.size(); ++i) cell.parameters[i].boundary = types[i].boundary;
+    return cell;
+  }
+
+ private:
+  ArgumentType type_of(std::size_t index, const Argument& argument) const {
+    const ir::Parameter& parameter = trace_.cell.parameters[index];
+    if (!accepts(parameter, trace_.kinds[index], argument)) {
+      throw ArgumentError(fmt::format("{} must be {}, but is {}", describe_argument(index),
+                                      describe(parameter, trace_.kinds[index]),
+                                      describe(argument)));
+    }
+    const Boundary boundary = argument.boundary().value_or(parameter.boundary);
+    if (parameter.boundary == Boundary::Flat && boundary != Boundary::Flat) {
+      throw ArgumentError(fmt::format("{} is read with flat indices, and takes no other rule",
+                                      describe_argument(index)));
+    }
+    return {parameter.element, parameter.rank, boundary};
+  }
+
+  trace::Trace trace_;
+};
+
+}  // namespace
+
+std::shared_ptr<runtime::Program> detail::trace_program(std::string_view name, Where where,
+                                                        const std::function<void()>& body) {
+  std::string_view file = where.file_name();
+  file.remove_prefix(file.find_last_of("/\\") + 1);
+  return std::make_shared<TracedProgram>(
+      name.empty() ? fmt::format("{}:{}", file, where.line()) : std::string(name),
+      trace::record(where, body));
+}
+
+}  // namespace cellwise
