@@ -7,3 +7,5 @@
 #include "cellwise/error.hpp"
 #include "cellwise/js_kernel.hpp"
 #include "cellwise/kernel.hpp"
+#include "cellwise/pixels.hpp"
+#include "cellwise/traced_kernel.hpp"
