@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "codegen/shader.hpp"
 #include "ir/printer.hpp"
 #include "passes/lower.hpp"
 #include "runtime/access.hpp"
@@ -36,6 +37,14 @@ std::string llvm_listing([[maybe_unused]] const CompileRequest& request,
 #endif
 }
 
+/// For the device if it runs shaders, and otherwise within the limits that every WebGPU device has.
+ir::Function shader_program(const CompileRequest& request, const DeviceState& device) {
+  constexpr ir::Target::Kind kShader = ir::Target::Kind::ComputeShader;
+  if (device.target().kind == kShader) return lower_for(request, device).program;
+  const ir::Target portable{.kind = kShader, .max_group_threads = 256, .max_buffers = 7};
+  return passes::lower(request.cell, request.assumed, portable, request.schedule).program;
+}
+
 }  // namespace
 
 std::string listing(Listing form, const CompileRequest& request, const DeviceState& device) {
@@ -43,10 +52,10 @@ std::string listing(Listing form, const CompileRequest& request, const DeviceSta
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
-    case Listing::Gles31:
-    case Listing::Wgsl: break;
+    case Listing::Gles31: return codegen::print_glsl(shader_program(request, device));
+    case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device));
   }
-  throw DeviceError("this build of Cellwise has no shader printers");
+  throw ArgumentError("there is no such form of listing");
 }
 
 }  // namespace cellwise::runtime

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/function.hpp"
+
+namespace cellwise::codegen {
+
+/// An array outside `main`.
+struct GlobalArray {
+  std::string name;
+  ir::Type element;
+  /// Nothing for a group's shared memory, which has a length instead.
+  std::optional<int> binding;
+  int length = 0;
+  bool written = false;
+  bool atomic = false;
+};
+
+/// Where one shader language differs from the others. Declarations come without their newline.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  virtual ir::NativeFunction::Language language() const = 0;
+  virtual std::string type(ir::Type type) const = 0;
+  virtual std::string_view unsigned_type() const = 0;
+  virtual std::string_view integer_suffix() const = 0;
+
+  /// A format string over the operands, in which {int}, {uint} and {float} name types. It is empty
+  /// where the common spelling holds.
+  virtual std::string_view spelling(ir::Op op, ir::Scalar operand) const = 0;
+  /// An element as the first argument of an atomic function.
+  virtual std::string atomic_place(const std::string& element) const = 0;
+  virtual std::string atomic_load(const std::string& element) const = 0;
+  virtual std::string_view barrier() const = 0;
+
+  virtual std::string value(const std::string& name, ir::Type type,
+                            const std::string& expression) const = 0;
+  /// Starts as zero.
+  virtual std::string variable(const std::string& name, ir::Variable variable) const = 0;
+  /// The first clause of a `for`.
+  virtual std::string counter(const std::string& name) const = 0;
+
+  /// Everything up to and including the uniform block.
+  virtual std::string preamble(int uniform_binding, int uniform_vectors) const = 0;
+  virtual std::string global(const GlobalArray& array) const = 0;
+  /// Up to the opening brace of `main`.
+  virtual std::string entry_point(const ir::Extent3& threads) const = 0;
+  /// Unsigned vectors that `main` can read.
+  virtual std::string_view group_id() const = 0;
+  virtual std::string_view thread_id() const = 0;
+};
+
+std::string print_shader(const ir::Function& program, const Dialect& dialect);
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "codegen/dialect.hpp"
+#include "codegen/shader.hpp"
+
+namespace cellwise::codegen {
+namespace {
+
+using ir::Op;
+using ir::Scalar;
+
+class Glsl final : public Dialect {
+ public:
+  ir::NativeFunction::Language language() const override {
+    return ir::NativeFunction::Language::Glsl;
+  }
+
+  std::string type(ir::Type type) const override {
+    const std::string_view scalar = type.scalar == Scalar::Bool  ? "bool"
+                                    : type.scalar == Scalar::Int ? "int"
+                                                                 : "float";
+    if (type.lanes == 1) return std::string(scalar);
+    return fmt::format("{}vec{}", scalar.substr(0, type.scalar == Scalar::Float ? 0 : 1),
+                       type.lanes);
+  }
+
+  std::string_view unsigned_type() const override { return "uint"; }
+  std::string_view integer_suffix() const override { return ""; }
+
+  std::string_view spelling(Op op, Scalar operand) const override {
+    switch (op) {
+      case Op::And: return operand == Scalar::Bool ? "{0} && {1}" : "";
+      case Op::Or: return operand == Scalar::Bool ? "{0} || {1}" : "";
+      case Op::Clz: return "31 - findMSB(uint({0}))";
+      case Op::Select: return "{0} ? {1} : {2}";
+      case Op::RoundEven: return "roundEven({0})";
+      case Op::MulAdd: return "{0} * {1} + {2}";
+      case Op::InverseSqrt: return "inversesqrt({0})";
+      case Op::Bitcast:
+        return operand == Scalar::Int ? "intBitsToFloat({0})" : "floatBitsToInt({0})";
+      default: return "";
+    }
+  }
+
+  std::string atomic_place(const std::string& element) const override { return element; }
+  std::string atomic_load(const std::string& element) const override { return element; }
+  // In a compute shader this orders shared memory too, so no memoryBarrierShared() goes with it.
+  std::string_view barrier() const override { return "barrier();"; }
+
+  std::string value(const std::string& name, ir::Type of,
+                    const std::string& expression) const override {
+    return fmt::format("{} {} = {};", type(of), name, expression);
+  }
+
+  std::string variable(const std::string& name, ir::Variable variable) const override {
+    const std::string zero = type(variable.type) + "(0)";
+    if (variable.length == 0) return value(name, variable.type, zero);
+    std::string zeros = zero;
+    for (int i = 1; i < variable.length; ++i) zeros += ", " + zero;
+    return fmt::format("{0} {1}[{2}] = {0}[{2}]({3});", type(variable.type), name, variable.length,
+                       zeros);
+  }
+
+  std::string counter(const std::string& name) const override { return "int " + name + " = 0"; }
+
+  std::string preamble(int /*uniform_binding*/, int uniform_vectors) const override {
+    return fmt::format(
+        "#version 310 es\n"
+        "precision highp float;\n"
+        "precision highp int;\n\n"
+        "uniform ivec4 {}[{}];",
+        kUniformBlockName, uniform_vectors);
+  }
+
+  std::string global(const GlobalArray& array) const override {
+    if (!array.binding) {
+      return fmt::format("shared {} {}[{}];", type(array.element), array.name, array.length);
+    }
+    return fmt::format("layout(std430, binding = {0}) {1}buffer {2}_block {{ {3} {2}[]; }};",
+                       *array.binding, array.written ? "" : "readonly restrict ", array.name,
+                       type(array.element));
+  }
+
+  std::string entry_point(const ir::Extent3& threads) const override {
+    return fmt::format(
+        "layout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;\n"
+        "void main() {{",
+        threads[0], threads[1], threads[2]);
+  }
+
+  std::string_view group_id() const override { return "gl_WorkGroupID"; }
+  std::string_view thread_id() const override { return "gl_LocalInvocationID"; }
+};
+
+}  // namespace
+
+std::string print_glsl(const ir::Function& program) { return print_shader(program, Glsl()); }
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "codegen/dialect.hpp"
+
+namespace cellwise::codegen {
+
+/// Constants, uniforms and elementwise operations in one dialect.
+class ShaderExpressions {
+ public:
+  explicit ShaderExpressions(const Dialect& dialect) : dialect_(dialect) {}
+
+  /// Like `hidden_constant` and `uniform`, it can be an operand without parentheses.
+  std::string constant(ir::Type type, std::int32_t bits) const;
+  /// The same value in a form that no shader compiler can evaluate, and so none can reject or bend.
+  std::string hidden_constant(ir::Type type, std::int32_t bits) const;
+  std::string uniform(int slot, ir::Type type) const;
+
+  /// `scalar` is the type of the last operand.
+  std::string operation(ir::Op op, ir::Scalar scalar, std::vector<std::string> operands) const;
+
+ private:
+  std::string integer(std::int32_t value) const;
+  std::string word_as(ir::Type type, const std::string& word) const;
+
+  const Dialect& dialect_;
+};
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "codegen/dialect.hpp"
+#include "codegen/shader.hpp"
+
+namespace cellwise::codegen {
+namespace {
+
+using ir::Op;
+using ir::Scalar;
+
+class Wgsl final : public Dialect {
+ public:
+  ir::NativeFunction::Language language() const override {
+    return ir::NativeFunction::Language::Wgsl;
+  }
+
+  std::string type(ir::Type type) const override {
+    const char* scalar = type.scalar == Scalar::Bool  ? "bool"
+                         : type.scalar == Scalar::Int ? "i32"
+                                                      : "f32";
+    return type.lanes == 1 ? scalar : fmt::format("vec{}<{}>", type.lanes, scalar);
+  }
+
+  std::string_view unsigned_type() const override { return "u32"; }
+  std::string_view integer_suffix() const override { return "i"; }
+
+  std::string_view spelling(Op op, Scalar operand) const override {
+    switch (op) {
+      // wgpu makes `!=` false for a NaN.
+      case Op::Ne: return operand == Scalar::Float ? "!({0} == {1})" : "";
+      case Op::Clz: return "countLeadingZeros({0})";
+      case Op::Select: return "select({2}, {1}, {0})";
+      case Op::RoundEven: return "round({0})";
+      case Op::MulAdd: return "fma({0}, {1}, {2})";
+      case Op::InverseSqrt: return "inverseSqrt({0})";
+      case Op::Bitcast: return operand == Scalar::Int ? "bitcast<f32>({0})" : "bitcast<i32>({0})";
+      default: return "";
+    }
+  }
+
+  std::string atomic_place(const std::string& element) const override { return "&" + element; }
+  std::string atomic_load(const std::string& element) const override {
+    return "atomicLoad(&" + element + ")";
+  }
+  std::string_view barrier() const override { return "workgroupBarrier();"; }
+
+  std::string value(const std::string& name, ir::Type /*type*/,
+                    const std::string& expression) const override {
+    return fmt::format("let {} = {};", name, expression);
+  }
+
+  std::string variable(const std::string& name, ir::Variable variable) const override {
+    if (variable.length == 0) return fmt::format("var {}: {};", name, type(variable.type));
+    return fmt::format("var {}: array<{}, {}>;", name, type(variable.type), variable.length);
+  }
+
+  std::string counter(const std::string& name) const override { return "var " + name + " = 0i"; }
+
+  std::string preamble(int uniform_binding, int uniform_vectors) const override {
+    return fmt::format("@group(0) @binding({}) var<uniform> {}: array<vec4<i32>, {}>;",
+                       uniform_binding, kUniformBlockName, uniform_vectors);
+  }
+
+  std::string global(const GlobalArray& array) const override {
+    const std::string element = array.atomic ? "atomic<i32>" : type(array.element);
+    if (!array.binding) {
+      return fmt::format("var<workgroup> {}: array<{}, {}>;", array.name, element, array.length);
+    }
+    return fmt::format("@group(0) @binding({}) var<storage, {}> {}: array<{}>;", *array.binding,
+                       array.written ? "read_write" : "read", array.name, element);
+  }
+
+  std::string entry_point(const ir::Extent3& threads) const override {
+    return fmt::format(
+        "@compute @workgroup_size({}, {}, {})\n"
+        "fn main(@builtin(workgroup_id) {}: vec3<u32>,\n"
+        "        @builtin(local_invocation_id) {}: vec3<u32>) {{",
+        threads[0], threads[1], threads[2], group_id(), thread_id());
+  }
+
+  std::string_view group_id() const override { return "cw_group"; }
+  std::string_view thread_id() const override { return "cw_thread"; }
+};
+
+}  // namespace
+
+std::string print_wgsl(const ir::Function& program) { return print_shader(program, Wgsl()); }
+
+}  // namespace cellwise::codegen
