@@ -1,0 +1,56 @@
+#include "passes/detect_cut_loops.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ir/expr.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+constexpr std::int64_t kDriverRounds = 65535;
+
+/// The most rounds that a block may use up, or kDriverRounds if that is as many or unknown. The
+/// driver runs both sides of a branch, and one more round of each loop to find its end.
+std::int64_t most_rounds(const Function& program, const Block& block) {
+  std::int64_t total = 0;
+  for (const Value value : block) {
+    const Inst& inst = program[value];
+    if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverRounds;
+    std::int64_t rounds = most_rounds(program, inst.body) + most_rounds(program, inst.otherwise);
+    if (inst.op == Op::For) {
+      const Inst& count = program[inst.operands[0]];
+      if (count.op != Op::Constant) return kDriverRounds;
+      rounds = (std::max<std::int64_t>(count.id, 0) + 1) * (rounds + 1);
+    }
+    total = std::min(total + rounds, kDriverRounds);
+  }
+  return total;
+}
+
+}  // namespace
+
+Function detect_cut_loops(Function program) {
+  if (most_rounds(program, program.body) < kDriverRounds) return program;
+
+  Builder builder(program);
+  const int counted = builder.variable(kInt);
+  const Expr two = Expr(builder, builder.uniform(slot::kZero)) + 2;
+  builder.repeat(two,
+                 [&](Value) { builder.set(counted, Expr(builder, builder.get(counted)) + 1); });
+  const Value cut = Expr(builder, builder.get(counted)) < 2;
+
+  const int site = static_cast<int>(program.fault_sites.size());
+  program.fault_sites.push_back(
+      {"this software driver (llvmpipe) cuts a kernel's loops short after 65,535 rounds in all; "
+       "use "
+       "the 'cpu' device"});
+  const Value no_cell = builder.integer(-1);
+  builder.append({.op = Op::Fault, .operands = {cut, no_cell, no_cell}, .id = site});
+  return program;
+}
+
+}  // namespace cellwise::passes
