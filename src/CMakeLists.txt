@@ -8,7 +8,8 @@ target_link_libraries(cellwise PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 # The interpreter and constant folding must round every operation.
 target_compile_options(cellwise PRIVATE -ffp-contract=off)
 
-cellwise_add_folders(cellwise ir frontend passes codegen runtime backends/host backends/reference)
+cellwise_add_folders(cellwise ir frontend passes codegen runtime backends/host backends/reference
+                     backends/gpu)
 include(runtime/runtime.cmake)
 
 if(CELLWISE_CPU)
@@ -16,5 +17,9 @@ if(CELLWISE_CPU)
 endif()
 
 if(CELLWISE_GLES)
-  include(backends/gles/gles.cmake OPTIONAL)
+  include(backends/gles/gles.cmake)
+endif()
+
+if(CELLWISE_WEBGPU)
+  include(backends/webgpu/webgpu.cmake)
 endif()

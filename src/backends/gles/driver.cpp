@@ -1,0 +1,223 @@
+#include "backends/gles/driver.hpp"
+
+#include <epoxy/gl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/gles/worker.hpp"
+#include "backends/gpu/shader_device.hpp"
+
+namespace cellwise::gl {
+namespace {
+
+constexpr const char* kLost = "the OpenGL context was lost, and its arrays with it";
+
+std::string text(GLenum name) { return reinterpret_cast<const char*>(glGetString(name)); }
+
+int integer(GLenum name) {
+  GLint value = 0;
+  glGetIntegerv(name, &value);
+  return value;
+}
+
+int integer(GLenum name, int index) {
+  GLint value = 0;
+  glGetIntegeri_v(name, index, &value);
+  return value;
+}
+
+backends::Description describe_current() {
+  const std::string model = text(GL_RENDERER);
+  backends::Description description = backends::describe_adapter(
+      model, fmt::format("{}; {}; {}", text(GL_VENDOR), model, text(GL_VERSION)),
+      !backends::is_software_renderer(model));
+  GLint64 block_bytes = 0;
+  glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
+  description.max_buffer_bytes = block_bytes / 16 * 16;
+  ir::Target& target = description.target;
+  target.max_group_threads = std::min(integer(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+                                      integer(GL_MAX_COMPUTE_WORK_GROUP_SIZE, 0));
+  target.max_shared_bytes = integer(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+  target.max_buffers = std::min(integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+                                integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)) -
+                       1;
+  return description;
+}
+
+Capabilities capabilities_of_current() {
+  const bool has_compute = epoxy_is_desktop_gl()
+                               ? epoxy_has_gl_extension("GL_ARB_ES3_1_compatibility")
+                               : epoxy_gl_version() >= 31;
+  if (!has_compute) {
+    throw DeviceError(fmt::format(
+        "the context is '{}', which has no compute shaders; ask for OpenGL ES 3.1 or OpenGL 4.5",
+        text(GL_VERSION)));
+  }
+  return {.description = describe_current(),
+          .max_groups = {integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0),
+                         integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 1),
+                         integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 2)},
+          .max_texture_size = integer(GL_MAX_TEXTURE_SIZE),
+          .buffer_storage = epoxy_has_gl_extension("GL_EXT_buffer_storage") ||
+                            epoxy_has_gl_extension("GL_ARB_buffer_storage"),
+          .timer_queries = epoxy_has_gl_extension("GL_EXT_disjoint_timer_query"),
+          .program_binaries = integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0,
+          .reports_resets = epoxy_has_gl_extension("GL_KHR_robustness")};
+}
+
+/// Clears the error flags, and gives the gravest.
+GLenum take_error() {
+  GLenum gravest = GL_NO_ERROR;
+  for (GLenum error = glGetError(); error != GL_NO_ERROR; error = glGetError()) {
+    if (error == GL_CONTEXT_LOST) return error;
+    if (gravest != GL_OUT_OF_MEMORY) gravest = error;
+  }
+  return gravest;
+}
+
+std::string describe(GLenum error) {
+  switch (error) {
+    case GL_CONTEXT_LOST: return kLost;
+    case GL_OUT_OF_MEMORY: return "out of memory on the GPU";
+    case GL_INVALID_ENUM: return "OpenGL reports GL_INVALID_ENUM";
+    case GL_INVALID_VALUE: return "OpenGL reports GL_INVALID_VALUE";
+    case GL_INVALID_OPERATION: return "OpenGL reports GL_INVALID_OPERATION";
+    default: return fmt::format("OpenGL reports error {:#x}", error);
+  }
+}
+
+void GLAPIENTRY note_message(GLenum source, GLenum type, GLuint /*id*/, GLenum /*severity*/,
+                             GLsizei /*length*/, const GLchar* message, const void* messages) {
+  if (source != GL_DEBUG_SOURCE_API || type != GL_DEBUG_TYPE_ERROR) return;
+  static_cast<std::string*>(const_cast<void*>(messages))->append(": ").append(message);
+}
+
+}  // namespace
+
+// Flushing when idle starts queued work without anybody waiting for it.
+Driver::Driver(ContextOptions options)
+    : worker_(std::make_unique<Worker>([this] {
+        if (own_) glFlush();
+      })) {
+  worker_->run([&] {
+    own_.emplace(options.debug);
+    try {
+      capabilities_ = capabilities_of_current();
+    } catch (...) {
+      own_.reset();
+      throw;
+    }
+    if (options.debug) start_debug_output();
+  });
+}
+
+Driver::Driver() : adopted_(current_context()) {
+  if (adopted_ == nullptr) {
+    throw DeviceError(
+        "no EGL context is current on this thread; make one current before adopting it (with GLFW, "
+        "set the hint GLFW_CONTEXT_CREATION_API to GLFW_EGL_CONTEXT_API)");
+  }
+  capabilities_ = capabilities_of_current();
+}
+
+Driver::~Driver() {
+  if (!worker_) return;
+  worker_->post([this] { own_.reset(); });
+  worker_.reset();
+}
+
+void Driver::start_debug_output() {
+  if (!epoxy_has_gl_extension("GL_KHR_debug")) return;
+  glDebugMessageCallbackKHR(note_message, &debug_messages_);
+  glEnable(GL_DEBUG_OUTPUT_KHR);
+  glEnable(GL_DEBUG_OUTPUT_SYNCHRONOUS_KHR);
+}
+
+void Driver::run(const Calls& calls) {
+  if (worker_) {
+    if (worker_->is_this_thread()) return run_here(calls);
+    return worker_->run([&] { run_here(calls); });
+  }
+  if (current_context() != adopted_) {
+    throw DeviceError("the adopted OpenGL context is not current on this thread");
+  }
+  if (entered_) return run_here(calls);
+  enter_adopted();
+  try {
+    run_here(calls);
+  } catch (...) {
+    entered_ = false;
+    throw;
+  }
+  entered_ = false;
+}
+
+void Driver::post(Calls calls) {
+  if (!worker_ || worker_->is_this_thread()) return run(calls);
+  throw_if_failed();
+  worker_->post([this, calls = std::move(calls)] {
+    try {
+      run_here(calls);
+    } catch (const std::exception& error) {
+      fail(fmt::format("queued work failed, so this device's arrays are lost: {}", error.what()));
+    }
+  });
+}
+
+void Driver::dispose(Calls calls) noexcept {
+  if (worker_ && !worker_->is_this_thread()) return worker_->post(std::move(calls));
+  if (worker_ || current_context() == adopted_) return calls();
+  const std::scoped_lock lock(disposals_mutex_);
+  disposals_.push_back(std::move(calls));
+}
+
+void Driver::enter_adopted() {
+  // The application's own errors must not pass for ours.
+  if (take_error() == GL_CONTEXT_LOST) fail(kLost);
+  const std::scoped_lock lock(disposals_mutex_);
+  for (const Calls& disposal : std::exchange(disposals_, {})) disposal();
+  entered_ = true;
+}
+
+void Driver::run_here(const Calls& calls) {
+  throw_if_failed();
+  try {
+    calls();
+  } catch (...) {
+    // A GL error is the likelier cause, and must not be left for the next caller.
+    throw_gl_error();
+    throw;
+  }
+  throw_gl_error();
+}
+
+void Driver::throw_gl_error() {
+  const GLenum error = take_error();
+  const std::string explanation = std::exchange(debug_messages_, {});
+  if (error == GL_CONTEXT_LOST) fail(kLost);
+  if (error != GL_NO_ERROR) throw DeviceError(describe(error) + explanation);
+}
+
+void Driver::check_for_reset() {
+  if (capabilities_.reports_resets && glGetGraphicsResetStatus() != GL_NO_ERROR) fail(kLost);
+  throw_if_failed();
+}
+
+std::uint64_t Driver::clock_disturbances() {
+  if (integer(GL_GPU_DISJOINT_EXT) != 0) ++disturbances_;
+  return disturbances_;
+}
+
+void Driver::fail(std::string reason) {
+  if (failed_) return;
+  failure_ = std::move(reason);
+  failed_ = true;
+}
+
+void Driver::throw_if_failed() const {
+  if (failed_) throw DeviceError(failure_);
+}
+
+}  // namespace cellwise::gl

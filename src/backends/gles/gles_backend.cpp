@@ -1,0 +1,179 @@
+#include "backends/gles/gles_backend.hpp"
+
+#include <epoxy/gl.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "backends/gles/scoped_state.hpp"
+#include "backends/gpu/shader_device.hpp"
+#include "backends/gpu/staging_pool.hpp"
+#include "codegen/shader.hpp"
+
+namespace cellwise::backends {
+namespace {
+
+struct GlesBuffer final : Buffer {
+  GlesBuffer(const gl::Context& context, std::size_t bytes) : storage(context, bytes) {}
+
+  gl::Buffer storage;
+};
+
+/// What a queued launch needs of an executable, which may be gone by then.
+struct Launcher {
+  GLuint program = 0;
+  GLint uniform_location = -1;
+  codegen::LaunchPlan plan;
+
+  void run(const gl::Driver& driver, std::span<const GLuint> buffers, ir::Uniforms& block) const {
+    gl::ScopedState state(driver);
+    state.use_program(program);
+    for (GLuint point = 0; const GLuint buffer : buffers) state.bind_storage(point++, buffer);
+    for_each_dispatch(plan, block, driver.capabilities().max_groups,
+                      [&](const ir::Extent3& groups) {
+                        glUniform4iv(uniform_location, plan.uniform_vectors, block.data());
+                        glDispatchCompute(groups[0], groups[1], groups[2]);
+                      });
+    glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+  }
+};
+
+class GlesExecutable final : public Executable {
+ public:
+  GlesExecutable(gl::Program program, codegen::LaunchPlan plan) : program_(std::move(program)) {
+    GLint location = -1;
+    program_.driver().run(
+        [&] { location = glGetUniformLocation(program_.id(), codegen::kUniformBlockName); });
+    launcher_ = std::make_shared<Launcher>(Launcher{program_.id(), location, std::move(plan)});
+  }
+
+  std::vector<std::byte> binary() const override { return program_.binary(); }
+  const std::shared_ptr<const Launcher>& launcher() const { return launcher_; }
+
+ private:
+  gl::Program program_;
+  std::shared_ptr<const Launcher> launcher_;
+};
+
+class GlesDownload final : public Download {
+ public:
+  /// The copy into `staging` has been queued.
+  GlesDownload(const gl::Context& context, gl::Buffer staging, std::size_t bytes,
+               StagingPool<gl::Buffer>& pool)
+      : staging_(std::move(staging)), bytes_(bytes), copied_(context), pool_(pool) {}
+  ~GlesDownload() override { pool_.give_back(std::move(staging_)); }
+
+  bool ready() override { return copied_.ready(); }
+
+  std::span<const std::byte> wait() override {
+    copied_.wait();
+    return staging_.map().first(bytes_);
+  }
+
+ private:
+  gl::Buffer staging_;
+  std::size_t bytes_;
+  gl::Fence copied_;
+  StagingPool<gl::Buffer>& pool_;
+};
+
+class GlesBackend final : public Backend {
+ public:
+  explicit GlesBackend(const gl::Context& context)
+      : context_(context.driver()), driver_(*context.driver()) {}
+
+  const gl::Context& context() const { return context_; }
+  const Description& description() const override { return driver_.capabilities().description; }
+
+  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+    return std::make_unique<GlesBuffer>(context_, bytes);
+  }
+
+  void upload(Buffer& to, std::span<const std::byte> data) override {
+    gl_buffer_of(to).write(data);
+  }
+
+  void copy(Buffer& to, Buffer& from, std::size_t bytes) override {
+    gl_buffer_of(to).copy_from(gl_buffer_of(from), bytes);
+  }
+
+  std::unique_ptr<Download> download(Buffer& from, std::size_t bytes) override {
+    std::optional<gl::Buffer> staging = staging_.take(bytes);
+    if (!staging) staging.emplace(context_, bytes, gl::Buffer::Usage::Readback);
+    staging->copy_from(gl_buffer_of(from), bytes);
+    return std::make_unique<GlesDownload>(context_, std::move(*staging), bytes, staging_);
+  }
+
+  std::unique_ptr<Executable> compile(const ir::Function& program,
+                                      std::span<const std::byte> binary) override {
+    return std::make_unique<GlesExecutable>(load_or_compile(program, binary),
+                                            codegen::plan_launch(program));
+  }
+
+  void launch(Executable& executable, const Launch& launch) override {
+    std::shared_ptr<const Launcher> launcher = static_cast<GlesExecutable&>(executable).launcher();
+    std::vector<GLuint> buffers;
+    buffers.reserve(launcher->plan.bindings.size());
+    for (const codegen::Binding& binding : launcher->plan.bindings) {
+      buffers.push_back(gl_buffer_of(bound_buffer(binding, launch)).id());
+    }
+    ir::Uniforms block = uniform_block(launcher->plan, launch.uniforms);
+    driver_.post([&driver = driver_, launcher = std::move(launcher), buffers = std::move(buffers),
+                  block = std::move(block)]() mutable { launcher->run(driver, buffers, block); });
+  }
+
+  double time(const std::function<void()>& enqueue) override {
+    finish();
+    const auto start = std::chrono::steady_clock::now();
+    gl::Timer timer(context_);
+    enqueue();
+    const std::optional<double> on_device = timer.stop();
+    return on_device.value_or(milliseconds_since(start));
+  }
+
+  void finish() override { gl::Fence(context_).wait(); }
+
+ private:
+  gl::Program load_or_compile(const ir::Function& program, std::span<const std::byte> binary) {
+    if (!binary.empty()) {
+      try {
+        return gl::Program::load(context_, binary);
+      } catch (const DeviceError&) {
+        return load_or_compile(program, {});
+      }
+    }
+    const std::string source = codegen::print_glsl(program);
+    try {
+      return {context_, source};
+    } catch (const CompileError& error) {
+      throw_refused(program, error.what());
+    }
+  }
+
+  gl::Context context_;
+  gl::Driver& driver_;
+  StagingPool<gl::Buffer> staging_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_gles31() {
+  const char* debug = std::getenv("CELLWISE_GL_DEBUG");
+  return open_gles31(
+      gl::Context::create({.debug = debug != nullptr && std::string_view(debug) == "1"}));
+}
+
+std::unique_ptr<Backend> open_gles31(const gl::Context& context) {
+  return std::make_unique<GlesBackend>(context);
+}
+
+const gl::Context* gl_context_of(const Backend& backend) {
+  const auto* gles = dynamic_cast<const GlesBackend*>(&backend);
+  return gles != nullptr ? &gles->context() : nullptr;
+}
+
+gl::Buffer& gl_buffer_of(Buffer& buffer) { return static_cast<GlesBuffer&>(buffer).storage; }
+
+}  // namespace cellwise::backends

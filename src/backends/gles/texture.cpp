@@ -1,0 +1,108 @@
+#include <epoxy/gl.h>
+#include <fmt/core.h>
+
+#include "backends/gles/scoped_state.hpp"
+
+namespace cellwise::gl {
+namespace {
+
+using Format = Texture::Format;
+
+GLenum component_type(Format format) {
+  return format == Format::Rgba8 ? GL_UNSIGNED_BYTE : GL_FLOAT;
+}
+
+GLint level_parameter(GLenum name) {
+  GLint value = 0;
+  glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, name, &value);
+  return value;
+}
+
+/// An unsized internal format says nothing of its components, so this asks for those.
+Format format_of_bound(unsigned id) {
+  const GLint bits = level_parameter(GL_TEXTURE_ALPHA_SIZE);
+  const GLint type = level_parameter(GL_TEXTURE_RED_TYPE);
+  if (bits == 8 && type == GL_UNSIGNED_NORMALIZED) return Format::Rgba8;
+  if (bits == 32 && type == GL_FLOAT) return Format::Rgba32f;
+  throw ArgumentError(fmt::format("texture {} needs RGBA8 or RGBA32F storage at level 0", id));
+}
+
+}  // namespace
+
+Texture::Texture(const Context& context, int width, int height, Format format)
+    : Object(context, [](GLuint id) { glDeleteTextures(1, &id); }),
+      width_(width),
+      height_(height),
+      format_(format) {
+  const int limit = driver().capabilities().max_texture_size;
+  if (width < 1 || height < 1 || width > limit || height > limit) {
+    throw ArgumentError(fmt::format("a texture cannot be {} x {}: each side must be from 1 to {}",
+                                    width, height, limit));
+  }
+  driver().run([&] {
+    ScopedState state(driver());
+    glGenTextures(1, &id_);
+    state.bind_texture(id_);
+    glTexStorage2D(GL_TEXTURE_2D, 1, format == Format::Rgba8 ? GL_RGBA8 : GL_RGBA32F, width,
+                   height);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  });
+}
+
+Texture Texture::borrow(const Context& context, unsigned id) {
+  Texture texture(context);
+  texture.id_ = id;
+  context.run([&] {
+    if (!glIsTexture(id)) throw ArgumentError(fmt::format("the context has no texture {}", id));
+    ScopedState state(texture.driver());
+    state.bind_texture(id);
+    texture.width_ = level_parameter(GL_TEXTURE_WIDTH);
+    texture.height_ = level_parameter(GL_TEXTURE_HEIGHT);
+    texture.format_ = format_of_bound(id);
+  });
+  return texture;
+}
+
+Element Texture::texel() const {
+  return {format_ == Format::Rgba8 ? Storage::Uint8 : Storage::Float32, 4};
+}
+
+std::size_t Texture::bytes() const { return size_of(texel()) * width_ * height_; }
+
+void Texture::write(std::span<const std::byte> texels) {
+  if (texels.size() != bytes()) {
+    throw ArgumentError(fmt::format("a {} x {} texture of this format takes {} bytes, not {}",
+                                    width_, height_, bytes(), texels.size()));
+  }
+  unpack(0, texels.data());
+}
+
+void Texture::unpack(unsigned buffer, const void* texels) {
+  driver().run([&] {
+    ScopedState state(driver());
+    state.bind_texture(id_);
+    state.unpack_from(buffer);
+    glMemoryBarrier(GL_PIXEL_BUFFER_BARRIER_BIT);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width_, height_, GL_RGBA, component_type(format_),
+                    texels);
+  });
+}
+
+std::vector<std::byte> Texture::read() const {
+  std::vector<std::byte> texels(bytes());
+  driver().run([&] {
+    GLuint framebuffer = 0;
+    glGenFramebuffers(1, &framebuffer);
+    ScopedState state(driver());
+    state.bind_read_framebuffer(framebuffer);
+    state.pack_to_memory();
+    glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, id_, 0);
+    glReadPixels(0, 0, width_, height_, GL_RGBA, component_type(format_), texels.data());
+    glDeleteFramebuffers(1, &framebuffer);
+    driver().check_for_reset();
+  });
+  return texels;
+}
+
+}  // namespace cellwise::gl

@@ -1,0 +1,32 @@
+#pragma once
+
+// What the back ends that run printed shaders have in common.
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "backends/backend.hpp"
+#include "codegen/launch_plan.hpp"
+
+namespace cellwise::backends {
+
+/// Whether an adapter's name is that of a driver that imitates a GPU on the CPU.
+bool is_software_renderer(std::string_view name);
+
+/// The description of an adapter, but for its limits.
+Description describe_adapter(std::string model, std::string driver_identity, bool hardware);
+
+/// The memory that goes to one binding point of a launch.
+Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch);
+
+/// Throws for a shader that the driver refused. Only a native function can be the user's mistake.
+[[noreturn]] void throw_refused(const ir::Function& program, std::string_view log);
+
+/// The host's clock, which stands in where a device gives no timer reading.
+inline double milliseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+}  // namespace cellwise::backends

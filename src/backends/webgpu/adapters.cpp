@@ -1,0 +1,145 @@
+// How a Connection comes by its device.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "backends/gpu/shader_device.hpp"
+#include "backends/webgpu/connection.hpp"
+#include "cellwise/error.hpp"
+
+namespace cellwise::webgpu {
+namespace {
+
+struct AdapterFacts {
+  WGPUAdapterType type;
+  std::string model;
+  std::string driver;
+};
+
+AdapterFacts facts_of(WGPUAdapter adapter) {
+  WGPUAdapterInfo info{};
+  wgpu().AdapterGetInfo(adapter, &info);
+  AdapterFacts facts{info.adapterType, string_of(info.device),
+                     string_of(info.vendor) + " " + string_of(info.description)};
+  wgpu().AdapterInfoFreeMembers(info);
+  return facts;
+}
+
+WGPUInstance create_instance() {
+  // wgpu's OpenGL back end is left out: it is slower than gles31, and disturbs EGL's state.
+  const WGPUInstanceExtras extras{
+      .chain = {.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras)},
+      .backends = WGPUInstanceBackend_Primary,
+      .flags = WGPUInstanceFlag_DiscardHalLabels};
+  const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
+  const Library& library = wgpu();
+
+  // Outside a login session, Mesa's layer for ordering adapters prints errors about Wayland.
+  constexpr const char* kNoLayer = "NODEVICE_SELECT";
+  const bool silence =
+      std::getenv("XDG_RUNTIME_DIR") == nullptr && std::getenv(kNoLayer) == nullptr;
+  if (silence) setenv(kNoLayer, "1", 0);
+  WGPUInstance instance = library.CreateInstance(&descriptor);
+  if (silence) unsetenv(kNoLayer);
+  return instance;
+}
+
+/// The best first.
+std::vector<Owned<WGPUAdapter>> find_adapters() {
+  // Releasing an instance unloads the drivers, which not all of them survive.
+  static WGPUInstance instance = create_instance();
+
+  std::vector<WGPUAdapter> handles(wgpu().InstanceEnumerateAdapters(instance, nullptr, nullptr));
+  if (!handles.empty()) wgpu().InstanceEnumerateAdapters(instance, nullptr, handles.data());
+  std::vector<Owned<WGPUAdapter>> adapters;
+  for (const WGPUAdapterType type : {WGPUAdapterType_DiscreteGPU, WGPUAdapterType_IntegratedGPU,
+                                     WGPUAdapterType_Unknown, WGPUAdapterType_CPU}) {
+    for (WGPUAdapter& handle : handles) {
+      if (handle != nullptr && facts_of(handle).type == type) {
+        adapters.emplace_back(std::exchange(handle, nullptr));
+      }
+    }
+  }
+  return adapters;
+}
+
+}  // namespace
+
+Connection::Connection(int adapter) {
+  const std::vector<Owned<WGPUAdapter>> adapters = find_adapters();
+  if (adapters.empty()) {
+    throw DeviceError(
+        "WebGPU finds no adapter; install the Vulkan loader and your GPU's driver (on Debian: "
+        "apt-get install libvulkan1 mesa-vulkan-drivers)");
+  }
+  if (adapter >= std::ssize(adapters)) {
+    throw DeviceError(fmt::format("the last WebGPU adapter is number {}", adapters.size() - 1));
+  }
+  request_device(adapters[adapter].get());
+  describe(adapters[adapter].get());
+}
+
+Connection::Connection(WGPUAdapter adapter, WGPUDevice device) : adopted_(true) {
+  if (adapter == nullptr || device == nullptr) {
+    throw ArgumentError("adopting needs a WGPUDevice and the WGPUAdapter that gave it, not null");
+  }
+  wgpu().DeviceAddRef(device);
+  device_.reset(device);
+  describe(adapter);
+}
+
+void Connection::request_device(WGPUAdapter adapter) {
+  const auto on_lost = [](const WGPUDevice*, auto /*kind*/, WGPUStringView message, void* self,
+                          void*) {
+    static_cast<Connection*>(self)->fail("the WebGPU device was lost, and its arrays with it: " +
+                                         string_of(message));
+  };
+  const auto on_opened = [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message,
+                            void* self, void* reason) {
+    static_cast<Connection*>(self)->device_.reset(device);
+    *static_cast<std::string*>(reason) = string_of(message);
+  };
+
+  wgpu().AdapterGetLimits(adapter, &limits_);
+  const WGPUFeatureName timestamps = WGPUFeatureName_TimestampQuery;
+  // Without these two callbacks, wgpu-native aborts.
+  const WGPUDeviceDescriptor descriptor{
+      .requiredFeatureCount = wgpu().AdapterHasFeature(adapter, timestamps) ? 1U : 0U,
+      .requiredFeatures = &timestamps,
+      .requiredLimits = &limits_,
+      .deviceLostCallbackInfo = {nullptr, WGPUCallbackMode_AllowSpontaneous, on_lost, this},
+      .uncapturedErrorCallbackInfo = {nullptr, on_lost, this}};
+  std::string reason;
+  // wgpu-native answers before it returns, here and for error scopes.
+  wgpu().AdapterRequestDevice(
+      adapter, &descriptor, {nullptr, WGPUCallbackMode_AllowSpontaneous, on_opened, this, &reason});
+  if (!device_) throw DeviceError("the WebGPU adapter gives no device: " + reason);
+}
+
+void Connection::describe(WGPUAdapter adapter) {
+  queue_.reset(wgpu().DeviceGetQueue(device()));
+  wgpu().DeviceGetLimits(device(), &limits_);
+  AdapterFacts facts = facts_of(adapter);
+  description_ = backends::describe_adapter(
+      std::move(facts.model),
+      // An adopted device may have any limits, and schedules depend on them.
+      fmt::format("{}; {} threads, {} shared bytes, {} buffers", facts.driver,
+                  limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupStorageSize,
+                  limits_.maxStorageBuffersPerShaderStage),
+      facts.type != WGPUAdapterType_CPU);
+  description_.max_buffer_bytes =
+      std::min(limits_.maxStorageBufferBindingSize, limits_.maxBufferSize) / 16 * 16;
+  ir::Target& target = description_.target;
+  target.max_group_threads = static_cast<int>(
+      std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
+  target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
+  // The group also holds the faults and the uniforms.
+  target.max_buffers = static_cast<int>(std::min({limits_.maxStorageBuffersPerShaderStage - 1,
+                                                  limits_.maxBindingsPerBindGroup - 2, 1U << 16}));
+}
+
+}  // namespace cellwise::webgpu

@@ -1,0 +1,106 @@
+#include "backends/webgpu/connection.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "cellwise/error.hpp"
+
+namespace cellwise::webgpu {
+
+void Outcome::settle(void* ticket, bool succeeded) {
+  const std::unique_ptr<std::shared_ptr<State>> state(static_cast<std::shared_ptr<State>*>(ticket));
+  **state = succeeded ? kSucceeded : kFailed;
+}
+
+void Connection::push_scopes() {
+  wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
+  wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
+}
+
+std::exception_ptr Connection::pop_scopes() {
+  const auto keep_first = [](WGPUPopErrorScopeStatus, WGPUErrorType type, WGPUStringView message,
+                             void* kept, void*) {
+    std::exception_ptr& error = *static_cast<std::exception_ptr*>(kept);
+    if (type == WGPUErrorType_NoError || error) return;
+    error = type == WGPUErrorType_OutOfMemory
+                ? std::make_exception_ptr(DeviceError("out of memory on the GPU"))
+                : std::make_exception_ptr(Refusal("WebGPU reports: " + string_of(message)));
+  };
+  std::exception_ptr error;
+  const WGPUPopErrorScopeCallbackInfo callback{nullptr, WGPUCallbackMode_AllowSpontaneous,
+                                               keep_first, &error};
+  wgpu().DevicePopErrorScope(device(), callback);
+  wgpu().DevicePopErrorScope(device(), callback);
+  return error;
+}
+
+void Connection::fail(std::string reason) {
+  const std::scoped_lock lock(mutex_);
+  if (failure_.empty()) failure_ = std::move(reason);
+}
+
+void Connection::throw_if_failed() const {
+  if (!failure_.empty()) throw DeviceError(failure_);
+}
+
+bool Connection::poll(const Outcome& outcome) {
+  if (!outcome.is_settled()) checked([&] { wgpu().DevicePoll(device(), 0, nullptr); });
+  return outcome.is_settled();
+}
+
+// A blocking poll would keep other threads from submitting. A short wait for a GPU spins, since
+// waking takes longer than a small kernel; a longer one sleeps for a small share of the time so
+// far.
+void Connection::wait(const Outcome& outcome) {
+  using Clock = std::chrono::steady_clock;
+  constexpr Clock::duration kShortestSleep = std::chrono::microseconds(50);
+  constexpr Clock::duration kLongestSleep = std::chrono::milliseconds(1);
+  for (const Clock::time_point start = Clock::now(); !poll(outcome);) {
+    const Clock::duration share = (Clock::now() - start) / 256;
+    if (description_.hardware && share < kShortestSleep) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::clamp(share, kShortestSleep, kLongestSleep));
+    }
+  }
+  if (outcome.succeeded()) return;
+  checked([] { throw DeviceError("the WebGPU device could not finish its work"); });
+}
+
+Owned<WGPUBuffer> Connection::create_buffer(std::size_t bytes, WGPUBufferUsage usage) {
+  const WGPUBufferDescriptor descriptor{.usage = usage, .size = bytes};
+  Owned<WGPUBuffer> buffer;
+  checked([&] { buffer.reset(wgpu().DeviceCreateBuffer(device(), &descriptor)); });
+  return buffer;
+}
+
+Owned<WGPUBindGroup> Connection::create_bind_group(WGPUBindGroupLayout layout,
+                                                   std::span<const WGPUBindGroupEntry> entries) {
+  const WGPUBindGroupDescriptor descriptor{
+      .layout = layout, .entryCount = entries.size(), .entries = entries.data()};
+  Owned<WGPUBindGroup> group;
+  checked([&] { group.reset(wgpu().DeviceCreateBindGroup(device(), &descriptor)); });
+  return group;
+}
+
+Owned<WGPUComputePipeline> Connection::create_pipeline(std::string_view source,
+                                                       std::string_view entry_point,
+                                                       WGPUPipelineLayout layout) {
+  const WGPUShaderSourceWGSL wgsl{{.sType = WGPUSType_ShaderSourceWGSL}, view_of(source)};
+  const WGPUShaderModuleDescriptor module_descriptor{.nextInChain = &wgsl.chain};
+  Owned<WGPUShaderModule> module;
+  Owned<WGPUComputePipeline> pipeline;
+  try {
+    checked([&] { module.reset(wgpu().DeviceCreateShaderModule(device(), &module_descriptor)); });
+    const WGPUComputePipelineDescriptor descriptor{
+        .layout = layout, .compute = {.module = module.get(), .entryPoint = view_of(entry_point)}};
+    checked([&] { pipeline.reset(wgpu().DeviceCreateComputePipeline(device(), &descriptor)); });
+  } catch (const Refusal& refusal) {
+    throw CompileError(refusal.what());
+  }
+  return pipeline;
+}
+
+}  // namespace cellwise::webgpu

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "backends/webgpu/connection.hpp"
+#include "codegen/launch_plan.hpp"
+
+namespace cellwise::webgpu {
+
+/// A compiled program, with the layout that its launch plan asks for.
+class KernelPipeline {
+ public:
+  KernelPipeline(Connection& connection, const ir::Function& program);
+
+  const codegen::LaunchPlan& plan() const { return plan_; }
+  WGPUComputePipeline handle() const { return pipeline_.get(); }
+
+  /// `buffers` has one for each of the plan's bindings, and then the uniforms.
+  Owned<WGPUBindGroup> bind(Connection& connection, std::span<const WGPUBuffer> buffers) const;
+
+ private:
+  void create_layout(Connection& connection);
+
+  codegen::LaunchPlan plan_;
+  Owned<WGPUBindGroupLayout> group_layout_;
+  Owned<WGPUPipelineLayout> layout_;
+  Owned<WGPUComputePipeline> pipeline_;
+};
+
+/// Making a bind group costs more than a dispatch, and pooled buffers bring the same few back.
+class BindGroupCache {
+ public:
+  /// Valid until the next call. Both methods must be called with the connection's lock held.
+  WGPUBindGroup get(Connection& connection, const KernelPipeline& pipeline,
+                    std::span<const WGPUBuffer> buffers);
+  /// Must follow the end of any pipeline or buffer, which the groups would keep alive.
+  void clear() { groups_.clear(); }
+
+ private:
+  std::map<std::vector<const void*>, Owned<WGPUBindGroup>> groups_;
+  std::vector<const void*> key_;
+};
+
+}  // namespace cellwise::webgpu
