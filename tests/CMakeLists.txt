@@ -18,3 +18,15 @@ function(cellwise_add_tests folder)
 endfunction()
 
 cellwise_add_tests(ir)
+
+if(CELLWISE_TOOLS)
+  find_package(JPEG REQUIRED)
+  find_package(PNG REQUIRED)
+  cellwise_add_tests(io cellwise::io tools_support JPEG::JPEG PNG::PNG)
+
+  cellwise_add_tests(command cellwise::io tools_support)
+  add_dependencies(command_tests command)
+  target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>")
+
+  cellwise_add_tests(bench bench_checks)
+endif()

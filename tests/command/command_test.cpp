@@ -1,0 +1,258 @@
+#include <gmock/gmock.h>
+
+#include <cellwise/io.hpp>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "support/devices.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace cellwise::testing {
+namespace {
+
+using nlohmann::json;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using Words = std::vector<std::string>;
+
+constexpr const char* kCopy = "function copy(a) { return a[this.thread.x]; }";
+constexpr const char* kScale = "function scale(a, k) { return a[this.thread.x] * k; }";
+
+/// Runs the command in an empty folder.
+class Command : public ::testing::Test {
+ protected:
+  tools::Finished cellwise(Words words) const {
+    words.insert(words.begin(), {"env", "--chdir=" + folder_.path(), CELLWISE_COMMAND});
+    return tools::run_process(words);
+  }
+
+  tools::Finished with_kernel(const std::string& verb, const std::string& source,
+                              Words words) const {
+    tools::write_file(path("my kernel.js"), source);
+    if (std::ranges::count(words, "--device") == 0) words.insert(words.end(), {"--device", device});
+    words.insert(words.begin(), {verb, "my kernel.js"});
+    return cellwise(words);
+  }
+
+  static std::string output_of(const tools::Finished& process) {
+    EXPECT_EQ(process.status, 0) << process.errors;
+    return process.output;
+  }
+
+  std::string printed(const std::string& source, const Words& words) const {
+    return output_of(with_kernel("run", source, words));
+  }
+
+  json result(const std::string& source, const Words& words) const {
+    return json::parse(printed(source, words));
+  }
+
+  std::string path(const std::string& name) const { return folder_.path() + "/" + name; }
+
+  std::string device = "reference";
+
+ private:
+  tools::ScratchFolder folder_;
+};
+
+TEST_F(Command, ListsTheDevices) {
+  const json devices = json::parse(output_of(cellwise({"devices", "--json"})));
+  const json& last = devices.back();
+  EXPECT_EQ(last.at("name"), "reference");
+  EXPECT_EQ(last.at("available"), true);
+  EXPECT_EQ(last.at("hardware"), false);
+  EXPECT_THAT(output_of(cellwise({"devices"})), HasSubstr("\nreference  software"));
+}
+
+TEST_F(Command, TakesArgumentsByNameInAnyOrder) {
+  EXPECT_EQ(printed(kScale, {"k=-0.5", "a=[2, 3]"}), "[-1, -1.5]\n");
+  EXPECT_EQ(printed(kScale, {"k=2", "--const", "n=1", "a=[4]", "--math", "strict"}), "[8]\n");
+  EXPECT_EQ(printed("(on, k = 3) => on ? k : 0", {"on=true", "--size", "1"}), "[3]\n");
+}
+
+TEST_F(Command, TakesSizesWidthFirstAndPrintsRows) {
+  EXPECT_EQ(printed("function f() { return this.thread.y * 10 + this.thread.x; }", {"--size=3x2"}),
+            "[[0, 1, 2],\n [10, 11, 12]]\n");
+  EXPECT_EQ(result("function f() { return [this.thread.z, 7]; }", {"--size", "1x1x2"}),
+            json::parse("[[[[0, 7]]], [[[1, 7]]]]"));
+}
+
+TEST_F(Command, PrintsEveryFloatSoThatItReadsBack) {
+  const std::string numbers = R"([0.1, "NaN", "Infinity", "-Infinity", -0.0, 4294967296, 1e-30])";
+  EXPECT_EQ(printed(kCopy, {"a=" + numbers}), numbers + "\n");
+  EXPECT_EQ(printed("(k) => 1 / k", {"k=-0", "--size", "1"}), "[\"-Infinity\"]\n");
+}
+
+TEST_F(Command, KeepsLargeIntegersInAnArrayExact) {
+  EXPECT_EQ(printed("function f(a) { return a[this.thread.x] & 3; }", {"a=[16777217, 2]"}),
+            "[1, 2]\n");
+}
+
+TEST_F(Command, SetsConstants) {
+  EXPECT_EQ(printed("const n = 1, m = 20;\nfunction f() { return n + m + this.constants.t[1]; }",
+                    {"--const", "n=300", "--const", "t=[1, 2]", "--size", "1"}),
+            "[322]\n");
+}
+
+TEST_F(Command, DrawsRandomValuesFromTheSeedAndTheName) {
+  const char* pair = "function f(a, b) { return [a[this.thread.x], b[this.thread.x]]; }";
+  const json first = result(pair, {"a=random:500", "b=random:500"});
+  EXPECT_EQ(first, result(pair, {"b=random:500", "a=random:500"}));
+  EXPECT_NE(first, result(pair, {"a=random:500", "b=random:500", "--seed", "1"}));
+  double sum = 0;
+  for (const json& cell : first) {
+    EXPECT_NE(cell[0], cell[1]);
+    EXPECT_TRUE(cell[0] >= 0 && cell[0] < 1);
+    sum += cell[0].get<double>();
+  }
+  EXPECT_NEAR(sum / 500, 0.5, 0.05);
+
+  const Words seeded = {"--size", "4", "--seed", "9"};
+  EXPECT_EQ(printed("() => Math.random()", seeded), printed("() => Math.random()", seeded));
+}
+
+TEST_F(Command, AppliesBoundaryRules) {
+  const char* before = "function f(a, b) { return [a[-1], b[-1]]; }";
+  const auto with = [&](Words rules) {
+    rules.insert(rules.end(), {"a=[1, 2]", "b=[3, 4]", "--size", "1"});
+    return printed(before, rules);
+  };
+  EXPECT_EQ(with({}), "[[0, 0]]\n");
+  EXPECT_EQ(with({"--boundary", "clamp"}), "[[1, 3]]\n");
+  EXPECT_EQ(with({"--boundary", "b=wrap", "--boundary", "clamp"}), "[[1, 4]]\n");
+}
+
+TEST_F(Command, ReadsAndWritesFiles) {
+  const char* paint = "function f() { this.color(this.thread.x, 0.2, this.thread.y, 1); }";
+  const char* swap =
+      "function f(image) { const p = image[this.thread.y][this.thread.x]; return [p.b, p.r]; }";
+  EXPECT_EQ(printed(paint, {"--size", "2x2", "-o", "été 1.png"}), "");
+  EXPECT_EQ(printed(swap, {"image=été 1.png", "-o", "out.npy"}), "");
+  const AnyArray saved = io::load(shared_device("reference"), path("out.npy"));
+  EXPECT_EQ(saved.shape(), Shape(2, 2, 2));
+  EXPECT_EQ(saved.read(), std::vector<float>({0, 0, 0, 1, 1, 0, 1, 1}));
+}
+
+TEST_F(Command, RefusesBadInputByNameAndKeepsTheOutputFile) {
+  tools::write_file(path("cut.png"), "\x89PNG\r\n\x1a\n");
+  const std::pair<Words, const char*> cases[] = {
+      {{"a=[1]"}, "k"},
+      {{"k=1"}, "needs a value for 'a'"},
+      {{"a=[1]", "k=1", "z=1"}, "scale(a, k) has no parameter 'z'"},
+      {{"a=[1]", "a=[2]", "k=1"}, "'a' is given twice"},
+      {{"a=[[1]]", "k=1"}, "'a"},
+      {{"a=1", "k=1", "--size", "1"}, "'a'"},
+      {{"a=[1]", "k=[1]"}, "'k'"},
+      {{"a=1", "k=1"}, "--size"},
+      {{"a=[[1, 2], [3]]", "k=1"}, "'a': the array is ragged: [1] is a row of 1"},
+      {{"a=[1, [2]]", "k=1"}, "'a': the array is ragged"},
+      {{"a=[]", "k=1"}, "'a': the array is empty"},
+      {{"a=[[[[[1]]]]]", "k=1"}, "at most 4 axes"},
+      {{"a=[1, null]", "k=1"}, "'a': expected a number, but found null"},
+      {{"a=[1, 2", "k=1"}, "'a': invalid JSON"},
+      {{"a=[1e39]", "k=1"}, "does not fit float32"},
+      {{"a=[1]", "k=many"}, "'k': 'many' is not a JSON number"},
+      {{"a=[1]", "k=1", "--size", "0"}, "size 0 is zero or negative"},
+      {{"a=[1]", "k=1", "--size", "4x-1"}, "size 4x-1 is zero or negative"},
+      {{"a=[1]", "k=1", "--size", "65536x65536"}, "size 65536x65536 is too large"},
+      {{"a=random:99999999999999999999", "k=1"}, "'a': the size 99999999999999999999 is too"},
+      {{"a=no.npy", "k=1"}, "'a': cannot read no.npy: No such file"},
+      {{"a=cut.png", "k=1"}, "cannot read cut.png: the PNG data is cut short"},
+      {{"a=[1]", "k=1", "--size", "2", "--checked"}, "'a'"},
+      {{"a=[1]", "k=1", "--boundary", "b=wrap"}, "--boundary names 'b'"},
+      {{"a=[1]", "k=1", "--device", "abacus"}, "cannot open device 'abacus'"},
+  };
+  tools::write_file(path("out.npy"), "precious");
+  for (auto [words, cause] : cases) {
+    words.insert(words.end(), {"-o", "out.npy"});
+    const tools::Finished process = with_kernel("run", kScale, words);
+    EXPECT_EQ(process.status, 1) << cause;
+    EXPECT_THAT(process.errors, HasSubstr(cause));
+    EXPECT_EQ(tools::read_file(path("out.npy")), "precious");
+  }
+}
+
+TEST_F(Command, RefusesABadKernelFile) {
+  const tools::Finished broken = with_kernel("run", "function f() {\n  return 1 +;\n}", {});
+  EXPECT_EQ(broken.status, 1);
+  EXPECT_THAT(broken.errors, StartsWith("my kernel.js:2:13:"));
+  EXPECT_THAT(cellwise({"run", "no.js"}).errors, HasSubstr("cannot read no.js: No such file"));
+  EXPECT_THAT(cellwise({"run", "."}).errors, HasSubstr("cannot read .: Is a directory"));
+}
+
+TEST_F(Command, TellsWrongUsageApart) {
+  const std::pair<Words, const char*> cases[] = {
+      {{}, "expected devices, run"},
+      {{"fly"}, "fly"},
+      {{"run"}, "kernel is required"},
+      {{"run", "k.js", "--fast"}, "--fast"},
+      {{"run", "k.js", "a.npy"}, "expected NAME=VALUE, not 'a.npy'"},
+      {{"run", "k.js", "--size", "4x"}, "'4x' is not a size"},
+      {{"run", "k.js", "--size", "1x1x1x1"}, "is not a size"},
+      {{"run", "k.js", "--seed", "-1"}, "--seed takes a whole number"},
+      {{"run", "k.js", "--math", "sloppy"}, "--math takes strict|fast"},
+      {{"run", "k.js", "--tune", "--schedule", "block=1x1"}, "excludes"},
+      {{"show", "k.js"}, "--as is required"},
+      {{"show", "k.js", "--as", "cobol"}, "--as takes ir|schedule"},
+  };
+  for (const auto& [words, cause] : cases) {
+    const tools::Finished process = cellwise(words);
+    EXPECT_EQ(process.status, 2) << cause;
+    EXPECT_THAT(process.errors, HasSubstr(cause));
+    EXPECT_EQ(process.output, "");
+  }
+  EXPECT_THAT(output_of(cellwise({"run", "--help"})), HasSubstr("--size W[xH[xD]]"));
+}
+
+TEST_F(Command, ReportsOutputThatCannotBeWritten) {
+  const tools::Finished process =
+      tools::run_process({"sh", "-c", R"(exec "$0" devices >/dev/full)", CELLWISE_COMMAND});
+  EXPECT_EQ(process.status, 1);
+  EXPECT_THAT(process.errors, HasSubstr("No space left"));
+}
+
+TEST_F(Command, TimesNoKernelThatFaults) {
+  const tools::Finished process = with_kernel("bench", kCopy, {"a=[1]", "--size=2", "--checked"});
+  EXPECT_EQ(process.status, 1);
+  EXPECT_EQ(process.output, "");
+}
+
+class CommandOnDevice : public Command, public ::testing::WithParamInterface<std::string> {
+ protected:
+  CommandOnDevice() { device = GetParam(); }
+
+  std::string shown(const std::string& form, Words words = {}) const {
+    words.insert(words.end(), {"a=random:4096", "k=0.5", "--as", form});
+    return output_of(with_kernel("show", kScale, words));
+  }
+};
+CELLWISE_ON_EVERY_DEVICE(CommandOnDevice);
+
+TEST_P(CommandOnDevice, RunsAndTimes) {
+  EXPECT_EQ(printed(kScale, {"a=[1, 2, 3]", "k=2"}), "[2, 4, 6]\n");
+  const json times = json::parse(output_of(with_kernel("bench", kCopy, {"a=[1]", "--json"})));
+  EXPECT_EQ(times.at("device"), device);
+  EXPECT_GE(times.at("compile_ms"), 0);
+  EXPECT_GT(times.at("median_ms"), 0);
+  EXPECT_GT(times.at("latency_ms"), 0);
+}
+
+TEST_P(CommandOnDevice, ShowsEveryForm) {
+  EXPECT_THAT(shown("ir"), HasSubstr("scale"));
+  EXPECT_THAT(shown("llvm"), HasSubstr("define "));
+  EXPECT_THAT(shown("wgsl"), HasSubstr("@compute"));
+  EXPECT_THAT(shown("gles31"), HasSubstr("#version 310 es"));
+}
+
+TEST_P(CommandOnDevice, ForcesAndTunesSchedules) {
+  if (device == "reference") GTEST_SKIP() << "The interpreter has no schedules.";
+  EXPECT_THAT(shown("schedule", {"--schedule", "block=2x1"}), HasSubstr("block=2x1"));
+  const tools::Finished tuned = with_kernel("run", kCopy, {"a=random:4096", "--tune"});
+  EXPECT_THAT(tuned.errors, StartsWith("tuning 1/"));
+  EXPECT_EQ(output_of(tuned), printed(kCopy, {"a=random:4096"}));
+}
+
+}  // namespace
+}  // namespace cellwise::testing

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cellwise/io.hpp>
+#include <filesystem>
+
+#include "support/files.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace cellwise::testing {
+
+/// Gives each test an empty folder.
+class FileTest : public ::testing::Test {
+ protected:
+  std::string path(const std::string& name) const { return folder_.path() + "/" + name; }
+
+  auto file_count() const {
+    return std::ranges::distance(std::filesystem::directory_iterator(folder_.path()));
+  }
+
+  AnyArray load(std::string_view contents) const {
+    tools::write_file(path("input"), contents);
+    return io::load(device, path("input"));
+  }
+
+  /// The message of the ArgumentError that `work` throws.
+  static std::string refusal(const auto& work) {
+    try {
+      work();
+    } catch (const ArgumentError& error) {
+      return error.what();
+    }
+    return "accepted";
+  }
+
+  std::string refusal_of(std::string_view contents) const {
+    return refusal([&] { load(contents); });
+  }
+
+  const Device device = Device::open("reference");
+
+ private:
+  tools::ScratchFolder folder_;
+};
+
+}  // namespace cellwise::testing

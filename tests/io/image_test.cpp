@@ -1,0 +1,263 @@
+#include <png.h>
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+#include "io/fixture.hpp"
+
+// This needs <cstdio> before it.
+#include <jpeglib.h>
+
+namespace cellwise::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FloatNear;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+
+using Rgba = std::array<float, 4>;
+
+constexpr int kWidth = 11;
+constexpr int kHeight = 9;
+
+/// A PNG file whose samples follow a formula, written by libpng.
+struct PngSample {
+  int type = PNG_COLOR_TYPE_RGB;
+  int depth = 8;
+  bool interlaced = false;
+  /// The first pixel's grey, or the palette's first entry, is transparent.
+  bool keyed = false;
+  png_uint_32 stated_size = 0;
+
+  int most() const { return (1 << depth) - 1; }
+  int sample(int x, int y, int channel) const {
+    return (x * 4099 + y * 7919 + channel * 20011) & most();
+  }
+
+  static png_color palette_entry(int index) {
+    return {static_cast<png_byte>(index), static_cast<png_byte>(255 - index), 51};
+  }
+
+  Rgba pixel(int x, int y) const {
+    const auto at = [&](int channel) { return 1.0F * sample(x, y, channel) / most(); };
+    const float alpha = keyed && sample(x, y, 0) == 0 ? 0 : 1;
+    const png_color entry = palette_entry(sample(x, y, 0));
+    switch (type) {
+      case PNG_COLOR_TYPE_GRAY: return {at(0), at(0), at(0), alpha};
+      case PNG_COLOR_TYPE_GRAY_ALPHA: return {at(0), at(0), at(0), at(1)};
+      case PNG_COLOR_TYPE_RGB: return {at(0), at(1), at(2), 1};
+      case PNG_COLOR_TYPE_RGB_ALPHA: return {at(0), at(1), at(2), at(3)};
+      default: return {entry.red / 255.0F, entry.green / 255.0F, entry.blue / 255.0F, alpha};
+    }
+  }
+
+  void write_header(png_structp png, png_infop info) const {
+    png_set_IHDR(png, info, stated_size > 0 ? stated_size : kWidth,
+                 stated_size > 0 ? stated_size : kHeight, depth, type,
+                 interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE, 0, 0);
+    if (type == PNG_COLOR_TYPE_PALETTE) {
+      std::vector<png_color> palette(most() + 1);
+      for (int i = 0; i <= most(); ++i) palette[i] = palette_entry(i);
+      png_set_PLTE(png, info, palette.data(), most() + 1);
+    }
+    const png_byte clear = 0;
+    const png_color_16 black{};
+    if (keyed) png_set_tRNS(png, info, &clear, 1, &black);
+    png_set_gAMA(png, info, 1.0);  // Which must change nothing.
+    png_write_info(png, info);
+  }
+
+  void write_rows(png_structp png, int channels) const {
+    png_set_packing(png);
+    const int passes = png_set_interlace_handling(png);
+    for (int y = 0; y < kHeight * passes; ++y) {
+      std::vector<png_byte> row;
+      for (int i = 0; i < kWidth * channels; ++i) {
+        const int value = sample(i / channels, y % kHeight, i % channels);
+        if (depth == 16) row.push_back(value >> 8);
+        row.push_back(value & 255);
+      }
+      png_write_row(png, row.data());
+    }
+    png_write_end(png, nullptr);
+  }
+
+  std::string file() const {
+    std::string bytes;
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+    png_infop info = png_create_info_struct(png);
+    const auto append = [](png_structp writer, png_bytep data, std::size_t count) {
+      static_cast<std::string*>(png_get_io_ptr(writer))->append(data, data + count);
+    };
+    png_set_write_fn(png, &bytes, append, [](png_structp) {});
+    write_header(png, info);
+    if (stated_size > 0) {
+      png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), nullptr, 0);
+    } else {
+      write_rows(png, png_get_channels(png, info));
+    }
+    png_destroy_write_struct(&png, &info);
+    return bytes;
+  }
+};
+
+/// A JPEG file of 48 x 32 pixels, written by libjpeg. Its six squares, in reading order, have the
+/// levels 0, 51 ... 255 in the first channel, and the other channels are full.
+struct JpegSample {
+  J_COLOR_SPACE space = JCS_GRAYSCALE;
+  int channels = 1;
+  bool progressive = false;
+  std::string exif{};
+
+  std::string file() const {
+    jpeg_error_mgr errors;
+    jpeg_compress_struct jpeg{};
+    jpeg.err = jpeg_std_error(&errors);
+    jpeg_create_compress(&jpeg);
+    unsigned char* memory = nullptr;
+    unsigned long size = 0;
+    jpeg_mem_dest(&jpeg, &memory, &size);
+    jpeg.image_width = 48;
+    jpeg.image_height = 32;
+    jpeg.input_components = channels;
+    jpeg.in_color_space = space;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, 100, TRUE);
+    if (progressive) jpeg_simple_progression(&jpeg);
+    jpeg_start_compress(&jpeg, TRUE);
+    jpeg_write_marker(&jpeg, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()),
+                      exif.size());
+    std::vector<JSAMPLE> samples(48 * channels, 255);
+    for (int y = 0; y < 32; ++y) {
+      for (int x = 0; x < 48; ++x) samples[x * channels] = 51 * (y / 16 * 3 + x / 16);
+      JSAMPROW row = samples.data();
+      jpeg_write_scanlines(&jpeg, &row, 1);
+    }
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    std::string bytes(memory, memory + size);
+    std::free(memory);
+    return bytes;
+  }
+};
+
+std::string exif_with(char orientation, bool big_endian) {
+  using namespace std::string_literals;
+  return big_endian ? "Exif\0\0MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0"s + orientation + "\0\0"s
+                    : "Exif\0\0II*\0\x08\0\0\0\1\0\x12\x01\3\0\1\0\0\0"s + orientation + "\0\0\0"s;
+}
+
+/// The numbers of a JpegSample's squares, row by row, such as "012/345/".
+std::string squares_of(const AnyArray& image) {
+  const std::vector<Rgba> pixels = image.read<Rgba>();
+  const std::int64_t width = image.shape()[1];
+  std::string squares;
+  for (int y = 8; y < image.shape()[0]; y += 16, squares += '/') {
+    for (int x = 8; x < width; x += 16) {
+      squares += std::to_string(std::lround(pixels[y * width + x][0] * 5));
+    }
+  }
+  return squares;
+}
+
+class Images : public FileTest {
+ protected:
+  void expect_read_exactly(const PngSample& sample) const {
+    const AnyArray image = load(sample.file());
+    ASSERT_EQ(image.shape(), Shape(kHeight, kWidth));
+    const std::vector<Rgba> pixels = image.read<Rgba>();
+    for (int i = 0; i < kWidth * kHeight; ++i) {
+      ASSERT_EQ(pixels[i], sample.pixel(i % kWidth, i / kWidth))
+          << "type " << sample.type << ", depth " << sample.depth << ", pixel " << i;
+    }
+  }
+
+  std::vector<float> saved_and_loaded(const std::string& name, const AnyArray& array) const {
+    io::save(path(name), array);
+    return io::load(device, path(name)).read();
+  }
+};
+
+TEST_F(Images, PngOfEveryTypeAndDepth) {
+  const std::pair<int, std::vector<int>> kinds[] = {{PNG_COLOR_TYPE_GRAY, {1, 2, 4, 8, 16}},
+                                                    {PNG_COLOR_TYPE_PALETTE, {1, 2, 4, 8}},
+                                                    {PNG_COLOR_TYPE_GRAY_ALPHA, {8, 16}},
+                                                    {PNG_COLOR_TYPE_RGB, {8, 16}},
+                                                    {PNG_COLOR_TYPE_RGB_ALPHA, {8, 16}}};
+  for (const auto& [type, depths] : kinds) {
+    for (const int depth : depths) {
+      expect_read_exactly({type, depth});
+      expect_read_exactly({.type = type, .depth = depth, .interlaced = true});
+      if (depths.size() > 2) expect_read_exactly({.type = type, .depth = depth, .keyed = true});
+    }
+  }
+}
+
+TEST_F(Images, JpegInGreyColourAndInks) {
+  for (const bool progressive : {false, true}) {
+    for (const auto& [space, channels] :
+         {std::pair(JCS_GRAYSCALE, 1), {JCS_RGB, 3}, {JCS_CMYK, 4}}) {
+      const AnyArray image = load(JpegSample{space, channels, progressive}.file());
+      EXPECT_EQ(squares_of(image), "012/345/");
+      const float others = channels == 1 ? 0 : 1;
+      EXPECT_THAT(image.read<Rgba>()[0], Pointwise(FloatNear(0.02F), Rgba{0, others, others, 1}));
+    }
+  }
+}
+
+TEST_F(Images, JpegIsTurnedUpright) {
+  const char* upright[] = {"012/345/",  "210/543/",  "543/210/",  "345/012/",
+                           "03/14/25/", "30/41/52/", "52/41/30/", "25/14/03/"};
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    for (const bool big_endian : {false, true}) {
+      const std::string file = JpegSample{.exif = exif_with(orientation, big_endian)}.file();
+      EXPECT_EQ(squares_of(load(file)), upright[orientation - 1]);
+    }
+  }
+  EXPECT_EQ(squares_of(load(JpegSample{.exif = exif_with(6, true).substr(0, 19)}.file())),
+            upright[0]);
+}
+
+TEST_F(Images, EveryTruncationIsRefused) {
+  for (const std::string& whole : {PngSample().file(), JpegSample().file()}) {
+    for (std::size_t size = 8; size < whole.size(); ++size) {
+      ASSERT_THAT(refusal_of(whole.substr(0, size)), HasSubstr("cut short")) << size;
+    }
+  }
+}
+
+TEST_F(Images, DamageAndAbsurdSizesAreRefused) {
+  std::string png = PngSample().file();
+  png[png.size() - 30] ^= 1;
+  EXPECT_THAT(refusal_of(png), HasSubstr("the PNG data is damaged"));
+  std::string jpeg = JpegSample().file();
+  EXPECT_THAT(refusal_of(jpeg.erase(jpeg.size() - 22, 20)), HasSubstr("the JPEG data is damaged"));
+  EXPECT_THAT(refusal_of(PngSample{.stated_size = 60000}.file()),
+              HasSubstr("60000 x 60000 pixels is too large"));
+}
+
+TEST_F(Images, AreWrittenClampedFromAnyChannels) {
+  EXPECT_THAT(saved_and_loaded("a.png", device.upload<Rgba>({{-1, 0.2F, NAN, 7}}, {1, 1})),
+              ElementsAre(0, 0.2F, 0, 1));
+  EXPECT_THAT(saved_and_loaded("a.png", device.upload({300, 51, -4}, {1, 1, 3})),
+              ElementsAre(1, 0.2F, 0, 1));
+  EXPECT_THAT(saved_and_loaded("a.png", device.upload({0.4F, 0.2F}, {1, 1, 2})),
+              ElementsAre(0.4F, 0.4F, 0.4F, 0.2F));
+  EXPECT_THAT(saved_and_loaded("a.png", device.upload({0.0F, 1.0F}, {2, 1})),
+              ElementsAre(0, 0, 0, 1, 1, 1, 1, 1));
+  EXPECT_THAT(saved_and_loaded("a.jpg", device.upload<Rgba>({{0.8F, 0.4F, 0.2F, 0}}, {1, 1})),
+              Pointwise(FloatNear(0.02F), Rgba{0.8F, 0.4F, 0.2F, 1}));
+}
+
+TEST_F(Images, NeedTwoAxes) {
+  tools::write_file(path("a.png"), "precious");
+  EXPECT_THAT(refusal([&] { io::save(path("a.png"), device.upload({1.0F, 2.0F})); }),
+              HasSubstr("the shape is [2]"));
+  EXPECT_EQ(tools::read_file(path("a.png")), "precious");
+  EXPECT_EQ(file_count(), 1);
+}
+
+}  // namespace
+}  // namespace cellwise::testing
