@@ -22,6 +22,14 @@ if(CELLWISE_IO)
   add_subdirectory(src/io)
 endif()
 
+if(CELLWISE_TESTS)
+  enable_testing()
+endif()
+
+if(CELLWISE_EXAMPLES)
+  add_subdirectory(examples EXCLUDE_FROM_ALL)
+endif()
+
 if(CELLWISE_TOOLS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
@@ -30,6 +38,5 @@ if(CELLWISE_TOOLS)
 endif()
 
 if(CELLWISE_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -6,7 +6,7 @@ cellwise_configure(bench_checks)
 target_include_directories(bench_checks PUBLIC .)
 target_link_libraries(bench_checks PUBLIC tools_support)
 
-add_executable(cellwise-bench chart.cpp main.cpp measure.cpp peers.cpp report.cpp)
+add_executable(cellwise-bench chart.cpp lambdas.cpp main.cpp measure.cpp peers.cpp report.cpp)
 cellwise_configure(cellwise-bench)
 target_link_libraries(cellwise-bench PRIVATE bench_checks cellwise::cellwise CLI11::CLI11)
 
@@ -26,6 +26,8 @@ add_custom_command(
           -c ${CMAKE_CURRENT_SOURCE_DIR}/peers/loops.cpp -o loops.o
   DEPENDS peers/loops.cpp peers/host_peer.hpp
   VERBATIM)
+# For the linter, which reads loops.cpp with the flags of the files beside it.
+target_compile_definitions(host_peer PUBLIC PEER_COMPILER="${peer_description}")
 add_executable(cellwise-peer-loops loops.o)
 target_link_libraries(cellwise-peer-loops PRIVATE host_peer gomp)
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "check.hpp"
+#include "lambdas.hpp"
 #include "support/files.hpp"
 #include "support/kernel_timing.hpp"
 
@@ -18,6 +19,7 @@ Shape shape_of(const Size& size, bool flat) {
 
 AnyKernel kernel_of(const Case& subject, const Setup& setup) {
   const Shape grid = shape_of(subject.size, subject.flat);
+  if (subject.lambda) return lambda_for(subject.base, grid, setup.device, setup.options);
   JsSource source{.text = tools::read_file(subject.kernel_file), .file = subject.kernel_file};
   for (const auto& [name, value] : subject.constants) source.constants.push_back({name, value});
   return js_kernel(source, setup.options).over(grid).on(setup.device);

@@ -1,0 +1,11 @@
+# Each example checks its own result, so each is a test too.
+foreach(example demo heat orbits routes)
+  add_executable(${example} ${example}.cpp)
+  cellwise_configure(${example})
+  target_link_libraries(${example} PRIVATE cellwise::io)
+endforeach()
+
+add_test(NAME example-demo COMMAND demo ${CMAKE_CURRENT_SOURCE_DIR}/spheres.jpg demo.png)
+add_test(NAME example-heat COMMAND heat heat.png)
+add_test(NAME example-orbits COMMAND orbits)
+add_test(NAME example-routes COMMAND routes)
