@@ -93,6 +93,9 @@ class AnyArray {
   /// The same numbers as another shape of elements with that many components. Nothing is copied.
   AnyArray reshaped(const Shape& shape, int components = 1) const;
 
+  /// Waits until the array is computed, and throws any KernelFault, without reading it.
+  void wait() const;
+
   template <typename T = float>
   Pending<T> read_async() const {
     if constexpr (!std::same_as<T, std::byte>) require(element_of<T>);

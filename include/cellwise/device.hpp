@@ -115,6 +115,13 @@ class Device {
 
   AnyArray upload(std::span<const std::byte> bytes, const Shape& shape, Element element) const;
 
+  template <Stored T = float>
+  Array<T> zeros(const Shape& shape) const {
+    return zeros(shape, element_of<T>);
+  }
+
+  AnyArray zeros(const Shape& shape, Element element) const;
+
   /// Waits for all queued work.
   void finish() const;
   /// Milliseconds that the device spends on the work which `enqueue` queues.

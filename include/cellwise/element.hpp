@@ -21,6 +21,7 @@ struct Vec<T, 2> {
 
   T& operator[](int i) { return i == 0 ? x : y; }
   const T& operator[](int i) const { return i == 0 ? x : y; }
+  Vec<T, 3> extend(const T& z) const { return {x, y, z}; }
 };
 
 template <typename T>
@@ -29,6 +30,8 @@ struct Vec<T, 3> {
 
   T& operator[](int i) { return i == 0 ? x : i == 1 ? y : z; }
   const T& operator[](int i) const { return i == 0 ? x : i == 1 ? y : z; }
+  Vec<T, 2> xy() const { return {x, y}; }
+  Vec<T, 4> extend(const T& w) const { return {x, y, z, w}; }
 };
 
 template <typename T>
@@ -37,6 +40,8 @@ struct Vec<T, 4> {
 
   T& operator[](int i) { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
   const T& operator[](int i) const { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
+  Vec<T, 2> xy() const { return {x, y}; }
+  Vec<T, 3> xyz() const { return {x, y, z}; }
 };
 
 /// `float`, or an integer of 8, 16 or 32 bits.

@@ -59,6 +59,19 @@ class AnyKernel {
   /// How many variants this kernel and its copies have compiled or loaded, on all devices.
   int compilations() const;
 
+  // These leave this kernel as it is and give a copy, which is cheap.
+
+  /// The output's shape, of 1 to 3 axes. Without it, that of the first array argument.
+  [[nodiscard]] AnyKernel over(const Shape& grid) const;
+  /// Where to run, for a kernel that takes no array.
+  [[nodiscard]] AnyKernel on(const Device& device) const;
+  /// Replaces all of the options.
+  [[nodiscard]] AnyKernel with(Options options) const;
+  /// Calls will compute only `region` of `array`, which must outlive them. Cells keep their
+  /// coordinates in the whole array. Other copies of the array keep the old contents.
+  [[nodiscard]] AnyKernel into(AnyArray& array, const Region& region) const;
+  [[nodiscard]] AnyKernel into(AnyArray& array) const;
+
   /// Queues the kernel, and gives one array for each output.
   std::vector<AnyArray> call(std::span<const Argument> arguments) const;
   /// What a call with these arguments would be compiled to.
@@ -67,19 +80,18 @@ class AnyKernel {
  protected:
   void run(std::span<const Argument> arguments, std::span<AnyArray> results) const;
 
+ private:
+  friend class runtime::Call;
+
   std::shared_ptr<runtime::Program> program_;
   std::shared_ptr<const Options> options_;
   std::optional<Shape> grid_;
   std::optional<Device> device_;
   AnyArray* target_ = nullptr;
   std::optional<Region> region_;
-
- private:
-  friend class runtime::Call;
 };
 
-/// `Result` is an array or a tuple of arrays. The methods that set something leave this kernel as
-/// it is and give a copy, which is cheap.
+/// `Result` is an array or a tuple of arrays.
 template <typename Result>
 class Kernel : public AnyKernel {
  public:
@@ -87,40 +99,19 @@ class Kernel : public AnyKernel {
   /// The types of the results are checked at each call.
   explicit Kernel(AnyKernel kernel) : AnyKernel(std::move(kernel)) {}
 
-  /// The output's shape, of 1 to 3 axes. Without it, that of the first array argument.
-  [[nodiscard]] Kernel over(const Shape& grid) const {
-    Kernel kernel = *this;
-    kernel.grid_ = grid;
-    return kernel;
-  }
-
-  /// Where to run, for a kernel that takes no array.
-  [[nodiscard]] Kernel on(const Device& device) const {
-    Kernel kernel = *this;
-    kernel.device_ = device;
-    return kernel;
-  }
+  // As in AnyKernel, but keeping the type.
+  [[nodiscard]] Kernel over(const Shape& grid) const { return Kernel(AnyKernel::over(grid)); }
+  [[nodiscard]] Kernel on(const Device& device) const { return Kernel(AnyKernel::on(device)); }
 
   [[nodiscard]] Kernel with(Options options) const {
-    Kernel kernel = *this;
-    kernel.options_ = std::make_shared<const Options>(std::move(options));
-    return kernel;
+    return Kernel(AnyKernel::with(std::move(options)));
   }
 
-  /// Calls will compute only `region` of `array`, which must outlive them. Cells keep their
-  /// coordinates in the whole array. Other copies of the array keep the old contents.
   [[nodiscard]] Kernel into(AnyArray& array, const Region& region) const {
-    Kernel kernel = into(array);
-    kernel.region_ = region;
-    return kernel;
+    return Kernel(AnyKernel::into(array, region));
   }
 
-  [[nodiscard]] Kernel into(AnyArray& array) const {
-    Kernel kernel = *this;
-    kernel.target_ = &array;
-    kernel.region_.reset();
-    return kernel;
-  }
+  [[nodiscard]] Kernel into(AnyArray& array) const { return Kernel(AnyKernel::into(array)); }
 
   /// Queues the kernel. The result stays on the device.
   template <std::convertible_to<Argument>... Arguments>

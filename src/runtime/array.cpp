@@ -66,6 +66,14 @@ AnyArray AnyArray::reshaped(const Shape& shape, int components) const {
   return Access::array(memory_, shape, element);
 }
 
+void AnyArray::wait() const {
+  // Work is done in order, so the array is complete when its first number has arrived.
+  const runtime::Memory& memory = *Access::memory(*this);
+  const auto first = memory.backend().download(memory.buffer(), size_of(element_.storage));
+  Access::check_faults(*this);
+  first->wait();
+}
+
 void AnyArray::require(Element element) const {
   if (*this && element != element_ && element != Element{element_.storage, 1}) {
     throw ArgumentError(

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <random>
@@ -46,7 +47,7 @@ Call::Call(const AnyKernel& kernel, std::span<const Argument> arguments)
   }
   const Signature signature = program_.signature(arguments);
   find_device();
-  variants_ = &program_.variants(*device_, signature, kernel.options());
+  variants_ = &program_.variants(device_, signature, kernel.options());
   find_grid();
 
   uniforms_.reserve(ir::slot::kFirstParameter + Shape::kMaxRank * signature.size());
@@ -58,16 +59,16 @@ Call::Call(const AnyKernel& kernel, std::span<const Argument> arguments)
 }
 
 void Call::use_device(const std::shared_ptr<DeviceState>& device, const auto& describe_user) {
-  if (device_ == nullptr) device_ = &device;
-  if (*device_ != device) {
+  if (device_ == nullptr) device_ = device;
+  if (device_ != device) {
     throw ArgumentError(
         fmt::format("{} is on device '{}', but the call runs on another, '{}'; upload it there",
-                    describe_user(), device->info().name, (*device_)->info().name));
+                    describe_user(), device->info().name, device_->info().name));
   }
 }
 
 void Call::find_device() {
-  if (kernel_.device_) device_ = &Access::state(*kernel_.device_);
+  if (kernel_.device_) device_ = Access::state(*kernel_.device_);
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     if (!is_array(arguments_[i])) continue;
     use_device(Access::memory(arguments_[i].array())->device(),
@@ -147,39 +148,40 @@ void Call::write_argument(const Argument& argument, const ArgumentType& type) {
 }
 
 void Call::run(std::span<AnyArray> results) const {
-  if (kernel_.target_ != nullptr) {
-    prepare_target();
-    launch({kernel_.target_, 1});
-    results[0] = *kernel_.target_;
-    return;
+  AnyArray* target = kernel_.target_;
+  if (target != nullptr) check_target();
+  // A target that is also an input is shared, since its Argument holds it.
+  if (target != nullptr && (is_partial() || !Access::is_shared(*target))) {
+    Access::writable_buffer(*target);
+    results[0] = *target;
+  } else {
+    std::ranges::transform(variants_->outputs(), results.begin(),
+                           [&](Element element) { return make_result(element); });
   }
-  for (std::size_t i = 0; i < results.size(); ++i)
-    results[i] = make_result(variants_->outputs()[i]);
   launch(results);
+  if (target != nullptr) *target = results[0];
 }
 
 AnyArray Call::make_result(Element element) const {
-  return Access::array(std::make_shared<Memory>(*device_, grid_.count() * size_of(element)), grid_,
+  return Access::array(std::make_shared<Memory>(device_, grid_.count() * size_of(element)), grid_,
                        element);
 }
 
-void Call::prepare_target() const {
-  AnyArray& target = *kernel_.target_;
+void Call::check_target() const {
+  const AnyArray& target = *kernel_.target_;
   const std::vector<Element>& outputs = variants_->outputs();
   if (outputs.size() != 1) refuse("has several outputs, and into() takes one");
   if (outputs[0] != target.element()) {
     refuse(fmt::format("gives {}, but the array given to into() holds {}", describe(outputs[0]),
                        describe(target.element())));
   }
-  // An input is shared too, since its Argument holds it.
-  Access::writable_buffer(target);
 }
+
+bool Call::is_partial() const { return kernel_.region_ && kernel_.region_->shape != grid_; }
 
 Faults Call::inherited_faults() const {
   Faults faults;
-  if (kernel_.region_ && kernel_.region_->shape != grid_) {
-    faults.inherit(Access::memory(*kernel_.target_)->faults);
-  }
+  if (is_partial()) faults.inherit(Access::memory(*kernel_.target_)->faults);
   for (const auto arguments : {arguments_, program_.bound_arguments()}) {
     for (const Argument& argument : arguments) {
       if (is_array(argument)) faults.inherit(Access::memory(argument.array())->faults);
@@ -197,7 +199,7 @@ void Call::launch(std::span<AnyArray> results) const {
   const std::shared_ptr<const Variant> variant = variants_->choose(launch, kernel_.options());
 
   Faults faults = inherited_faults();
-  if (variant->legend) launch.faults = &faults.add_record(*device_, variant->legend, grid_);
+  if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
   device().backend().launch(*variant->executable, launch);
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;

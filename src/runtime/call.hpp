@@ -18,7 +18,7 @@ class Call {
  public:
   Call(const AnyKernel& kernel, std::span<const Argument> arguments);
 
-  DeviceState& device() const { return **device_; }
+  DeviceState& device() const { return *device_; }
   const ir::Uniforms& uniforms() const { return uniforms_; }
   Variants& variants() const { return *variants_; }
 
@@ -33,15 +33,16 @@ class Call {
   void write_argument(const Argument& argument, const ArgumentType& type);
   Faults inherited_faults() const;
   AnyArray make_result(Element element) const;
-  void prepare_target() const;
+  void check_target() const;
+  /// Whether some cells of the target keep their contents.
+  bool is_partial() const;
   void launch(std::span<AnyArray> results) const;
   [[noreturn]] void refuse(const std::string& reason) const;
 
   const AnyKernel& kernel_;
   Program& program_;
   std::span<const Argument> arguments_;
-  /// Held by an argument or by the kernel.
-  const std::shared_ptr<DeviceState>* device_ = nullptr;
+  std::shared_ptr<DeviceState> device_;
   Shape grid_;
   ir::Uniforms uniforms_;
   std::vector<backends::Buffer*> inputs_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "runtime/cache_entry.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/disk_cache.hpp"
+#include "runtime/trial.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -50,7 +50,6 @@ class CacheSlot {
 };
 
 void check_array_count(const CompileRequest& request, const DeviceState& device) {
-  if (device.is_synchronous()) return;
   const auto arrays = std::ssize(request.cell.outputs) +
                       std::ranges::count_if(request.cell.parameters,
                                             [](const auto& each) { return each.rank > 0; });
@@ -62,9 +61,25 @@ void check_array_count(const CompileRequest& request, const DeviceState& device)
   }
 }
 
+void refuse_native_calls(const CompileRequest& request, const DeviceState& device) {
+  walk(request.cell, [&](ir::Value, const ir::Inst& inst) {
+    if (inst.op != ir::Op::Call) return;
+    const ir::NativeFunction& native = request.cell.natives[inst.id];
+    throw CompileError(fmt::format(
+        "kernel '{}' calls the native function '{}', and device '{}' runs no shader language; "
+        "use the device '{}'",
+        request.kernel, native.name, device.info().name,
+        native.language == ir::NativeFunction::Language::Glsl ? "gles31" : "webgpu"));
+  });
+}
+
 passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
                       std::string_view schedule) {
-  check_array_count(request, device);
+  if (device.target().kind == ir::Target::Kind::ComputeShader) {
+    check_array_count(request, device);
+  } else {
+    refuse_native_calls(request, device);
+  }
   return passes::lower(request.cell, request.assumed, device.target(), schedule);
 }
 
@@ -72,30 +87,6 @@ Compiled build(const ir::Function& program, DeviceState& device,
                std::span<const std::byte> binary = {}) {
   return {device.backend().compile(program, binary), contains(program, program.body, ir::Op::Fault),
           program.fault_sites};
-}
-
-/// The best of a few rounds, each long enough for the timer to be trusted.
-double milliseconds_per_launch(const Compiled& compiled, DeviceState& device,
-                               backends::Launch launch) {
-  constexpr int kRounds = 3;
-  constexpr double kRoundMilliseconds = 5;
-  constexpr double kMaxLaunches = 100;
-  backends::Backend& backend = device.backend();
-  // Faults are left for the real launch to find.
-  const auto scratch = device.pool().take(sizeof(ir::FaultRecord)).buffer;
-  backend.copy(*scratch, device.blank_fault_record(), sizeof(ir::FaultRecord));
-  launch.faults = compiled.can_fault ? scratch.get() : nullptr;
-  const auto time = [&](int launches) {
-    const auto enqueue = [&] {
-      for (int i = 0; i < launches; ++i) backend.launch(*compiled.executable, launch);
-    };
-    return backend.time(enqueue) / launches;
-  };
-  const auto launches =
-      static_cast<int>(std::clamp(kRoundMilliseconds / time(1), 1.0, kMaxLaunches));
-  double best = std::numeric_limits<double>::infinity();
-  for (int round = 0; round < kRounds; ++round) best = std::min(best, time(launches));
-  return best;
 }
 
 }  // namespace
@@ -124,10 +115,11 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
   for (int done = 0; done < total; ++done) {
     if (done > 0) lowered = lower(request, device, alternatives[done - 1]);
     Compiled compiled = build(lowered.program, device);
-    const double milliseconds = milliseconds_per_launch(compiled, device, launch);
-    if (report) report({done + 1, total, lowered.schedule, milliseconds});
-    if (done == 0 || milliseconds < least) {
-      least = milliseconds;
+    const Trial trial = run_trial(compiled, device, launch);
+    if (report) report({done + 1, total, lowered.schedule, trial.milliseconds});
+    // A launch that faulted may be quick only because its loops were cut short.
+    if (done == 0 || (trial.milliseconds < least && !trial.faulted)) {
+      least = trial.milliseconds;
       fastest = std::move(compiled);
       std::swap(winner, lowered);
     }

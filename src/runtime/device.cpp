@@ -118,6 +118,13 @@ AnyArray Device::upload(std::span<const std::byte> bytes, const Shape& shape,
   return array;
 }
 
+AnyArray Device::zeros(const Shape& shape, Element element) const {
+  AnyArray array = Access::allocate(*this, shape, element);
+  state_->backend().upload(Access::buffer(array),
+                           std::vector<std::byte>(Access::memory(array)->bytes()));
+  return array;
+}
+
 void Device::finish() const { state_->backend().finish(); }
 
 double Device::time(const std::function<void()>& enqueue) const {

@@ -34,6 +34,12 @@ std::string describe(const ir::FaultRecord& record, const FaultWitness& witness)
 
 }  // namespace
 
+ir::FaultRecord read_record(backends::Download& download) {
+  ir::FaultRecord record;
+  std::memcpy(&record, download.wait().data(), sizeof record);
+  return record;
+}
+
 void Faults::inherit(const Faults& source) {
   if (!verdict_) verdict_ = source.verdict_;
   for (const auto& witness : source.witnesses_) {
@@ -83,8 +89,7 @@ bool FaultInquiry::ready() const {
 
 std::shared_ptr<const std::string> FaultInquiry::verdict() {
   for (const auto& [witness, download] : testimonies_) {
-    ir::FaultRecord record;
-    std::memcpy(&record, download->wait().data(), sizeof record);
+    const ir::FaultRecord record = read_record(*download);
     witness->cleared = record.raised == 0;
     if (record.raised != 0 && !verdict_) {
       verdict_ = std::make_shared<const std::string>(describe(record, *witness));

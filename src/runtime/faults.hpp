@@ -13,6 +13,9 @@
 
 namespace cellwise::runtime {
 
+/// Waits for it.
+ir::FaultRecord read_record(backends::Download& download);
+
 /// What the records of one compiled variant mean.
 struct FaultLegend {
   std::string kernel;

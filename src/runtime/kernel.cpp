@@ -18,6 +18,37 @@ const std::vector<std::string>& AnyKernel::parameters() const { return program_-
 
 int AnyKernel::compilations() const { return program_->compilations; }
 
+AnyKernel AnyKernel::over(const Shape& grid) const {
+  AnyKernel kernel = *this;
+  kernel.grid_ = grid;
+  return kernel;
+}
+
+AnyKernel AnyKernel::on(const Device& device) const {
+  AnyKernel kernel = *this;
+  kernel.device_ = device;
+  return kernel;
+}
+
+AnyKernel AnyKernel::with(Options options) const {
+  AnyKernel kernel = *this;
+  kernel.options_ = std::make_shared<const Options>(std::move(options));
+  return kernel;
+}
+
+AnyKernel AnyKernel::into(AnyArray& array, const Region& region) const {
+  AnyKernel kernel = into(array);
+  kernel.region_ = region;
+  return kernel;
+}
+
+AnyKernel AnyKernel::into(AnyArray& array) const {
+  AnyKernel kernel = *this;
+  kernel.target_ = &array;
+  kernel.region_.reset();
+  return kernel;
+}
+
 std::vector<AnyArray> AnyKernel::call(std::span<const Argument> arguments) const {
   const runtime::Call call(*this, arguments);
   std::vector<AnyArray> results(call.variants().outputs().size());

@@ -58,6 +58,8 @@ class Traced {
       : handle_(detail::record_conversion(kKind, other.handle())) {}
 
   explicit Traced(const detail::Handle& handle) : handle_(handle) {}
+  /// Not trivial, so that compilers do not warn of a loop's counter that goes unused.
+  ~Traced() {}
 
   Traced& operator=(const Traced& other) & {
     if (this != &other) detail::record_assignment(handle_, other.handle_);

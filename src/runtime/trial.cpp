@@ -1,0 +1,34 @@
+#include "runtime/trial.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/faults.hpp"
+
+namespace cellwise::runtime {
+
+Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch launch) {
+  // The best of a few rounds, each long enough for the timer to be trusted.
+  constexpr int kRounds = 3;
+  constexpr double kRoundMilliseconds = 5;
+  constexpr double kMaxLaunches = 100;
+
+  backends::Backend& backend = device.backend();
+  const auto scratch = device.pool().take(sizeof(ir::FaultRecord)).buffer;
+  backend.copy(*scratch, device.blank_fault_record(), sizeof(ir::FaultRecord));
+  launch.faults = compiled.can_fault ? scratch.get() : nullptr;
+  const auto time = [&](int launches) {
+    const auto enqueue = [&] {
+      for (int i = 0; i < launches; ++i) backend.launch(*compiled.executable, launch);
+    };
+    return backend.time(enqueue) / launches;
+  };
+  const double launches = std::clamp(kRoundMilliseconds / time(1), 1.0, kMaxLaunches);
+  double best = std::numeric_limits<double>::infinity();
+  for (int round = 0; round < kRounds; ++round) {
+    best = std::min(best, time(static_cast<int>(launches)));
+  }
+  return {best, read_record(*backend.download(*scratch, sizeof(ir::FaultRecord))).raised != 0};
+}
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/compile.hpp"
+
+namespace cellwise::runtime {
+
+struct Trial {
+  double milliseconds = 0;
+  bool faulted = false;
+};
+
+/// Times a launch for the tuner. It writes the outputs, but leaves `launch.faults` alone.
+Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch launch);
+
+}  // namespace cellwise::runtime
