@@ -30,3 +30,5 @@ if(CELLWISE_TOOLS)
 
   cellwise_add_tests(bench bench_checks)
 endif()
+cellwise_add_tests(runtime)
+cellwise_add_tests(trace)

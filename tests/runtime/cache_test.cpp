@@ -1,0 +1,140 @@
+// The disk cache and the tuner. A new kernel object knows no more than a new process would.
+
+#include <gmock/gmock.h>
+
+#include <cellwise/cellwise.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "runtime/disk_cache.hpp"
+#include "support/devices.hpp"
+
+namespace cw = cellwise;
+namespace fs = std::filesystem;
+
+namespace {
+
+using cw::runtime::DiskCache;
+using Bytes = std::vector<std::byte>;
+
+/// An empty folder that is CELLWISE_CACHE_DIR for as long as this lives.
+class CacheFolder {
+ public:
+  CacheFolder() { setenv("CELLWISE_CACHE_DIR", path.c_str(), 1); }
+  ~CacheFolder() {
+    setenv("CELLWISE_CACHE_DIR", path.parent_path().c_str(), 1);
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  std::vector<fs::path> files() const {
+    return fs::exists(path) ? std::vector<fs::path>(fs::directory_iterator(path), {})
+                            : std::vector<fs::path>();
+  }
+
+  const fs::path path = fs::path(std::getenv("CELLWISE_CACHE_DIR")) / "folder";
+};
+
+void damage(const fs::path& file) {
+  std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(20) << "damage";
+}
+
+TEST(DiskCache, MissesWhatIsDamaged) {
+  const CacheFolder folder;
+  const DiskCache cache(folder.path);
+  const Bytes bytes(100, std::byte{7});
+  cache.store("key", bytes);
+  EXPECT_EQ(cache.load("key"), bytes);
+  EXPECT_FALSE(cache.load("other key"));
+  damage(folder.files().at(0));
+  EXPECT_FALSE(cache.load("key"));
+  for (const int size : {50, 3, 0}) {
+    cache.store("key", bytes);
+    fs::resize_file(folder.files().at(0), size);
+    EXPECT_FALSE(cache.load("key"));
+  }
+}
+
+TEST(DiskCache, DropsWhatWasUsedLongestAgoAndNothingElse) {
+  const CacheFolder folder;
+  const DiskCache cache(folder.path, 250);
+  cache.store("first", Bytes(100));
+  cache.store("second", Bytes(100));
+  std::ofstream(folder.path / "notes.txt") << std::string(1000, 'x');
+  for (const fs::path& file : folder.files()) {
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  }
+  EXPECT_TRUE(cache.load("first"));
+  cache.store("third", Bytes(100));
+  EXPECT_TRUE(cache.load("first") && cache.load("third"));
+  EXPECT_FALSE(cache.load("second"));
+  EXPECT_TRUE(fs::exists(folder.path / "notes.txt"));
+}
+
+TEST(DiskCache, DoesWithoutAFolderThatCannotBeMade) {
+  const CacheFolder folder;
+  std::ofstream(folder.path) << "a file";
+  const DiskCache cache(folder.path / "below");
+  cache.store("key", Bytes(1));
+  EXPECT_FALSE(cache.load("key"));
+}
+
+class Caching : public cw::testing::DeviceTest {
+ protected:
+  static bool compiles() { return GetParam() != "reference"; }
+
+  static cw::JsKernel product(cw::Options options = {}) {
+    return cw::js_kernel(R"(function product(a) {
+      let sum = 0;
+      for (let i = 0; i < 16; i++) sum += a[this.thread.y][i] * a[i][this.thread.x];
+      return sum;
+    })",
+                         std::move(options));
+  }
+
+  void expect_right(const cw::JsKernel& kernel) const {
+    EXPECT_EQ(kernel(twos_).read(), std::vector<float>(256, 64));
+  }
+
+  const CacheFolder folder_;
+  const cw::Argument twos_ = device().upload(std::vector<float>(256, 2), {16, 16});
+};
+CELLWISE_ON_EVERY_DEVICE(Caching);
+
+TEST_P(Caching, LoadsAnEntryAndMendsADamagedOne) {
+  expect_right(product());
+  ASSERT_EQ(folder_.files().size(), compiles() ? 1 : 0);
+  if (!compiles()) return;
+
+  // Storing replaces the file, which parts it from a second link.
+  const fs::path entry = folder_.files()[0];
+  fs::create_hard_link(entry, folder_.path / "link");
+  expect_right(product());
+  EXPECT_EQ(fs::hard_link_count(entry), 2);
+  damage(entry);
+  expect_right(product());
+  EXPECT_EQ(fs::hard_link_count(entry), 1);
+
+  expect_right(product({.math = cw::MathMode::Strict}));
+  EXPECT_EQ(folder_.files().size(), 3);
+}
+
+TEST_P(Caching, KeepsTheTunersWinner) {
+  std::vector<cw::TuningStep> steps;
+  const cw::Options tuned{.tune = true,
+                          .on_tuning = [&](const cw::TuningStep& step) { steps.push_back(step); }};
+  expect_right(product(tuned));
+  ASSERT_FALSE(steps.empty());
+  EXPECT_EQ(steps.back().done, std::ssize(steps));
+  EXPECT_EQ(steps.back().total, std::ssize(steps));
+  if (!compiles()) return;
+
+  const std::string winner = std::ranges::min(steps, {}, &cw::TuningStep::milliseconds).schedule;
+  EXPECT_THAT(product().listing(cw::Listing::Schedule, {&twos_, 1}), testing::HasSubstr(winner));
+  steps.clear();
+  expect_right(product(tuned));
+  EXPECT_TRUE(steps.empty());
+}
+
+}  // namespace
