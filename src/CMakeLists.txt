@@ -13,7 +13,7 @@ cellwise_add_folders(cellwise ir frontend passes codegen runtime backends/host b
 include(runtime/runtime.cmake)
 
 if(CELLWISE_CPU)
-  include(backends/cpu/cpu.cmake OPTIONAL)
+  include(backends/cpu/cpu.cmake)
 endif()
 
 if(CELLWISE_GLES)

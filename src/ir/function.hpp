@@ -59,6 +59,12 @@ struct Inst {
   Block otherwise;
 };
 
+/// The mask of a Load or Store, or an empty value.
+inline Value mask_of(const Inst& access) {
+  return access.operands.size() > (access.op == Op::Load ? 1 : 2) ? access.operands.back()
+                                                                  : Value{};
+}
+
 struct Parameter {
   std::string name;
   /// A scalar is Float32, Int32 or Uint32, with one uniform for each component.
@@ -104,8 +110,6 @@ struct Buffer {
   int width = 1;
   /// Addresses in a shared buffer.
   int length = 0;
-  /// Written once and too large for the cache, so stores should bypass it.
-  bool streaming = false;
 };
 
 /// x, y, z.

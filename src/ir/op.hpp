@@ -76,7 +76,8 @@ enum class Op : std::uint8_t {
 
   // An address counts units of `Buffer::width` numbers. With one address and several lanes, lane i
   // lies `aux * i` further on. Where the optional mask is false, memory is not touched and a load
-  // gives zero. Narrow storage is extended and truncated.
+  // gives zero. Narrow storage is extended and truncated. A native Store covers whole cache
+  // lines, and bypasses the cache.
   Load,    ///< (address, mask?) [buffer, stride]
   Store,   ///< (address, value, mask?) [buffer, stride]
   Atomic,  ///< (address, Int) [buffer, Op: And, Or, Add, Min or Max]

@@ -83,10 +83,9 @@ class Printer {
     for (int index = 0; const Buffer& buffer : function_.buffers) {
       constexpr std::array kRoles{"input", "output", "shared"};
       const bool shared = buffer.role == Buffer::Role::Shared;
-      line(1, fmt::format("@{}: {} {} of {}{}", index++, kRoles[static_cast<int>(buffer.role)],
+      line(1, fmt::format("@{}: {} {} of {}", index++, kRoles[static_cast<int>(buffer.role)],
                           shared ? buffer.length : buffer.index,
-                          print(Element{buffer.storage, buffer.width}),
-                          buffer.streaming ? " streaming" : ""));
+                          print(Element{buffer.storage, buffer.width})));
     }
     for (const NativeFunction& native : function_.natives) {
       line(1, fmt::format("{} {} {{{}}}",

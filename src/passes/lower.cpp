@@ -1,14 +1,138 @@
 #include "passes/lower.hpp"
 
-#include "cellwise/error.hpp"
+#include "ir/verifier.hpp"
+#include "passes/detect_cut_loops.hpp"
+#include "passes/math/expand_math.hpp"
+#include "passes/memory/pack_words.hpp"
+#include "passes/memory/shuffle_accesses.hpp"
+#include "passes/memory/stream_outputs.hpp"
+#include "passes/memory/widen_accesses.hpp"
+#include "passes/normalize/count_loops.hpp"
+#include "passes/normalize/flatten_branches.hpp"
+#include "passes/normalize/lower_reads.hpp"
+#include "passes/normalize/remove_exits.hpp"
+#include "passes/normalize/split_local_arrays.hpp"
+#include "passes/normalize/unflatten_grid.hpp"
+#include "passes/normalize/unroll_loops.hpp"
+#include "passes/schedule/block_cells.hpp"
+#include "passes/schedule/choose_schedule.hpp"
+#include "passes/schedule/distribute_loads.hpp"
+#include "passes/schedule/explain.hpp"
+#include "passes/schedule/pack_panels.hpp"
+#include "passes/schedule/split_border.hpp"
+#include "passes/schedule/split_sums.hpp"
+#include "passes/schedule/stage_tiles.hpp"
+#include "passes/schedule/tile_grid.hpp"
+#include "passes/simplify/simplify.hpp"
 
 namespace cellwise::passes {
+namespace {
 
-Lowered lower(const ir::Function& cell, const Assumptions& /*assumed*/, const ir::Target& target,
-              std::string_view /*schedule*/) {
-  if (target.kind != ir::Target::Kind::Interpreter)
-    throw InternalError("no schedule for this target");
-  return {.program = cell, .explanation = "The interpreter computes one cell at a time.\n"};
+using namespace ir;
+
+class Lowering {
+ public:
+  Lowering(Assumptions assumed, const Target& target)
+      : assumed_(std::move(assumed)), target_(target) {}
+
+  Lowered run(const Function& cell, std::string_view forced) {
+    normalize(cell);
+    const Profile profile = analyze_profile(code_, assumed_);
+    const Scheduler scheduler(profile, assumed_, target_);
+    const Schedule schedule =
+        forced.empty() ? scheduler.choose() : scheduler.legalize(parse_schedule(forced));
+    distribute(schedule);
+
+    const std::size_t versions = code_.shapes.size();
+    step("split_border", split_border(code_, assumed_, target_));
+    const bool has_interior = code_.shapes.size() > versions;
+    is_cpu() ? finish_for_cpu() : finish_for_shader();
+
+    Lowered lowered{.schedule = print(schedule),
+                    .explanation = explain(schedule, profile, code_, target_, has_interior)};
+    for (const Schedule& other : scheduler.neighbours(schedule))
+      lowered.alternatives.push_back(print(other));
+    lowered.program = std::move(code_);
+    return lowered;
+  }
+
+ private:
+  bool is_cpu() const { return target_.kind == Target::Kind::Cpu; }
+
+  /// Takes the result of a pass, and cleans it up.
+  void step(std::string_view pass, const Function& result) {
+    verify(result, pass);
+    code_ = simplify(result, assumed_);
+    verify(code_, "simplify");
+  }
+
+  /// Brings the many ways of writing a kernel to one.
+  void normalize(const Function& cell) {
+    step("remove_exits", remove_exits(cell));
+    // Each round can uncover constant bounds and indices for the loops one level further out.
+    constexpr int kMaxRounds = 6;
+    for (int round = 0; round < kMaxRounds; ++round) {
+      const auto before = outline();
+      step("flatten_branches", flatten_branches(code_));
+      step("count_loops", count_loops(code_, assumed_));
+      step("unroll_short_loops", unroll_short_loops(code_));
+      step("split_local_arrays", split_local_arrays(code_));
+      if (outline() == before) break;
+    }
+    if (const int row_length = find_row_length(code_, assumed_)) {
+      step("unflatten_grid", unflatten_grid(code_, row_length, assumed_));
+    }
+    step("lower_reads", lower_reads(code_));
+  }
+
+  /// The constructs of the code, in order.
+  std::vector<Op> outline() const {
+    std::vector<Op> constructs;
+    walk(code_, [&](Value, const Inst& inst) {
+      if (has_body(inst.op)) constructs.push_back(inst.op);
+    });
+    return constructs;
+  }
+
+  /// Decides who computes what, and where it is kept meanwhile.
+  void distribute(const Schedule& schedule) {
+    step("tile_grid", tile_grid(code_, schedule, assumed_, target_));
+    if (schedule.parts > 1) step("split_sums", split_sums(code_, schedule, target_));
+    if (schedule.stage > 0 && !is_cpu())
+      return step("stage_tiles", stage_tiles(code_, schedule, target_));
+    if (schedule.stage > 0) step("pack_panels", pack_panels(code_, assumed_));
+    if (schedule.unroll > 1) step("unroll_inner_loops", unroll_inner_loops(code_, schedule.unroll));
+  }
+
+  void finish_for_cpu() {
+    step("distribute_loads", distribute_loads(code_));
+    step("expand_math", expand_math(code_, target_));
+    step("block_cells", block_cells(code_));
+    step("shuffle_accesses", shuffle_accesses(code_));
+    code_ = stream_outputs(code_, assumed_);
+  }
+
+  void finish_for_shader() {
+    step("expand_math", expand_math(code_, target_));
+    step("block_cells", block_cells(code_));
+    step("pack_words", pack_words(code_));
+    step("widen_accesses", widen_accesses(code_, target_));
+    if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
+  }
+
+  Assumptions assumed_;
+  const Target& target_;
+  Function code_;
+};
+
+}  // namespace
+
+Lowered lower(const Function& cell, const Assumptions& assumed, const Target& target,
+              std::string_view schedule) {
+  if (target.kind == Target::Kind::Interpreter) {
+    return {.program = cell, .explanation = "The interpreter computes one cell at a time.\n"};
+  }
+  return Lowering(assumed, target).run(cell, schedule);
 }
 
 }  // namespace cellwise::passes

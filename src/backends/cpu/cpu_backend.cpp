@@ -1,0 +1,128 @@
+#include "backends/cpu/cpu_backend.hpp"
+
+#include <fmt/core.h>
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <limits>
+
+#include "backends/cpu/jit.hpp"
+#include "backends/host/host_backend.hpp"
+#include "cellwise/error.hpp"
+#include "codegen/llvm.hpp"
+
+namespace cellwise::backends {
+namespace {
+
+Processor choose_processor(std::string_view isa) {
+  Processor host = Processor::host();
+  if (isa.empty()) return host;
+  if (isa != "avx2" && isa != "sse4")
+    throw DeviceError("what follows the colon must be avx2 or sse4");
+  if (!host.has(isa == "avx2" ? "avx2" : "sse4.2"))
+    throw DeviceError(fmt::format("this processor lacks {}", isa));
+  return isa == "avx2" ? Processor{"x86-64-v3", "+avx2,+fma"} : Processor{"x86-64-v2", "+sse4.2"};
+}
+
+Description describe(const Processor& processor) {
+  const bool avx512 = processor.has("avx512f");
+  const bool arm = processor.has("neon");
+  const ir::Target target{.kind = ir::Target::Kind::Cpu,
+                          .vector_lanes = avx512                  ? 16
+                                          : processor.has("avx2") ? 8
+                                                                  : 4,
+                          .vector_registers = avx512 || arm ? 32 : 16,
+                          .cores = tbb::info::default_concurrency(),
+                          .fuses_multiply_add = arm || processor.has("fma")};
+  return {.model = fmt::format("{}, {} cores, {}-bit vectors", processor.name, target.cores,
+                               32 * target.vector_lanes),
+          .driver_identity = fmt::format("LLVM {} {} {} {}", llvm_version(), processor.name,
+                                         processor.features, target.cores),
+          .hardware = true,
+          .max_buffer_bytes = std::numeric_limits<std::size_t>::max(),
+          .target = target};
+}
+
+struct CpuExecutable final : Executable {
+  CpuExecutable(const ir::Function& program, std::vector<std::byte> code)
+      : object(std::move(code)),
+        linked(object, codegen::kLlvmEntry),
+        group(program.group),
+        scratch_bytes(codegen::scratch_bytes(program, program.buffers.size())) {}
+
+  std::vector<std::byte> binary() const override { return object; }
+
+  std::vector<std::byte> object;
+  LinkedObject linked;
+  ir::WorkGroup group;
+  std::size_t scratch_bytes;
+};
+
+class CpuBackend final : public HostBackend {
+ public:
+  explicit CpuBackend(std::string_view isa)
+      : processor_(choose_processor(isa)), description_(describe(processor_)) {}
+
+  const Description& description() const override { return description_; }
+
+  std::unique_ptr<Executable> compile(const ir::Function& program,
+                                      std::span<const std::byte> binary) override {
+    try {
+      if (!binary.empty())
+        return std::make_unique<CpuExecutable>(program, std::vector(binary.begin(), binary.end()));
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): it is compiled afresh.
+    }
+    return std::make_unique<CpuExecutable>(
+        program, compile_object(codegen::print_llvm(program, description_.target), processor_));
+  }
+
+  void launch(Executable& executable, const Launch& launch) override {
+    const auto& compiled = static_cast<const CpuExecutable&>(executable);
+    std::vector<std::byte*> arrays;
+    arrays.reserve(launch.inputs.size() + launch.outputs.size());
+    for (Buffer* input : launch.inputs) arrays.push_back(address_of(input));
+    for (Buffer* output : launch.outputs) arrays.push_back(address_of(output));
+    auto* const fault = reinterpret_cast<ir::FaultRecord*>(address_of(launch.faults));
+    const auto entry = reinterpret_cast<codegen::LlvmEntry>(compiled.linked.entry());
+
+    const ir::Extent3 groups = ir::count_groups(compiled.group, launch.uniforms);
+    const tbb::blocked_range<int> all(0, groups[0] * groups[1] * groups[2]);
+    const auto run = [&](const tbb::blocked_range<int>& some) {
+      std::byte* const panels = scratch(compiled.scratch_bytes);
+      for (int i = some.begin(); i < some.end(); ++i) {
+        const int row = i / groups[0];
+        entry(arrays.data(), launch.uniforms.data(), panels, fault, i % groups[0], row % groups[1],
+              row / groups[1]);
+      }
+    };
+    all.size() == 1 ? run(all) : tbb::parallel_for(all, run);
+  }
+
+ private:
+  static std::byte* address_of(Buffer* buffer) {
+    return buffer != nullptr ? bytes_of(*buffer) : nullptr;
+  }
+
+  /// The calling thread's own.
+  std::byte* scratch(std::size_t bytes) {
+    thread_local std::unique_ptr<Buffer> buffer;
+    thread_local std::size_t capacity = 0;
+    if (bytes > capacity) {
+      buffer = allocate(bytes);
+      capacity = bytes;
+    }
+    return address_of(buffer.get());
+  }
+
+  Processor processor_;
+  Description description_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_cpu(std::string_view isa) {
+  return std::make_unique<CpuBackend>(isa);
+}
+
+}  // namespace cellwise::backends

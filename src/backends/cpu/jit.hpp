@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cellwise::backends {
+
+/// A processor, as LLVM names it.
+struct Processor {
+  std::string name;
+  /// Such as `+avx2,-avx512f`.
+  std::string features;
+
+  static Processor host();
+  bool has(std::string_view feature) const;
+};
+
+std::string llvm_version();
+
+/// From LLVM's assembly language to an object file.
+std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor);
+
+/// An object file, linked into this process for as long as this lives.
+class LinkedObject {
+ public:
+  /// Throws a DeviceError if the bytes are not an object file that defines `entry`.
+  LinkedObject(std::span<const std::byte> object, const char* entry);
+
+  void* entry() const { return entry_; }
+
+ private:
+  std::shared_ptr<void> jit_;
+  void* entry_ = nullptr;
+};
+
+}  // namespace cellwise::backends

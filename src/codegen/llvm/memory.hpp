@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "codegen/llvm/writer.hpp"
+
+namespace cellwise::codegen::llvm {
+
+/// The memory that one Load or Store touches.
+struct Access {
+  Storage storage = Storage::Float32;
+  Operand buffer;
+  /// One i64, or an i32 for each lane.
+  Operand index;
+  int lanes = 1;
+  int stride = 0;
+  std::optional<Operand> mask;
+};
+
+/// `unchanging` lets LLVM load the value again rather than spill it.
+Operand write_load(Writer& out, const Access& access, bool unchanging);
+void write_store(Writer& out, const Access& access, const Operand& value, bool bypass_cache);
+
+/// What the module must hold for these.
+inline constexpr const char* kMemoryMetadata = "!0 = !{}\n!1 = !{i32 1}\n";
+
+}  // namespace cellwise::codegen::llvm

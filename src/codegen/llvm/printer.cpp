@@ -1,0 +1,268 @@
+#include <utility>
+
+#include "cellwise/error.hpp"
+#include "codegen/llvm.hpp"
+#include "codegen/llvm/arithmetic.hpp"
+#include "codegen/llvm/memory.hpp"
+
+namespace cellwise::codegen {
+namespace llvm {
+namespace {
+
+using namespace ir;
+
+class Printer {
+ public:
+  Printer(const Function& program, const Target& target)
+      : program_(program),
+        target_(target),
+        operands_(program),
+        addresses_(program),
+        in_address_(program) {
+    walk(program, [&](Value, const Inst& inst) {
+      if (inst.op == Op::Load || inst.op == Op::Store) mark_address(inst.operands[0]);
+    });
+  }
+
+  std::string print() {
+    for (const Buffer& buffer : program_.buffers) buffers_.push_back(locate(buffer));
+    for (const Variable& variable : program_.variables) variables_.push_back(allocate(variable));
+    block(program_.body);
+    // Stores that bypass the cache are not ordered by anything less.
+    if (bypasses_cache_) out_.line("fence seq_cst");
+    return fmt::format(
+        "define void @{}(ptr noalias %arrays, ptr noalias %uniforms, ptr noalias %scratch, "
+        "ptr %fault, i32 %group0, i32 %group1, i32 %group2) nounwind "
+        "\"probe-stack\"=\"inline-asm\" {{\n{}  ret void\n}}\n\n{}",
+        kLlvmEntry, out_.text(), kMemoryMetadata);
+  }
+
+ private:
+  static bool is_exact_sum(const Inst& inst) {
+    return inst.native && (inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul);
+  }
+
+  /// Addresses are computed in 64 bits too, where LLVM can turn them into moving pointers.
+  void mark_address(Value value) {
+    if (program_[value].type != kInt || std::exchange(in_address_[value], true)) return;
+    if (!is_exact_sum(program_[value])) return;
+    for (const Value operand : program_[value].operands) mark_address(operand);
+  }
+
+  Operand widen(Value value) {
+    const Inst& inst = program_[value];
+    if (inst.op == Op::Constant) return Operand{"i64"}.literal(inst.id);
+    if (!is_exact_sum(inst)) return out_.cast("sext", operands_[value], "i64");
+    return out_.binary(fmt::format("{} nsw", info(inst.op).name), addresses_[inst.operands[0]],
+                       addresses_[inst.operands[1]]);
+  }
+
+  Operand field(const Operand& like, std::string_view table, int index) {
+    return out_.define({"ptr"}, "getelementptr {}, ptr {}, i32 {}", like.type(), table, index);
+  }
+
+  Operand read_field(const Operand& like, std::string_view table, int index) {
+    return out_.define(like, "load {}, {}, !invariant.load !0", like.type(),
+                       field(like, table, index));
+  }
+
+  Operand locate(const Buffer& buffer) {
+    if (buffer.role == Buffer::Role::Shared) {
+      return field({"i8"}, "%scratch", static_cast<int>(scratch_bytes(program_, buffers_.size())));
+    }
+    const auto first = buffer.role == Buffer::Role::Output ? std::ssize(program_.parameters) : 0;
+    return read_field({"ptr"}, "%arrays", static_cast<int>(first) + buffer.index);
+  }
+
+  /// A local array holds words, and has one more element, which takes the writes out of range.
+  Operand allocate(const Variable& variable) {
+    const Operand element = typed(variable.type);
+    if (variable.length == 0) {
+      Operand slot = out_.define({"ptr"}, "alloca {}", element.type());
+      out_.line("store {}, {}", element.zero(), slot);
+      return slot;
+    }
+    const int words = (variable.length + 1) * element.lanes;
+    Operand slot = out_.define({"ptr"}, "alloca [{} x i32], align 64", words);
+    out_.line("call void @llvm.memset({}, i8 0, i64 {}, i1 false)", slot, 4 * words);
+    return slot;
+  }
+
+  void block(const Block& values) {
+    for (const Value value : values) {
+      const Inst& inst = program_[value];
+      std::vector<Operand> operands;
+      for (const Value operand : inst.operands) operands.push_back(operands_[operand]);
+      if (is_loop(inst.op)) {
+        loop(value);
+      } else if (inst.type == kVoid) {
+        statement(inst, operands);
+      } else {
+        operands_[value] = is_elementwise(inst.op)
+                               ? write_arithmetic(out_, inst, operands, program_.math, target_)
+                               : expression(inst, operands);
+        if (in_address_[value]) addresses_[value] = widen(value);
+      }
+    }
+  }
+
+  void loop(Value value) {
+    const Inst& inst = program_[value];
+    const std::string before = out_.new_label(), top = out_.new_label(), again = out_.new_label();
+    const std::string outer_exit = std::exchange(loop_exit_, out_.new_label());
+    out_.jump(before, before);
+    out_.jump(top, top);
+    if (inst.op == Op::For) {
+      addresses_[value] =
+          out_.define({"i64"}, "phi i64 [0, %{}], [%{}.next, %{}]", before, top, again);
+      operands_[value] = out_.cast("trunc nuw nsw", addresses_[value], "i32");
+      const Operand count = out_.cast("sext", operands_[inst.operands[0]], "i64");
+      out_.continue_if(out_.compare("slt", addresses_[value], count), loop_exit_);
+    }
+    block(inst.body);
+    out_.jump(again, again);
+    if (inst.op == Op::For) out_.line("%{}.next = add nuw nsw {}, 1", top, addresses_[value]);
+    out_.jump(top, std::exchange(loop_exit_, outer_exit));
+  }
+
+  void statement(const Inst& inst, const std::vector<Operand>& operands) {
+    switch (inst.op) {
+      case Op::Set: return out_.line("store {}, {}", operands[0], variables_[inst.id]);
+      case Op::SetAt: {
+        const Operand words =
+            out_.cast(operands[1].element == "i1" ? "zext" : "bitcast", operands[1], "i32");
+        return write_store(out_, element_of(inst.id, operands[0]), words, false);
+      }
+      case Op::Store:
+        bypasses_cache_ = bypasses_cache_ || inst.native;
+        return write_store(out_, access(inst, operands[1].lanes), operands[1], inst.native);
+      case Op::If: {
+        const std::string otherwise = out_.new_label(), after = out_.new_label();
+        out_.continue_if(operands[0], otherwise);
+        block(inst.body);
+        out_.jump(after, otherwise);
+        block(inst.otherwise);
+        return out_.jump(after, after);
+      }
+      case Op::BreakIf:
+        return out_.continue_if(out_.binary("xor", operands[0], operands[0].literal(1)),
+                                loop_exit_);
+      case Op::Fault: return fault(inst.id, operands[0], operands[1], operands[2]);
+      default: unexpected(inst);
+    }
+  }
+
+  Operand expression(const Inst& inst, const std::vector<Operand>& operands) {
+    const Operand result = typed(inst.type);
+    switch (inst.op) {
+      case Op::Constant: return constant(inst.type, inst.id);
+      case Op::Uniform: return read_field(result, "%uniforms", inst.id);
+      case Op::GroupId: return {"i32", 1, fmt::format("%group{}", inst.id)};
+      case Op::Get: return out_.define(result, "load {}, {}", result.type(), variables_[inst.id]);
+      case Op::GetAt: {
+        Access element = element_of(inst.id, operands[0]);
+        const Operand inside = out_.compare(
+            "ult", operands[0], operands[0].literal(program_.variables[inst.id].length));
+        const Operand words = write_load(out_, element, false);
+        return out_.select(
+            inside, out_.cast(result.element == "i1" ? "trunc" : "bitcast", words, result.element),
+            result.zero());
+      }
+      case Op::Load:
+        return write_load(out_, access(inst, result.lanes),
+                          program_.buffers[inst.id].role == Buffer::Role::Input);
+      case Op::Splat: return out_.splat(operands[0], result.lanes);
+      case Op::Iota: return Writer::ramp(result.lanes, 1);
+      case Op::Any: return out_.any(operands[0]);
+      case Op::Shuffle:
+        return out_.define(result, "shufflevector {}, {}, {} <i32 {}>", operands[0], operands[1],
+                           result.of("i32").type(),
+                           fmt::join(program_.patterns[inst.id], ", i32 "));
+      case Op::Reduce: return reduce(static_cast<Op>(inst.id), operands[0]);
+      default: unexpected(inst);
+    }
+  }
+
+  Access access(const Inst& inst, int lanes) const {
+    const Value address = inst.operands[0];
+    Access result{program_.buffers[inst.id].storage, buffers_[inst.id],
+                  in_address_[address] ? addresses_[address] : operands_[address], lanes, inst.aux};
+    if (mask_of(inst)) result.mask = operands_[mask_of(inst)];
+    return result;
+  }
+
+  Access element_of(int variable, const Operand& index) {
+    const auto [type, length] = program_.variables[variable];
+    const Operand element = out_.intrinsic(index, "umin", {index, index.literal(length)});
+    const Operand word = out_.binary("mul", element, element.literal(type.lanes));
+    return {Storage::Int32, variables_[variable],
+            index.lanes == 1 ? out_.cast("zext", word, "i64")
+                             : out_.binary("add", word, Writer::ramp(type.lanes, 1)),
+            type.lanes, 1};
+  }
+
+  Operand reduce(Op op, const Operand& vector) {
+    const Operand lane{vector.element};
+    const bool on_floats = vector.element == "float";
+    if (op == Op::Add && on_floats) {
+      return out_.define(lane, "call reassoc float @llvm.vector.reduce.fadd(float -0.0, {})",
+                         vector);
+    }
+    const char* name = op == Op::Add   ? "add"
+                       : op == Op::Min ? (on_floats ? "fminimum" : "smin")
+                                       : (on_floats ? "fmaximum" : "smax");
+    return out_.intrinsic(lane, fmt::format("vector.reduce.{}", name), {vector});
+  }
+
+  void fault(int site, const Operand& condition, Operand cell, Operand detail) {
+    const std::string after = out_.new_label();
+    out_.continue_if(out_.any(condition), after);
+    const Operand raised = out_.define({"i32"}, "atomicrmw xchg ptr %fault, i32 1 monotonic");
+    out_.continue_if(out_.compare("eq", raised, raised.zero()), after);
+    if (condition.lanes > 1) {
+      const Operand bits = out_.define({fmt::format("i{}", condition.lanes)}, "bitcast {} to i{}",
+                                       condition, condition.lanes);
+      const Operand lane = out_.intrinsic(bits, "cttz", {bits, {"i1", 1, "true"}});
+      for (Operand* word : {&cell, &detail})
+        *word = out_.define({"i32"}, "extractelement {}, {}", *word, lane);
+    }
+    for (int index = 1; const Operand& word : {constant(kInt, site), cell, detail}) {
+      out_.line("store {}, {}", word, field(word, "%fault", index++));
+    }
+    out_.jump(after, after);
+  }
+
+  [[noreturn]] static void unexpected(const Inst& inst) {
+    throw InternalError(fmt::format("the LLVM printer was given '{}'", info(inst.op).name));
+  }
+
+  const Function& program_;
+  const Target& target_;
+  Writer out_;
+  ValueMap<Operand> operands_;
+  ValueMap<Operand> addresses_;
+  ValueMap<bool> in_address_;
+  std::vector<Operand> buffers_;
+  std::vector<Operand> variables_;
+  std::string loop_exit_;
+  bool bypasses_cache_ = false;
+};
+
+}  // namespace
+}  // namespace llvm
+
+std::size_t scratch_bytes(const ir::Function& program, std::size_t buffers) {
+  constexpr std::size_t kLine = 64;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < buffers; ++i) {
+    const ir::Buffer& buffer = program.buffers[i];
+    bytes += (buffer.length * size_of(buffer.storage) + kLine - 1) / kLine * kLine;
+  }
+  return bytes;
+}
+
+std::string print_llvm(const ir::Function& program, const ir::Target& target) {
+  return llvm::Printer(program, target).print();
+}
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,57 @@
+#include "passes/analysis/cost.hpp"
+
+#include "passes/analysis/ranges.hpp"
+
+namespace cellwise::passes {
+
+using namespace ir;
+
+int cost_of(const Inst& inst) {
+  switch (inst.op) {
+    case Op::Constant:
+    case Op::Uniform:
+    case Op::Cell:
+    case Op::Get:
+    case Op::Set: return 0;
+    case Op::Read: return 4;
+    case Op::Div:
+    case Op::UDiv:
+    case Op::URem:
+    case Op::Sqrt:
+    case Op::InverseSqrt: return 5;
+    case Op::Rem: return inst.type.scalar == Scalar::Int ? 8 : 30;
+    default: return inst.op >= Op::Cbrt && inst.op <= Op::Atanh ? 25 : 1;
+  }
+}
+
+std::int64_t code_size(const Function& function, const Block& block) {
+  std::int64_t size = 0;
+  walk(function, block, [&](Value, const Inst& inst) { size += cost_of(inst); });
+  return size;
+}
+
+ValueMap<Interval> typical_ranges(const Function& function, const Assumptions& assumed) {
+  return analyze_ranges(function, Assumptions::exactly(function, assumed.typical));
+}
+
+double typical_rounds(const Inst& loop, const ValueMap<Interval>& typical) {
+  constexpr double kUnknownRounds = 32;
+  if (loop.op != Op::For) return kUnknownRounds;
+  const std::int64_t most = typical[loop.operands[0]].high;
+  return most >= Interval{}.high ? kUnknownRounds
+                                 : static_cast<double>(std::max<std::int64_t>(most, 1));
+}
+
+double running_cost(const Function& function, const Block& block,
+                    const ValueMap<Interval>& typical) {
+  double cost = 0;
+  for (const Value value : block) {
+    const Inst& inst = function[value];
+    cost += cost_of(inst) + running_cost(function, inst.otherwise, typical) +
+            running_cost(function, inst.body, typical) *
+                (is_loop(inst.op) ? typical_rounds(inst, typical) : 1);
+  }
+  return cost;
+}
+
+}  // namespace cellwise::passes

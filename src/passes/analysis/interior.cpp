@@ -1,0 +1,200 @@
+#include "passes/analysis/interior.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "passes/analysis/offsets.hpp"
+#include "passes/analysis/ranges.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// Typical ranges choose the outcomes. They are only a guess, which the requirements make safe.
+class InteriorAnalysis {
+ public:
+  InteriorAnalysis(const Function& program, const Inst& cells, const Assumptions& assumed)
+      : program_(program),
+        cells_(cells),
+        typical_launch_(Assumptions::exactly(program, assumed.typical)),
+        typical_(program),
+        result_{analyze_ranges(program, assumed), ValueMap<Bounding>(program)} {}
+
+  Interior run() {
+    ValueMap<bool> inside(program_);
+    walk(program_, cells_.body, [&](Value value, const Inst&) { inside[value] = true; });
+    walk(program_, [&](Value value, const Inst& inst) {
+      result_.bounding[value] = bounding(value, inside[value]);
+      typical_[value] = typical_range(value);
+      if (inside[value] && is_elementwise(inst.op)) decide(value);
+    });
+    for (const auto& [bases, entry] : strongest_) result_.requirements.push_back(entry.second);
+    return std::move(result_);
+  }
+
+ private:
+  Interval range(Value value) const { return wrapped(result_.ranges[value]); }
+  Interval typical(Value value) const { return value ? typical_[value] : Interval::point(0); }
+
+  Bounding bounding(Value value, bool inside) const {
+    const Inst& inst = program_[value];
+    if (inst.op == Op::For) return inside ? Bounding::Derived : Bounding::Fixed;
+    if (inst.op == Op::ThreadId || !info(inst.op).pure) return Bounding::Static;
+    const auto is_fixed = [&](Value operand) {
+      return result_.bounding[operand] == Bounding::Fixed;
+    };
+    if (inst.op != Op::Cell && std::ranges::all_of(inst.operands, is_fixed)) return Bounding::Fixed;
+    if (inst.type != kInt || !result_.ranges[value].fits_int()) return Bounding::Static;
+
+    const auto least = [&](int operand) { return range(inst.operands[operand]).low; };
+    bool monotonic = inst.op == Op::Cell || inst.op == Op::Add || inst.op == Op::Sub ||
+                     inst.op == Op::Min || inst.op == Op::Max;
+    if (inst.op == Op::Mul) {
+      monotonic = constant_of(program_, inst.operands[1]) || (least(0) >= 0 && least(1) >= 0);
+    } else if (inst.op == Op::UDiv) {
+      monotonic = least(0) >= 0 && least(1) > 0;
+    }
+    return monotonic ? Bounding::Derived : Bounding::Static;
+  }
+
+  Interval typical_range(Value value) const {
+    const Inst& inst = program_[value];
+    if (result_.bounding[value] == Bounding::Static) return range(value);
+    if (inst.op == Op::Cell && inst.id != kPartAxis)
+      return middle_coordinates(typical_launch_, inst.id);
+    const Interval whole = wrapped(exact_range(program_, inst, &cells_, typical_launch_,
+                                               [&](Value operand) { return typical_[operand]; }));
+    return inst.op == Op::GroupId ? Interval{(whole.high + 4) / 8, whole.high * 7 / 8} : whole;
+  }
+
+  bool is_typical(const Ordering& ordering) const {
+    return typical(ordering.below).high + (ordering.strict ? 1 : 0) <=
+           typical(ordering.above).low * (ordering.doubled ? 2 : 1);
+  }
+
+  /// Takes on all of the orderings, if they typically hold.
+  bool assume(std::initializer_list<Ordering> orderings) {
+    if (!std::ranges::all_of(orderings, [&](const Ordering& each) { return is_typical(each); }))
+      return false;
+    for (const Ordering& ordering : orderings) require(ordering);
+    return true;
+  }
+
+  /// Of x + 1 < n and x + 3 < n, only the second need be tested.
+  void require(const Ordering& ordering) {
+    const auto split = [&](Value value) {
+      if (!value) return Offset{};
+      const bool is_sum =
+          result_.bounding[value] == Bounding::Derived || program_[value].op == Op::Constant;
+      return is_sum && !ordering.doubled ? split_offset(program_, value) : Offset{value};
+    };
+    const Offset below = split(ordering.below);
+    const Offset above = split(ordering.above);
+    const std::int64_t gap =
+        std::int64_t{below.constant} - above.constant + (ordering.strict ? 1 : 0);
+    auto& entry = strongest_.try_emplace({below.base, above.base, ordering.doubled}, gap, ordering)
+                      .first->second;
+    if (gap > entry.first) entry = {gap, ordering};
+  }
+
+  std::optional<bool> outcome(Value condition) const {
+    const auto found = result_.outcomes.find(condition);
+    return found != result_.outcomes.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  void decide(Value value) {
+    const Inst& inst = program_[value];
+    if (inst.type == kBool) {
+      const bool on_ints = program_[inst.operands[0]].type == kInt;
+      if (const auto known = on_ints ? compare(inst) : combine(inst))
+        result_.outcomes[value] = *known;
+    } else if (inst.type == kInt && result_.bounding[value] != Bounding::Fixed) {
+      const Reduction reduction = reduce(inst);
+      if (!reduction.value) return;
+      result_.reductions[value] = reduction;
+      typical_[value] = typical(reduction.value) - typical(reduction.minus);
+    }
+  }
+
+  std::optional<bool> compare(const Inst& inst) {
+    const Value a = inst.operands[0];
+    const Value b = inst.operands[1];
+    // A test of the arguments alone may well go the other way in the next launch.
+    if (result_.bounding[a] == Bounding::Fixed && result_.bounding[b] == Bounding::Fixed &&
+        inst.op != Op::ULt) {
+      return std::nullopt;
+    }
+    const bool strict = inst.op == Op::Lt || inst.op == Op::ULt;
+    switch (inst.op) {
+      case Op::Eq:
+      case Op::Ne:
+        if (assume({{a, b, true}}) || assume({{b, a, true}})) return inst.op == Op::Ne;
+        return std::nullopt;
+      case Op::Lt:
+      case Op::Le:
+        if (assume({{a, b, strict}})) return true;
+        return assume({{b, a, !strict}}) ? std::optional(false) : std::nullopt;
+      default: return assume({{{}, a}, {a, b, strict}}) ? std::optional(true) : std::nullopt;
+    }
+  }
+
+  std::optional<bool> combine(const Inst& inst) const {
+    const auto a = outcome(inst.operands[0]);
+    const auto b = outcome(inst.operands.back());
+    if (inst.op == Op::Not) return a ? std::optional(!*a) : std::nullopt;
+    if (inst.op != Op::And && inst.op != Op::Or) return std::nullopt;
+    const bool decisive = inst.op == Op::Or;
+    if (a == decisive || b == decisive) return decisive;
+    return a && b ? a : std::nullopt;
+  }
+
+  Reduction reduce(const Inst& inst) {
+    const Value a = inst.operands[0];
+    const Value b = inst.operands.back();
+    switch (inst.op) {
+      case Op::Select: {
+        const auto taken = outcome(a);
+        return {taken ? inst.operands[*taken ? 1 : 2] : Value{}};
+      }
+      case Op::Min:
+      case Op::Max:
+        if (assume({{a, b}})) return {inst.op == Op::Min ? a : b};
+        return {assume({{b, a}}) ? (inst.op == Op::Min ? b : a) : Value{}};
+      case Op::UMin:
+        if (assume({{{}, a}, {a, b}})) return {a};
+        return {assume({{{}, b}, {b, a}}) ? b : Value{}};
+      case Op::Abs: return {assume({{{}, a}}) ? a : Value{}};
+      case Op::And: {
+        const auto mask = static_cast<std::uint32_t>(constant_of(program_, b).value_or(2));
+        return {(mask & (mask + 1)) == 0 && assume({{{}, a}, {a, b}}) ? a : Value{}};
+      }
+      case Op::Rem:
+      case Op::URem:
+        if (assume({{{}, a}, {a, b, true}})) return {a};
+        return assume({{{}, b}, {b, a}, {a, b, true, true}}) ? Reduction{a, b} : Reduction{};
+      default: return {};
+    }
+  }
+
+  const Function& program_;
+  const Inst& cells_;
+  Assumptions typical_launch_;
+  ValueMap<Interval> typical_;
+  Interior result_;
+  std::map<std::tuple<Value, Value, bool>, std::pair<std::int64_t, Ordering>> strongest_;
+};
+
+}  // namespace
+
+Interval middle_coordinates(const Assumptions& assumed, int axis) {
+  const int margin = assumed.typical_extent(axis) / 8;
+  return {assumed.typical[slot::kBegin + axis] + margin,
+          assumed.typical[slot::kEnd + axis] - 1 - margin};
+}
+
+Interior analyze_interior(const Function& program, const Inst& cells, const Assumptions& assumed) {
+  return InteriorAnalysis(program, cells, assumed).run();
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,44 @@
+#include "passes/analysis/offsets.hpp"
+
+namespace cellwise::passes {
+
+using namespace ir;
+
+Offset split_offset(const Function& function, Value value) {
+  const Inst& inst = function[value];
+  if (inst.op == Op::Constant) return {{}, inst.id};
+  if (inst.op == Op::Add) {
+    if (const auto constant = constant_of(function, inst.operands[1])) {
+      return {inst.operands[0], *constant};
+    }
+  }
+  return {value, 0};
+}
+
+namespace {
+
+/// Index arithmetic is shallow; the limit keeps a deep graph of sums from being walked as a tree.
+constexpr int kMaxDepth = 10;
+
+bool is_multiple(const Function& function, Value value, int factor, int depth) {
+  const Inst& inst = function[value];
+  const auto holds = [&](int operand) {
+    return depth < kMaxDepth && is_multiple(function, inst.operands[operand], factor, depth + 1);
+  };
+  switch (inst.op) {
+    case Op::Constant: return inst.id % factor == 0;
+    case Op::Neg: return holds(0);
+    case Op::Mul: return holds(1) || holds(0);
+    case Op::Add:
+    case Op::Sub: return holds(1) && holds(0);
+    default: return factor == 1;
+  }
+}
+
+}  // namespace
+
+bool is_multiple(const Function& function, Value value, int power_of_two) {
+  return !value || is_multiple(function, value, power_of_two, 0);
+}
+
+}  // namespace cellwise::passes

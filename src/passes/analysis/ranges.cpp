@@ -1,0 +1,115 @@
+#include "passes/analysis/ranges.hpp"
+
+#include <bit>
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+using std::int64_t;
+
+Interval stored_range(Storage storage) {
+  if (size_of(storage) == 4) return {};
+  const int64_t values = int64_t{1} << (8 * size_of(storage));
+  return is_unsigned(storage) ? Interval{0, values - 1} : Interval{-values / 2, values / 2 - 1};
+}
+
+int64_t magnitude(Interval a) { return std::max(-a.low, a.high); }
+
+Interval quotient(Interval a, Interval b) {
+  if (b.low <= 0) return {-magnitude(a), magnitude(a)};
+  return {std::min(a.low / b.low, a.low / b.high), std::max(a.high / b.low, a.high / b.high)};
+}
+
+Interval remainder(Interval a, Interval b) {
+  const int64_t most = std::max<int64_t>(magnitude(b) - 1, 0);
+  return intersection(hull(a, Interval::point(0)), {-most, most});
+}
+
+Interval shifted(Op op, Interval a, Interval count) {
+  if (!count.is_point()) {
+    return op == Op::Shl || (op == Op::UShr && a.low < 0) ? Interval{}
+                                                          : hull(a, Interval::point(0));
+  }
+  const int64_t bits = count.low & 31;
+  if (op == Op::Shl) return a * Interval::point(int64_t{1} << bits);
+  if (op == Op::Shr || a.low >= 0 || bits == 0) return {a.low >> bits, a.high >> bits};
+  return {0, int64_t{0xFFFFFFFF} >> bits};
+}
+
+Interval of_binary(Op op, Interval a, Interval b) {
+  const bool natural = a.low >= 0 && b.low >= 0;
+  const Interval least{std::min(a.low, b.low), std::min(a.high, b.high)};
+  const Interval greatest{std::max(a.low, b.low), std::max(a.high, b.high)};
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::Div: return quotient(a, b);
+    case Op::UDiv: return natural ? quotient(a, b) : Interval{};
+    case Op::Rem: return remainder(a, b);
+    case Op::URem: return b.low >= 0 ? remainder(a.low >= 0 ? a : Interval{0}, b) : Interval{};
+    case Op::Min: return least;
+    case Op::Max: return greatest;
+    case Op::Shl:
+    case Op::Shr:
+    case Op::UShr: return shifted(op, a, b);
+    case Op::UMin:
+    case Op::And:
+      if (natural) return {0, least.high};
+      return greatest.low >= 0 ? Interval{0, a.low >= 0 ? a.high : b.high} : Interval{};
+    case Op::Or:
+    case Op::Xor: {
+      if (!natural) return {};
+      const auto bound = std::bit_ceil(static_cast<std::uint64_t>(greatest.high) + 1);
+      return {0, static_cast<int64_t>(bound) - 1};
+    }
+    default: return {};
+  }
+}
+
+}  // namespace
+
+Interval exact_range(const Function& function, const Inst& inst, const Inst* cells,
+                     const Assumptions& assumed, const RangeOf& range_of) {
+  if (inst.type.scalar != Scalar::Int) return {};
+  const auto operand = [&](int index) { return range_of(inst.operands[index]); };
+  switch (inst.op) {
+    case Op::Constant: return Interval::point(inst.id);
+    case Op::Uniform: return assumed.ranges[inst.id];
+    case Op::Cell:
+      if (cells == nullptr) return assumed.coordinates(inst.id);
+      return range_of(cells->operands[inst.id]) +
+             Interval{0, function.shapes[cells->id].axes[inst.id].span() - 1};
+    case Op::GroupId: {
+      const Interval grid = assumed.coordinates(inst.id);
+      return {0, (grid.high - grid.low) / function.group.cells[inst.id]};
+    }
+    case Op::ThreadId: return {0, function.group.threads[inst.id] - 1};
+    case Op::For: return {0, std::max<int64_t>(operand(0).high - 1, 0)};
+    case Op::Iota: return {0, inst.type.lanes - 1};
+    case Op::Splat: return operand(0);
+    case Op::Read: return stored_range(function.parameters[inst.id].element.storage);
+    case Op::Load: return stored_range(function.buffers[inst.id].storage);
+    case Op::Select: return hull(operand(1), operand(2));
+    case Op::Neg: return -operand(0);
+    case Op::Abs: return {0, magnitude(operand(0))};
+    case Op::Clz: return {0, 32};
+    default:
+      if (!is_elementwise(inst.op) || inst.operands.size() != 2) return {};
+      return of_binary(inst.op, operand(0), operand(1));
+  }
+}
+
+ValueMap<Interval> analyze_ranges(const Function& function, const Assumptions& assumed) {
+  ValueMap<Interval> ranges(function);
+  const RangeOf range_of = [&](Value value) { return wrapped(ranges[value]); };
+  const Inst* cells = nullptr;
+  walk(function, [&](Value value, const Inst& inst) {
+    if (inst.op == Op::Cells) cells = &inst;
+    ranges[value] = exact_range(function, inst, cells, assumed, range_of);
+  });
+  return ranges;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,39 @@
+#include "passes/analysis/shared_loads.hpp"
+
+#include <algorithm>
+
+#include "passes/analysis/variance.hpp"
+
+namespace cellwise::passes {
+
+using namespace ir;
+
+std::vector<SharedLoad> find_shared_loads(const Function& function, const Block& block,
+                                          Value loop) {
+  const Inst& inst = function[loop];
+  if (inst.op != Op::For || breaks(function, inst)) return {};
+
+  ValueMap<bool> computable(function, true);
+  walk(function, block, [&](Value value, const Inst& each) {
+    computable[value] =
+        (info(each.op).pure || each.op == Op::Load || value == loop) &&
+        std::ranges::all_of(each.operands, [&](Value operand) { return computable[operand]; });
+  });
+  const Variances variances = analyze_variance(function, block, {.rounds_of = loop});
+  const Variance& count = variances.values[inst.operands[0]];
+  if (!computable[loop] || count.varies(0) || count.varies(1)) return {};
+
+  std::vector<SharedLoad> loads;
+  for (const Value value : inst.body) {
+    const Variance& variance = variances.values[value];
+    if (function[value].op != Op::Load || !computable[value] || !variance.varies(kPartAxis) ||
+        variance.varies(0) == variance.varies(1)) {
+      continue;
+    }
+    const Variance& address = variances.values[function[value].operands[0]];
+    loads.push_back({value, variance.varies(0) ? 0 : 1, address.stride[kPartAxis] == 1});
+  }
+  return loads;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,57 @@
+#include "passes/analysis/sums.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "passes/analysis/liveness.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// Follows a variable's running value from each Get to each Set.
+std::optional<Op> find_join(const Function& function, const Block& body, int variable) {
+  std::set<Value> running;
+  std::optional<Op> join;
+  bool only_joined = true;
+  walk(function, body, [&](Value value, const Inst& inst) {
+    const auto carries = [&](Value operand) { return running.contains(operand); };
+    const auto carriers = std::ranges::count_if(inst.operands, carries);
+    const Op op = inst.op == Op::Sub && carries(inst.operands[0]) ? Op::Add : inst.op;
+    if (op == Op::Set && inst.id == variable) {
+      only_joined = only_joined && carriers == 1;
+    } else if ((op == Op::Get && inst.id == variable) || (op == Op::Select && carriers == 2)) {
+      running.insert(value);
+    } else if (carriers == 1 && (op == Op::Add || op == Op::Min || op == Op::Max) &&
+               join.value_or(op) == op) {
+      join = op;
+      running.insert(value);
+    } else if (carriers > 0) {
+      only_joined = false;
+    }
+  });
+  const bool order_matters = join == Op::Add && function.math == MathMode::Strict &&
+                             function.variables[variable].type == kFloat;
+  return only_joined && !order_matters ? join : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Accumulators> find_accumulators(const Function& function, Value loop) {
+  const Inst& inst = function[loop];
+  if (inst.op != Op::For || breaks(function, inst) || contains(function, inst.body, Op::SetAt)) {
+    return std::nullopt;
+  }
+  const Liveness liveness = analyze_liveness(function);
+  Accumulators accumulators;
+  for (const int variable : variables_used(function, inst.body, Op::Set)) {
+    if (!liveness.beside_body[loop][variable] && !liveness.read_first[loop][variable]) continue;
+    const std::optional<Op> join = find_join(function, inst.body, variable);
+    if (!join) return std::nullopt;
+    accumulators[variable] = *join;
+  }
+  return accumulators;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "ir/function.hpp"
+
+namespace cellwise::passes {
+
+/// For each variable that a loop accumulates, the operation that joins partial results.
+using Accumulators = std::map<int, ir::Op>;
+
+/// Gives them if the rounds of a For may run in any order: it never breaks, and all that passes
+/// from one round to the next is a sum, a minimum or a maximum that nothing else reads.
+std::optional<Accumulators> find_accumulators(const ir::Function& function, ir::Value loop);
+
+}  // namespace cellwise::passes

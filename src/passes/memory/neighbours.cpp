@@ -1,0 +1,74 @@
+#include "passes/memory/neighbours.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "passes/analysis/offsets.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+void collect(const Function& program, const Block& block, std::vector<Neighbours>& found) {
+  std::map<std::tuple<int, Op, int, int, Value, Value, int>, std::size_t> sets;
+  // Inputs never change, and a cell is stored once. Shared memory changes hands at a barrier.
+  int phase = 0;
+  for (const Value value : block) {
+    const Inst& inst = program[value];
+    collect(program, inst.body, found);
+    collect(program, inst.otherwise, found);
+    const bool interrupts = inst.op == Op::Barrier || inst.op == Op::BreakIf || has_body(inst.op);
+    phase += interrupts ? 1 : 0;
+    if ((inst.op != Op::Load && inst.op != Op::Store) || program[inst.operands[0]].type != kInt)
+      continue;
+
+    const auto [base, constant] = split_offset(program, inst.operands[0]);
+    const int lanes = inst.op == Op::Load ? inst.type.lanes : program[inst.operands[1]].type.lanes;
+    const bool is_input = program.buffers[inst.id].role == Buffer::Role::Input;
+    const auto [entry, is_new] = sets.try_emplace(
+        {inst.id, inst.op, lanes, inst.aux, base, mask_of(inst), is_input ? 0 : phase},
+        found.size());
+    if (is_new) found.push_back({base});
+    found[entry->second].accesses.emplace(constant, value);
+  }
+}
+
+}  // namespace
+
+std::vector<Neighbours> find_neighbours(const Function& program) {
+  std::vector<Neighbours> found;
+  collect(program, program.body, found);
+  return found;
+}
+
+bool Window::is_full(int width) const {
+  for (int position = 0; position < width; ++position) {
+    if (accesses.count(position) != 1) return false;
+  }
+  return true;
+}
+
+// A pass leaves the instructions of a block numbered in order.
+Value Window::first() const {
+  return std::ranges::min_element(accesses, {}, [](const auto& entry) { return entry.second; })
+      ->second;
+}
+
+Value Window::last() const {
+  return std::ranges::max_element(accesses, {}, [](const auto& entry) { return entry.second; })
+      ->second;
+}
+
+std::vector<Window> split_into_windows(const Neighbours& neighbours, int width, bool aligned) {
+  std::vector<Window> windows;
+  for (const auto [constant, access] : neighbours.accesses) {
+    if (windows.empty() || std::int64_t{constant} - windows.back().offset >= width) {
+      windows.push_back({neighbours.base, aligned ? constant & -width : constant});
+    }
+    windows.back().accesses.emplace(constant - windows.back().offset, access);
+  }
+  return windows;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,130 @@
+#include "passes/memory/shuffle_accesses.hpp"
+
+#include <bit>
+#include <functional>
+
+#include "ir/rewriter.hpp"
+#include "passes/memory/neighbours.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// A long load may read this many numbers past the last one wanted; host buffers leave room.
+constexpr int kMaxShortStride = 8;
+
+class AccessShuffler final : public Rewriter {
+ public:
+  explicit AccessShuffler(const Function& source) : Rewriter(source) {
+    for (const Neighbours& neighbours : find_neighbours(source)) {
+      const Inst& sample = source[neighbours.accesses.begin()->second];
+      const int stride = sample.aux;
+      if (stride == 0 || stride == 1) continue;
+      const bool is_short = stride > 1 && stride <= kMaxShortStride;
+      const int width = is_short ? stride : sample.type.lanes;
+      for (const Window& window : split_into_windows(neighbours, width, false)) {
+        const bool applies = sample.op == Op::Store
+                                 ? is_short && window.is_full(width)
+                                 : is_short || (window.is_full(width) && !mask_of(sample));
+        if (!applies) continue;
+        for (const auto [position, access] : window.accesses) windows_[access] = window;
+      }
+    }
+  }
+
+ private:
+  Value rewrite(Value old) override {
+    const auto found = windows_.find(old);
+    if (found == windows_.end()) return copy(old);
+    const Window& window = found->second;
+    const Inst& inst = source()[old];
+    if (inst.op == Op::Store) {
+      if (old == window.last()) interleave(inst, window);
+      return {};
+    }
+    if (old == window.first()) {
+      inst.aux > 1 && inst.aux <= kMaxShortStride ? deinterleave(inst, window)
+                                                  : transpose(inst, window);
+    }
+    return mapped(old);
+  }
+
+  Expr start(const Window& window) {
+    return expr(window.base ? mapped(window.base) : integer(0)) + window.offset;
+  }
+
+  Value shuffle(Value a, Value b, int lanes, const std::function<int(int)>& pick) {
+    std::vector<int>& pattern = function().patterns.emplace_back();
+    for (int lane = 0; lane < lanes; ++lane) pattern.push_back(pick(lane));
+    const auto id = static_cast<int>(function().patterns.size()) - 1;
+    return append(
+        {.op = Op::Shuffle, .type = type(a).with_lanes(lanes), .operands = {a, b}, .id = id});
+  }
+
+  /// Appends the contiguous access that covers the window in every lane.
+  Value long_access(const Inst& inst, const Window& window, Inst access, int lanes) {
+    access.operands.insert(access.operands.begin(), start(window));
+    if (mask_of(inst)) {
+      const Value mask = mapped(mask_of(inst));
+      access.operands.push_back(
+          shuffle(mask, mask, lanes * inst.aux, [&](int i) { return i / inst.aux; }));
+    }
+    return append(std::move(access));
+  }
+
+  void deinterleave(const Inst& inst, const Window& window) {
+    const int lanes = inst.type.lanes;
+    const Value all = long_access(
+        inst, window,
+        {.op = Op::Load, .type = inst.type.with_lanes(lanes * inst.aux), .id = inst.id, .aux = 1},
+        lanes);
+    for (const auto& entry : window.accesses) {
+      map(entry.second,
+          shuffle(all, all, lanes, [&](int i) { return i * inst.aux + entry.first; }));
+    }
+  }
+
+  void interleave(const Inst& inst, const Window& window) {
+    std::vector<Value> parts;
+    for (const auto [position, store] : window.accesses)
+      parts.push_back(operand(source()[store], 1));
+    const int lanes = type(parts[0]).lanes;
+    parts.resize(std::bit_ceil(parts.size()), parts[0]);
+    for (int length = 2 * lanes; parts.size() > 2; length *= 2, parts.resize(parts.size() / 2)) {
+      for (std::size_t i = 0; i < parts.size() / 2; ++i) {
+        parts[i] = shuffle(parts[2 * i], parts[2 * i + 1], length, std::identity{});
+      }
+    }
+    const Value all = shuffle(parts[0], parts[1], lanes * inst.aux,
+                              [&](int i) { return i % inst.aux * lanes + i / inst.aux; });
+    long_access(inst, window, {.op = Op::Store, .operands = {all}, .id = inst.id, .aux = 1}, lanes);
+  }
+
+  /// Zipping the upper half of the rows with the lower, log2(n) times over, transposes them.
+  void transpose(const Inst& inst, const Window& window) {
+    const int n = inst.type.lanes;
+    std::vector<Value> rows(n);
+    for (int row = 0; row < n; ++row) {
+      const Value address = start(window) + expr(integer(row)) * inst.aux;
+      rows[row] = append(
+          {.op = Op::Load, .type = inst.type, .operands = {address}, .id = inst.id, .aux = 1});
+    }
+    for (int span = 1; span < n; span *= 2) {
+      const std::vector<Value> before = rows;
+      for (int row = 0; row < n; ++row) {
+        rows[row] = shuffle(before[row / 2], before[row / 2 + n / 2], n,
+                            [&](int i) { return i % 2 * n + row % 2 * n / 2 + i / 2; });
+      }
+    }
+    for (const auto [position, access] : window.accesses) map(access, rows[position]);
+  }
+
+  std::map<Value, Window> windows_;
+};
+
+}  // namespace
+
+Function shuffle_accesses(const Function& program) { return AccessShuffler(program).run(); }
+
+}  // namespace cellwise::passes

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace cellwise::passes {
+
+/// For the CPU: turns strided vector loads and stores into contiguous ones and shuffles. A short
+/// stride, as between the components of pixels, becomes one long access. A square of loads with a
+/// long stride becomes loads along the other axis and a transposition.
+ir::Function shuffle_accesses(const ir::Function& program);
+
+}  // namespace cellwise::passes

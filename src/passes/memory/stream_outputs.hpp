@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "passes/assumptions.hpp"
+
+namespace cellwise::passes {
+
+/// For the CPU: where the outputs are too large for the cache, stores of whole cache lines bypass
+/// it, which saves reading each line before it is overwritten.
+ir::Function stream_outputs(const ir::Function& program, const Assumptions& assumed);
+
+}  // namespace cellwise::passes

@@ -1,0 +1,67 @@
+#include "passes/normalize/unroll_loops.hpp"
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/cost.hpp"
+#include "passes/analysis/offsets.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int kMaxRounds = 15;
+constexpr int kMaxUnrolledCost = 1200;
+
+bool is_innermost(const Function& function, const Inst& loop) {
+  return !contains(function, loop.body, Op::For) && !contains(function, loop.body, Op::Loop);
+}
+
+class Unroller final : public Rewriter {
+ public:
+  /// A factor of 0 asks for whole loops.
+  Unroller(const Function& source, int factor) : Rewriter(source), factor_(factor) {}
+
+ private:
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (inst.op != Op::For || !is_innermost(source(), inst)) return copy(old);
+    const std::optional<int> count = constant_of(source(), inst.operands[0]);
+    const int rounds = factor_ > 0 ? factor_ : count.value_or(kMaxRounds + 1);
+    if (rounds * code_size(source(), inst.body) > kMaxUnrolledCost) return copy(old);
+
+    // A break could not skip the rounds that are left over, nor leave a loop that is gone.
+    const bool may_break = breaks(source(), inst);
+    if (factor_ == 0 && rounds <= kMaxRounds && !may_break) {
+      write_rounds(old, expr(integer(0)), rounds);
+    } else if (factor_ > 0 && (!may_break || (count && *count % factor_ == 0))) {
+      const Expr total = max(operand(inst, 0), 0);
+      const Expr left_over = total % factor_;
+      repeat(total / factor_,
+             [&](Value round) { write_rounds(old, expr(round) * factor_, factor_); });
+      repeat(left_over,
+             [&](Value round) { write_rounds(old, total / factor_ * factor_ + round, 1); });
+    } else {
+      return copy(old);
+    }
+    return {};
+  }
+
+  void write_rounds(Value loop, Expr first, int rounds) {
+    for (int round = 0; round < rounds; ++round) {
+      map(loop, first + round);
+      rewrite_block(source()[loop].body);
+    }
+  }
+
+  int factor_;
+};
+
+}  // namespace
+
+Function unroll_short_loops(const Function& function) { return Unroller(function, 0).run(); }
+
+Function unroll_inner_loops(const Function& function, int factor) {
+  return Unroller(function, factor).run();
+}
+
+}  // namespace cellwise::passes

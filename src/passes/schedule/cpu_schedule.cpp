@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "passes/schedule/choose_schedule.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+/// Vector instructions in one group: enough to outweigh handing it to another core.
+constexpr double kGroupCost = 50'000;
+/// The part of a core's own cache that a panel may fill.
+constexpr double kPanelBytes = 512 << 10;
+constexpr int kMaxLanes = 256;
+/// What one block's local arrays may take of a thread's stack.
+constexpr int kMaxLocalNumbers = 1 << 16;
+
+int blocks_in(int extent, int block) { return (extent - 1) / block + 1; }
+
+}  // namespace
+
+Schedule Scheduler::for_cpu() const {
+  if (is_product()) return cpu_panels();
+  Schedule schedule = cpu_block();
+  const double vectors = 1.0 * schedule.block[0] * schedule.block[1] /
+                         (schedule.parts > 1 ? target_.vector_lanes : target_.vector_lanes);
+  double blocks = kGroupCost / ((profile_.cost + 8) * vectors);
+  // A transposition goes tile by tile, so that both arrays use whole pages while they are at hand.
+  if (schedule.block[1] == target_.vector_lanes && profile_.loads.transposed > 0)
+    blocks = std::sqrt(blocks);
+  const double all_blocks = kGroupCost / ((profile_.cost + 8) * vectors);
+  // A variant that serves many sizes does not fit its groups to this one.
+  const auto fit = [&](int axis, double wish) {
+    const int most = blocks_in(
+        static_cast<int>(assumed_.coordinates(axis).high - assumed_.coordinates(axis).low) + 1,
+        schedule.block[axis]);
+    return wish >= most ? most : power_of_two(wish, 1, most);
+  };
+  schedule.group[0] = fit(0, blocks);
+  schedule.group[1] =
+      fit(1, all_blocks /
+                 std::min(schedule.group[0], blocks_in(profile_.extent[0], schedule.block[0])));
+  return schedule;
+}
+
+Schedule Scheduler::cpu_block() const {
+  const int lanes = target_.vector_lanes;
+  const auto [width, height, depth] = profile_.extent;
+  const Profile::Loads& loads = profile_.loads;
+  const Profile::Loop& loop = profile_.loop;
+  // How many vectors of cells can keep their running values in registers.
+  const double room = target_.vector_registers / (2.0 * std::max(loop.carried, 1));
+
+  const bool lanes_would_idle = 1.0 * width * height < lanes;
+  if (loop.is_sum && loop.rounds >= 2 * lanes &&
+      (loads.by_rounds > loads.contiguous || lanes_would_idle)) {
+    const int rows = power_of_two(std::min<double>(room / 2, width), 1, 4);
+    return {.block = {rows, 1},
+            .lane_axis = ir::kPartAxis,
+            .parts = lanes * (loop.rounds >= 8 * lanes ? 2 : 1)};
+  }
+  if (width <= lanes / 4 && height > width) {
+    return {.block = {profile_.size * width <= 1000 ? width : 1, lanes}, .lane_axis = 1};
+  }
+  if (loads.transposed > 0 && profile_.size <= 100 && width >= lanes && height >= lanes) {
+    return {.block = {lanes, lanes}};
+  }
+
+  // Several vectors at once hide the latency of each, and share their scalar work.
+  const double by_size = 240.0 / static_cast<double>(profile_.size + 1);
+  double vectors = std::min(by_size, 4.0);
+  if (loop.rounds > 0)
+    vectors =
+        std::min({room, 1000.0 / static_cast<double>(profile_.size), loop.walks_down ? 16.0 : 4.0});
+  if (profile_.branches_diverge) vectors = std::min(vectors, 2.0);
+  const double by_cores = profile_.cost * width * height * depth >= kGroupCost * lanes
+                              ? profile_.cells() / target_.cores
+                              : width;
+  vectors = std::min(vectors, std::min<double>(width, by_cores) / lanes);
+  const int rows =
+      profile_.shares_rows && !profile_.loops_diverge && !profile_.branches_diverge
+          ? power_of_two(std::min(1000.0 / static_cast<double>(profile_.size), height / 4.0), 1, 4)
+          : 1;
+  return {.block = {lanes * power_of_two(vectors / rows, 1, 16), rows}};
+}
+
+Schedule Scheduler::cpu_panels() const {
+  const int lanes = target_.vector_lanes;
+  const Profile::Loop& loop = profile_.loop;
+  const int sums = std::max(target_.vector_registers * 3 / 4 / std::max(loop.carried, 1), 1);
+  const double cached = kPanelBytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
+  const int vectors = power_of_two(
+      std::min({sums / 6.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
+  const int rows = std::min({sums / vectors, 12, profile_.extent[1]});
+
+  // Each group packs its own panel, so rows are divided only to keep every core busy.
+  const int panels = blocks_in(profile_.extent[0], vectors * lanes) * profile_.extent[2];
+  const int blocks = blocks_in(profile_.extent[1], rows);
+  const bool worth_sharing = profile_.cost * profile_.cells() >= 2 * kGroupCost * lanes;
+  const int pieces = worth_sharing ? blocks_in(4 * target_.cores, panels) : 1;
+  return {.block = {vectors * lanes, rows},
+          .group = {1, std::max(blocks_in(blocks, pieces), 8)},
+          .stage = 1};
+}
+
+Schedule Scheduler::legalize_for_cpu(Schedule schedule) const {
+  schedule.run = 1;
+  schedule.unroll = std::clamp(schedule.unroll, 1, 16);
+  schedule.parts = profile_.loop.is_sum ? power_of_two(schedule.parts, 1, kMaxLanes) : 1;
+  if (schedule.parts > 1) {
+    schedule.lane_axis = ir::kPartAxis;
+  } else if (schedule.lane_axis == ir::kPartAxis) {
+    schedule.lane_axis = 0;
+  }
+  int room = std::max(kMaxLocalNumbers / std::max(profile_.local_numbers, 1) / schedule.parts, 1);
+  for (const int axis : {0, 1}) {
+    int& block = schedule.block[axis];
+    block = axis == schedule.lane_axis ? power_of_two(block, 1, std::min(room, kMaxLanes))
+                                       : std::clamp(block, 1, std::min(room, 16));
+    room = std::max(room / block, 1);
+    schedule.group[axis] = std::clamp(schedule.group[axis], 1, 1 << 16);
+  }
+  const bool packs =
+      schedule.stage > 0 && schedule.lane_axis == 0 && profile_.loop.shared_loads[0] > 0;
+  schedule.stage = packs ? 1 : 0;
+  if (packs) schedule.group[0] = 1;
+  return schedule;
+}
+
+}  // namespace cellwise::passes

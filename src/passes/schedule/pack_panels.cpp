@@ -1,0 +1,102 @@
+#include "passes/schedule/pack_panels.hpp"
+
+#include <algorithm>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/ranges.hpp"
+#include "passes/analysis/shared_loads.hpp"
+#include "passes/schedule/recompute.hpp"
+#include "passes/schedule/tile_grid.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// For all the panels of one core.
+constexpr int kMaxPackedNumbers = 4 << 20;
+
+class PanelPacker final : public Rewriter {
+ public:
+  PanelPacker(const Function& source, const Assumptions& assumed)
+      : Rewriter(source), width_(source.group.cells[0]) {
+    const Block& body = find_cells(source).body;
+    const ValueMap<Interval> ranges = analyze_ranges(source, assumed);
+    int room = kMaxPackedNumbers / width_;
+    for (const Value loop : body) {
+      std::vector<SharedLoad> loads = find_shared_loads(source, body, loop);
+      std::erase_if(loads, [](const SharedLoad& shared) { return shared.axis != 0; });
+      if (loads.empty() || room < std::ssize(loads)) continue;
+      // The pages of a panel that a launch does not reach cost nothing.
+      const auto rounds = static_cast<int>(std::clamp<std::int64_t>(
+          wrapped(ranges[source[loop].operands[0]]).high, 1, room / std::ssize(loads)));
+      room -= rounds * static_cast<int>(loads.size());
+      pack(loop, loads, rounds);
+    }
+  }
+
+ private:
+  struct Panels {
+    /// Later rounds, if there are any, read the arrays themselves.
+    Value rounds;
+    std::map<Value, int> buffers;
+  };
+
+  void pack(Value loop, const std::vector<SharedLoad>& loads, int capacity) {
+    const Expr origin = group_origin(*this, 0);
+    const Expr z = group_origin(*this, 2);
+    const Expr count = Recomputer(*this, [&](Value old) {
+      return source()[old].op == Op::Cell ? group_origin(*this, source()[old].id) : Value{};
+    })(source()[loop].operands[0]);
+    Panels& panels = panels_[loop];
+    panels.rounds = min(max(count, 0), capacity);
+
+    BlockShape row{.lane_axis = 0};
+    row.axes[0] = {width_, width_};
+    repeat(panels.rounds, [&](Value round) {
+      open_cells(*this, {origin, group_origin(*this, 1), z, integer(0)}, row);
+      for (const SharedLoad& shared : loads) {
+        const Expr value = recompute_load(*this, shared.load, loop, round, 0, cell(0));
+        const Storage storage = value.type() == kFloat ? Storage::Float32 : Storage::Int32;
+        const int panel =
+            buffer({.role = Buffer::Role::Shared, .storage = storage, .length = capacity * width_});
+        panels.buffers[shared.load] = panel;
+        store(panel, address(round), value);
+      }
+      close();
+    });
+  }
+
+  Expr address(Value round) {
+    return expr(round) * width_ + (expr(cell(0)) - group_origin(*this, 0));
+  }
+
+  Value rewrite(Value old) override {
+    if (!panels_.contains(old)) return copy(old);
+    const Panels& panels = panels_[old];
+    const Inst& loop = source()[old];
+    repeat(panels.rounds, [&](Value round) {
+      map(old, round);
+      for (const Value each : loop.body) {
+        const auto panel = panels.buffers.find(each);
+        map(each, panel == panels.buffers.end() ? copy(each) : load(panel->second, address(round)));
+      }
+    });
+    repeat(max(operand(loop, 0), 0) - panels.rounds, [&](Value round) {
+      map(old, expr(round) + panels.rounds);
+      rewrite_block(loop.body);
+    });
+    return {};
+  }
+
+  int width_;
+  std::map<Value, Panels> panels_;
+};
+
+}  // namespace
+
+Function pack_panels(const Function& program, const Assumptions& assumed) {
+  return PanelPacker(program, assumed).run();
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <bit>
+
+#include "passes/schedule/choose_schedule.hpp"
+#include "passes/schedule/stage_tiles.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+constexpr int kGroupThreads = 256;
+/// About as many threads as keep a large GPU busy.
+constexpr double kBusyThreads = 1 << 16;
+constexpr int kQuad = 4;
+
+int threads_for(int extent, int block) {
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::min((extent - 1) / block + 1, 1024))));
+}
+
+}  // namespace
+
+Schedule Scheduler::for_shader() const {
+  const Profile::Loop& loop = profile_.loop;
+  // A driver that runs on the CPU gains little from a schedule, and takes long to compile one.
+  if (is_product() && profile_.cells() >= 1 << 14) return shader_tiles();
+  const bool starved = profile_.cells() <= kBusyThreads && loop.rounds >= 256;
+  const bool strided = profile_.loads.by_rounds > profile_.loads.contiguous && loop.rounds >= 32;
+  return loop.is_sum && (starved || strided) ? shader_parts() : shader_block();
+}
+
+bool Scheduler::rows_are_aligned() const {
+  const auto& ranges = assumed_.ranges;
+  const bool one_row =
+      ranges[ir::slot::kSize + 1].high == 1 && ranges[ir::slot::kSize + 2].high == 1;
+  const auto is_aligned = [&](int slot) {
+    return ranges[slot].is_point() && ranges[slot].low % kQuad == 0;
+  };
+  const bool to_the_end =
+      ranges[ir::slot::kSize].is_point() && ranges[ir::slot::kEnd] == ranges[ir::slot::kSize];
+  return is_aligned(ir::slot::kBegin) &&
+         (one_row ? to_the_end || is_aligned(ir::slot::kEnd)
+                  : is_aligned(ir::slot::kSize) && is_aligned(ir::slot::kEnd));
+}
+
+Schedule Scheduler::shader_tiles() const {
+  const bool large = profile_.cells() >= 32 * kBusyThreads && profile_.loop.carried <= 1 &&
+                     profile_.loop.size <= 16 && !target_.software;
+  const int side = large ? 8 : 4;
+  const int depth = target_.software ? 4 : 16;
+  return {.block = {side, side},
+          .group = {std::min(16, threads_for(profile_.extent[0], side)),
+                    std::min(16, threads_for(profile_.extent[1], side))},
+          .run = kQuad,
+          .stage = depth,
+          .unroll = power_of_two(8000.0 / static_cast<double>(side * side * profile_.loop.size), 1,
+                                 depth)};
+}
+
+Schedule Scheduler::shader_parts() const {
+  const Profile::Loop& loop = profile_.loop;
+  const int unroll =
+      target_.software ? 1 : power_of_two(32.0 / static_cast<double>(loop.size), 1, 4);
+  if (loop.walks_down && profile_.extent[0] >= 32) {
+    const int run = rows_are_aligned() ? kQuad : 1;
+    const int across = 32 / run;
+    return {.block = {run, 1},
+            .group = {across, 1},
+            .run = run,
+            .parts = 4 * kGroupThreads / across,
+            .unroll = unroll};
+  }
+  const int run = loop.is_aligned && loop.size <= 16 ? kQuad : 1;
+  const int parts = power_of_two(loop.rounds / (4 * run), 8, profile_.cells() < 256 ? 1024 : 128);
+  const int rows =
+      profile_.loads.shared > 0 && profile_.cells() * parts >= 8 * kBusyThreads ? 4 : 1;
+  return {
+      .block = {rows, 1},
+      .group = {std::min(std::max(kGroupThreads / parts, 1), threads_for(profile_.extent[0], rows)),
+                1},
+      .run = run,
+      .lane_axis = ir::kPartAxis,
+      .parts = parts,
+      .unroll = unroll};
+}
+
+Schedule Scheduler::shader_block() const {
+  const auto [width, height, depth] = profile_.extent;
+  const Profile::Loop& loop = profile_.loop;
+  const Profile::Loads& loads = profile_.loads;
+  const bool together = !profile_.loops_diverge && profile_.local_numbers == 0;
+  const double by_size =
+      (target_.software ? 200.0 : 2000.0) / static_cast<double>(profile_.size + 1);
+  const int cells =
+      together ? power_of_two(std::min(by_size, profile_.cells() / kBusyThreads), 1, 16) : 1;
+
+  Schedule schedule;
+  const bool shares_down =
+      (profile_.shares_rows || loads.transposed > 0 || loop.shared_loads[0] > 0) && height >= 16;
+  schedule.run = cells >= kQuad && rows_are_aligned() && !profile_.branches_diverge ? kQuad : 1;
+  schedule.block[0] = schedule.run == kQuad || !shares_down ? std::min(cells, kQuad) : 1;
+  if (width < 4 * schedule.block[0]) schedule.block[0] = schedule.run = 1;
+  if (shares_down)
+    schedule.block[1] = std::min(cells / schedule.block[0], schedule.run == kQuad ? 4 : 8);
+
+  // Threads that run in step should be close in both axes where they diverge, or read columns.
+  const int across = height == 1                                      ? kGroupThreads
+                     : loads.transposed > 0 || profile_.loops_diverge ? 8
+                     : shares_down                                    ? 32
+                                                                      : kGroupThreads;
+  schedule.group[0] = std::min(across, threads_for(width, schedule.block[0]));
+  schedule.group[1] =
+      std::min(kGroupThreads / schedule.group[0], threads_for(height, schedule.block[1]));
+  // A variant that serves many sizes must not stay as small as the first of them.
+  if (!assumed_.ranges[ir::slot::kEnd].is_point())
+    schedule.group[0] = std::max(schedule.group[0], 64 / schedule.group[1]);
+  if (loop.rounds > 0 && !target_.software) {
+    schedule.unroll = power_of_two(
+        400.0 / static_cast<double>(loop.size * schedule.block[0] * schedule.block[1] + 1), 1, 8);
+  }
+  return schedule;
+}
+
+Schedule Scheduler::legalize_for_shader(Schedule schedule) const {
+  const Profile::Loop& loop = profile_.loop;
+  schedule.unroll = std::clamp(schedule.unroll, 1, 16);
+  schedule.run = schedule.run >= kQuad ? kQuad : 1;
+  schedule.parts = loop.is_sum ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
+  if (schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis) schedule.lane_axis = 0;
+  const int shared_loads = loop.shared_loads[0] + loop.shared_loads[1];
+  schedule.stage = schedule.stage > 0 && schedule.parts == 1 && shared_loads > 0
+                       ? power_of_two(schedule.stage, 4, 32)
+                       : 0;
+  if (schedule.stage > 0) schedule.run = kQuad;
+
+  int threads = target_.max_group_threads / schedule.parts;
+  for (const int axis : {0, 1}) {
+    const int run = schedule.stage > 0 || axis == schedule.lane_axis ? schedule.run : 1;
+    schedule.block[axis] = std::clamp(schedule.block[axis] / run * run, run, 16);
+    schedule.group[axis] = std::clamp(schedule.group[axis], 1, threads);
+    threads /= schedule.group[axis];
+  }
+
+  const auto cells = [&](int axis) { return schedule.block[axis] * schedule.group[axis]; };
+  while (schedule.stage > 4 &&
+         loop.shared_loads[0] * staged_bytes(cells(0), schedule.stage) +
+                 loop.shared_loads[1] * staged_bytes(cells(1), schedule.stage) >
+             target_.max_shared_bytes) {
+    schedule.stage /= 2;
+  }
+  while (schedule.parts > 1 && 4 * cells(0) * cells(1) * schedule.parts > target_.max_shared_bytes)
+    schedule.parts /= 2;
+  if (schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis)
+    return legalize_for_shader(schedule);
+  return schedule;
+}
+
+}  // namespace cellwise::passes

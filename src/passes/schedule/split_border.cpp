@@ -1,0 +1,157 @@
+#include "passes/schedule/split_border.hpp"
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/cost.hpp"
+#include "passes/analysis/interior.hpp"
+#include "passes/analysis/ranges.hpp"
+#include "passes/schedule/recompute.hpp"
+#include "passes/schedule/tile_grid.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// Larger kernels are not compiled twice.
+constexpr int kMaxSplitSize = 6000;
+/// A border whose copies would come to more than this takes them in turn, to save compile time.
+constexpr int kMaxBorderSize = 1000;
+
+/// Emits the test for the interior.
+class InteriorTest {
+ public:
+  InteriorTest(Rewriter& to, const Inst& cells, const Interior& interior)
+      : to_(to), cells_(cells), interior_(interior), recompute_(to) {}
+
+  Value emit() {
+    Expr holds = to_.expr(to_.boolean(true));
+    for (const auto [below, above, strict, doubled] : interior_.requirements) {
+      const Expr least = bounds(above).low;
+      const Expr most = doubled ? bounds(below).high - least : bounds(below).high;
+      holds = holds & (strict ? most < least : most <= least);
+    }
+    return holds;
+  }
+
+ private:
+  struct Bounds {
+    Expr low;
+    Expr high;
+  };
+
+  Bounds literal(Interval range) {
+    return {to_.expr(to_.integer(range.low)), to_.expr(to_.integer(range.high))};
+  }
+
+  Bounds bounds(Value value) {
+    if (!known_.contains(value)) known_.emplace(value, derive(value));
+    return known_.at(value);
+  }
+
+  Bounds derive(Value value) {
+    if (!value) return literal(Interval::point(0));
+    if (const auto reduced = interior_.reductions.find(value);
+        reduced != interior_.reductions.end()) {
+      const Bounds a = bounds(reduced->second.value);
+      const Bounds b = bounds(reduced->second.minus);
+      return {a.low - b.high, a.high - b.low};
+    }
+    if (interior_.bounding[value] == Bounding::Static)
+      return literal(wrapped(interior_.ranges[value]));
+    if (interior_.bounding[value] == Bounding::Fixed) return {recompute_(value), recompute_(value)};
+
+    const Inst& inst = to_.source()[value];
+    if (inst.op == Op::Cell) {
+      const Bounds origin = bounds(cells_.operands[inst.id]);
+      return {origin.low, origin.high + (to_.source().shapes[cells_.id].axes[inst.id].span() - 1)};
+    }
+    const Bounds a = bounds(inst.operands[0]);
+    if (inst.op == Op::For) return {a.low.like(0), max(a.high, 1) - 1};
+    const Bounds b = bounds(inst.operands[1]);
+    if (inst.op == Op::Mul && interior_.ranges[inst.operands[1]].high < 0)
+      return {a.high * b.low, a.low * b.low};
+    const bool falls = inst.op == Op::Sub || inst.op == Op::UDiv;
+    return {a.low.apply(inst.op, falls ? b.high : b.low),
+            a.high.apply(inst.op, falls ? b.low : b.high)};
+  }
+
+  Rewriter& to_;
+  const Inst& cells_;
+  const Interior& interior_;
+  Recomputer recompute_;
+  std::map<Value, Bounds> known_;
+};
+
+class BorderSplitter final : public Rewriter {
+ public:
+  BorderSplitter(const Function& source, const Assumptions& assumed, const Target& target)
+      : Rewriter(source), assumed_(assumed), target_(target) {}
+
+ private:
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (interior_ != nullptr) return rewrite_interior(old);
+    if (inst.op != Op::Cells || code_size(source(), inst.body) > kMaxSplitSize) return copy(old);
+
+    const Interior interior = analyze_interior(source(), inst, assumed_);
+    if (interior.requirements.empty()) return copy(old);
+    if_else(
+        InteriorTest(*this, inst, interior).emit(),
+        [&] {
+          interior_ = &interior;
+          copy(old);
+          interior_ = nullptr;
+        },
+        [&] { border(inst); });
+    return {};
+  }
+
+  Value rewrite_interior(Value old) {
+    if (const auto found = interior_->outcomes.find(old); found != interior_->outcomes.end()) {
+      return boolean(found->second);
+    }
+    const auto found = interior_->reductions.find(old);
+    if (found == interior_->reductions.end()) return copy(old);
+    const auto [value, minus] = found->second;
+    return minus ? expr(mapped(value)) - mapped(minus) : mapped(value);
+  }
+
+  void border(const Inst& cells) {
+    BlockShape shape = source().shapes[cells.id];
+    std::vector<Value> origin = translate(cells).operands;
+    const int registers = shape.axes[0].count * shape.axes[1].count * shape.axes[kPartAxis].count /
+                          target_.vector_lanes;
+    const bool in_turns = registers * code_size(source(), cells.body) > kMaxBorderSize &&
+                          !contains(source(), cells.body, Op::Barrier);
+    int loops = 0;
+    for (const int axis : {1, 0}) {
+      if (!in_turns) break;
+      const auto [count, run, step] = shape.axes[axis];
+      // A shader keeps its runs along x, whose stores must stay vectors.
+      const bool keeps_run = axis == 0 && target_.kind != Target::Kind::Cpu;
+      const int kept = axis == shape.lane_axis ? std::min(count, target_.vector_lanes)
+                       : keeps_run             ? run
+                                               : 1;
+      const Expr first = expr(open(Op::For, {integer(count / kept)})) * kept;
+      origin[axis] = first / run * step + first % run + origin[axis];
+      shape.axes[axis] = {kept, kept};
+      ++loops;
+    }
+    open_cells(*this, origin, shape);
+    rewrite_block(cells.body);
+    for (int i = 0; i <= loops; ++i) close();
+  }
+
+  const Assumptions& assumed_;
+  const Target& target_;
+  /// Set while the interior's version is being written.
+  const Interior* interior_ = nullptr;
+};
+
+}  // namespace
+
+Function split_border(const Function& program, const Assumptions& assumed, const Target& target) {
+  return BorderSplitter(program, assumed, target).run();
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "ir/target.hpp"
+#include "passes/assumptions.hpp"
+
+namespace cellwise::passes {
+
+/// Gives each Cells instruction a second version with no clamps, wraps, edge tests or bounds
+/// checks, and one test that picks it wherever they would have no effect. All the threads of a
+/// group pick the same version.
+ir::Function split_border(const ir::Function& program, const Assumptions& assumed,
+                          const ir::Target& target);
+
+}  // namespace cellwise::passes

@@ -1,0 +1,138 @@
+#include "passes/schedule/split_sums.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/liveness.hpp"
+#include "passes/analysis/sums.hpp"
+#include "passes/schedule/tile_grid.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// The bits of the value that changes nothing when it is joined to another.
+std::int32_t identity(Op join, Type type) {
+  if (type == kInt) {
+    using Limits = std::numeric_limits<std::int32_t>;
+    return join == Op::Add ? 0 : join == Op::Min ? Limits::max() : Limits::min();
+  }
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  return std::bit_cast<std::int32_t>(join == Op::Add   ? -0.0F
+                                     : join == Op::Min ? kInfinity
+                                                       : -kInfinity);
+}
+
+class SumSplitter final : public Rewriter {
+ public:
+  SumSplitter(const Function& source, const Schedule& schedule, const Target& target)
+      : Rewriter(source),
+        parts_(schedule.parts),
+        run_(schedule.lane_axis == kPartAxis ? schedule.run : 1),
+        across_threads_(target.kind != Target::Kind::Cpu) {
+    for (const Value value : find_cells(source).body) {
+      if (auto accumulators = find_accumulators(source, value)) sums_[value] = *accumulators;
+    }
+  }
+
+ private:
+  Value rewrite(Value old) override {
+    if (sums_.contains(old)) {
+      split(old);
+      return {};
+    }
+    const Value value = copy(old);
+    if (Inst& inst = function()[value]; is_variable_access(inst.op) && own_.contains(inst.id)) {
+      inst.id = own_[inst.id];
+    }
+    return value;
+  }
+
+  void split(Value loop) {
+    const Inst& inst = source()[loop];
+    for (const int assigned : variables_used(source(), inst.body, Op::Set)) {
+      own_[assigned] = variable(source().variables[assigned].type);
+    }
+    for (const auto [sum, join] : sums_[loop]) {
+      const Type type = source().variables[sum].type;
+      set(own_[sum], constant(type, identity(join, type)));
+    }
+
+    const auto run_round = [&](Value round) {
+      map(loop, round);
+      rewrite_block(inst.body);
+    };
+    const Expr part = expr(cell(kPartAxis));
+    const Expr count = max(operand(inst, 0), 0);
+    const int step = parts_ * run_;
+    repeat(count / step, [&](Value turn) {
+      for (int i = 0; i < run_; ++i) run_round(expr(turn) * step + part * run_ + i);
+    });
+    repeat(integer(run_), [&](Value turn) {
+      const Expr beyond = expr(turn) * parts_ + part;
+      if_then(beyond < count % step, [&] { run_round(count / step * step + beyond); });
+    });
+
+    for (const auto [sum, join] : sums_[loop]) {
+      const Expr partial = expr(get(own_[sum]));
+      const Value total = across_threads_ ? join_threads(partial, join) : join_lanes(partial, join);
+      set(sum, op(join, {get(sum), total}));
+    }
+    own_.clear();
+  }
+
+  Value join_lanes(Expr partial, Op join) {
+    return append({.op = Op::Combine,
+                   .type = partial.type(),
+                   .operands = {partial},
+                   .id = static_cast<int>(join)});
+  }
+
+  Value join_threads(Expr partial, Op join) {
+    const Extent3 cells = function().group.cells;
+    if (exchange_ < 0) {
+      exchange_ = buffer({.role = Buffer::Role::Shared,
+                          .storage = Storage::Int32,
+                          .length = cells[0] * cells[1] * parts_});
+    }
+    const auto is_float = partial.type() == kFloat;
+    const auto recast = [&](Value value) { return is_float ? op(Op::Bitcast, {value}) : value; };
+    const auto within_group = [&](int axis) {
+      return expr(cell(axis)) - group_origin(*this, axis);
+    };
+    const Expr first = (within_group(1) * cells[0] + within_group(0)) * parts_;
+    const Expr part = expr(cell(kPartAxis));
+    const auto at = [&](Expr offset) { return recast(load(exchange_, first + offset)); };
+
+    store(exchange_, first + part, recast(partial));
+    barrier();
+    for (int half = parts_ / 2; half > 0; half /= 2) {
+      if_then(part < half, [&] {
+        store(exchange_, first + part, recast(op(join, {at(part), at(part + half)})));
+      });
+      barrier();
+    }
+    const Value total = at(part.like(0));
+    barrier();
+    return total;
+  }
+
+  int parts_;
+  int run_;
+  bool across_threads_;
+  std::map<Value, Accumulators> sums_;
+  /// Each part's own stand-in for the variables that the loop sets.
+  std::map<int, int> own_;
+  /// The shared buffer, which every sum uses in turn.
+  int exchange_ = -1;
+};
+
+}  // namespace
+
+Function split_sums(const Function& program, const Schedule& schedule, const Target& target) {
+  return SumSplitter(program, schedule, target).run();
+}
+
+}  // namespace cellwise::passes

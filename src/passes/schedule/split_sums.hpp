@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "ir/target.hpp"
+#include "passes/schedule/schedule.hpp"
+
+namespace cellwise::passes {
+
+/// Deals the rounds of each outermost sum out among the schedule's parts, which take turns, and
+/// then joins their results: across lanes on the CPU, and through shared memory in a shader.
+ir::Function split_sums(const ir::Function& program, const Schedule& schedule,
+                        const ir::Target& target);
+
+}  // namespace cellwise::passes

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "ir/target.hpp"
+#include "passes/schedule/schedule.hpp"
+
+namespace cellwise::passes {
+
+/// Where the cells of a row or column all load the same value in a loop, the group's threads fetch
+/// those values together, a tile of rounds at a time, into shared memory. There are two tiles: one
+/// is filled while the other is used.
+ir::Function stage_tiles(const ir::Function& program, const Schedule& schedule,
+                         const ir::Target& target);
+
+/// The shared memory that staging one load takes, for a group this many cells wide.
+int staged_bytes(int cells, int rounds);
+
+}  // namespace cellwise::passes

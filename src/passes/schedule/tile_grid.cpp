@@ -1,0 +1,161 @@
+#include "passes/schedule/tile_grid.hpp"
+
+#include <bit>
+
+#include "ir/rewriter.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+class GridTiler final : public Rewriter {
+ public:
+  GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed)
+      : Rewriter(source), schedule_(schedule), assumed_(assumed) {
+    function().scheduled = true;
+    for (const int axis : {0, 1}) {
+      function().group.cells[axis] = schedule.block[axis] * schedule.group[axis];
+    }
+  }
+
+  /// One core takes the group's blocks in turn.
+  Function for_vectors() {
+    BlockShape shape{.lane_axis = schedule_.lane_axis};
+    shape.axes[kPartAxis] = {schedule_.parts, schedule_.parts};
+    std::vector<Value> origin{{}, {}, group_origin(*this, 2), integer(0)};
+    for (const int axis : {1, 0}) {
+      const int block = schedule_.block[axis];
+      shape.axes[axis] = {block, block};
+      overhangs_[axis] = !assumed_.is_covered_by(axis, block);
+      const Expr first = group_origin(*this, axis);
+      const Value blocks =
+          assumed_.is_covered_by(axis, function().group.cells[axis])
+              ? integer(schedule_.group[axis])
+              : min(max(end(axis) - 1 - first, 0) / block + 1, schedule_.group[axis]);
+      origin[axis] = first + expr(open(Op::For, {blocks})) * block;
+    }
+    open_cells(*this, origin, shape);
+    // A packed panel repeats the last cell by itself, and its loop must not be under a branch.
+    if (const int axis = schedule_.lane_axis; overhangs_[axis] && schedule_.stage == 0) {
+      open(Op::If, {expr(cell(axis)).apply(Op::ULt, end(axis))});
+      overhangs_[axis] = false;
+    }
+    return compute_cell();
+  }
+
+  /// Each thread has one block.
+  Function for_threads() {
+    const std::array<int, kAxes> threads{schedule_.group[0], schedule_.group[1], 1,
+                                         schedule_.parts};
+    function().group.threads[0] = threads[0] * threads[1] * threads[kPartAxis];
+    std::vector<Value> origin(kAxes, group_origin(*this, 2));
+    Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
+    const int first = schedule_.lane_axis;
+    for (const int axis : {first, first == 0 ? 1 : 0, first == kPartAxis ? 1 : kPartAxis}) {
+      origin[axis] = thread % threads[axis];
+      thread = thread / threads[axis];
+    }
+
+    // Along the lane axis, threads take turns, so that together they touch successive addresses.
+    BlockShape shape;
+    for (const int axis : {0, 1}) {
+      const int block = schedule_.block[axis];
+      const int run = axis == first || schedule_.stage > 0 ? schedule_.run : block;
+      shape.axes[axis] = {block, run, run * threads[axis]};
+      origin[axis] = group_origin(*this, axis) + expr(origin[axis]) * run;
+      overhangs_[axis] = !assumed_.is_covered_by(axis, function().group.cells[axis]);
+    }
+    stores_once_ = schedule_.parts > 1;
+    open_cells(*this, origin, shape);
+    return compute_cell();
+  }
+
+ private:
+  Expr end(int axis) { return expr(uniform(slot::kEnd + axis)); }
+
+  Function compute_cell() {
+    for (int variable = 0; const auto [type, length] : source().variables) {
+      const Value zero = constant(type, 0);
+      if (length == 0) {
+        set(variable, zero);
+      } else {
+        repeat(integer(length), [&](Value index) { set_at(variable, index, zero); });
+      }
+      ++variable;
+    }
+    return run();
+  }
+
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (inst.op == Op::Cell && overhangs_[inst.id]) {
+      return expr(cell(inst.id)).apply(Op::UMin, end(inst.id) - 1);
+    }
+    if (inst.op != Op::Yield) return copy(old);
+
+    const Expr position = expr(flat_cell());
+    auto yielded = inst.operands.begin();
+    for (int index = 0; const Element element : source().outputs) {
+      const int output = buffer({Buffer::Role::Output, index++, element.storage});
+      const Value mask = should_store(element);
+      for (int component = 0; component < element.components; ++component) {
+        store(output, position * element.components + component, mapped(*yielded++), mask);
+      }
+    }
+    return {};
+  }
+
+  Value should_store(Element element) {
+    Expr wanted = stores_once_ ? equal(expr(cell(kPartAxis)), 0) : expr(boolean(true));
+    for (const int axis : {0, 1}) {
+      if (!overhangs_[axis]) continue;
+      const int run = axis == 0 && may_write_padding(element) ? schedule_.run : 1;
+      const Expr first_of_run = expr(cell(axis)).apply(Op::UDiv, run) * run;
+      wanted = wanted & first_of_run.apply(Op::ULt, end(axis));
+    }
+    return wanted;
+  }
+
+  /// Buffers are padded to 16 bytes, so the last run of a single row can be stored whole.
+  bool may_write_padding(Element element) const {
+    const auto& ranges = assumed_.ranges;
+    return std::has_single_bit(size_of(element)) && size_of(element) <= 4 &&
+           ranges[slot::kSize].is_point() && ranges[slot::kEnd] == ranges[slot::kSize] &&
+           ranges[slot::kSize + 1].high == 1 && ranges[slot::kSize + 2].high == 1;
+  }
+
+  const Schedule& schedule_;
+  const Assumptions& assumed_;
+  std::array<bool, kAxes> overhangs_{};
+  /// Several threads end with each cell's result.
+  bool stores_once_ = false;
+};
+
+}  // namespace
+
+Function tile_grid(const Function& function, const Schedule& schedule, const Assumptions& assumed,
+                   const Target& target) {
+  GridTiler tiler(function, schedule, assumed);
+  return target.kind == Target::Kind::Cpu ? tiler.for_vectors() : tiler.for_threads();
+}
+
+Expr group_origin(Builder& builder, int axis) {
+  const Expr group{builder, builder.append({.op = Op::GroupId, .type = kInt, .id = axis})};
+  return group * builder.function().group.cells[axis] + builder.uniform(slot::kBegin + axis);
+}
+
+void open_cells(Builder& builder, std::vector<Value> origin, const BlockShape& shape) {
+  Function& function = builder.function();
+  function[builder.open(Op::Cells, std::move(origin))].id =
+      static_cast<int>(function.shapes.size());
+  function.shapes.push_back(shape);
+}
+
+const Inst& find_cells(const Function& program) {
+  const Inst* cells = nullptr;
+  walk(program, [&](Value, const Inst& inst) { cells = inst.op == Op::Cells ? &inst : cells; });
+  return *cells;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,129 @@
+#include "passes/simplify/folder.hpp"
+
+#include <algorithm>
+
+#include "ir/builder.hpp"
+#include "ir/evaluate.hpp"
+#include "passes/analysis/offsets.hpp"
+#include "passes/analysis/ranges.hpp"
+
+namespace cellwise::passes {
+
+using namespace ir;
+
+Value Folder::constant(Type type, std::int64_t bits) {
+  return record(
+      numbering_.place({.op = Op::Constant, .type = type, .id = static_cast<std::int32_t>(bits)}));
+}
+
+Value Folder::record(Value value) {
+  if (value.index < std::ssize(facts_)) return value;
+  const Inst& inst = function_[value];
+  facts_.push_back({wrapped(exact_range(function_, inst, numbering_.cells(), assumed_,
+                                        [&](Value operand) { return range(operand); })),
+                    inst.op == Op::Constant ? Linear{{}, inst.id} : Linear::of(value)});
+  return value;
+}
+
+Value Folder::place(Inst inst) {
+  const Value value = record(numbering_.place(std::move(inst)));
+  return range(value).is_point() ? constant(function_[value].type, range(value).low) : value;
+}
+
+Value Folder::fold(Op op, std::vector<Value> operands) {
+  const Type type = result_type(function_, op, operands);
+  return fold({.op = op, .type = type, .operands = std::move(operands)});
+}
+
+Value Folder::fold(Inst inst) {
+  std::vector<Value>& operands = inst.operands;
+  if (info(inst.op).commutative) {
+    const auto rank = [&](Value value) {
+      return std::pair(function_[value].op == Op::Constant, value);
+    };
+    if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
+  }
+  if (const Value folded = fold_constants(inst)) return folded;
+
+  Value simpler;
+  if (inst.op == Op::Select) {
+    simpler = fold_select(inst);
+  } else if (inst.op == Op::Extract && function_[operands[0]].op == Op::Pack) {
+    simpler = function_[operands[0]].operands[inst.id];
+  } else if (is_elementwise(inst.op)) {
+    const Type operand = function_[operands[0]].type;
+    if (operand.scalar == Scalar::Bool) simpler = fold_logic(inst);
+    if (operand == kInt) simpler = fold_integer(inst);
+    if (operand == kFloat) simpler = fold_conversion(inst);
+  }
+  return simpler ? simpler : place(std::move(inst));
+}
+
+Value Folder::fold_constants(const Inst& inst) {
+  // Whether MulAdd is fused is the target's business.
+  const bool computable = is_elementwise(inst.op) && inst.op != Op::MulAdd;
+  if (!computable && inst.op != Op::Splat && inst.op != Op::Any) return {};
+  std::array<std::int32_t, 3> bits{};
+  for (std::size_t i = 0; i < inst.operands.size(); ++i) {
+    const auto known = constant_of(function_, inst.operands[i]);
+    if (!known) return {};
+    bits[i] = *known;
+  }
+  if (!computable) return constant(inst.type, bits[0]);
+  const Scalar operand = function_[inst.operands.back()].type.scalar;
+  return constant(inst.type, evaluate(inst.op, operand, bits[0], bits[1], bits[2]));
+}
+
+Value Folder::fold_logic(const Inst& inst) {
+  const Value a = inst.operands[0];
+  if (inst.op == Op::Not) {
+    const Inst& negated = function_[a];
+    if (negated.op == Op::Not) return negated.operands[0];
+    if (negated.op != Op::Lt && negated.op != Op::Le) return {};
+    if (function_[negated.operands[0]].type.scalar != Scalar::Int) return {};
+    return fold(negated.op == Op::Lt ? Op::Le : Op::Lt, {negated.operands[1], negated.operands[0]});
+  }
+  const Value b = inst.operands[1];
+  if (a == b) return inst.op == Op::Xor ? constant(inst.type, 0) : a;
+  const auto known = constant_of(function_, b);
+  if (!known) return {};
+  if (inst.op == Op::Xor) return *known != 0 ? fold(Op::Not, {a}) : a;
+  return (*known != 0) == (inst.op == Op::And) ? a : b;
+}
+
+Value Folder::fold_select(const Inst& inst) {
+  const Value condition = inst.operands[0];
+  const Value a = inst.operands[1];
+  const Value b = inst.operands[2];
+  if (a == b) return a;
+  if (const auto known = constant_of(function_, condition)) return *known != 0 ? a : b;
+  if (function_[condition].op == Op::Not) {
+    return fold(Op::Select, {function_[condition].operands[0], b, a});
+  }
+  if (inst.type.scalar != Scalar::Bool) return {};
+  if (a == condition || constant_of(function_, a) == 1) return fold(Op::Or, {condition, b});
+  if (b == condition || constant_of(function_, b) == 0) return fold(Op::And, {condition, a});
+  if (constant_of(function_, a) == 0) return fold(Op::And, {fold(Op::Not, {condition}), b});
+  if (constant_of(function_, b) == 1) return fold(Op::Or, {fold(Op::Not, {condition}), a});
+  return {};
+}
+
+/// Sees through an Int that went by way of Float.
+Value Folder::fold_conversion(const Inst& inst) {
+  const Inst& operand = function_[inst.operands[0]];
+  if (operand.op != Op::IntToFloat) return {};
+  constexpr Interval kExactInFloat{-(1 << 24), 1 << 24};
+  switch (inst.op) {
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::Round: return inst.operands[0];
+    case Op::IsNan: return constant(kBool, 0);
+    case Op::FloatToInt:
+    case Op::WrapToInt:
+      return kExactInFloat.contains(range(operand.operands[0])) ? operand.operands[0] : Value{};
+    default: return {};
+  }
+}
+
+}  // namespace cellwise::passes

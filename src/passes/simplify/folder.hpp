@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "passes/assumptions.hpp"
+#include "passes/simplify/linear.hpp"
+#include "passes/simplify/numbering.hpp"
+
+namespace cellwise::passes {
+
+/// Builds each value in its simplest form. Integers and booleans obey algebra; floats are only
+/// folded, exactly as the interpreter would compute them.
+class Folder {
+ public:
+  Folder(ir::Function& function, Numbering& numbering, const Assumptions& assumed)
+      : function_(function), numbering_(numbering), assumed_(assumed) {}
+
+  /// For an instruction with no effect.
+  ir::Value fold(ir::Inst inst);
+  /// For any other.
+  ir::Value append(ir::Inst inst) { return record(numbering_.append(std::move(inst))); }
+
+  ir::Value constant(ir::Type type, std::int64_t bits);
+  ir::Interval range(ir::Value value) const { return facts_[value.index].range; }
+
+ private:
+  /// About an Int.
+  struct Facts {
+    ir::Interval range;
+    Linear form;
+  };
+
+  ir::Value record(ir::Value value);
+  ir::Value place(ir::Inst inst);
+  ir::Value fold(ir::Op op, std::vector<ir::Value> operands);
+
+  // Each rule gives an empty value where it does not apply.
+  ir::Value fold_constants(const ir::Inst& inst);
+  ir::Value fold_logic(const ir::Inst& inst);
+  ir::Value fold_select(const ir::Inst& inst);
+  ir::Value fold_conversion(const ir::Inst& inst);
+  ir::Value fold_integer(const ir::Inst& inst);
+  ir::Value fold_sum(const ir::Inst& inst);
+  ir::Value fold_division(const ir::Inst& inst);
+  ir::Value fold_comparison(const ir::Inst& inst);
+
+  const Linear& form(ir::Value value) const { return facts_[value.index].form; }
+  /// Before wrapping. One that does not fit an Int says no more than that.
+  ir::Interval range(const Linear& form) const;
+  ir::Interval difference(ir::Value a, ir::Value b) const;
+  ir::Value build(const Linear& form);
+  ir::Value build_step(ir::Op op, std::vector<ir::Value> operands, const Linear& form);
+
+  ir::Function& function_;
+  Numbering& numbering_;
+  const Assumptions& assumed_;
+  std::deque<Facts> facts_;
+};
+
+}  // namespace cellwise::passes

@@ -1,0 +1,86 @@
+#include "passes/simplify/numbering.hpp"
+
+#include <algorithm>
+
+namespace cellwise::passes {
+
+using namespace ir;
+
+std::size_t Numbering::Hash::operator()(const Key& key) const {
+  std::size_t hash = 0;
+  for (const int word : key) hash = hash * 1000003 + static_cast<unsigned>(word);
+  return hash;
+}
+
+Numbering::Numbering(Function& function)
+    : function_(function), levels_{{.block = &function.body}} {}
+
+Value Numbering::place(Inst inst) {
+  Key key{static_cast<int>(inst.op),
+          static_cast<int>(inst.type.scalar),
+          inst.type.lanes,
+          inst.id,
+          inst.aux,
+          inst.native ? 1 : 0};
+  for (const Value operand : inst.operands) key.push_back(operand.index);
+  const auto [entry, is_new] = visible_.try_emplace(key);
+  if (is_new) {
+    const int level = level_for(inst);
+    entry->second = insert(std::move(inst), level);
+    levels_[level].placed.push_back(std::move(key));
+  }
+  return entry->second;
+}
+
+Value Numbering::append(Inst inst) { return insert(std::move(inst), innermost()); }
+
+void Numbering::enter(Value construct, Block& body) {
+  levels_.push_back({construct, &body});
+  depths_[construct.index] = innermost();
+}
+
+void Numbering::leave() {
+  for (const Key& key : levels_.back().placed) visible_.erase(key);
+  levels_.pop_back();
+}
+
+const Inst* Numbering::cells() const {
+  const int level = level_of_cells();
+  return level > 0 ? &function_[levels_[level].construct] : nullptr;
+}
+
+int Numbering::level_of_cells() const {
+  int level = innermost();
+  while (level > 0 && construct_at(level) != Op::Cells) --level;
+  return level;
+}
+
+Op Numbering::construct_at(int level) const { return function_[levels_[level].construct].op; }
+
+int Numbering::level_for(const Inst& inst) const {
+  if (inst.operands.empty()) return inst.op == Op::Cell ? level_of_cells() : 0;
+  int outermost = 0;
+  for (const Value operand : inst.operands) outermost = std::max(outermost, depth(operand));
+
+  int chosen = innermost();
+  for (int level = innermost(); level > outermost; --level) {
+    if (is_loop(construct_at(level))) {
+      chosen = level - 1;
+    } else if (inst.op == Op::Load) {
+      break;  // A branch may be all that keeps it inside its array.
+    }
+  }
+  return chosen;
+}
+
+Value Numbering::insert(Inst inst, int level) {
+  const Value value{static_cast<int>(function_.insts.size())};
+  function_.insts.push_back(std::move(inst));
+  depths_.push_back(level);
+  // An outer block ends in the construct that is still open.
+  Block& block = *levels_[level].block;
+  block.insert(level == innermost() ? block.end() : block.end() - 1, value);
+  return value;
+}
+
+}  // namespace cellwise::passes

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace cellwise::passes {
+
+/// Places instructions that have no effect: each distinct one once, and outside every loop that it
+/// does not depend on.
+class Numbering {
+ public:
+  explicit Numbering(ir::Function& function);
+
+  /// Gives an equal instruction that is visible here, or adds this one.
+  ir::Value place(ir::Inst inst);
+
+  /// Appends an instruction that must stay where it is.
+  ir::Value append(ir::Inst inst);
+
+  /// Continues in one of the bodies of the construct that was appended last.
+  void enter(ir::Value construct, ir::Block& body);
+  void leave();
+
+  /// How many constructs enclose the place from which the value is visible.
+  int depth(ir::Value value) const { return depths_[value.index]; }
+  /// The Cells instruction that is being filled, or null.
+  const ir::Inst* cells() const;
+
+ private:
+  using Key = std::vector<int>;
+  struct Hash {
+    std::size_t operator()(const Key& key) const;
+  };
+  struct Level {
+    ir::Value construct;
+    ir::Block* block;
+    std::vector<Key> placed;
+  };
+
+  int innermost() const { return static_cast<int>(levels_.size()) - 1; }
+  ir::Op construct_at(int level) const;
+  int level_of_cells() const;
+  int level_for(const ir::Inst& inst) const;
+  ir::Value insert(ir::Inst inst, int level);
+
+  ir::Function& function_;
+  std::vector<Level> levels_;
+  std::vector<int> depths_;
+  std::unordered_map<Key, ir::Value, Hash> visible_;
+};
+
+}  // namespace cellwise::passes

@@ -1,0 +1,143 @@
+#include "passes/simplify/simplify.hpp"
+
+#include <utility>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/liveness.hpp"
+#include "passes/analysis/offsets.hpp"
+#include "passes/simplify/folder.hpp"
+#include "passes/simplify/remove_dead_code.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+class Simplifier final : public Rewriter {
+ public:
+  Simplifier(const Function& source, const Assumptions& assumed)
+      : Rewriter(source), numbering_(function()), folder_(function(), numbering_, assumed) {
+    for (const Variable& variable : source.variables) {
+      contents_.push_back(variable.length == 0 ? folder_.constant(variable.type, 0) : Value{});
+    }
+  }
+
+ private:
+  Value rewrite(Value old) override {
+    Inst inst = translate(source()[old]);
+    switch (inst.op) {
+      case Op::Get: return content(inst.id);
+      case Op::Set: return assign(std::move(inst));
+      case Op::If: return branch(old, std::move(inst));
+      case Op::Loop:
+      case Op::For: return loop(old, std::move(inst));
+      case Op::Cells: return construct(old, std::move(inst));
+      case Op::BreakIf:
+      case Op::Fault:
+        return is(inst.operands[0], false) ? Value{} : folder_.append(std::move(inst));
+      case Op::Load:
+      case Op::Store: return access(std::move(inst));
+      case Op::Add:
+      case Op::Sub:
+      case Op::Mul:
+        // Whether it may wrap is decided anew, from the ranges that hold now.
+        if (inst.type.scalar == Scalar::Int) inst.native = false;
+        return folder_.fold(std::move(inst));
+      default:
+        return info(inst.op).pure ? folder_.fold(std::move(inst)) : folder_.append(std::move(inst));
+    }
+  }
+
+  bool is(Value condition, bool outcome) const {
+    return constant_of(function(), condition) == (outcome ? 1 : 0);
+  }
+
+  void remember(int variable, Value value) {
+    undo_.emplace_back(variable, std::exchange(contents_[variable], value));
+  }
+
+  Value content(int variable) {
+    if (!contents_[variable]) {
+      const Type type = source().variables[variable].type;
+      remember(variable, folder_.append({.op = Op::Get, .type = type, .id = variable}));
+    }
+    return contents_[variable];
+  }
+
+  Value assign(Inst inst) {
+    remember(inst.id, inst.operands[0]);
+    return folder_.append(std::move(inst));
+  }
+
+  Value access(Inst inst) {
+    const bool is_load = inst.op == Op::Load;
+    if (mask_of(inst)) {
+      if (is(inst.operands.back(), false))
+        return is_load ? folder_.constant(inst.type, 0) : Value{};
+      if (is(inst.operands.back(), true)) inst.operands.pop_back();
+    }
+    const bool unchanging = source().buffers[inst.id].role == Buffer::Role::Input;
+    return unchanging ? folder_.fold(std::move(inst)) : folder_.append(std::move(inst));
+  }
+
+  Value branch(Value old, Inst inst) {
+    const auto known = constant_of(function(), inst.operands[0]);
+    if (!known) return construct(old, std::move(inst));
+    rewrite_block(*known != 0 ? source()[old].body : source()[old].otherwise);
+    return {};
+  }
+
+  Value loop(Value old, Inst inst) {
+    const Block& body = source()[old].body;
+    if (inst.op == Op::For) {
+      const Interval count = folder_.range(inst.operands[0]);
+      if (count.high <= 0) return {};
+      if (count == Interval::point(1) && !breaks(source(), source()[old])) {
+        map(old, folder_.constant(kInt, 0));
+        rewrite_block(body);
+        return {};
+      }
+    }
+    // What the loop only reads is fetched before it, so that it counts as invariant.
+    for (const int variable : variables_used(source(), body, Op::Get)) content(variable);
+    forget_what_is_set(body);
+    return construct(old, std::move(inst));
+  }
+
+  Value construct(Value old, Inst inst) {
+    const Value value = folder_.append(std::move(inst));
+    map(old, value);
+    fill(value, function()[value].body, source()[old].body);
+    fill(value, function()[value].otherwise, source()[old].otherwise);
+    forget_what_is_set(source()[old].body);
+    forget_what_is_set(source()[old].otherwise);
+    return value;
+  }
+
+  void fill(Value construct, Block& body, const Block& old_body) {
+    const std::size_t mark = undo_.size();
+    numbering_.enter(construct, body);
+    rewrite_block(old_body);
+    numbering_.leave();
+    for (; undo_.size() > mark; undo_.pop_back())
+      contents_[undo_.back().first] = undo_.back().second;
+  }
+
+  void forget_what_is_set(const Block& block) {
+    for (const int variable : variables_used(source(), block, Op::Set)) remember(variable, {});
+  }
+
+  Numbering numbering_;
+  Folder folder_;
+  /// The value that each variable is known to hold, if any.
+  std::vector<Value> contents_;
+  std::vector<std::pair<int, Value>> undo_;
+};
+
+}  // namespace
+
+Function simplify(const Function& function, const Assumptions& assumed) {
+  return remove_dead_code(Simplifier(function, assumed).run());
+}
+
+}  // namespace cellwise::passes
