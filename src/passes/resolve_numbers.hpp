@@ -13,7 +13,7 @@ namespace cellwise::passes {
 
 /// Only decisions, and none of the ranges behind them, so that most launches share one plan.
 struct NumberPlan {
-  /// One entry for each instruction and then each variable; empty where there are no Numbers.
+  /// One entry for each instruction; empty where there are no Numbers.
   std::vector<std::uint8_t> decisions;
 
   friend bool operator==(const NumberPlan&, const NumberPlan&) = default;

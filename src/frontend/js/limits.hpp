@@ -1,0 +1,18 @@
+#pragma once
+
+// Far above real use, and low enough that no text can exhaust the stack, memory or patience.
+
+#include <cstddef>
+
+namespace cellwise::js {
+
+inline constexpr std::size_t kMaxSourceBytes = std::size_t{1} << 20;
+/// Statements and expressions inside each other, in one function.
+inline constexpr int kMaxNesting = 256;
+/// The same, counted through the calls of helpers.
+inline constexpr int kMaxInlinedNesting = 512;
+/// Statements and expressions, and instructions, once every helper is inlined.
+inline constexpr int kMaxInlinedSize = 500'000;
+inline constexpr int kMaxLocalArrayLength = 16'384;
+
+}  // namespace cellwise::js

@@ -1,0 +1,305 @@
+#include "frontend/js/lower/arithmetic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "frontend/js/lower/memory.hpp"
+#include "ir/evaluate.hpp"
+
+namespace cellwise::js {
+namespace {
+
+using ir::Op;
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr unsigned kNothing = kUndefined | kNull;
+/// Beyond this, repeated multiplication would be less accurate than Pow.
+constexpr int kLargestUnrolledPower = 4;
+
+std::int32_t wrap(double value) {
+  if (!std::isfinite(value)) return 0;
+  return static_cast<std::int32_t>(static_cast<std::int64_t>(std::fmod(value, 0x1p32)));
+}
+
+double minimum(double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) return kNan;
+  return a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
+double fold(Op op, double a, double b) {
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::Div: return a / b;
+    case Op::Rem: return std::fmod(a, b);
+    case Op::Min: return minimum(a, b);
+    case Op::Max: return -minimum(-a, -b);
+    default: return std::abs(a) == 1 && !std::isfinite(b) ? kNan : std::pow(a, b);
+  }
+}
+
+std::string count(std::size_t number, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", number, number == 1 ? one : many);
+}
+
+}  // namespace
+
+Number Arithmetic::to_number(const Operand& operand) {
+  const Value& value = operand.value;
+  if (const auto* number = value.as<Number>()) return {number->code, number->known};
+  if (const auto* boolean = value.as<Boolean>()) {
+    return boolean->code ? from(boolean->code) : Number{.known = boolean->known ? 1.0 : 0.0};
+  }
+  if (const auto* either = value.as<Either>()) {
+    if (either->reference && (either->types & (kNumber | kBoolean)) == 0) {
+      refuse_as_number({*either->reference, operand.span});
+    }
+    return {either->number};
+  }
+  if (value.types() != kNull) refuse_as_number(operand);
+  return {};
+}
+
+void Arithmetic::refuse_as_number(const Operand& operand) const {
+  const Value& value = operand.value;
+  std::string fix = "Kernels compute with numbers only.";
+  if (value.is<Nothing>())
+    fix = "Is an argument, an element or a 'return' missing? For no value, use NaN.";
+  if (value.is<Input, Local>()) fix = "Add an index to pick one of its elements.";
+  if (value.is<Object>()) fix = "Pick one of its members.";
+  if (value.is<Closure, Native>()) fix = "Call it.";
+  if (const auto* builtin = value.as<Builtin>()) {
+    fix = builtin->path.starts_with("this") ? "Pick one of its members, such as '.x'." : "Call it.";
+  }
+  refuse(operand.span,
+         fmt::format("{} is {}, where a number is needed", quote(operand.span), describe(value)),
+         fix);
+}
+
+std::string Arithmetic::describe(const Value& value) const {
+  if (const auto* input = value.as<Input>()) {
+    const ir::Parameter& array = builder_.function().parameters[input->parameters.front()];
+    const int axes = array.rank + (array.element.components > 1 ? 1 : 0);
+    const std::string shape = count(axes, "axis", "axes");
+    return input->indices.empty() ? fmt::format("an array with {}", shape)
+                                  : fmt::format("a row of '{}', which has {}", array.name, shape);
+  }
+  if (const auto* local = value.as<Local>()) {
+    const std::vector<int>& extents = local->table->extents;
+    std::string shape = std::to_string(extents[local->depth]);
+    for (std::size_t i = local->depth + 1; i < extents.size(); ++i) {
+      shape += fmt::format(" by {}", extents[i]);
+    }
+    const std::optional<Storage> storage = local->table->storage;
+    return fmt::format("an array of {} {}", shape, storage ? name_of(*storage) : "numbers");
+  }
+  if (const auto* object = value.as<Object>()) {
+    const Record& record = *object->record;
+    if (record.is_list) return "a list of " + count(record.fields.size(), "item", "items");
+    std::string names;
+    for (const Field& field : record.fields) names += (names.empty() ? "" : ", ") + field.name;
+    return fmt::format("an object {{{}}}", names);
+  }
+  if (const auto* builtin = value.as<Builtin>())
+    return fmt::format("the built-in {}", builtin->path);
+  if (value.is<Closure, Native>()) return "a function";
+  if (value.is<Text>()) return "a string";
+  const unsigned types = value.types();
+  if ((types & kNumber) != 0) return "a number";
+  return (types & kBoolean) != 0 ? "a boolean" : types == kNull ? "null" : "undefined";
+}
+
+Boolean Arithmetic::to_boolean(const Value& value) {
+  if (const auto* boolean = value.as<Boolean>()) return *boolean;
+  if (const auto* text = value.as<Text>()) return {.known = !text->text.empty()};
+  if (const auto* either = value.as<Either>()) {
+    const Boolean is_reference = has_type(value, kReference);
+    return combine(Op::Or, is_reference, to_boolean(Number{either->number}));
+  }
+  const auto* number = value.as<Number>();
+  if (number == nullptr) return {.known = !value.is<Nothing>()};
+  const Boolean nonzero = compare(Op::Ne, *number, {});
+  return combine(Op::And, nonzero, invert(is_nan(*number)));
+}
+
+Boolean Arithmetic::is_nan(const Number& number) {
+  return number.code ? Boolean{builder_.op(Op::IsNan, {number.code})}
+                     : Boolean{.known = std::isnan(number.known)};
+}
+
+Boolean Arithmetic::is_nothing(const Value& value) { return has_type(value, kNothing); }
+
+Boolean Arithmetic::has_type(const Value& value, unsigned types) {
+  if ((value.types() & types) == 0) return {.known = false};
+  if ((value.types() & ~types) == 0 && !value.is<Either>()) return {.known = true};
+  const ir::Value common =
+      builder_.op(Op::And, {value.as<Either>()->tag, builder_.integer(static_cast<int>(types))});
+  return {builder_.op(Op::Ne, {common, builder_.integer(0)})};
+}
+
+ir::Value Arithmetic::code(const Number& number) {
+  if (number.code) return number.code;
+  const double value = number.known;
+  const std::int32_t bits = wrap(value);
+  const bool negative_zero = value == 0 && std::signbit(value);
+  if (value == bits && !negative_zero) return from(builder_.integer(bits)).code;
+  if (value > 0 && value == static_cast<std::uint32_t>(bits)) {
+    return from(builder_.integer(bits), Storage::Uint32).code;
+  }
+  return from(to_float(number)).code;
+}
+
+ir::Value Arithmetic::code(const Boolean& boolean) {
+  return boolean.code ? boolean.code : builder_.boolean(boolean.known);
+}
+
+ir::Value Arithmetic::to_float(const Number& number) {
+  return number.code ? builder_.op(Op::NumberToFloat, {number.code})
+                     : builder_.real(static_cast<float>(number.known));
+}
+
+ir::Value Arithmetic::to_int32(const Number& number) {
+  return number.code ? builder_.op(Op::WrapToInt, {number.code})
+                     : builder_.integer(wrap(number.known));
+}
+
+ir::Value Arithmetic::to_index(const Number& number) {
+  if (number.code) return builder_.op(Op::NumberToIndex, {number.code});
+  if (std::isnan(number.known)) return builder_.integer(-1);
+  return builder_.integer(wrap(std::clamp(number.known, -0x1p31, 0x1p31 - 1)));
+}
+
+Number Arithmetic::from(ir::Value value, Storage storage) {
+  return {builder_.append({.op = Op::ToNumber,
+                           .type = ir::kNumber,
+                           .operands = {value},
+                           .id = storage == Storage::Uint32 ? 1 : 0})};
+}
+
+Number Arithmetic::stored_as(Storage storage, const Number& number) {
+  if (storage == Storage::Float32) {
+    return number.code ? from(to_float(number)) : Number{.known = static_cast<float>(number.known)};
+  }
+  const Number unused{.known = 32.0 - 8.0 * static_cast<double>(size_of(storage))};
+  return apply_to_bits(is_unsigned(storage) ? Op::UShr : Op::Shr,
+                       apply_to_bits(Op::Shl, number, unused), unused);
+}
+
+Number Arithmetic::emit(Op op, std::span<const Number> operands) {
+  const unsigned accepts = ir::info(op).accepts;
+  const bool on_numbers = (accepts & ir::kOnNumber) != 0;
+  std::vector<ir::Value> converted;
+  for (const Number& operand : operands) {
+    converted.push_back(on_numbers                      ? code(operand)
+                        : (accepts & ir::kOnFloat) != 0 ? to_float(operand)
+                                                        : to_int32(operand));
+  }
+  const ir::Value result = builder_.op(op, std::move(converted));
+  return on_numbers ? Number{result} : from(result);
+}
+
+Number Arithmetic::apply(Op op, const Number& a, const Number& b) {
+  if (!a.code && !b.code) return {.known = fold(op, a.known, b.known)};
+  return op == Op::Pow ? power(a, b) : emit(op, std::array{a, b});
+}
+
+Number Arithmetic::power(const Number& base, const Number& exponent) {
+  if (!base.code && base.known == 2) return emit(Op::Exp2, {&exponent, 1});
+  const double n = exponent.known;
+  if (exponent.code || n != std::trunc(n) || n < 1 || n > kLargestUnrolledPower) {
+    return emit(Op::Pow, std::array{base, exponent});
+  }
+  if (n == 1) return base;
+  const Number square = apply(Op::Mul, base, base);
+  return n == 2 ? square : apply(Op::Mul, square, n == 3 ? base : square);
+}
+
+Number Arithmetic::apply_to_bits(Op op, const Number& a, const Number& b) {
+  if (a.code || b.code) {
+    return from(builder_.op(op, {to_int32(a), to_int32(b)}),
+                op == Op::UShr ? Storage::Uint32 : Storage::Int32);
+  }
+  const std::int32_t bits = ir::evaluate(op, ir::Scalar::Int, wrap(a.known), wrap(b.known));
+  return {.known = op == Op::UShr && bits < 0 ? bits + 0x1p32 : bits};
+}
+
+Boolean Arithmetic::compare(Op op, const Number& a, const Number& b) {
+  if (a.code || b.code) return {builder_.op(op, {code(a), code(b)})};
+  if (op == Op::Eq || op == Op::Ne) return {.known = (a.known == b.known) == (op == Op::Eq)};
+  return {.known = op == Op::Lt ? a.known < b.known : a.known <= b.known};
+}
+
+Boolean Arithmetic::combine(Op op, const Boolean& a, const Boolean& b) {
+  if (a.code && b.code) return {builder_.op(op, {a.code, b.code})};
+  const auto& [known, other] = a.code ? std::pair(b, a) : std::pair(a, b);
+  return known.known == (op == Op::Or) ? known : other;
+}
+
+Boolean Arithmetic::invert(const Boolean& boolean) {
+  return boolean.code ? Boolean{builder_.op(Op::Not, {boolean.code})}
+                      : Boolean{.known = !boolean.known};
+}
+
+Boolean Arithmetic::equals(const Operand& left, const Operand& right, bool strict) {
+  const Value& a = left.value;
+  const Value& b = right.value;
+  if (a.is<Text>() && b.is<Text>()) return {.known = a.as<Text>()->text == b.as<Text>()->text};
+  const auto both = [&](unsigned types) -> Boolean {
+    if ((a.types() & types) == 0 || (b.types() & types) == 0) return {.known = false};
+    const Boolean first = has_type(a, types);
+    return combine(Op::And, first, has_type(b, types));
+  };
+  const auto either = [&](const Boolean& first, const auto& second) {
+    return combine(Op::Or, first, second());
+  };
+  const Boolean nothing =
+      strict ? either(both(kUndefined), [&] { return both(kNull); }) : both(kNothing);
+  if ((a.types() & ~kNothing) == 0 || (b.types() & ~kNothing) == 0) return nothing;
+
+  const Number x = to_number(left);
+  Boolean same = compare(Op::Eq, x, to_number(right));
+  const auto is_loose = [](const Value& value) {
+    return value.is<Number>() && value.as<Number>()->may_be_boolean;
+  };
+  // `undefined` converts to NaN, which already equals no number.
+  const unsigned types = (a.types() | b.types()) & ~kUndefined;
+  if (!std::has_single_bit(types)) {
+    const Boolean comparable = strict && !is_loose(a) && !is_loose(b)
+                                   ? either(both(kNumber), [&] { return both(kBoolean); })
+                                   : both(kNumber | kBoolean);
+    same = combine(Op::And, same, comparable);
+  }
+  return combine(Op::Or, same, nothing);
+}
+
+Value Arithmetic::unary(std::string_view symbol, const Operand& operand) {
+  const Number number = to_number(operand);
+  if (symbol == "~") return apply_to_bits(Op::Xor, number, {.known = -1});
+  if (symbol == "+") return number;
+  return number.code ? Number{builder_.op(Op::Neg, {number.code})} : Number{.known = -number.known};
+}
+
+Value Arithmetic::binary(std::string_view symbol, const Operand& left, const Operand& right) {
+  if (symbol.starts_with("==")) return equals(left, right, symbol == "===");
+  if (symbol.starts_with("!=")) return invert(equals(left, right, symbol == "!=="));
+
+  static const std::map<std::string_view, Op> operations{
+      {"+", Op::Add}, {"-", Op::Sub},  {"*", Op::Mul},  {"/", Op::Div},
+      {"%", Op::Rem}, {"**", Op::Pow}, {"&", Op::And},  {"|", Op::Or},
+      {"^", Op::Xor}, {"<<", Op::Shl}, {">>", Op::Shr}, {">>>", Op::UShr},
+      {"<", Op::Lt},  {">", Op::Lt},   {"<=", Op::Le},  {">=", Op::Le}};
+  const Op op = operations.at(symbol);
+  const Number a = to_number(left);
+  const Number b = to_number(right);
+  if (op == Op::Lt || op == Op::Le) return symbol[0] == '<' ? compare(op, a, b) : compare(op, b, a);
+  return (ir::info(op).accepts & ir::kOnFloat) != 0 ? apply(op, a, b) : apply_to_bits(op, a, b);
+}
+
+}  // namespace cellwise::js

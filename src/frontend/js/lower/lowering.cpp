@@ -1,0 +1,149 @@
+#include "frontend/js/lower/lowering.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <utility>
+
+#include "frontend/js/limits.hpp"
+
+namespace cellwise::js {
+
+constexpr int kMaxComponents = 4;
+
+Lowering::Lowering(const Program& program, const Signature& signature, Lessons& lessons)
+    : program_(program), signature_(signature), lessons_(lessons) {}
+
+Lowering::Visit::Visit(Lowering& lowering, const Node& node) : lowering_(lowering) {
+  if (++lowering.depth_ > kMaxInlinedNesting) {
+    refuse(node.span,
+           fmt::format("with its helpers inlined, the kernel is nested more than {} deep",
+                       kMaxInlinedNesting),
+           "Shorten the chain of helpers that call each other.");
+  }
+  if (std::max<std::size_t>(++lowering.visited_, lowering.function_.insts.size()) >
+      kMaxInlinedSize) {
+    refuse(node.span,
+           fmt::format("with its helpers inlined, the kernel has more than {} operations",
+                       kMaxInlinedSize),
+           "Each call makes a copy of its helper: use a loop in place of repeated calls.");
+  }
+}
+
+Lessons::Site Lowering::site(const Node& node, const std::string& part) {
+  return lessons_.site(memory_.context, &node, part);
+}
+
+ir::Function Lowering::run() {
+  function_.name = program_.name;
+  function_.natives = signature_.natives;
+  declare_parameters();
+
+  const Node& kernel = *program_.kernel;
+  std::vector<Operand> arguments;
+  for (int i = 0; const Argument& argument : signature_.arguments) {
+    arguments.push_back({parameter_value(i, argument.boolean), kernel[i].span});
+    ++i;
+  }
+  const Value result = inline_call({&kernel, frame_}, arguments, kernel);
+  std::vector<Number> components;
+  for (const int channel : color_) components.push_back({builder_.get(channel)});
+  yield(color_.empty() ? components_of(result) : components);
+
+  if (!lessons_.must_restart) memory_.copies().run();
+  function_.body.insert(function_.body.begin(), prologue_.begin(), prologue_.end());
+  return std::move(function_);
+}
+
+void Lowering::declare_parameters() {
+  const auto declare = [&](ir::Parameter parameter, const std::string& name) {
+    parameter.name = name;
+    function_.parameters.push_back(std::move(parameter));
+  };
+  for (const Argument& argument : signature_.arguments) {
+    declare(argument.parameter, program_.parameters[function_.parameters.size()]);
+  }
+  for (const auto& [name, value] : signature_.constants) {
+    if (const auto* number = std::get_if<double>(&value)) {
+      constants_[name] = Number{.known = *number};
+    } else if (const auto* boolean = std::get_if<bool>(&value)) {
+      constants_[name] = Boolean{.known = *boolean};
+    } else {
+      declare(std::get<ir::Parameter>(value), name);
+      const int parameter = static_cast<int>(function_.parameters.size()) - 1;
+      in_prologue([&] { Memory::share(constants_[name] = parameter_value(parameter, false)); });
+    }
+  }
+}
+
+Value Lowering::parameter_value(int parameter, bool boolean) {
+  const ir::Parameter& declared = function_.parameters[parameter];
+  if (declared.rank > 0) return Input{{parameter}};
+  if (boolean) {
+    return Boolean{builder_.op(ir::Op::Ne, {builder_.scalar(parameter), builder_.integer(0)})};
+  }
+  std::vector<Operand> components;
+  components.reserve(declared.element.components);
+  for (int i = 0; i < declared.element.components; ++i) {
+    components.push_back(
+        {arithmetic_.from(builder_.scalar(parameter, i), declared.element.storage)});
+  }
+  return components.size() == 1 ? components[0].value : memory_.new_array(components, 0, {});
+}
+
+void Lowering::in_prologue(const std::function<void()>& emit) {
+  // Apart at first, since `emit` may need other constants, which must come before it.
+  ir::Block block;
+  regions_.hoist(regions_.fill(block, emit));
+  prologue_.insert(prologue_.end(), block.begin(), block.end());
+}
+
+std::vector<Number> Lowering::components_of(const Value& returned) {
+  const Node& kernel = *program_.kernel;
+  const Span span = last_result_.source != nullptr ? last_result_ : kernel.children.back()->span;
+  if ((returned.types() & ~kUndefined) == 0) {
+    refuse(span, fmt::format("'{}' does not return a value", program_.name),
+           "End it with 'return' and the cell's value, or call 'this.color(r, g, b)'.");
+  }
+  const Value result = memory_.settle(returned.as_reference());
+  if (!Memory::is_array(result)) {
+    const auto* either = returned.as<Either>();
+    if (either != nullptr && result.is<Number, Either>()) return {{either->number}};
+    return {number({result, span})};
+  }
+  if ((returned.types() & (kNumber | kBoolean)) != 0) {
+    refuse(span, fmt::format("'{}' returns both numbers and arrays", program_.name),
+           "Give every 'return' the same shape.");
+  }
+  if (memory_.length(result).code) number({result, span});
+  const std::vector<Operand> elements = memory_.elements({result, span}, kernel);
+  if (elements.size() > kMaxComponents) {
+    refuse(span,
+           fmt::format("{} has {} elements, and a cell holds at most {}", quote(span),
+                       elements.size(), kMaxComponents),
+           "Give the output one more axis, and return one element for each cell.");
+  }
+  const Boolean missing = arithmetic_.is_nothing(returned);
+  const Number nan{.known = std::numeric_limits<double>::quiet_NaN()};
+  std::vector<Number> components;
+  for (const Operand& element : elements) {
+    Number& component = components.emplace_back(number(element));
+    if (!missing.code) continue;
+    component = {builder_.op(ir::Op::Select,
+                             {missing.code, arithmetic_.code(nan), arithmetic_.code(component)})};
+  }
+  return components;
+}
+
+void Lowering::yield(const std::vector<Number>& components) {
+  function_.outputs = {{signature_.result, static_cast<int>(components.size())}};
+  std::vector<ir::Value> stored;
+  stored.reserve(components.size());
+  for (const Number& component : components) {
+    stored.push_back(signature_.result == Storage::Float32 ? arithmetic_.to_float(component)
+                                                           : arithmetic_.to_int32(component));
+  }
+  builder_.yield(std::move(stored));
+}
+
+}  // namespace cellwise::js

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "passes/numbers/fact.hpp"
+
+namespace cellwise::passes::numbers {
+
+/// The facts at one point of a program. Changes are logged, so that going down two branches and
+/// joining them costs only as much as they change.
+class FlowState {
+ public:
+  struct Entry {
+    Fact fact;
+    /// Equal for as long as the value is the same one.
+    int version = 0;
+  };
+
+  /// Where paths that set out from one point come together.
+  struct Meeting {
+    std::size_t start = 0;
+    int paths = 0;
+    /// With the number of paths that changed each.
+    std::map<int, std::pair<Entry, int>> changes;
+  };
+
+  explicit FlowState(std::size_t size) : entries_(size), seen_(size) {}
+
+  const Entry& operator[](int key) const { return entries_[key]; }
+  /// Not logged, for what has one definition.
+  void define(int key, const Fact& fact) { entries_[key].fact = fact; }
+  void assign(int key, const Fact& fact) { change(key, {fact, ++clock_}); }
+  void refine(int key, const Fact& fact) { change(key, {fact, entries_[key].version}); }
+
+  Meeting fork() const { return {log_.size()}; }
+  /// The current path, if it is reachable, goes there.
+  void arrive(Meeting& meeting);
+  /// Back to where the paths set out.
+  void rewind(const Meeting& meeting);
+  void meet(const Meeting& meeting);
+
+  bool reachable = true;
+
+ private:
+  void change(int key, const Entry& entry) {
+    log_.emplace_back(key, std::exchange(entries_[key], entry));
+  }
+  Entry merge(const Entry& a, const Entry& b);
+
+  std::vector<Entry> entries_;
+  std::vector<std::pair<int, Entry>> log_;
+  std::vector<int> seen_;
+  int clock_ = 0;
+};
+
+}  // namespace cellwise::passes::numbers

@@ -1,0 +1,225 @@
+#include "passes/numbers/twin.hpp"
+
+#include <limits>
+
+namespace cellwise::passes::numbers {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// Wrapping moves a number by a multiple of 2^32, and rounding by far less than this.
+constexpr float kNear = 0x1p30F;
+constexpr std::int32_t kLeastInt = std::numeric_limits<std::int32_t>::min();
+
+Expr is_near_zero(Expr x) { return x.apply(Op::Abs) < kNear; }
+Expr differs(Expr a, const auto& b) { return a.apply(Op::Ne, b); }
+
+Twin as_int(Method method, ir::Value bits) {
+  return {method == Method::Unsigned ? Form::Uint : Form::Int, bits};
+}
+
+}  // namespace
+
+Expr TwinArithmetic::bits(const Twin& a) {
+  return a.bits ? expr(a.bits) : expr(a.real).apply(Op::WrapToInt);
+}
+
+Expr TwinArithmetic::real(const Twin& a) {
+  if (a.real) return expr(a.real);
+  return expr(a.bits).apply(a.form == Form::Uint ? Op::UintToFloat : Op::IntToFloat);
+}
+
+Expr TwinArithmetic::is_integral(const Twin& a) {
+  if (a.is_int() || a.form == Form::Wide) return expr(builder_.boolean(true));
+  const Expr x = real(a);
+  return equal(x.apply(Op::Trunc), x) & (x.apply(Op::Abs) <= std::numeric_limits<float>::max());
+}
+
+Expr TwinArithmetic::is_in_range(const Twin& a) {
+  if (a.form == Form::Int) return expr(builder_.boolean(true));
+  if (a.form == Form::Uint) return bits(a) >= 0;
+  const Expr x = real(a);
+  return is_near_zero(x - bits(a).apply(Op::IntToFloat));
+}
+
+Expr TwinArithmetic::is_int(const Twin& a) {
+  const Expr integral = is_integral(a);
+  return integral & is_in_range(a);
+}
+
+Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
+  Expr can = is_int(a);
+  can = can & is_int(b);
+  can = can & differs(bits(b), 0);
+  const Expr is_least = equal(bits(a), kLeastInt);
+  return can & !(is_least & equal(bits(b), -1));
+}
+
+Twin TwinArithmetic::either(Expr condition, const Twin& exact, ir::Value rounded) {
+  return select(Form::Mixed, condition, exact, {.real = rounded});
+}
+
+Twin TwinArithmetic::select(Form form, ir::Value condition, const Twin& a, const Twin& b) {
+  Twin result{form};
+  if (form != Form::Float) result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
+  if (!result.is_int()) result.real = builder_.op(Op::Select, {condition, real(a), real(b)});
+  return result;
+}
+
+Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const Twin& b) {
+  Twin result{decision.form};
+  if (result.form != Form::Float) result.bits = builder_.op(op, {bits(a), bits(b)});
+  if (!result.is_int()) result.real = builder_.op(op, {real(a), real(b)});
+
+  if (decision.method == Method::Checked) {
+    const Expr sum = expr(result.bits);
+    const Expr turned = sum ^ bits(a);
+    const Expr against = op == Op::Add ? sum ^ bits(b) : expr(a.bits) ^ b.bits;
+    builder_.fault((turned & against) < 0,
+                   "a counter left the 32-bit range, from {detail}: end its loop sooner", a.bits);
+  } else if (result.form == Form::Wide && op != Op::Mul && a.is_int() && b.is_int()) {
+    // The difference of two large Ints is small and exact, though their reals are not.
+    const Expr is_small = is_near_zero(expr(result.real));
+    result.real = ir::select(is_small, real({Form::Int, result.bits}), result.real);
+  } else if (result.form == Form::Mixed) {
+    const Expr integral = is_integral(a);
+    const Expr exact = integral & is_integral(b);
+    result.bits = ir::select(exact, expr(result.bits), bits({.real = result.real}));
+  }
+  return result;
+}
+
+Twin TwinArithmetic::divide(Decision decision, const Twin& a, const Twin& b) {
+  const ir::Value rounded = builder_.op(Op::Div, {real(a), real(b)});
+  if (decision.method == Method::Real) return {.real = rounded};
+  const Op op = decision.method == Method::Unsigned ? Op::UDiv : Op::Div;
+  const Expr quotient = expr(builder_.op(op, {bits(a), bits(b)}));
+  const Expr product = quotient * bits(b);
+  Expr is_whole = equal(product, bits(a));
+  if (decision.method == Method::Dual) is_whole = is_whole & can_divide(a, b);
+  return select(decision.form, is_whole, as_int(decision.method, quotient), {.real = rounded});
+}
+
+Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const Twin& b) {
+  const Expr x = bits(a);
+  const Expr y = bits(b);
+  const bool is_natural = method == Method::Natural || method == Method::Unsigned;
+  Expr quotient = x.apply(method == Method::Unsigned ? Op::UDiv : Op::Div, y);
+  if (op == Op::Ceil || (op == Op::Floor && !is_natural)) {
+    Expr is_short = differs(quotient * y, x);
+    if (!is_natural) is_short = is_short & (op == Op::Floor ? (x ^ y) < 0 : (x ^ y) >= 0);
+    quotient = ir::select(is_short, quotient + (op == Op::Floor ? -1 : 1), quotient);
+  }
+  const Twin exact = as_int(method, quotient);
+  if (method != Method::Dual) return exact;
+  const Expr rounded = expr(builder_.op(Op::Div, {real(a), real(b)})).apply(op);
+  return either(can_divide(a, b), exact, rounded);
+}
+
+/// The real says nearly how many divisors to take away, which leaves a number that the bits hold.
+Expr TwinArithmetic::reduce(const Twin& a, Expr divisor) {
+  const Expr x = real(a);
+  const Expr modulus = divisor.apply(Op::Abs);
+  const Expr is_small = is_near_zero(x);
+  const Expr count = (x / modulus.apply(Op::IntToFloat)).apply(Op::RoundEven).apply(Op::WrapToInt);
+  const Expr taken = ir::select(is_small, modulus.like(0), count * modulus);
+  const Expr rest = (bits(a) - taken) % modulus;
+  const Expr is_negative = x < 0;
+  const Expr toward_sign = ir::select(is_negative, -modulus, modulus);
+  const Expr is_opposite = (rest ^ toward_sign) < 0;
+  const Expr keeps_sign = is_small | equal(rest, 0);
+  return ir::select(is_opposite & !keeps_sign, rest + toward_sign, rest);
+}
+
+Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
+  if (method == Method::Real) return {.real = builder_.op(Op::Rem, {real(a), real(b)})};
+  const Expr y = bits(b);
+  switch (method) {
+    case Method::Masked: return {Form::Uint, builder_.op(Op::And, {bits(a), y - 1})};
+    case Method::Unsigned: return {Form::Uint, bits(a).apply(Op::URem, y)};
+    case Method::Reduced: return {Form::Int, reduce(a, y)};
+    case Method::Dual: break;
+    default: return {Form::Int, bits(a) % y};
+  }
+  if (a.form == Form::Int && b.form == Form::Int) {
+    const Twin exact{Form::Int, bits(a) % y};
+    const Expr is_defined = differs(y, 0);
+    return either(is_defined, exact, builder_.real(std::numeric_limits<float>::quiet_NaN()));
+  }
+  Expr can = is_integral(a);
+  can = can & (real(a).apply(Op::Abs) < static_cast<float>(kLargestReducible));
+  can = can & is_int(b);
+  can = can & (y.apply(Op::Abs) > 0);
+  const Twin exact{Form::Int, reduce(a, y)};
+  return either(can, exact, builder_.op(Op::Rem, {real(a), real(b)}));
+}
+
+Expr TwinArithmetic::compare(Op op, Method method, const Twin& a, const Twin& b) {
+  if (method == Method::Unsigned && op != Op::Eq && op != Op::Ne)
+    op = op == Op::Lt ? Op::ULt : Op::ULe;
+  if (method != Method::Real && method != Method::Dual)
+    return expr(builder_.op(op, {bits(a), bits(b)}));
+  const Expr x = real(a);
+  const Expr y = real(b);
+  const Expr rounded = x.apply(op, y);
+  if (method == Method::Real) return rounded;
+  // Close numbers have a difference that their bits give exactly.
+  Expr is_close = is_near_zero(x - y);
+  is_close = is_close & is_integral(a);
+  is_close = is_close & is_integral(b);
+  return ir::select(is_close, expr(builder_.op(Op::Sub, {bits(a), bits(b)})).apply(op, 0), rounded);
+}
+
+Twin TwinArithmetic::extreme(Op op, Decision decision, const Twin& a, const Twin& b) {
+  if (decision.method == Method::Signed)
+    return {decision.form, builder_.op(op, {bits(a), bits(b)})};
+  if (decision.method == Method::Unsigned) {
+    return {decision.form, builder_.op(op == Op::Min ? Op::UMin : Op::UMax, {bits(a), bits(b)})};
+  }
+  const Expr rounded = expr(builder_.op(op, {real(a), real(b)}));
+  if (decision.form == Form::Float) return {.real = rounded};
+  const Expr is_less = compare(Op::Lt, decision.method, a, b);
+  Twin result =
+      op == Op::Min ? select(decision.form, is_less, a, b) : select(decision.form, is_less, b, a);
+  if (decision.form == Form::Mixed) {
+    const Expr is_nan = rounded.apply(Op::IsNan);
+    result.bits = ir::select(is_nan, expr(builder_.integer(0)), result.bits);
+    result.real = rounded;
+  }
+  return result;
+}
+
+Twin TwinArithmetic::unary(Op op, Decision decision, const Twin& a) {
+  Twin result{decision.form};
+  if (op != Op::Neg && op != Op::Abs && decision.method == Method::Signed) {
+    return op == Op::Sign ? Twin{Form::Int, max(min(bits(a), 1), -1)} : a;
+  }
+  if (op != Op::Neg && op != Op::Abs) {
+    result.real = real(a).apply(op);
+    if (result.form != Form::Float) result.bits = expr(result.real).apply(Op::FloatToInt);
+    return result;
+  }
+  if (!result.is_int()) result.real = real(a).apply(op);
+  if (result.form == Form::Float) return result;
+  if (op == Op::Neg || decision.method == Method::Signed) {
+    result.bits = bits(a).apply(op);
+  } else {
+    const Expr x = bits(a);
+    const Expr in_range = is_in_range(a);
+    const Expr is_negative = expr(builder_.op(Op::Select, {in_range, x < 0, real(a) < 0}));
+    result.bits = ir::select(is_negative, -x, x);
+  }
+  return result;
+}
+
+Expr TwinArithmetic::index(Method method, const Twin& a) {
+  if (method == Method::Signed) return bits(a);
+  const Expr x = real(a);
+  const Expr rounded = expr(
+      builder_.op(Op::Select, {x.apply(Op::IsNan), builder_.integer(-1), x.apply(Op::FloatToInt)}));
+  if (method == Method::Real) return rounded;
+  return expr(builder_.op(Op::Select, {is_in_range(a), bits(a), rounded}));
+}
+
+}  // namespace cellwise::passes::numbers
