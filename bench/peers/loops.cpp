@@ -110,7 +110,7 @@ void run() {
     float ax = 0;
     float ay = 0;
     float az = 0;
-    for (int i = 0; i < n; ++i) {
+    for (int i = 0; i < n; ++i) {  // NOLINT(modernize-loop-convert): as the kernel has it.
       const float dx = bodies[i][0] - bodies[self][0];
       const float dy = bodies[i][1] - bodies[self][1];
       const float dz = bodies[i][2] - bodies[self][2];

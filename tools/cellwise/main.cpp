@@ -55,7 +55,7 @@ void bench(const Request& request) {
   const Job job = prepare(request);
   const tools::KernelTiming timing = tools::time_kernel(job.kernel, job.arguments, job.device);
   // A kernel that faults has no time worth printing.
-  timing.result.read_async().wait();
+  timing.result.wait();
 
   const DeviceInfo& device = job.device.info();
   if (request.json) {
