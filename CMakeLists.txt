@@ -27,14 +27,14 @@ if(CELLWISE_TESTS)
 endif()
 
 if(CELLWISE_EXAMPLES)
-  add_subdirectory(examples EXCLUDE_FROM_ALL)
+  add_subdirectory(examples)
 endif()
 
 if(CELLWISE_TOOLS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  add_subdirectory(tools EXCLUDE_FROM_ALL)
-  add_subdirectory(bench EXCLUDE_FROM_ALL)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
 endif()
 
 if(CELLWISE_TESTS)

@@ -56,7 +56,7 @@ Float mandelbrot(const Cell& cell) {
   Float zr = 0;
   Float zi = 0;
   Int steps = 0;
-  for ([[maybe_unused]] const Int i : range(256)) {
+  for (const Int i : range(256)) {
     if_(zr * zr + zi * zi > 4, [] { break_(); });
     const Float next = zr * zr - zi * zi + cr;
     zi = 2 * zr * zi + ci;
