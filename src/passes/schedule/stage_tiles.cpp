@@ -34,9 +34,9 @@ class TileStager final : public Rewriter {
         room -= bytes;
         const Storage storage =
             source[shared.load].type == kFloat ? Storage::Float32 : Storage::Int32;
-        const int tiles =
+        const int tile =
             buffer({.role = Buffer::Role::Shared, .storage = storage, .length = bytes / 4});
-        staged_[loop].push_back({shared, tiles, cells});
+        staged_[loop].push_back({shared, tile, cells});
       }
     }
   }
@@ -61,12 +61,13 @@ class TileStager final : public Rewriter {
     const Expr count = max(operand(loop, 0), 0);
     const Expr tiles = count / depth_;
     if_then(tiles > 0, [&] {
-      publish(fetch(old, tiles.like(0), tiles.like(0)));
+      publish(fetch(old, tiles.like(0)));
       repeat(tiles, [&](Value round) {
         const Expr tile = expr(round);
         // Fetching the last tile twice is cheaper than a branch.
-        const auto next = fetch(old, min(tile + 1, tiles - 1), (tile + 1) % 2);
+        const auto next = fetch(old, min(tile + 1, tiles - 1));
         consume(old, tile);
+        barrier();
         publish(next);
       });
     });
@@ -83,7 +84,7 @@ class TileStager final : public Rewriter {
 
   /// This thread's share of a tile, in quads of four cells. Successive threads go the way that the
   /// array lies in memory.
-  std::vector<Fetched> fetch(Value loop, Expr tile, Expr half) {
+  std::vector<Fetched> fetch(Value loop, Expr tile) {
     std::vector<Fetched> fetched;
     const Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
     for (const Staged& staged : staged_[loop]) {
@@ -98,7 +99,7 @@ class TileStager final : public Rewriter {
           const Value value = recompute_load(*this, staged.load, loop, tile * depth_ + row,
                                              staged.axis, group_origin(*this, staged.axis) + cell);
           fetched.push_back(
-              {staged.buffer, address(staged, half * depth_ + row, cell), value, wanted});
+              {staged.buffer, address(staged, row, cell), value, wanted});
         }
       }
     }
@@ -119,7 +120,7 @@ class TileStager final : public Rewriter {
         map(loop, tile * depth_ + row);
         for (const Value old : source()[loop].body) {
           const auto staged = std::ranges::find(loads, old, &Staged::load);
-          map(old, staged == loads.end() ? copy(old) : read_back(*staged, tile % 2 * depth_ + row));
+          map(old, staged == loads.end() ? copy(old) : read_back(*staged, row));
         }
       }
     });
@@ -141,6 +142,6 @@ Function stage_tiles(const Function& program, const Schedule& schedule, const Ta
   return TileStager(program, schedule, target).run();
 }
 
-int staged_bytes(int cells, int rounds) { return 2 * rounds * row_pitch(cells) * 4; }
+int staged_bytes(int cells, int rounds) { return rounds * row_pitch(cells) * 4; }
 
 }  // namespace cellwise::passes

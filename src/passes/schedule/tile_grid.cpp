@@ -1,6 +1,7 @@
 #include "passes/schedule/tile_grid.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "ir/rewriter.hpp"
 
@@ -50,12 +51,8 @@ class GridTiler final : public Rewriter {
                                          schedule_.parts};
     function().group.threads[0] = threads[0] * threads[1] * threads[kPartAxis];
     std::vector<Value> origin(kAxes, group_origin(*this, 2));
-    Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
     const int first = schedule_.lane_axis;
-    for (const int axis : {first, first == 0 ? 1 : 0, first == kPartAxis ? 1 : kPartAxis}) {
-      origin[axis] = thread % threads[axis];
-      thread = thread / threads[axis];
-    }
+    place_thread(threads, origin);
 
     // Along the lane axis, threads take turns, so that together they touch successive addresses.
     BlockShape shape;
@@ -73,6 +70,25 @@ class GridTiler final : public Rewriter {
 
  private:
   Expr end(int axis) { return expr(uniform(slot::kEnd + axis)); }
+
+  /// Takes the thread's number apart into its position along each axis of the group.
+  void place_thread(std::array<int, kAxes> threads, std::vector<Value>& position) {
+    Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
+    const auto take = [&](int count) { return std::exchange(thread, thread / count) % count; };
+    // 32 threads that run in step read the least of a staged tile when they form a near square.
+    if (schedule_.stage > 0 && threads[0] % 8 == 0 && threads[1] % 4 == 0) {
+      const Expr x = take(8);
+      const Expr y = take(4);
+      position[0] = x + take(threads[0] / 8) * 8;
+      position[1] = y + take(threads[1] / 4) * 4;
+      position[kPartAxis] = integer(0);
+      return;
+    }
+    const int first = schedule_.lane_axis;
+    for (const int axis : {first, first == 0 ? 1 : 0, first == kPartAxis ? 1 : kPartAxis}) {
+      position[axis] = take(threads[axis]);
+    }
+  }
 
   Function compute_cell() {
     for (int variable = 0; const auto [type, length] : source().variables) {
