@@ -66,7 +66,9 @@ std::shared_ptr<const Variant> Variants::choose(const backends::Launch& launch,
   const std::scoped_lock lock(mutex_);
   History& history = history_of(launch.uniforms);
   if (!history.variant || !agree(history.last, launch.uniforms, generalizer_.whole_slots())) {
-    history.variant = find_or_generalize(launch, options);
+    const auto before = std::exchange(history.variant, find_or_generalize(launch, options));
+    // A scalar that leaves its range must not cost these extents their own variant for good.
+    if (history.variant != before) history.specialized = false;
     history.last.assign(launch.uniforms.begin(), launch.uniforms.end());
     include(history.seen, history.last);
   }

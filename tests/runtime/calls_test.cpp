@@ -241,18 +241,21 @@ TEST_P(Calls, ThreadsShareDevicesKernelsAndArrays) {
 }
 
 TEST(Variants, ASizeThatComesBackIsSpecialisedOnce) {
-  const auto rounds = [](const cw::In<float>& a) {
-    cw::Int count = 0;
+  const auto rounds = [](const cw::In<float>& a, cw::Int count) {
     for (const cw::Int i : cw::range(2)) count += i;
     return a[0] + count;
   };
   const cw::Device device = cw::testing::shared_device("reference");
   const auto kernel = cw::kernel(rounds).over({1000});
-  for (int size = 1; size < 10; ++size) kernel(device.zeros({size}));
+  for (int size = 1; size < 10; ++size) kernel(device.zeros({size}), 0);
   const int general = kernel.compilations();
   const auto large = device.zeros({20000});
-  for (int i = 0; i < 10; ++i) EXPECT_EQ(kernel(large).read()[0], 1);
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(kernel(large, 0).read()[0], 1);
   EXPECT_EQ(kernel.compilations(), general + 1);
+
+  // The first of these takes a general variant, which knows no size.
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(kernel(large, -1 - i).read()[0], -i);
+  EXPECT_EQ(kernel.compilations(), general + 3);
 }
 
 }  // namespace
