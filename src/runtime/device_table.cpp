@@ -33,8 +33,8 @@ void require_plain(std::string_view variety) {
 
 Opened webgpu(std::string_view variety) {
   int adapter = 0;
-  const char* end = variety.data() + variety.size();
-  const auto parsed = std::from_chars(variety.data(), end, adapter);
+  const char* end = std::to_address(variety.end());
+  const auto parsed = std::from_chars(std::to_address(variety.begin()), end, adapter);
   if (!variety.empty() && (parsed.ec != std::errc{} || parsed.ptr != end || adapter < 0)) {
     throw DeviceError("what follows the colon must be an adapter's number, as in webgpu:1");
   }

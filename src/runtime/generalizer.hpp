@@ -26,8 +26,8 @@ class Generalizer {
   const std::vector<int>& extent_slots() const { return extent_slots_; }
 
  private:
-  ir::Interval domain(int slot) const;
-  ir::Interval bucket(int slot, ir::Interval seen, std::int64_t least_bound) const;
+  ir::Interval domain(int index) const;
+  ir::Interval bucket(int index, ir::Interval seen, std::int64_t least_bound) const;
 
   std::vector<int> whole_slots_;
   std::vector<int> extent_slots_;

@@ -18,7 +18,8 @@ using runtime::ArgumentType;
 Storage storage_for(std::span<const double> numbers) {
   for (const Storage storage : {Storage::Int32, Storage::Uint32}) {
     const auto fits = [&](double number) {
-      return runtime::holds_exactly(storage, number) && !(number == 0 && std::signbit(number));
+      const bool negative_zero = number == 0 && std::signbit(number);
+      return runtime::holds_exactly(storage, number) && !negative_zero;
     };
     if (std::ranges::all_of(numbers, fits)) return storage;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -141,10 +142,8 @@ void Recording::close(ir::Value construct) {
 }
 
 const Frame* Recording::innermost(Frame::Role role) const {
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-    if (frame->role == role) return &*frame;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(frames_.rbegin(), frames_.rend(), role, &Frame::role);
+  return found != frames_.rend() ? &*found : nullptr;
 }
 
 Trace Recording::finish() {
