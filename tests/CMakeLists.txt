@@ -32,3 +32,6 @@ if(CELLWISE_TOOLS)
 endif()
 cellwise_add_tests(runtime)
 cellwise_add_tests(trace)
+
+find_package(nlohmann_json REQUIRED)
+cellwise_add_tests(language nlohmann_json::nlohmann_json)

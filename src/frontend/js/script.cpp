@@ -84,8 +84,14 @@ ir::Function Script::lower(const Signature& signature) const {
   check_argument_count(*program_, signature.arguments.size());
   Lessons lessons;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    ir::Function cell = Lowering(*program_, signature, lessons).run();
-    if (!std::exchange(lessons.must_restart, false)) return cell;
+    lessons.must_restart = false;
+    try {
+      ir::Function cell = Lowering(*program_, signature, lessons).run();
+      if (!lessons.must_restart) return cell;
+    } catch (const CompileError&) {
+      // It may come of what this attempt did not know yet.
+      if (!lessons.must_restart) throw;
+    }
   }
   refuse(program_->kernel->span, "too many variables here take their types from each other",
          "Give each variable a first value of the type that it will keep.");

@@ -85,7 +85,7 @@ Ruling remainder(const Fact& a, const Fact& b) {
   if (lacks_ints && a.is_whole() && a.low >= 0 && is_power_of_two(b) && b.low <= 0x1p32) {
     return {Fact::whole(0, std::min(a.high, b.low - 1)), Method::Masked};
   }
-  if (a.kind == Kind::Carried && b.is_whole() && b.magnitude() > kLargestPlainFactor) {
+  if (!a.may_be_exact() && b.is_whole() && b.magnitude() > kLargestPlainFactor) {
     return {Fact::any(Kind::Mixed), Method::Dual};
   }
   if (method == Method::Real) {

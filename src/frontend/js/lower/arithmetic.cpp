@@ -68,22 +68,20 @@ Number Arithmetic::to_number(const Operand& operand) {
 }
 
 void Arithmetic::refuse_as_number(const Operand& operand) const {
-  const Value& value = operand.value;
+  const Value& value = operand.value.sample();
   std::string fix = "Kernels compute with numbers only.";
   if (value.is<Nothing>())
     fix = "Is an argument, an element or a 'return' missing? For no value, use NaN.";
   if (value.is<Input, Local>()) fix = "Add an index to pick one of its elements.";
-  if (value.is<Object>()) fix = "Pick one of its members.";
-  if (value.is<Closure, Native>()) fix = "Call it.";
-  if (const auto* builtin = value.as<Builtin>()) {
-    fix = builtin->path.starts_with("this") ? "Pick one of its members, such as '.x'." : "Call it.";
-  }
+  if (value.is<Object, Builtin>()) fix = "Pick one of its members.";
+  if (value.is_function()) fix = "Call it.";
   refuse(operand.span,
          fmt::format("{} is {}, where a number is needed", quote(operand.span), describe(value)),
          fix);
 }
 
-std::string Arithmetic::describe(const Value& value) const {
+std::string Arithmetic::describe(const Value& given) const {
+  const Value& value = given.sample();
   if (const auto* input = value.as<Input>()) {
     const ir::Parameter& array = builder_.function().parameters[input->parameters.front()];
     const int axes = array.rank + (array.element.components > 1 ? 1 : 0);
@@ -107,9 +105,8 @@ std::string Arithmetic::describe(const Value& value) const {
     for (const Field& field : record.fields) names += (names.empty() ? "" : ", ") + field.name;
     return fmt::format("an object {{{}}}", names);
   }
-  if (const auto* builtin = value.as<Builtin>())
-    return fmt::format("the built-in {}", builtin->path);
-  if (value.is<Closure, Native>()) return "a function";
+  if (value.is_function()) return "a function";
+  if (value.is<Builtin>()) return "an object";
   if (value.is<Text>()) return "a string";
   const unsigned types = value.types();
   if ((types & kNumber) != 0) return "a number";
@@ -118,7 +115,7 @@ std::string Arithmetic::describe(const Value& value) const {
 
 Boolean Arithmetic::to_boolean(const Value& value) {
   if (const auto* boolean = value.as<Boolean>()) return *boolean;
-  if (const auto* text = value.as<Text>()) return {.known = !text->text.empty()};
+  if (const auto* text = value.as<Text>()) return {.known = text->tag || !text->text.empty()};
   if (const auto* either = value.as<Either>()) {
     const Boolean is_reference = has_type(value, kReference);
     return combine(Op::Or, is_reference, to_boolean(Number{either->number}));
@@ -247,10 +244,21 @@ Boolean Arithmetic::invert(const Boolean& boolean) {
                       : Boolean{.known = !boolean.known};
 }
 
+Boolean Arithmetic::equals(const Text& a, const Text& b) {
+  if (a.tag && b.tag) return {builder_.op(Op::Eq, {a.tag, b.tag})};
+  if (!a.tag) return b.tag ? equals(b, a) : Boolean{.known = a.text == b.text};
+  static const std::map<std::string, unsigned> types{{"undefined", kUndefined},
+                                                     {"boolean", kBoolean},
+                                                     {"number", kNumber},
+                                                     {"object", kNull | kReference}};
+  const auto named = types.find(b.text);
+  return named == types.end() ? Boolean{} : has_type(Either{~0U, a.tag}, named->second);
+}
+
 Boolean Arithmetic::equals(const Operand& left, const Operand& right, bool strict) {
   const Value& a = left.value;
   const Value& b = right.value;
-  if (a.is<Text>() && b.is<Text>()) return {.known = a.as<Text>()->text == b.as<Text>()->text};
+  if (a.is<Text>() && b.is<Text>()) return equals(*a.as<Text>(), *b.as<Text>());
   const auto both = [&](unsigned types) -> Boolean {
     if ((a.types() & types) == 0 || (b.types() & types) == 0) return {.known = false};
     const Boolean first = has_type(a, types);

@@ -46,11 +46,12 @@ class Arithmetic {
   Value binary(std::string_view symbol, const Operand& left, const Operand& right);
 
   /// Such as "an array of 3 elements".
-  std::string describe(const Value& value) const;
+  std::string describe(const Value& given) const;
 
  private:
   Number power(const Number& base, const Number& exponent);
   Boolean has_type(const Value& value, unsigned types);
+  Boolean equals(const Text& a, const Text& b);
   Boolean equals(const Operand& left, const Operand& right, bool strict);
   [[noreturn]] void refuse_as_number(const Operand& operand) const;
 

@@ -16,7 +16,8 @@ namespace {
 const std::vector<std::string> kSearches{"every", "findIndex", "includes", "indexOf", "some"};
 
 std::optional<Storage> storage_of(const Value& array) {
-  return array.is<Local>() ? array.as<Local>()->table->storage : std::nullopt;
+  const auto* local = array.sample().as<Local>();
+  return local != nullptr ? local->table->storage : std::nullopt;
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ Value Lowering::construct_array(const std::string& path, Arguments arguments, co
   Operand source{arguments[0].value.as_reference(), arguments[0].span};
   if (!Memory::is_array(source.value)) {
     if (path != type) source.value = member(source, {Text{"length"}, source.span}, call);
-    const Local zeros = memory_.new_table({known_integer(source)}, storage, call.span);
+    const Local zeros =
+        memory_.new_table({known_integer(source)}, storage, site(call, "zeros"), call.span);
     memory_.fill(zeros, {Number{}}, call.span);
     if (path == type) return zeros;
     source.value = zeros;

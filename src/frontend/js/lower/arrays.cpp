@@ -42,7 +42,8 @@ const Field* Record::find(const std::string& name) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage, Span span) {
+Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage,
+                        Lessons::Site site, Span span) {
   const double length = std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies());
   if (length > kMaxLocalArrayLength) {
     refuse(span, fmt::format("a local array holds at most {} numbers", kMaxLocalArrayLength),
@@ -53,12 +54,21 @@ Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage
            "Make it with its final length, as in 'new Array(8).fill(0)'.");
   }
   const int variable = builder_.variable(ir::kNumber, static_cast<int>(length));
-  return {
-      &tables_.emplace_back(Table{{copies_.allocate()}, variable, std::move(extents), storage})};
+  Table& table = tables_.emplace_back(Table{{}, variable, std::move(extents), storage});
+  add_original(table, site, Local{&table});
+  return {&table};
 }
 
-Object Memory::new_record(std::vector<Field> fields, bool is_list) {
-  return {&records_.emplace_back(Record{{copies_.allocate()}, std::move(fields), is_list})};
+Object Memory::new_record(std::vector<Field> fields, bool is_list, Lessons::Site site) {
+  Record& record =
+      records_.emplace_back(Record{{}, std::move(fields), is_list, regions_.current()});
+  add_original(record, site, Object{&record});
+  return {&record};
+}
+
+void Memory::add_original(Identity& identity, Lessons::Site site, const Value& reference) {
+  identity.id = copies_.allocate();
+  if (originals_.emplace(site, reference).second) identity.site = site;
 }
 
 Value Memory::new_array(std::span<const Operand> elements, Lessons::Site site, Span span,
@@ -66,7 +76,7 @@ Value Memory::new_array(std::span<const Operand> elements, Lessons::Site site, S
   if (std::ranges::all_of(elements, is_scalar)) {
     std::vector<int> extents(shape.begin(), shape.end());
     if (shape.empty()) extents = {static_cast<int>(elements.size())};
-    const Local array = new_table(std::move(extents), std::nullopt, span);
+    const Local array = new_table(std::move(extents), std::nullopt, site, span);
     for (int i = 0; const Operand& element : elements) initialize(array, i++, element);
     return array;
   }
@@ -87,7 +97,7 @@ Value Memory::new_array(std::span<const Operand> elements, Lessons::Site site, S
     field.slot = &new_slot(lessons_.site(site, nullptr, field.name));
     store(*field.slot, element);
   }
-  return new_record(std::move(fields), true);
+  return new_record(std::move(fields), true, site);
 }
 
 ir::Value Memory::converted(const Table& table, const Operand& element) {
@@ -125,7 +135,8 @@ void Memory::copy_numbers(const Local& to, const Local& from) {
   });
 }
 
-bool Memory::is_array(const Value& value) {
+bool Memory::is_array(const Value& given) {
+  const Value& value = given.sample();
   return value.is<Input, Local>() || (value.is<Object>() && value.as<Object>()->record->is_list);
 }
 
@@ -140,7 +151,8 @@ int Memory::components(const Value& value) const {
   return count > 1 ? count : 0;
 }
 
-Number Memory::length(const Value& array) {
+Number Memory::length(const Value& given) {
+  const Value& array = given.sample();
   const auto known = [](auto count) { return Number{.known = static_cast<double>(count)}; };
   if (const auto* local = array.as<Local>()) return known(local->table->extents[local->depth]);
   if (const auto* list = array.as<Object>()) return known(list->record->fields.size());
@@ -172,6 +184,10 @@ std::vector<Operand> Memory::elements(const Operand& array, const Node& reader) 
 }
 
 Value Memory::element(const Value& array, const Number& index, const Node& reader) {
+  if (const auto* choice = array.as<Choice>()) {
+    return dispatch(*choice, reader,
+                    [&](const Value& option) { return element(option, index, reader); });
+  }
   if (const auto* input = array.as<Input>()) return input_element(*input, index);
   if (const auto* list = array.as<Object>()) return list_element(*list, index, reader);
   return lend(table_element(*array.as<Local>(), index), reader);
@@ -293,7 +309,8 @@ void Memory::set_element(const Operand& array, const Number& index, const Operan
 
 void Memory::set_row(const Local& row, const Operand& given, Span span) {
   const Value& value = given.value.as_reference();
-  if (!has_same_form(row, value) || value.as<Local>()->table == row.table) {
+  if (value.is<Choice>() || form_of(row) != form_of(value) ||
+      value.as<Local>()->table == row.table) {
     refuse(given.span,
            fmt::format("{} needs a new value that is {}", quote(span), arithmetic_.describe(row)),
            "Give it a literal of that shape, or a copy such as '[...row]'.");
@@ -327,7 +344,7 @@ Value Memory::settle(const Value& value) {
 
 Local Memory::copy_vector(const Input& vector) {
   const int count = components(vector);
-  const Local copy = new_table({count}, std::nullopt, {});
+  const Local copy = new_table({count}, std::nullopt, kNoSite, {});
   for (int i = 0; i < count; ++i) initialize(copy, i, {read(vector, i)});
   return copy;
 }
@@ -342,7 +359,7 @@ void Memory::share(const Value& value) {
   const auto* object = reference.as<Object>();
   if (object == nullptr || std::exchange(object->record->shared, true)) return;
   for (const Field& field : object->record->fields) {
-    share(field.slot != nullptr ? field.slot->reference.value_or(Value{}) : field.value);
+    share(field.slot != nullptr ? field.slot->copy.value_or(Value{}) : field.value);
   }
 }
 

@@ -13,8 +13,6 @@ namespace {
 
 using ir::Op;
 
-bool is_function(const Value& value) { return value.is<Closure, Builtin, Native>(); }
-
 /// `(0, f)` is how a minifier writes `f`.
 const Node& without_sequence(const Node& callee) {
   const bool wraps = callee.kind == Kind::Sequence && callee.children.size() == 2 &&
@@ -37,25 +35,38 @@ Value Lowering::call(const Node& node) {
       return invoke(function, arguments(), node);
     }
     const Operand receiver{evaluate(object).as_reference(), object.span};
-    const Operand name = operand(callee[1]);
-    if (Memory::is_array(receiver.value))
-      return call_array_method(receiver, name, arguments(), node);
-    if (callee[1].text == "call" && is_function(receiver.value)) {
-      const std::vector<Operand> all = arguments();
-      return invoke(receiver, std::span(all).subspan(all.empty() ? 0 : 1), node);
-    }
-    const Value method = member(receiver, name, callee);
-    if (receiver.value.is<Object>() && method.is<Closure>()) {
-      return inline_call(*method.as<Closure>(), arguments(), node, receiver.value);
-    }
-    return invoke({method, callee.span}, arguments(), node);
+    return call_method(receiver, callee, arguments(), node);
   }
   const Operand function = operand(callee);
   return invoke(function, arguments(), node);
 }
 
+Value Lowering::call_method(const Operand& receiver, const Node& callee, Arguments arguments,
+                            const Node& call) {
+  if (const auto* choice = receiver.value.as<Choice>()) {
+    return memory_.dispatch(*choice, call, [&](const Value& option) {
+      return call_method({option, receiver.span}, callee, arguments, call);
+    });
+  }
+  const Operand name = operand(callee[1]);
+  if (Memory::is_array(receiver.value)) return call_array_method(receiver, name, arguments, call);
+  if (callee[1].text == "call" && receiver.value.is_function()) {
+    return invoke(receiver, arguments.subspan(arguments.empty() ? 0 : 1), call);
+  }
+  const Value method = member(receiver, name, callee);
+  if (receiver.value.is<Object>() && method.is<Closure>()) {
+    return inline_call(*method.as<Closure>(), arguments, call, receiver.value);
+  }
+  return invoke({method, callee.span}, arguments, call);
+}
+
 Value Lowering::invoke(const Operand& callee, Arguments arguments, const Node& call) {
   const Value& function = callee.value.as_reference();
+  if (const auto* choice = function.as<Choice>()) {
+    return memory_.dispatch(*choice, call, [&](const Value& option) {
+      return invoke({option, callee.span}, arguments, call);
+    });
+  }
   if (const auto* builtin = function.as<Builtin>()) {
     return call_builtin(builtin->path, arguments, call);
   }

@@ -1,16 +1,14 @@
 #include "frontend/js/lower/copy_check.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
-#include <map>
+#include <utility>
 
 namespace cellwise::js {
 
 CopyCheck::Id CopyCheck::allocate() {
   const auto id = static_cast<Id>(objects_.size());
-  objects_.push_back({.allocated = ++clock_, .group = id});
+  objects_.push_back({++clock_, open_loops_.empty() ? 0 : loops_[open_loops_.back()].begin, id});
   return id;
 }
 
@@ -55,15 +53,21 @@ void CopyCheck::leave_loop() {
   open_loops_.pop_back();
 }
 
-void CopyCheck::run() {
+std::map<CopyCheck::Id, CopyCheck::Hazard> CopyCheck::find_hazards() {
   std::map<Id, std::vector<Id>> groups;
   for (Id object = 0; object < std::ssize(objects_); ++object) {
     if (objects_[object].first_copy) groups[group(object)].push_back(object);
   }
-  for (const auto& [leader, copies] : groups) check(copies);
+  std::map<Id, Hazard> hazards;
+  for (const auto& [leader, copies] : groups) {
+    const std::optional<Hazard> hazard = check(copies);
+    if (!hazard) continue;
+    for (const Id object : copies) hazards.emplace(object, *hazard);
+  }
+  return hazards;
 }
 
-void CopyCheck::check(const std::vector<Id>& copies) const {
+std::optional<CopyCheck::Hazard> CopyCheck::check(const std::vector<Id>& copies) const {
   const auto shared_since = [&](Id object) { return period(*objects_[object].first_copy).begin; };
   std::map<int, std::pair<Id, Span>> shared_writes;
   for (const Id object : copies) {
@@ -76,14 +80,10 @@ void CopyCheck::check(const std::vector<Id>& copies) const {
     for (auto write = shared_writes.lower_bound(shared_since(reader));
          write != shared_writes.end() && write->first < until; ++write) {
       const auto& [writer, span] = write->second;
-      if (writer == reader) continue;
-      refuse(span,
-             fmt::format("changing {} might also change what it was shared with at {}", quote(span),
-                         locate(objects_[reader].copied_at)),
-             "A variable that is assigned to cannot share an array or object that changes. Give it "
-             "a copy, as in '[...array]' or '{...object}'.");
+      if (writer != reader) return Hazard{span, objects_[reader].copied_at};
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace cellwise::js

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -9,10 +10,15 @@ namespace cellwise::js {
 
 /// A variable that is assigned to keeps its own copy of an array or object, where JavaScript would
 /// share one. That shows only if one of the two is changed and the other is read afterwards. This
-/// follows the accesses in program order, and refuses a kernel in which that might happen.
+/// follows the accesses in program order, and finds where that might happen.
 class CopyCheck {
  public:
   using Id = int;
+
+  struct Hazard {
+    Span write;
+    Span copy;
+  };
 
   Id allocate();
   /// The part is as old as the whole.
@@ -24,7 +30,13 @@ class CopyCheck {
   void enter_loop();
   void leave_loop();
 
-  void run();
+  /// Whether a loop makes `object` anew while one and the same `holder` lives.
+  bool is_remade_during(Id object, Id holder) const {
+    return objects_[object].loop_began > objects_[holder].allocated;
+  }
+
+  /// For each object that is linked by copies to a hazard.
+  std::map<Id, Hazard> find_hazards();
 
  private:
   struct Period {
@@ -45,6 +57,8 @@ class CopyCheck {
 
   struct History {
     int allocated = 0;
+    /// Of the innermost loop around that.
+    int loop_began = 0;
     Id group = 0;
     std::optional<Event> first_copy;
     Span copied_at;
@@ -55,7 +69,7 @@ class CopyCheck {
   Event now(Id object);
   Period period(Event event) const;
   Id group(Id object);
-  void check(const std::vector<Id>& copies) const;
+  std::optional<Hazard> check(const std::vector<Id>& copies) const;
 
   int clock_ = 0;
   std::vector<History> objects_;

@@ -138,7 +138,7 @@ Value Lowering::object_literal(const Node& node) {
       refuse(first.span, fmt::format("cannot spread {}", quote(first.span)), "Name each member.");
     }
   }
-  return memory_.new_record(std::move(fields), false);
+  return memory_.new_record(std::move(fields), false, site(node));
 }
 
 Value Lowering::prefix(const Node& node) {
@@ -152,11 +152,12 @@ Value Lowering::prefix(const Node& node) {
 
 Value Lowering::type_name(const Node& node) {
   const Value value = scalar(node).value;
-  if (value.is<Either>()) {
+  if (const auto* either = value.as<Either>()) {
+    if (!either->reference || !either->reference->is_function()) return Text{.tag = either->tag};
     refuse(node.span, fmt::format("the type of {} changes while the kernel runs", quote(node.span)),
            "Compare it with 'undefined' or 'null' instead.");
   }
-  if (value.is<Closure, Native>()) return Text{"function"};
+  if (value.is_function()) return Text{"function"};
   if (value.is<Text>()) return Text{"string"};
   if (value.is<Number, Boolean>()) return Text{value.is<Number>() ? "number" : "boolean"};
   return Text{value.types() == kUndefined ? "undefined" : "object"};

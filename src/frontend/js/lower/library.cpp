@@ -164,16 +164,16 @@ const std::map<std::string, Value>& library() {
                                                   {"Number.NaN", Limits::quiet_NaN()},
                                                   {"Number.POSITIVE_INFINITY", kInfinity}};
     std::map<std::string, Value> all{{"undefined", Nothing{}}};
-    const auto add = [&](const std::string& path) { all[path] = Builtin{path}; };
+    const auto add = [&](const std::string& path) { all[path] = Builtin{path, true}; };
     for (const auto& [path, value] : constants) all[path] = Number{.known = value};
     for (const auto& [path, function] : functions()) add(path);
     for (const auto& [path, storage] : array_constructors()) {
       add(path);
       add(path + ".from");
     }
-    for (const char* path : {"Array.isArray", "Boolean", "Math", "Math.random", "this.color",
-                             "this.constants", "this.output", "this.thread"}) {
-      add(path);
+    for (const char* path : {"Array.isArray", "Boolean", "Math.random", "this.color"}) add(path);
+    for (const char* path : {"Math", "this.constants", "this.output", "this.thread"}) {
+      all[path] = Builtin{path};
     }
     return all;
   }();

@@ -46,11 +46,12 @@ ir::Function Lowering::run() {
     ++i;
   }
   const Value result = inline_call({&kernel, frame_}, arguments, kernel);
+  if (postponed_refusal_ && !lessons_.must_restart) postponed_refusal_();
   std::vector<Number> components;
   for (const int channel : color_) components.push_back({builder_.get(channel)});
   yield(color_.empty() ? components_of(result) : components);
 
-  if (!lessons_.must_restart) memory_.copies().run();
+  if (!lessons_.must_restart) memory_.check_copies();
   function_.body.insert(function_.body.begin(), prologue_.begin(), prologue_.end());
   return std::move(function_);
 }

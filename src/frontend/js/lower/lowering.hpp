@@ -149,6 +149,8 @@ class Lowering {
   // ---- calls.cpp
 
   Value call(const Node& node);
+  Value call_method(const Operand& receiver, const Node& callee, Arguments arguments,
+                    const Node& call);
   Value invoke(const Operand& callee, Arguments arguments, const Node& call);
   Value inline_call(const Closure& closure, Arguments arguments, const Node& call,
                     const std::optional<Value>& receiver = std::nullopt);
@@ -205,8 +207,8 @@ class Lowering {
   ir::Function function_;
   ir::Builder builder_{function_};
   Arithmetic arithmetic_{builder_};
-  Memory memory_{builder_, arithmetic_, lessons_};
   Regions regions_{builder_};
+  Memory memory_{builder_, arithmetic_, regions_, lessons_};
   ir::RandomStream random_;
 
   /// Top-level constants are computed here, when they are first needed.
@@ -221,6 +223,8 @@ class Lowering {
   std::deque<Activation> activations_;
   /// What the kernel itself returned last, for messages.
   Span last_result_;
+  /// Stands if nothing is learnt in this attempt.
+  std::function<void()> postponed_refusal_;
   bool reachable_ = true;
   int depth_ = 0;
   int visited_ = 0;

@@ -14,6 +14,8 @@ std::optional<Number> channel_index(const std::string& name) {
   return Number{.known = static_cast<double>(index)};
 }
 
+bool is_unset(const Value& value) { return (value.types() & ~(kUndefined | kNull)) == 0; }
+
 }  // namespace
 
 std::string Lowering::key_name(const Operand& key) const {
@@ -31,6 +33,11 @@ Value Lowering::member(const Operand& given, const Operand& key, const Node& rea
   if (Memory::is_array(object.value) && !key.value.is<Text>()) {
     return memory_.element(object.value, number(key), reader);
   }
+  if (is_unset(object.value) && object.value.is<Either>()) {
+    // A later round of a loop may see an array or object here, which the next attempt will know.
+    if (!postponed_refusal_) postponed_refusal_ = [=, this] { refuse_property(object, key); };
+    return object.value;
+  }
   if (object.value.types() == kReference) {
     if (std::optional<Value> value = property(object.value, key_name(key), reader)) return *value;
   }
@@ -43,6 +50,11 @@ std::optional<Value> Lowering::property(const Value& object, const std::string& 
     return builtin_property(builtin->path, name, reader);
   }
   if (!Memory::is_array(object)) {
+    const auto* sample = object.sample().as<Object>();
+    if (object.is<Choice>() && sample != nullptr && sample->record->find(name) != nullptr) {
+      return memory_.dispatch(*object.as<Choice>(), reader,
+                              [&](const Value& option) { return *property(option, name, reader); });
+    }
     return object.is<Object>() ? memory_.field(*object.as<Object>(), name, reader) : std::nullopt;
   }
   if (name == "length") return memory_.length(object);
@@ -53,15 +65,16 @@ std::optional<Value> Lowering::property(const Value& object, const std::string& 
 void Lowering::refuse_property(const Operand& object, const Operand& key) const {
   const std::string subject = quote(object.span);
   const std::string description = arithmetic_.describe(object.value);
-  const bool is_unset = (object.value.types() & ~(kUndefined | kNull)) == 0;
+
   const std::string_view unset_fix = "Give it a first value of the right shape, such as '[0, 0]'.";
   if (!key.value.is<Text>()) {
-    refuse(object.span, fmt::format("{} is {}, and cannot be indexed", subject, description),
-           is_unset ? unset_fix : "Remove an index, or pass an array with more axes.");
+    refuse(
+        object.span, fmt::format("{} is {}, and cannot be indexed", subject, description),
+        is_unset(object.value) ? unset_fix : "Remove an index, or pass an array with more axes.");
   }
   const std::string& name = key.value.as<Text>()->text;
   std::vector<std::string> names;
-  std::string fix(is_unset ? unset_fix : fmt::format("It is {}.", description));
+  std::string fix(is_unset(object.value) ? unset_fix : fmt::format("It is {}.", description));
   if (const auto* builtin = object.value.as<Builtin>()) {
     names = builtin_properties(builtin->path);
     fix = builtin->path == "this.constants" ? "Give the kernel a constant of that name."
@@ -98,6 +111,13 @@ void Lowering::store(const Reference& reference, const Operand& value) {
   if (node.kind == Kind::Name) return assign(node, value);
   const Operand object{reference.object.value.as_reference(), reference.object.span};
   const Operand& key = reference.key;
+  if (const auto* choice = object.value.as<Choice>()) {
+    memory_.dispatch(*choice, node, [&](const Value& option) {
+      store({node, {option, object.span}, key}, value);
+      return Value{};
+    });
+    return;
+  }
   if (Memory::is_array(object.value)) {
     const std::optional<Number> index =
         key.value.is<Text>() ? channel_index(key_name(key)) : number(key);

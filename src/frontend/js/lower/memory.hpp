@@ -12,12 +12,17 @@
 #include "frontend/js/lower/arithmetic.hpp"
 #include "frontend/js/lower/copy_check.hpp"
 #include "frontend/js/lower/lessons.hpp"
+#include "frontend/js/lower/regions.hpp"
 
 namespace cellwise::js {
+
+inline constexpr Lessons::Site kNoSite = 0;
 
 /// What makes an array or object itself, whatever it holds.
 struct Identity {
   CopyCheck::Id id = 0;
+  /// Where it is made, if a slot may point at it.
+  Lessons::Site site = kNoSite;
   /// Made at the top level, so that all cells share it.
   bool shared = false;
   std::vector<std::weak_ptr<const Node*>> loans;
@@ -39,10 +44,13 @@ struct Slot {
   int boolean = -1;
   int number = -1;
   int tag = -1;
-  /// Its own array or object, which is copied into; the one function; or the form of its Inputs.
-  std::optional<Value> reference;
-  int chosen_input = -1;
+  /// Its own array or object. Without one, `chosen` says which argument, original or function it
+  /// refers to.
+  std::optional<Value> copy;
+  int chosen = -1;
   std::vector<int> indices;
+  std::vector<Value> functions;
+  bool was_loaded = false;
   CopyCheck::Id id = 0;
 };
 
@@ -57,6 +65,8 @@ struct Record : Identity {
   std::vector<Field> fields;
   /// An array, whose fields are named "0", "1" and so on.
   bool is_list = false;
+  /// Where its values were computed.
+  Regions::Id region = Regions::kNone;
 
   const Field* find(const std::string& name) const;
 };
@@ -64,8 +74,8 @@ struct Record : Identity {
 /// Where the kernel's arrays, objects and changing variables live.
 class Memory {
  public:
-  Memory(ir::Builder& builder, Arithmetic& arithmetic, Lessons& lessons)
-      : builder_(builder), arithmetic_(arithmetic), lessons_(lessons) {}
+  Memory(ir::Builder& builder, Arithmetic& arithmetic, Regions& regions, Lessons& lessons)
+      : builder_(builder), arithmetic_(arithmetic), regions_(regions), lessons_(lessons) {}
 
   CopyCheck& copies() { return copies_; }
 
@@ -77,11 +87,20 @@ class Memory {
   /// Makes room for values of these Types.
   void admit(Slot& slot, unsigned types);
 
+  // ---- references.cpp
+
+  /// What `use` gives for the option that is chosen.
+  Value dispatch(const Choice& choice, const Node& node,
+                 const std::function<Value(const Value&)>& use);
+  /// Once all is lowered: asks for a restart, or refuses, where a copy might show.
+  void check_copies();
+
   // ---- arrays.cpp
 
   /// Not filled.
-  Local new_table(std::vector<int> extents, std::optional<Storage> storage, Span span);
-  Object new_record(std::vector<Field> fields, bool is_list);
+  Local new_table(std::vector<int> extents, std::optional<Storage> storage, Lessons::Site site,
+                  Span span);
+  Object new_record(std::vector<Field> fields, bool is_list, Lessons::Site site);
   /// A table if all the elements are numbers or booleans, and otherwise a list. With a `shape`,
   /// they are grouped into rows.
   Value new_array(std::span<const Operand> elements, Lessons::Site site, Span span,
@@ -90,8 +109,8 @@ class Memory {
   void initialize(const Local& array, int position, const Operand& element);
   void fill(const Local& array, const Operand& element, Span span);
 
-  static bool is_array(const Value& value);
-  Number length(const Value& array);
+  static bool is_array(const Value& given);
+  Number length(const Value& given);
   /// All the elements of an array whose length is known.
   std::vector<Operand> elements(const Operand& array, const Node& reader);
   Value element(const Value& array, const Number& index, const Node& reader);
@@ -114,15 +133,15 @@ class Memory {
   Lessons::Site context = 0;
 
  private:
+  Form form_of(const Value& value) const;
+  void prepare_reference(Slot& slot);
   void store_reference(Slot& slot, const Operand& operand);
-  void store_input(Slot& slot, const Input& input);
-  Value load_reference(Slot& slot, const Node& reader);
-  Value allocate_like(const Value& model, const Slot& owner, Span span);
-  bool has_same_form(const Value& a, const Value& b) const;
+  void store_function(Slot& slot, const Operand& given);
+  std::optional<Value> load_reference(Slot& slot, const Node& reader);
   /// Replaces all that `to` holds, as an assignment to its variable does.
   void overwrite(const Value& to, const Operand& from);
   Value lend(Value reference, const Node& reader);
-  void recall_loans(Identity& identity);
+  void add_original(Identity& identity, Lessons::Site site, const Value& reference);
 
   const ir::Parameter& parameter_of(const Input& input) const;
   /// What `produce` gives for the parameter that an Input refers to.
@@ -143,11 +162,13 @@ class Memory {
 
   ir::Builder& builder_;
   Arithmetic& arithmetic_;
+  Regions& regions_;
   Lessons& lessons_;
   CopyCheck copies_;
   std::deque<Slot> slots_;
   std::deque<Table> tables_;
   std::deque<Record> records_;
+  std::map<Lessons::Site, Value> originals_;
 };
 
 }  // namespace cellwise::js

@@ -144,7 +144,7 @@ void Lowering::initialize(const Node& name, const Operand& operand) {
 void Lowering::assign(const Node& name, const Operand& operand) {
   Binding& binding = binding_of(name);
   // In the variable's own block no earlier code can run again, so it may take on any new shape.
-  const bool keeps_type = operand.value.types() != kReference && !binding.slot->reference;
+  const bool keeps_type = operand.value.types() != kReference && binding.slot->chosen < 0;
   if (!keeps_type && binding.declared_in == regions_.current()) {
     binding.slot = &memory_.new_slot(site(name, "renewed"));
   }

@@ -4,6 +4,7 @@
 // only then; numbers and booleans are either known or left to instructions.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -40,6 +41,8 @@ struct Boolean {
 
 struct Text {
   std::string text;
+  /// Set instead for `typeof` an Either.
+  ir::Value tag;
 };
 
 /// An array argument, or a part of one.
@@ -71,16 +74,25 @@ struct Object {
 struct Closure {
   const Node* function = nullptr;
   Frame* frame = nullptr;
+
+  friend bool operator==(const Closure&, const Closure&) = default;
 };
 
 /// Something that the language provides, by its path: "Math", "Math.abs", "this.thread".
 struct Builtin {
   std::string path;
+  bool is_function = false;
 };
 
 /// A function in a shader language.
 struct Native {
   int index = 0;
+};
+
+/// One of several arrays or objects of one form, or of several functions.
+struct Choice {
+  ir::Value chosen;
+  std::shared_ptr<const std::map<int, Value>> options;
 };
 
 /// Bits of a set, and the run-time values of `Either::tag`.
@@ -97,7 +109,7 @@ struct Either {
 
 struct Value {
   std::variant<Nothing, Number, Boolean, Text, Input, Local, Object, Closure, Builtin, Native,
-               Either>
+               Choice, Either>
       content;
 
   Value() = default;
@@ -120,6 +132,16 @@ struct Value {
     if (const auto* either = as<Either>()) return either->types;
     if (const auto* nothing = as<Nothing>()) return nothing->null ? kNull : kUndefined;
     return is<Number>() ? kNumber : is<Boolean>() ? kBoolean : kReference;
+  }
+
+  /// Something of the same form that is no Choice.
+  const Value& sample() const {
+    return is<Choice>() ? as<Choice>()->options->begin()->second : *this;
+  }
+
+  bool is_function() const {
+    const auto* builtin = sample().as<Builtin>();
+    return builtin != nullptr ? builtin->is_function : sample().is<Closure, Native>();
   }
 
   /// For a use that JavaScript allows only on a reference.
