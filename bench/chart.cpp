@@ -8,9 +8,9 @@
 namespace cellwise::bench {
 namespace {
 
-constexpr int kWidth = 720;
+constexpr int kWidth = 780;
 constexpr int kPlotLeft = 170;
-constexpr int kPlotRight = 660;
+constexpr int kPlotRight = 720;
 constexpr int kRowHeight = 22;
 
 struct Bar {
@@ -32,7 +32,8 @@ std::string title_of(const Table& table) {
   for (const Row& row : table.rows) {
     for (const PeerAnswer& answer : row.peers) {
       if (!answer.sets_ratio || peers.find(answer.peer) != std::string::npos) continue;
-      peers += (peers.empty() ? "" : " or ") + answer.peer;
+      peers =
+          peers.empty() ? answer.peer : fmt::format("the faster of {} and {}", peers, answer.peer);
     }
   }
   return fmt::format("{} on {}: speed relative to {}", table.device.name, table.device.model,

@@ -110,7 +110,7 @@ class Benchmark {
     try {
       for (const Peer& peer :
            scale == Scale::Cpu ? cpu_peers() : nvidia_peers(settings_.folder, settings_.python)) {
-        std::ranges::move(ask(peer, cases), std::back_inserter(answers));
+        ask(peer, cases, answers);
       }
     } catch (const std::exception& error) {
       fmt::print(stderr, "A peer FAILED (--no-peers leaves them out): {}\n", error.what());

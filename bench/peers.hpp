@@ -34,7 +34,8 @@ std::vector<Peer> cpu_peers();
 /// Plain CUDA and PyTorch.
 std::vector<Peer> nvidia_peers(const std::string& folder, const std::string& python);
 
-/// Runs the peer on the cases that are not variants.
-std::vector<PeerAnswer> ask(const Peer& peer, const std::vector<Case>& cases);
+/// Runs the peer on the cases that are not variants. Of two answers under one name, the faster
+/// stays.
+void ask(const Peer& peer, const std::vector<Case>& cases, std::vector<PeerAnswer>& answers);
 
 }  // namespace cellwise::bench

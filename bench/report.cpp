@@ -35,7 +35,8 @@ void print_heading(const DeviceInfo& device, const std::vector<PeerAnswer>& answ
   fmt::print("\n{}: {}\n", device.name, device.model);
   std::set<std::string> described;
   for (const PeerAnswer& answer : answers) {
-    if (described.insert(answer.peer).second) fmt::print("{}: {}\n", answer.peer, answer.detail);
+    const std::string line = answer.peer + ": " + answer.detail;
+    if (described.insert(line).second) fmt::print("{}\n", line);
   }
   fmt::print("\n{:<24}{:>11}{:>11}{:>8}   {}\n", "workload", "compile_ms", "median_ms", "ratio",
              answers.empty() ? "" : "peers' median_ms (ratio)");

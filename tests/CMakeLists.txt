@@ -29,6 +29,12 @@ if(CELLWISE_TOOLS)
   target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>")
 
   cellwise_add_tests(bench bench_checks)
+  if(CELLWISE_CPU)
+    add_test(NAME bench-results COMMAND cellwise-bench --device cpu --variants --no-timing
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    add_test(NAME bench-peers COMMAND cellwise-bench --device cpu matvec
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
 endif()
 cellwise_add_tests(runtime)
 cellwise_add_tests(trace)

@@ -1,6 +1,7 @@
 #include <cblas.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "peers/host_peer.hpp"
@@ -25,7 +26,7 @@ void run() {
 
 /// The environment can hold OpenBLAS back, and a reader of the ratios must know.
 std::string describe() {
-  std::string text = std::string(OPENBLAS_VERSION).substr(1) + "with its " +
+  std::string text = std::string(OPENBLAS_VERSION).substr(std::strlen(" OpenBLAS ")) + "with its " +
                      openblas_get_corename() + " kernels on " +
                      std::to_string(openblas_get_num_threads()) + " threads";
   for (const char* name : {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}) {

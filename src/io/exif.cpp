@@ -1,18 +1,12 @@
-#include <string_view>
-
 #include "io/formats.hpp"
 
 namespace cellwise::io {
 
-int exif_orientation(std::span<const std::uint8_t> segment) {
-  constexpr std::string_view kSignature("Exif\0\0", 6);
+int exif_orientation(std::span<const std::uint8_t> tiff) {
   constexpr std::size_t kOrientationTag = 0x0112;
   constexpr std::size_t kEntryBytes = 12;
 
-  const std::string_view text(reinterpret_cast<const char*>(segment.data()), segment.size());
-  if (!text.starts_with(kSignature)) return 0;
-  const std::span<const std::uint8_t> tiff = segment.subspan(kSignature.size());
-  const bool big_endian = text.substr(kSignature.size()).starts_with("MM");
+  const bool big_endian = !tiff.empty() && tiff[0] == 'M';
 
   // Editors often leave broken offsets here, and the pixels are none the worse: those read as zero.
   const auto number = [&](std::size_t at, std::size_t bytes) {
@@ -28,9 +22,9 @@ int exif_orientation(std::span<const std::uint8_t> segment) {
     const std::size_t entry = directory + 2 + i * kEntryBytes;
     if (number(entry, 2) != kOrientationTag) continue;
     const std::size_t orientation = number(entry + 8, 2);
-    return orientation <= 8 ? static_cast<int>(orientation) : 0;
+    return orientation >= 1 && orientation <= 8 ? static_cast<int>(orientation) : 1;
   }
-  return 0;
+  return 1;
 }
 
 }  // namespace cellwise::io

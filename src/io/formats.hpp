@@ -39,7 +39,7 @@ void write_npy(std::FILE* file, const AnyArray& array);
 void write_png(std::FILE* file, const Pixels& pixels);
 void write_jpeg(std::FILE* file, const Pixels& pixels);
 
-/// The orientation, 1 to 8, in the contents of a JPEG file's APP1 segment; 0 if it gives none.
-int exif_orientation(std::span<const std::uint8_t> segment);
+/// The orientation, 1 to 8, that EXIF data gives. Without one it is 1, which is upright.
+int exif_orientation(std::span<const std::uint8_t> tiff);
 
 }  // namespace cellwise::io

@@ -53,8 +53,11 @@ struct Codec : State {
 };
 
 int orientation_of(const jpeg_decompress_struct& jpeg) {
+  constexpr std::string_view kSignature("Exif\0\0", 6);
   for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
-    if (const int found = exif_orientation({marker->data, marker->data_length})) return found;
+    const std::span segment(marker->data, marker->data_length);
+    const std::string_view text(reinterpret_cast<const char*>(segment.data()), segment.size());
+    if (text.starts_with(kSignature)) return exif_orientation(segment.subspan(kSignature.size()));
   }
   return 1;
 }

@@ -59,8 +59,12 @@ HostArray read_png(std::FILE* file) {
       png_read_row(png, reinterpret_cast<png_bytep>(&rgba[y * width * 4]), nullptr);
     }
   }
-  png_read_end(png, nullptr);
-  return image_from(rgba.get(), width, height, 1);
+  png_read_end(png, reader.info);
+
+  png_bytep exif = nullptr;
+  png_uint_32 exif_bytes = 0;
+  png_get_eXIf_1(png, reader.info, &exif_bytes, &exif);
+  return image_from(rgba.get(), width, height, exif_orientation({exif, exif_bytes}));
 }
 
 void write_png(std::FILE* file, const Pixels& pixels) {

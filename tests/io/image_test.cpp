@@ -30,6 +30,7 @@ struct PngSample {
   /// The first pixel's grey, or the palette's first entry, is transparent.
   bool keyed = false;
   png_uint_32 stated_size = 0;
+  std::string exif{};
 
   int most() const { return (1 << depth) - 1; }
   int sample(int x, int y, int channel) const {
@@ -65,6 +66,8 @@ struct PngSample {
     const png_byte clear = 0;
     const png_color_16 black{};
     if (keyed) png_set_tRNS(png, info, &clear, 1, &black);
+    std::vector<png_byte> tiff(exif.begin(), exif.end());
+    if (!tiff.empty()) png_set_eXIf_1(png, info, tiff.size(), tiff.data());
     png_set_gAMA(png, info, 1.0);  // Which must change nothing.
     png_write_info(png, info);
   }
@@ -193,6 +196,13 @@ TEST_F(Images, PngOfEveryTypeAndDepth) {
       if (depths.size() > 2) expect_read_exactly({.type = type, .depth = depth, .keyed = true});
     }
   }
+}
+
+TEST_F(Images, PngIsTurnedUpright) {
+  const PngSample sample{.exif = exif_with(6, true).substr(6)};
+  const AnyArray image = load(sample.file());
+  EXPECT_EQ(image.shape(), Shape(kWidth, kHeight));
+  EXPECT_EQ(image.read<Rgba>()[0], sample.pixel(0, kHeight - 1));
 }
 
 TEST_F(Images, JpegInGreyColourAndInks) {

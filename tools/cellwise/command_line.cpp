@@ -114,6 +114,7 @@ void add_kernel_options(CLI::App& app, Request& request) {
                  [&](const auto& word) { options.schedule = word; });
   app.add_flag_callback(
          "--tune", [&] { options.tune = true; }, "Time a few schedules, and keep the best")
+      ->option_text(" ")
       ->excludes(schedule);
 }
 
