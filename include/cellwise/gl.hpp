@@ -210,7 +210,7 @@ class Program : public Object {
   /// The fewest groups that give each of these cells a thread.
   Groups groups_covering(const Shape& grid) const;
 
-  /// Queues the shader, in order with kernels. Every storage block that it uses must be bound.
+  /// Queues the shader, in order with kernels. Each of its storage blocks must be bound.
   void dispatch(const Groups& groups, const std::vector<Binding>& bindings) const;
 
  private:

@@ -43,15 +43,13 @@ void check_storage_blocks(GLuint program, const std::vector<Binding>& bindings) 
   GLint blocks = 0;
   glGetProgramInterfaceiv(program, GL_SHADER_STORAGE_BLOCK, GL_ACTIVE_RESOURCES, &blocks);
   for (GLint block = 0; block < blocks; ++block) {
-    constexpr std::array<GLenum, 2> kAsked{GL_BUFFER_BINDING, GL_REFERENCED_BY_COMPUTE_SHADER};
-    std::array<GLint, 2> answers{};
-    glGetProgramResourceiv(program, GL_SHADER_STORAGE_BLOCK, block, 2, kAsked.data(), 2, nullptr,
-                           answers.data());
-    const GLint point = answers[0];
+    constexpr GLenum kAsked = GL_BUFFER_BINDING;
+    GLint point = 0;
+    glGetProgramResourceiv(program, GL_SHADER_STORAGE_BLOCK, block, 1, &kAsked, 1, nullptr, &point);
     const auto is_here = [&](const Binding& each) {
       return is_storage(each) && each.point == point;
     };
-    if (answers[1] != 0 && std::ranges::none_of(bindings, is_here)) {
+    if (std::ranges::none_of(bindings, is_here)) {
       throw ArgumentError(
           fmt::format("nothing is bound to the storage block at binding {}", point));
     }

@@ -110,6 +110,10 @@ void draw(const AnyArray& image, WGPUTexture texture, DrawOptions options) {
   const WGPUTexelCopyBufferInfo from{{0, row_bytes, size.height}, buffer_of(rows)};
   const WGPUTexelCopyTextureInfo to{.texture = texture, .aspect = WGPUTextureAspect_All};
   submit_for_caller(stream, [&](WGPUCommandEncoder encoder) {
+    // An empty write reports a destroyed texture, which a copy leaves for the submission to abort
+    // on.
+    const WGPUExtent3D nothing{};
+    wgpu().QueueWriteTexture(stream.connection().queue(), &to, &nothing, 0, &from.layout, &nothing);
     wgpu().CommandEncoderCopyBufferToTexture(encoder, &from, &to, &size);
   });
 }
@@ -140,11 +144,12 @@ void Shader::dispatch(const Groups& groups, const std::vector<Binding>& bindings
   interop::prepare_writes(arrays);
 
   submit_for_caller(stream, [&](WGPUCommandEncoder encoder) {
-    const Owned<WGPUBindGroup> group = bind(stream.connection(), state_->pipeline.get(), bindings);
+    Owned<WGPUBindGroup> group;
+    if (!bindings.empty()) group = bind(stream.connection(), state_->pipeline.get(), bindings);
     const Owned<WGPUComputePassEncoder> pass(
         wgpu().CommandEncoderBeginComputePass(encoder, nullptr));
     wgpu().ComputePassEncoderSetPipeline(pass.get(), state_->pipeline.get());
-    wgpu().ComputePassEncoderSetBindGroup(pass.get(), 0, group.get(), 0, nullptr);
+    if (group) wgpu().ComputePassEncoderSetBindGroup(pass.get(), 0, group.get(), 0, nullptr);
     wgpu().ComputePassEncoderDispatchWorkgroups(pass.get(), groups.x, groups.y, groups.z);
     wgpu().ComputePassEncoderEnd(pass.get());
   });

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backends/gles/scoped_state.hpp"
+#include "backends/gpu/finish_at_exit.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "backends/gpu/staging_pool.hpp"
 #include "codegen/shader.hpp"
@@ -155,6 +156,7 @@ class GlesBackend final : public Backend {
   gl::Context context_;
   gl::Driver& driver_;
   StagingPool<gl::Buffer> staging_;
+  FinishAtExit finish_at_exit_{*this};
 };
 
 }  // namespace

@@ -95,8 +95,7 @@ Connection::Connection(WGPUAdapter adapter, WGPUDevice device) : adopted_(true) 
 void Connection::request_device(WGPUAdapter adapter) {
   const auto on_lost = [](const WGPUDevice*, auto /*kind*/, WGPUStringView message, void* self,
                           void*) {
-    static_cast<Connection*>(self)->fail("the WebGPU device was lost, and its arrays with it: " +
-                                         string_of(message));
+    static_cast<Connection*>(self)->fail(fmt::format("{}: {}", kLost, string_of(message)));
   };
   const auto on_opened = [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message,
                             void* self, void* reason) {

@@ -14,26 +14,38 @@ void Outcome::settle(void* ticket, bool succeeded) {
   **state = succeeded ? kSucceeded : kFailed;
 }
 
+// Releasing a device waits for it, and wgpu-native aborts if that fails.
+Connection::~Connection() {
+  if (has_failed()) wgpu().DeviceAddRef(device());
+}
+
 void Connection::push_scopes() {
   wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
   wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
 }
 
 std::exception_ptr Connection::pop_scopes() {
+  struct Caught {
+    WGPUErrorType type = WGPUErrorType_NoError;
+    std::string message;
+  } caught;
   const auto keep_first = [](WGPUPopErrorScopeStatus, WGPUErrorType type, WGPUStringView message,
                              void* kept, void*) {
-    std::exception_ptr& error = *static_cast<std::exception_ptr*>(kept);
-    if (type == WGPUErrorType_NoError || error) return;
-    error = type == WGPUErrorType_OutOfMemory
-                ? std::make_exception_ptr(DeviceError("out of memory on the GPU"))
-                : std::make_exception_ptr(Refusal("WebGPU reports: " + string_of(message)));
+    Caught& first = *static_cast<Caught*>(kept);
+    if (first.type == WGPUErrorType_NoError) first = {type, string_of(message)};
   };
-  std::exception_ptr error;
   const WGPUPopErrorScopeCallbackInfo callback{nullptr, WGPUCallbackMode_AllowSpontaneous,
-                                               keep_first, &error};
+                                               keep_first, &caught};
   wgpu().DevicePopErrorScope(device(), callback);
   wgpu().DevicePopErrorScope(device(), callback);
-  return error;
+
+  if (caught.type == WGPUErrorType_NoError) return nullptr;
+  if (caught.type == WGPUErrorType_OutOfMemory) {
+    return std::make_exception_ptr(DeviceError("out of memory on the GPU"));
+  }
+  // An adopted device tells only the application of its loss. To us it is a validation error.
+  if (caught.message.ends_with("Parent device is lost\n")) fail(kLost);
+  return std::make_exception_ptr(Refusal("WebGPU reports: " + caught.message));
 }
 
 void Connection::fail(std::string reason) {

@@ -47,6 +47,7 @@ class Connection {
   Connection(WGPUAdapter adapter, WGPUDevice device);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   WGPUDevice device() const { return device_.get(); }
   WGPUQueue queue() const { return queue_.get(); }
@@ -91,6 +92,8 @@ class Connection {
                                              WGPUPipelineLayout layout);
 
  private:
+  static constexpr const char* kLost = "the WebGPU device was lost, and its arrays with it";
+
   void request_device(WGPUAdapter adapter);
   void describe(WGPUAdapter adapter);
   void push_scopes();

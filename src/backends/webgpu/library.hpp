@@ -24,7 +24,7 @@
   X(CommandEncoderResolveQuerySet) X(CommandEncoderFinish) X(ComputePassEncoderSetPipeline) \
   X(ComputePassEncoderSetBindGroup) X(ComputePassEncoderDispatchWorkgroups) \
   X(ComputePassEncoderEnd) X(TextureGetWidth) X(TextureGetHeight) X(TextureGetFormat) \
-  X(TextureGetUsage)
+  X(TextureGetUsage) X(QueueWriteTexture)
 
 #define CELLWISE_WGPU_OBJECTS(X) \
   X(Instance) X(Adapter) X(Device) X(Queue) X(Buffer) X(ShaderModule) X(BindGroupLayout) \

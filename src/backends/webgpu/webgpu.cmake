@@ -6,6 +6,11 @@ if(NOT WGPU_INCLUDE_DIR OR NOT WGPU_LIBRARY)
   return()
 endif()
 
+# For programs that make a WebGPU device of their own.
+add_library(wgpu_native SHARED IMPORTED GLOBAL)
+set_target_properties(wgpu_native PROPERTIES IMPORTED_LOCATION ${WGPU_LIBRARY} IMPORTED_NO_SONAME ON
+                                             INTERFACE_INCLUDE_DIRECTORIES ${WGPU_INCLUDE_DIR})
+
 target_include_directories(cellwise SYSTEM PRIVATE ${WGPU_INCLUDE_DIR})
 target_compile_definitions(cellwise PRIVATE CELLWISE_HAS_WEBGPU)
 set_source_files_properties(backends/webgpu/library.cpp PROPERTIES

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "backends/gpu/finish_at_exit.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "backends/webgpu/kernel_pipeline.hpp"
 #include "backends/webgpu/readback.hpp"
@@ -150,6 +151,7 @@ class WebGpuBackend final : public Backend {
   webgpu::BindGroupCache groups_;
   StagingPool<webgpu::Staging> staging_;
   std::vector<WGPUBuffer> bound_;
+  FinishAtExit finish_at_exit_{*this};
 };
 
 }  // namespace

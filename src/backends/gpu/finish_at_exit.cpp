@@ -1,0 +1,53 @@
+#include "backends/gpu/finish_at_exit.hpp"
+
+#include <mutex>
+#include <vector>
+
+#include "cellwise/error.hpp"
+
+namespace cellwise::backends {
+namespace {
+
+struct OpenBackends {
+  std::mutex mutex;
+  std::vector<Backend*> all;
+};
+
+/// Never destroyed, since a global device may close at any point of the exit.
+OpenBackends& open_backends() {
+  static OpenBackends& open = *new OpenBackends;
+  return open;
+}
+
+struct Finisher {
+  ~Finisher() {
+    const std::scoped_lock lock(open_backends().mutex);
+    for (Backend* backend : open_backends().all) {
+      try {
+        backend->finish();
+      } catch (const Error&) {
+        continue;  // Nobody is left to tell.
+      }
+    }
+  }
+};
+
+// The main thread's own variables end before any global does, whenever that was made.
+[[maybe_unused]] const bool kFinisherInstalled = [] {
+  thread_local const Finisher finisher;
+  return true;
+}();
+
+}  // namespace
+
+FinishAtExit::FinishAtExit(Backend& backend) : backend_(&backend) {
+  const std::scoped_lock lock(open_backends().mutex);
+  open_backends().all.push_back(backend_);
+}
+
+FinishAtExit::~FinishAtExit() {
+  const std::scoped_lock lock(open_backends().mutex);
+  std::erase(open_backends().all, backend_);
+}
+
+}  // namespace cellwise::backends

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "backends/backend.hpp"
+
+namespace cellwise::backends {
+
+/// While this lives, the process waits for the back end's work before it exits. A driver's threads
+/// would otherwise crash as its globals are destroyed. Make it the back end's last member.
+class FinishAtExit {
+ public:
+  explicit FinishAtExit(Backend& backend);
+  FinishAtExit(const FinishAtExit&) = delete;
+  FinishAtExit& operator=(const FinishAtExit&) = delete;
+  ~FinishAtExit();
+
+ private:
+  Backend* backend_;
+};
+
+}  // namespace cellwise::backends
