@@ -41,3 +41,12 @@ cellwise_add_tests(trace)
 
 find_package(nlohmann_json REQUIRED)
 cellwise_add_tests(language nlohmann_json::nlohmann_json)
+cellwise_add_tests(drivers)
+
+if(CELLWISE_GLES)
+  cellwise_add_tests(gl PkgConfig::epoxy)
+endif()
+
+if(TARGET wgpu_native)
+  cellwise_add_tests(webgpu wgpu_native)
+endif()

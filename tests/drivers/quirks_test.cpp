@@ -1,0 +1,193 @@
+// Each of these gives a wrong result, or ends the process, when it is left to some driver.
+
+#include <gmock/gmock.h>
+
+#include <cellwise/cellwise.hpp>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "runtime/access.hpp"
+#include "support/devices.hpp"
+#include "support/errors.hpp"
+
+namespace {
+
+namespace cw = cellwise;
+using cw::testing::expect_error;
+using testing::Each;
+using testing::ElementsAre;
+using testing::FloatNear;
+using testing::IsNan;
+using Floats = std::vector<float>;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+class Quirks : public cw::testing::DeviceTest {
+ protected:
+  /// A JavaScript expression of `a` and `b`, for each pair of their values.
+  static Floats compute(const std::string& expression, const Floats& a, const Floats& b,
+                        cw::MathMode math = cw::MathMode::Default) {
+    const auto kernel = cw::js_kernel(
+        "function f(as, bs) { const a = as[this.thread.x], b = bs[this.thread.x]; return " +
+            expression + "; }",
+        {.math = math});
+    return kernel(device().upload(a), device().upload(b)).read();
+  }
+
+  static const cw::backends::Description& description() {
+    return cw::runtime::Access::backend(device()).description();
+  }
+
+  /// The right count, or on a driver that cuts loops a fault, and never anything else.
+  static void expect_count(const cw::AnyArray& counted, float rounds) {
+    try {
+      EXPECT_THAT(counted.read(), Each(rounds));
+    } catch (const cw::KernelFault& fault) {
+      EXPECT_TRUE(description().target.cuts_long_loops && rounds > 65535) << rounds;
+      EXPECT_THAT(fault.what(), testing::ContainsRegex("65,535 rounds.*'cpu'"));
+    }
+  }
+
+  /// Past a driver's cut however a loop is unrolled, but for the interpreter, which is slow.
+  static int long_side() { return GetParam() == "reference" ? 260 : 1500; }
+};
+CELLWISE_ON_EVERY_DEVICE(Quirks);
+
+TEST_P(Quirks, WholeQuotientsAreExact) {
+  Floats dividends;
+  Floats divisors;
+  Floats quotients;
+  for (int divisor = 1; divisor <= 100; ++divisor) {
+    for (const int quotient : {1, 3, -7, 41, 1000, 65521}) {
+      dividends.push_back(static_cast<float>(divisor * quotient));
+      divisors.push_back(static_cast<float>(divisor));
+      quotients.push_back(static_cast<float>(quotient));
+    }
+  }
+  EXPECT_EQ(compute("a / b", dividends, divisors), quotients);
+  EXPECT_EQ(compute("Math.floor(a / b)", dividends, divisors), quotients);
+  EXPECT_THAT(compute("a / 7 + Math.floor(b / 41)", {21}, {41}), ElementsAre(4));
+}
+
+TEST_P(Quirks, SineOfALargeAngleIsAccurate) {
+  EXPECT_THAT(compute("Math.sin(a) + b", {1000, -31415}, {0, 0}),
+              ElementsAre(FloatNear(std::sin(1000.0), 1e-6), FloatNear(std::sin(-31415.0), 1e-6)));
+}
+
+TEST_P(Quirks, PowerOfANegativeBaseIsReal) {
+  EXPECT_THAT(compute("Math.pow(a, b)", {-2, -2, -2}, {2, 3, 0.5}), ElementsAre(4, -8, IsNan()));
+}
+
+TEST_P(Quirks, TanhSaturates) {
+  EXPECT_THAT(compute("Math.tanh(a) + b", {50, -50, 1e30F}, {0, 0, 0}), ElementsAre(1, -1, 1));
+}
+
+TEST_P(Quirks, StrictArithmeticIsNotRewritten) {
+  constexpr cw::MathMode kStrict = cw::MathMode::Strict;
+  EXPECT_THAT(compute("a * 0 + b", {kNan, kInfinity}, {0, 0}, kStrict), Each(IsNan()));
+  EXPECT_THAT(compute("a - a + b", {kInfinity}, {0}, kStrict), Each(IsNan()));
+  EXPECT_THAT(compute("(a + b) - a", {1e8F}, {1}, kStrict), ElementsAre(0));
+}
+
+TEST_P(Quirks, NothingReliesOnAFusedMultiplyAdd) {
+  // The product is 1 + 2^-11 + 2^-24, whose last bit only a fused operation keeps.
+  const float factor = 1 + 0x1p-12F;
+  EXPECT_THAT(compute("a * a + b", {factor}, {-(1 + 0x1p-11F)}, cw::MathMode::Strict),
+              ElementsAre(0));
+  // A remainder is where a formula would want one.
+  EXPECT_THAT(compute("a % b", {1e9F, 16777215}, {0.7F, 3.3F}),
+              ElementsAre(std::fmod(1e9F, 0.7F), std::fmod(16777215.0F, 3.3F)));
+}
+
+TEST_P(Quirks, NanDiffersFromItself) {
+  EXPECT_THAT(
+      compute("(a !== a ? 1 : 0) + (a === a ? 2 : 0) + (a !== b ? 4 : 0)", {kNan, 1}, {0, 1}),
+      ElementsAre(5, 2));
+}
+
+TEST_P(Quirks, LoopsAreNeverCutShortInSilence) {
+  // The counts come from memory and the step depends on the sum, so no pass can shorten the loops.
+  const auto nested = cw::js_kernel(R"(function count(n) {
+    let rounds = 0;
+    for (let i = 0; i < n[0]; i++) for (let j = 0; j < n[1]; j++) rounds += rounds < n[2] ? 1 : 2;
+    return rounds;
+  })")
+                          .over({1});
+  expect_count(nested(device().upload<float>({100, 100, 1e9F})), 10'000);
+  const auto side = static_cast<float>(long_side());
+  expect_count(nested(device().upload<float>({side, side, 1e9F})), side * side);
+
+  const auto until = cw::js_kernel(R"(function count(n) {
+    let rounds = 0;
+    while (true) { rounds += 1; if (rounds >= n[0]) return rounds; }
+  })")
+                         .over({2});
+  expect_count(until(device().upload<float>({60'000})), 60'000);
+  expect_count(until(device().upload<float>({side * side})), side * side);
+}
+
+TEST_P(Quirks, AConstantBoundDoesNotHideACut) {
+  const int bound = long_side() * long_side();
+  const auto fixed = cw::js_kernel({.text = R"(function count(n) {
+    let rounds = 0;
+    for (let i = 0; i < this.constants.bound; i++) rounds += rounds < n[0] ? 1 : 2;
+    return rounds;
+  })",
+                                    .constants = {{"bound", bound}}});
+  expect_count(fixed(device().upload<float>({1e9F})), static_cast<float>(bound));
+}
+
+TEST_P(Quirks, AnArrayPastOneBindingIsRightOrRefused) {
+  constexpr int kCells = (128 << 20) / 4 + 4;
+  const auto ramp = cw::js_kernel({.text = "function f() { return this.thread.x; }",
+                                   .result = cw::Storage::Int32})
+                        .on(device())
+                        .over({kCells});
+  if (description().max_buffer_bytes < std::size_t{kCells} * 4) {
+    expect_error<cw::DeviceError>([&] { ramp(); }, {"128 MiB", "'cpu'"});
+    return;
+  }
+  // The last cells alone, since the interpreter would take long over the rest.
+  cw::AnyArray cells = device().zeros<int>({kCells});
+  ramp.into(cells, {{kCells - 8}, {8}})();
+  const cw::Mapped<int> values = cells.map<int>();
+  for (int x = kCells - 8; x < kCells; ++x) EXPECT_EQ(values[x], x);
+}
+
+TEST_P(Quirks, ReusedMemoryKeepsTheOrderOfQueuedWork) {
+  const auto add =
+      cw::js_kernel("function f(a, b) { return a[this.thread.x] + b[this.thread.x]; }");
+  cw::AnyArray sum = device().zeros<float>({4});
+  std::vector<cw::Pending<float>> sums;
+  // Each upload gets the buffer that the previous call is still to read.
+  for (int i = 1; i <= 300; ++i) {
+    sum = add(sum, device().upload(Floats(4, static_cast<float>(i))));
+    if (i % 7 == 0) sum.read_async();
+    if (i % 100 == 0) sums.push_back(sum.read_async());
+  }
+  // These fill many batches.
+  const cw::AnyArray one = device().upload(Floats(4, 1));
+  for (int i = 0; i < 5000; ++i) sum = add(sum, one);
+  EXPECT_THAT(sum.read(), Each(45150 + 5000));
+  EXPECT_THAT(sums[0].get(), Each(5050));
+  EXPECT_THAT(sums[1].get(), Each(20100));
+  EXPECT_THAT(sums[2].get(), Each(45150));
+}
+
+TEST_P(Quirks, AProcessMayEndWithWorkQueued) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto queue_and_exit = [] {
+    static cw::AnyArray kept;
+    kept = cw::js_kernel("function f() { return Math.sin(this.thread.x); }")
+               .on(device())
+               .over({1 << 16})();
+    std::exit(0);
+  };
+  EXPECT_EXIT(queue_and_exit(), testing::ExitedWithCode(0), "^$");
+}
+
+}  // namespace
