@@ -36,3 +36,7 @@ cellwise_configure(cellwise-peer-openblas)
 target_link_libraries(cellwise-peer-openblas PRIVATE host_peer PkgConfig::OpenBLAS)
 
 add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas)
+
+add_executable(cellwise-overheads overheads.cpp)
+cellwise_configure(cellwise-overheads)
+target_link_libraries(cellwise-overheads PRIVATE cellwise::cellwise tools_support)
