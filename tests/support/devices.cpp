@@ -28,6 +28,16 @@ std::vector<std::string> device_names() {
   };
 }
 
+std::vector<std::string> device_names_with_narrow_cpus() {
+  std::vector<std::string> names = device_names();
+#if defined(CELLWISE_HAS_CPU) && defined(__x86_64__)
+  if (std::getenv("CELLWISE_TEST_DEVICES") == nullptr) {
+    names.insert(names.end(), {"cpu:avx2", "cpu:sse4"});
+  }
+#endif
+  return names;
+}
+
 Device shared_device(const std::string& name) {
   static std::map<std::string, Device> open;
   if (!open.contains(name)) open.emplace(name, Device::open(name));

@@ -18,6 +18,9 @@ namespace cellwise::testing {
 /// The devices built in, or those that CELLWISE_TEST_DEVICES lists with commas between them.
 std::vector<std::string> device_names();
 
+/// The same, with the CPU at its narrower vector widths too unless the variable is set.
+std::vector<std::string> device_names_with_narrow_cpus();
+
 /// Opens the device once for the whole process. One that is missing throws, and so fails the test.
 Device shared_device(const std::string& name);
 

@@ -1,0 +1,108 @@
+#include "random/launch.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <memory>
+
+namespace cellwise::testing {
+namespace {
+
+using namespace ir;
+
+/// Around the data, so that a stray read or write shows. As a float it is about 13.
+constexpr std::byte kFiller{0x41};
+constexpr std::size_t kGuardBytes = 256;
+
+std::size_t padded(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
+
+std::size_t output_bytes(const Specimen& specimen, Element element) {
+  const std::int32_t* size = &specimen.uniforms[slot::kSize];
+  return size_of(element) * size[0] * size[1] * size[2];
+}
+
+std::string describe_cell(const Specimen& specimen, std::size_t cell) {
+  const std::int32_t* size = &specimen.uniforms[slot::kSize];
+  return fmt::format("x={} y={} z={}", cell % size[0], cell / size[0] % size[1],
+                     cell / size[0] / size[1]);
+}
+
+std::optional<std::string> compare_number(Storage storage, const std::byte* actual,
+                                          const std::byte* expected, bool signed_zeros) {
+  std::int32_t words[2]{};
+  std::memcpy(&words[0], actual, size_of(storage));
+  std::memcpy(&words[1], expected, size_of(storage));
+  if (words[0] == words[1]) return std::nullopt;
+  if (storage != Storage::Float32) return fmt::format("{}, not {}", words[0], words[1]);
+  const auto got = std::bit_cast<float>(words[0]);
+  const auto wanted = std::bit_cast<float>(words[1]);
+  if (std::isnan(got) ? std::isnan(wanted) : got == wanted && !signed_zeros) return std::nullopt;
+  return fmt::format("{}, not {}", got, wanted);
+}
+
+}  // namespace
+
+Results launch(backends::Backend& backend, const Function& program, const Specimen& specimen) {
+  std::vector<std::unique_ptr<backends::Buffer>> owned;
+  const auto upload = [&](Bytes bytes) {
+    bytes.resize(padded(bytes.size()), kFiller);
+    owned.push_back(backend.allocate(bytes.size()));
+    backend.upload(*owned.back(), bytes);
+    return owned.back().get();
+  };
+  const auto download = [&](backends::Buffer* buffer, std::size_t size) {
+    const auto transfer = backend.download(*buffer, size);
+    const std::span<const std::byte> bytes = transfer->wait();
+    return Bytes(bytes.begin(), bytes.end());
+  };
+  const auto guarded_size = [&](std::size_t output) {
+    return padded(output_bytes(specimen, specimen.cell.outputs[output])) + kGuardBytes;
+  };
+
+  std::vector<backends::Buffer*> inputs;
+  inputs.reserve(specimen.inputs.size());
+  for (const Bytes& bytes : specimen.inputs)
+    inputs.push_back(bytes.empty() ? nullptr : upload(bytes));
+  std::vector<backends::Buffer*> outputs(specimen.cell.outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = upload(Bytes(guarded_size(i), kFiller));
+  const Bytes no_fault(sizeof(FaultRecord));
+  backends::Buffer* faults =
+      contains(program, program.body, Op::Fault) ? upload(no_fault) : nullptr;
+
+  const auto executable = backend.compile(program, {});
+  backend.launch(*executable, {inputs, outputs, faults, specimen.uniforms});
+
+  Results results{.faulted = faults != nullptr && download(faults, no_fault.size()) != no_fault};
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    results.outputs.push_back(download(outputs[i], guarded_size(i)));
+  }
+  return results;
+}
+
+std::optional<std::string> compare(const Results& actual, const Results& expected,
+                                   const Specimen& specimen, bool signed_zeros) {
+  if (actual.faulted != expected.faulted) {
+    return actual.faulted ? "it raised a fault" : "it missed a fault";
+  }
+  for (std::size_t output = 0; output < expected.outputs.size() && !expected.faulted; ++output) {
+    const Element element = specimen.cell.outputs[output];
+    const std::size_t end = output_bytes(specimen, element);
+    const std::size_t step = size_of(element.storage);
+    for (std::size_t at = 0; at < expected.outputs[output].size(); at += step) {
+      if (at >= end && at < padded(end)) continue;
+      const auto difference = compare_number(element.storage, &actual.outputs[output][at],
+                                             &expected.outputs[output][at], signed_zeros);
+      if (!difference) continue;
+      if (at >= end) return fmt::format("it wrote past the end of output {}", output);
+      return fmt::format("output {}, component {}, at {} is {}", output,
+                         at / step % element.components,
+                         describe_cell(specimen, at / size_of(element)), *difference);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cellwise::testing

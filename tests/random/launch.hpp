@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "random/specimen.hpp"
+
+namespace cellwise::testing {
+
+struct Results {
+  /// Each is longer than its array, and holds a known pattern wherever nothing was written.
+  std::vector<Bytes> outputs;
+  bool faulted = false;
+};
+
+/// Runs what `passes::lower` made for the back end on the specimen's arguments.
+Results launch(backends::Backend& backend, const ir::Function& program, const Specimen& specimen);
+
+/// The first difference, in words. All NaNs are alike, and so are zeros unless `signed_zeros`.
+std::optional<std::string> compare(const Results& actual, const Results& expected,
+                                   const Specimen& specimen, bool signed_zeros);
+
+}  // namespace cellwise::testing

@@ -1,0 +1,63 @@
+// Random kernels must give the interpreter's bits on every device, under any schedule.
+//
+//   CELLWISE_RANDOM_COUNT   how many seeds each device runs
+//   CELLWISE_RANDOM_SEED    the first of them; without it, each device has seeds of its own
+//   CELLWISE_RANDOM_SHRINK  how many smaller kernels are tried after a failure
+//   CELLWISE_TEST_DEVICES   which devices, such as cpu:sse4,webgpu
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "random/trial.hpp"
+#include "runtime/access.hpp"
+#include "support/devices.hpp"
+
+namespace cellwise::testing {
+namespace {
+
+constexpr std::uint64_t kUsualCount = 60;
+
+struct Case {
+  std::string device;
+  std::uint64_t seed = 0;
+};
+
+void PrintTo(const Case& each, std::ostream* out) {
+  *out << "seed " << each.seed << " on " << each.device;
+}
+
+std::uint64_t setting(const char* name, std::uint64_t usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
+std::vector<Case> cases() {
+  const std::uint64_t count = setting("CELLWISE_RANDOM_COUNT", kUsualCount);
+  std::vector<Case> all;
+  for (const std::string& device : device_names_with_narrow_cpus()) {
+    const std::uint64_t first = setting("CELLWISE_RANDOM_SEED", all.size());
+    for (std::uint64_t i = 0; i < count; ++i) all.push_back({device, first + i});
+  }
+  return all;
+}
+
+std::string label(const ::testing::TestParamInfo<Case>& info) {
+  return device_label({info.param.device, 0}) + "_" + std::to_string(info.param.seed);
+}
+
+using RandomKernel = ::testing::TestWithParam<Case>;
+INSTANTIATE_TEST_SUITE_P(, RandomKernel, ::testing::ValuesIn(cases()), label);
+
+TEST_P(RandomKernel, MatchesTheInterpreter) {
+  const Device device = shared_device(GetParam().device);
+  const auto steps = static_cast<int>(setting("CELLWISE_RANDOM_SHRINK", 250));
+  const auto report = find_difference(GetParam().seed, runtime::Access::backend(device), steps);
+  EXPECT_FALSE(report.has_value()) << *report;
+}
+
+}  // namespace
+}  // namespace cellwise::testing

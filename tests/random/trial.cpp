@@ -1,0 +1,192 @@
+#include "random/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <cfenv>
+#include <exception>
+#include <set>
+#include <utility>
+
+#include "backends/reference/reference_backend.hpp"
+#include "frontend/js/script.hpp"
+#include "ir/printer.hpp"
+#include "ir/verifier.hpp"
+#include "passes/lower.hpp"
+#include "passes/resolve_numbers.hpp"
+#include "random/launch.hpp"
+#include "runtime/generalizer.hpp"
+
+namespace cellwise::testing {
+namespace {
+
+using namespace ir;
+
+std::string choose_schedule(Dice& dice, const Target& target) {
+  const std::string lane_axis = dice.pick({"x", "x", "x", "x", "x", "y", "parts"});
+  std::string schedule = "lanes=" + lane_axis + " ";
+  const auto maybe = [&](int chance, std::string_view name, const auto& value) {
+    const Dice::Branch branch(dice);
+    if (dice.percent(chance)) schedule += fmt::format("{}={} ", name, value());
+  };
+  const auto pair = [&](std::initializer_list<int> xs, std::initializer_list<int> ys) {
+    const int x = dice.pick(xs);
+    return fmt::format("{}x{}", x, dice.pick(ys));
+  };
+  if (target.kind == Target::Kind::Cpu) {
+    const bool along_y = lane_axis == "y";
+    const std::initializer_list<int> lanes{4, 8, 16, 16, 32, 1, 2, 64};
+    const std::initializer_list<int> copies{1, 1, 2, 2, 3, 4, 6};
+    maybe(90, "block", [&] { return along_y ? pair(copies, lanes) : pair(lanes, copies); });
+    maybe(70, "group", [&] { return pair({1, 2, 3, 8}, {1, 2, 5, 16}); });
+    maybe(75, "stage", [&] { return dice.pick({1, 1, 1, 0}); });
+  } else {
+    maybe(90, "block", [&] { return pair({1, 2, 4, 4, 4, 8, 3}, {1, 1, 2, 2, 4, 3}); });
+    maybe(80, "group", [&] { return pair({1, 2, 4, 8, 8, 16, 3}, {1, 2, 4, 8, 8, 5}); });
+    maybe(70, "run", [&] { return dice.pick({4, 4, 1}); });
+    maybe(75, "stage", [&] { return dice.pick({4, 8, 16, 0}); });
+  }
+  maybe(lane_axis == "parts" ? 100 : 20, "parts", [&] { return dice.pick({2, 4, 8, 16, 32}); });
+  maybe(50, "unroll", [&] { return dice.pick({1, 2, 3, 4}); });
+  return schedule;
+}
+
+/// What the runtime would assume after some earlier calls. Those may have had large grids, for
+/// which the cost model chooses differently.
+passes::Assumptions choose_assumptions(Dice& dice, const Function& cell, const Uniforms& uniforms) {
+  const Dice::Branch branch(dice);
+  const int earlier_calls = dice.weighted({8, 4, 1, 1, 2});
+  const int chance = dice.pick({100, 50});
+  runtime::Generalizer generalizer(cell);
+  Uniforms earlier = uniforms;
+  for (const int index : generalizer.whole_slots()) {
+    const bool follows_size = index >= slot::kBegin && index < slot::kSeed;
+    if (earlier_calls == 0 || follows_size || earlier[index] == 1 || !dice.percent(chance))
+      continue;
+    earlier[index] = dice.pick({1024, 4096, 1000, 77});
+    if (index < slot::kBegin) {
+      earlier[slot::kBegin + index] = 0;
+      earlier[slot::kEnd + index] = earlier[index];
+    }
+  }
+  for (int call = 0; call < earlier_calls; ++call) generalizer.next(earlier);
+  return {generalizer.next(uniforms), dice.percent(50) ? earlier : uniforms};
+}
+
+Function compile_javascript(const Specimen& specimen) {
+  js::Signature signature{.result = specimen.cell.outputs[0].storage};
+  for (const Parameter& each : specimen.cell.parameters) signature.arguments.push_back({each});
+  Function cell = js::Script({"kernel.js", specimen.javascript}).lower(signature);
+  cell.math = specimen.cell.math;
+  return passes::resolve_numbers(cell, passes::plan_numbers(cell, specimen.uniforms));
+}
+
+struct Failure {
+  /// Where it happened, which shrinking must not change.
+  std::string stage;
+  std::string report;
+};
+
+class Trial {
+ public:
+  Trial(std::uint64_t seed, std::set<Dice::BranchId> pruned, backends::Backend& backend)
+      : dice_(seed, std::move(pruned)), backend_(backend), target_(backend.description().target) {
+    const Dice::Branch branch(dice_);
+    specimen_ = generate_specimen(dice_, target_.kind == Target::Kind::ComputeShader);
+  }
+
+  const Dice& dice() const { return dice_; }
+
+  std::optional<Failure> run() {
+    try {
+      const std::optional<std::string> difference = first_difference();
+      if (!difference) return std::nullopt;
+      return Failure{stage_, report(*difference)};
+    } catch (const std::exception& error) {
+      return Failure{stage_ + " threw", report(error.what())};
+    }
+  }
+
+ private:
+  std::optional<std::string> first_difference() {
+    const auto interpreter = backends::open_reference();
+    Function cell = specimen_.cell;
+    verify(cell, "the generator");
+    std::feclearexcept(FE_UNDERFLOW);
+    Results expected = launch(*interpreter, cell, specimen_);
+    // A GPU may flush subnormal numbers, so only that it runs can be checked.
+    const bool comparable =
+        target_.kind != Target::Kind::ComputeShader || std::fetestexcept(FE_UNDERFLOW) == 0;
+
+    if (!specimen_.javascript.empty()) {
+      stage_ = "the JavaScript front end";
+      cell = compile_javascript(specimen_);
+      const Results direct = std::exchange(expected, launch(*interpreter, cell, specimen_));
+      if (auto difference = compare(expected, direct, specimen_, false)) return difference;
+    }
+    if (target_.kind == Target::Kind::Interpreter) return std::nullopt;
+
+    for (const bool forced : {false, true}) {
+      const Dice::Branch branch(dice_);
+      stage_ = forced ? "a forced schedule" : "the default schedule";
+      assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
+      schedule_ = forced ? choose_schedule(dice_, target_) : "";
+      const passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
+      verify(lowered.program, "lower");
+      schedule_ = lowered.schedule;
+      const Results actual = launch(backend_, lowered.program, specimen_);
+      auto difference = compare(actual, expected, specimen_, cell.math == MathMode::Strict);
+      if (difference && comparable) return difference;
+    }
+    return std::nullopt;
+  }
+
+  std::string report(const std::string& what) const {
+    std::string text = fmt::format("With {}, {}\nSchedule: {}\n", stage_, what, schedule_);
+    for (int index = 0; index < std::ssize(specimen_.uniforms); ++index) {
+      if (!slot::is_whole(specimen_.cell, index)) continue;
+      text += fmt::format("{}={} ", slot::name(specimen_.cell, index), specimen_.uniforms[index]);
+      if (assumed_.ranges.empty() || assumed_.ranges[index].is_point()) continue;
+      const auto [low, high] = assumed_.ranges[index];
+      text += fmt::format("({} to {}, typically {}) ", low, high, assumed_.typical[index]);
+    }
+    return fmt::format("{}\n{}{}", text, specimen_.javascript, print(specimen_.cell));
+  }
+
+  Dice dice_;
+  backends::Backend& backend_;
+  Target target_;
+  Specimen specimen_;
+  std::string stage_ = "the interpreter";
+  passes::Assumptions assumed_;
+  std::string schedule_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend& backend,
+                                           int most_steps) {
+  Trial original(seed, {}, backend);
+  std::optional<Failure> failure = original.run();
+  if (!failure) return std::nullopt;
+
+  std::set<Dice::BranchId> pruned;
+  std::set<Dice::BranchId> tried;
+  std::vector<Dice::BranchId> branches = original.dice().branches();
+  for (int step = 0; step < most_steps; ++step) {
+    const auto next = std::ranges::find_if(branches, [&](auto id) { return !tried.contains(id); });
+    if (next == branches.end()) break;
+    const Dice::BranchId branch = *next;
+    tried.insert(branch);
+    pruned.insert(branch);
+    Trial smaller(seed, pruned, backend);
+    if (std::optional<Failure> again = smaller.run(); again && again->stage == failure->stage) {
+      failure = std::move(again);
+      branches = smaller.dice().branches();
+    } else {
+      pruned.erase(branch);
+    }
+  }
+  return failure->report;
+}
+
+}  // namespace cellwise::testing

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backends/backend.hpp"
+
+namespace cellwise::testing {
+
+/// Runs one seed's kernel under the cost model's schedule and under a forced one. Where a result
+/// is not the interpreter's, gives a report on the smallest such kernel that `most_steps`
+/// steps of shrinking find.
+std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend& backend,
+                                           int most_steps);
+
+}  // namespace cellwise::testing
