@@ -3,6 +3,7 @@
 #include "ir/verifier.hpp"
 #include "passes/detect_cut_loops.hpp"
 #include "passes/math/expand_math.hpp"
+#include "passes/memory/guard_local_arrays.hpp"
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/shuffle_accesses.hpp"
 #include "passes/memory/stream_outputs.hpp"
@@ -115,6 +116,7 @@ class Lowering {
   void finish_for_shader() {
     step("expand_math", expand_math(code_, target_));
     step("block_cells", block_cells(code_));
+    step("guard_local_arrays", guard_local_arrays(code_));
     step("pack_words", pack_words(code_));
     step("widen_accesses", widen_accesses(code_, target_));
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
