@@ -81,7 +81,9 @@ void Generator::declaration() {
 void Generator::assignment() {
   if (visible_.places.empty()) return declaration();
   const Place place = dice_.pick(visible_.places);
-  const Term index = place.length > 0 ? local_index(place) : Term{};
+  Term index = place.length > 0 ? local_index(place) : Term{};
+  // In JavaScript, a write out of range is a fault.
+  if (place.length > 0 && javascript_) index = fit(index, {kInt, {0, place.length - 1}});
   Term value = place.type == kInt && dice_.percent(30) ? literal(kInt) : any(place.type, 2);
   if (place.type != kBool && dice_.percent(65)) {
     const Term old = place.length > 0 ? out_.get(place, index) : out_.get(place);
