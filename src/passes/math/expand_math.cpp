@@ -53,7 +53,6 @@ Binary binary_formula(Op op, bool on_ints) {
     case Op::Rem: return on_ints ? math::signed_remainder : math::remainder;
     case Op::UDiv: return math::unsigned_quotient;
     case Op::URem: return math::unsigned_remainder;
-    case Op::Eq: return on_ints ? nullptr : math::is_equal;
     case Op::Min: return on_ints ? nullptr : math::minimum;
     case Op::Max: return on_ints ? nullptr : math::maximum;
     case Op::Hypot: return math::hypot;
@@ -95,7 +94,11 @@ class Expander final : public Rewriter {
     } else if (on_floats && is_inverse_sqrt(inst)) {
       return math::inverse_sqrt(machine_, operand(source()[inst.operands[1]], 0));
     }
-    if (on_floats && op == Op::Ne && machine_.shader) return !math::is_equal(machine_, a, b);
+    if (on_floats && machine_.shader && info(op).typing == Typing::Predicate) {
+      // WGSL's != is false for a NaN.
+      if (op == Op::Ne) return !math::compare(machine_, Op::Eq, a, b);
+      return math::compare(machine_, op, a, b);
+    }
     const Binary formula = binary_formula(op, !on_floats);
     return formula != nullptr ? std::optional(formula(machine_, a, b)) : std::nullopt;
   }

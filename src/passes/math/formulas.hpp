@@ -17,7 +17,8 @@ Expr float_to_uint(const Machine& machine, Expr x);
 Expr wrap_to_int(const Machine& machine, Expr x);
 
 // ordering.cpp
-Expr is_equal(const Machine& machine, Expr a, Expr b);
+/// For Eq, Lt and Le.
+Expr compare(const Machine& machine, Op op, Expr a, Expr b);
 Expr minimum(const Machine& machine, Expr a, Expr b);
 Expr maximum(const Machine& machine, Expr a, Expr b);
 Expr round(const Machine& machine, Expr x);

@@ -2,20 +2,20 @@
 
 #include <cmath>
 
+#include "ir/uniforms.hpp"
 #include "passes/math/formulas.hpp"
 
 namespace cellwise::passes::math {
 namespace {
 
-/// One comparison, since only `x` can be a NaN and the winner of a tie is known. The bound is
-/// pinned so that no driver sees a minimum or maximum here and drops the NaN.
+/// One comparison, since only `x` can be a NaN and the winner of a tie is known.
 Expr limit(const Machine& machine, Op op, Expr x, float bound) {
   if (std::isnan(bound)) return x.like(bound);
   const Expr edge = x.like(bound);
   const Expr less = op == Op::Min ? edge : x;
   const Expr more = op == Op::Min ? x : edge;
   const bool wins_tie = bound == 0 && std::signbit(bound) == (op == Op::Min);
-  return select(wins_tie ? less <= more : less < more, machine.pin(edge), x);
+  return select(compare(machine, wins_tie ? Op::Le : Op::Lt, less, more), edge, x);
 }
 
 Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
@@ -33,10 +33,14 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 
 }  // namespace
 
-// Drivers take x == x to be true, and later passes may yet find the operands to be the same.
-Expr is_equal(const Machine& machine, Expr a, Expr b) {
-  if (!machine.shader || machine.fast() || literal(a) || literal(b)) return equal(a, b);
-  return equal(a, b) & !machine.is_nan(a);
+// A driver that knows what is compared takes x == x to be true and x < 0 ? 0 : x to be a maximum,
+// and so loses NaNs. One operand is hidden: a constant for choice, which costs nothing in a loop.
+// `pin` would not do, since the value that is then selected may be pinned too.
+Expr compare(const Machine& machine, Op op, Expr a, Expr b) {
+  if (!machine.shader || machine.fast()) return a.apply(op, b);
+  Expr& hidden = literal(a) ? a : b;
+  hidden = from_bits(bits(hidden) | a.builder().uniform(ir::slot::kZero));
+  return a.apply(op, b);
 }
 
 Expr minimum(const Machine& machine, Expr a, Expr b) { return extreme(machine, Op::Min, a, b); }
