@@ -25,7 +25,7 @@ using Chemicals = cw::In<cw::Vec<float, 2>, 2, cw::Boundary::Wrap>;
 
 cw::Float2 seed(const cw::Cell& cell) {
   const cw::Bool in_patch = cell.x % 80 < 8 && cell.y % 50 < 8;
-  return {1.0F, cw::select(in_patch, cw::random(), 0.0F)};
+  return {cw::select(in_patch, 0.5F, 1.0F), cw::select(in_patch, 0.5F * cw::random(), 0.0F)};
 }
 
 cw::Float2 react(const cw::Cell& cell, Chemicals field) {
@@ -35,8 +35,8 @@ cw::Float2 react(const cw::Cell& cell, Chemicals field) {
   const cw::Float2 inflow = field(cell.y - 1, cell.x) + field(cell.y + 1, cell.x) +
                             field(cell.y, cell.x - 1) + field(cell.y, cell.x + 1) - 4 * here;
   const cw::Float eaten = here.x * here.y * here.y;
-  return {here.x + 0.2F * inflow.x - eaten + kFeed * (1 - here.x),
-          here.y + 0.1F * inflow.y + eaten - (kFeed + kKill) * here.y};
+  return {here.x + 0.16F * inflow.x - eaten + kFeed * (1 - here.x),
+          here.y + 0.08F * inflow.y + eaten - (kFeed + kKill) * here.y};
 }
 
 cw::Float3 shade(const cw::Cell& cell, Chemicals field) {
