@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/function.hpp"
+#include "ir/interval.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::passes {
@@ -21,6 +22,11 @@ struct NumberPlan {
 
 /// Looks only at the uniforms that ir::slot::is_whole names, and not at the region's bounds.
 NumberPlan plan_numbers(const ir::Function& cell, const ir::Uniforms& uniforms);
+
+/// Whether the plan gives, for all uniforms in these ranges, the results of their own plans, so
+/// that a launch need not be planned. It says no where in doubt.
+bool plan_serves(const ir::Function& cell, const NumberPlan& plan,
+                 const std::vector<ir::Interval>& ranges);
 
 /// The function without Numbers. It is right for all uniforms that give this plan. It may hold
 /// Fault instructions that `cell` does not.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <utility>
 
 #include "ir/verifier.hpp"
@@ -96,22 +97,28 @@ Variants::History& Variants::history_of(Words uniforms) {
 
 std::shared_ptr<const Variant> Variants::find_or_generalize(const backends::Launch& launch,
                                                             const Options& options) {
-  const ir::Uniforms uniforms(launch.uniforms.begin(), launch.uniforms.end());
-  passes::NumberPlan plan = passes::plan_numbers(cell_, uniforms);
+  std::optional<passes::NumberPlan> planned;
+  const auto plan = [&]() -> const passes::NumberPlan& {
+    if (!planned) {
+      planned = passes::plan_numbers(cell_, {launch.uniforms.begin(), launch.uniforms.end()});
+    }
+    return *planned;
+  };
   std::shared_ptr<const Variant> best;
   const Ranges* admitting = nullptr;
   for (const auto& variant : variants_) {
-    if (!admits(variant->ranges, uniforms)) continue;
+    if (!admits(variant->ranges, launch.uniforms)) continue;
     admitting = &variant->ranges;
-    if (variant->plan != plan) continue;
-    if (!best || fixed_slots(variant->ranges) > fixed_slots(best->ranges)) best = variant;
+    if (best && fixed_slots(variant->ranges) <= fixed_slots(best->ranges)) continue;
+    if (variant->plan_serves_all || variant->plan == plan()) best = variant;
   }
   if (best) return best;
-  if (admitting != nullptr) return add(*admitting, std::move(plan), launch, options);
+  if (admitting != nullptr) return add(*admitting, plan(), launch, options);
 
   // A compilation that fails is no reason to be more general.
   Generalizer advanced = generalizer_;
-  best = add(advanced.next(uniforms), std::move(plan), launch, options);
+  best =
+      add(advanced.next({launch.uniforms.begin(), launch.uniforms.end()}), plan(), launch, options);
   generalizer_ = std::move(advanced);
   return best;
 }
@@ -121,7 +128,8 @@ void Variants::specialize(History& history, const backends::Launch& launch,
   history.specialized = true;
   Ranges ranges = generalizer_.around(history.seen);
   if (fixed_slots(ranges) <= fixed_slots(history.variant->ranges)) return;
-  history.variant = add(std::move(ranges), history.variant->plan, launch, options);
+  history.variant =
+      add(std::move(ranges), passes::plan_numbers(cell_, history.last), launch, options);
   ++specializations_;
 }
 
@@ -142,8 +150,10 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
     variants_.erase(std::ranges::max_element(
         variants_, {}, [](const auto& variant) { return fixed_slots(variant->ranges); }));
   }
-  return variants_.emplace_back(std::make_shared<const Variant>(Variant{
-      std::move(ranges), std::move(plan), std::move(compiled.executable), std::move(legend)}));
+  const bool plan_serves_all = passes::plan_serves(cell_, plan, ranges);
+  return variants_.emplace_back(
+      std::make_shared<const Variant>(Variant{std::move(ranges), std::move(plan), plan_serves_all,
+                                              std::move(compiled.executable), std::move(legend)}));
 }
 
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {

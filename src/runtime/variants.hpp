@@ -18,6 +18,8 @@ namespace cellwise::runtime {
 struct Variant {
   Ranges ranges;
   passes::NumberPlan plan;
+  /// Every launch within the ranges may take this plan. Planning costs more than a small launch.
+  bool plan_serves_all = false;
   std::unique_ptr<backends::Executable> executable;
   /// Null where the code cannot fault.
   std::shared_ptr<const FaultLegend> legend;

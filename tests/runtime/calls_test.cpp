@@ -91,6 +91,24 @@ TEST_P(Calls, WholeScalarsMayLeaveTheRangeThatWasAssumed) {
   }
 }
 
+TEST(Variants, AResultDoesNotDependOnEarlierCalls) {
+  for (const std::string formula :
+       {"n + x", "n * n * n + x - n * n * n", "(n * 4099 + x) % 7", "n / (x + 3)",
+        "(n * 1.5 + x) | 0", "Math.floor(n * 70000.5) + x - Math.floor(n * 70000.5)",
+        "Math.floor((x + 9) / n)"}) {
+    const auto make = [&] {
+      return cw::js_kernel("function f(n) { const x = this.thread.x; return " + formula + "; }")
+          .on(cw::testing::shared_device("reference"))
+          .over({3});
+    };
+    const cw::JsKernel used = make();
+    for (const int n :
+         {32000, 32001, 1000, 1, 1 << 29, 16777217, 30000, -1001, -(1 << 30), 1290, 2}) {
+      EXPECT_EQ(used(n).read(), make()(n).read()) << formula << " of " << n;
+    }
+  }
+}
+
 TEST_P(Calls, ShapesAreNotBoundByTheDriver) {
   const auto index = index_kernel().on(device());
   EXPECT_TRUE(counts_up(index.over({20000, 2})()));

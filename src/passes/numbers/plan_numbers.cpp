@@ -39,9 +39,9 @@ double last_below(const Fact& bound, bool is_strict) {
 
 class Planner {
  public:
-  Planner(const Function& function, const Uniforms& uniforms)
+  Planner(const Function& function, const std::vector<Interval>& ranges)
       : function_(function),
-        uniforms_(uniforms),
+        ranges_(ranges),
         state_(function.insts.size() + function.variables.size()),
         copies_(function),
         checked_(function),
@@ -166,6 +166,11 @@ class Planner {
     return ruling;
   }
 
+  Fact uniform(int index) const {
+    const auto [low, high] = ranges_[index];
+    return Fact::whole(static_cast<double>(low), static_cast<double>(high));
+  }
+
   Fact source(const Inst& inst) const {
     const auto exactly = [](double number) { return Fact::whole(number, number); };
     if (inst.type == kNumber) return held(inst.id);
@@ -176,10 +181,10 @@ class Planner {
     }
     switch (inst.op) {
       case Op::Constant: return exactly(inst.id);
-      case Op::Cell: return up_to(std::max(uniforms_[slot::kSize + inst.id] - 1, 0));
+      case Op::Cell: return up_to(std::max(uniform(slot::kSize + inst.id).high - 1, 0.0));
       case Op::Read: return range_of(function_.parameters[inst.id].element.storage);
       case Op::Uniform:
-        return slot::is_whole(function_, inst.id) ? exactly(uniforms_[inst.id]) : Fact::any_int();
+        return slot::is_whole(function_, inst.id) ? uniform(inst.id) : Fact::any_int();
       default: return Fact::any_int();
     }
   }
@@ -365,7 +370,7 @@ class Planner {
   }
 
   const Function& function_;
-  const Uniforms& uniforms_;
+  const std::vector<Interval>& ranges_;
   FlowState state_;
   ValueMap<Copy> copies_;
   /// For a step, how many of the loops that are being swept keep its counter an Int.
@@ -380,10 +385,32 @@ class Planner {
   bool widened_ = false;
 };
 
+/// Whether narrower ranges could lead to no decision with other results.
+bool is_final(const Inst& inst, Decision decision) {
+  const auto [form, method] = decision;
+  if (form != Form::Float && form != Form::Int) return false;
+  if (inst.op == Op::Div) return method == Method::Real;
+  const bool rounds = inst.op >= Op::Floor && inst.op <= Op::Round && inst.type == kNumber;
+  if (rounds && form == Form::Float) return false;
+  return method == Method::Real || method == Method::Natural || method == Method::Signed ||
+         method == Method::Checked;
+}
+
 }  // namespace
 
 NumberPlan plan_numbers(const Function& cell, const Uniforms& uniforms) {
-  return contains(cell, cell.body, Op::ToNumber) ? Planner(cell, uniforms).run() : NumberPlan{};
+  if (!contains(cell, cell.body, Op::ToNumber)) return {};
+  std::vector<Interval> points(uniforms.size());
+  std::ranges::transform(uniforms, points.begin(), Interval::point);
+  return Planner(cell, points).run();
+}
+
+bool plan_serves(const Function& cell, const NumberPlan& plan,
+                 const std::vector<Interval>& ranges) {
+  for (std::size_t i = 0; i < plan.decisions.size(); ++i) {
+    if (!is_final(cell.insts[i], Decision::unpack(plan.decisions[i]))) return false;
+  }
+  return plan.decisions.empty() || Planner(cell, ranges).run() == plan;
 }
 
 }  // namespace cellwise::passes
