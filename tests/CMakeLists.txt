@@ -40,6 +40,7 @@ cellwise_add_tests(runtime)
 cellwise_add_tests(trace)
 
 find_package(nlohmann_json REQUIRED)
+cellwise_add_tests(js)
 cellwise_add_tests(language nlohmann_json::nlohmann_json)
 cellwise_add_tests(drivers)
 

@@ -97,7 +97,7 @@ std::string quote(Span span) {
 std::string suggest(std::string_view name, const std::vector<std::string>& candidates,
                     std::string otherwise) {
   if (name.size() > kLongestQuote) return otherwise;
-  std::size_t least = name.size() / 4 + 1;
+  std::size_t least = (name.size() + 1) / 4 + 1;
   for (const std::string& candidate : candidates) {
     if (const std::size_t distance = edit_distance(name, candidate); distance < least) {
       least = distance;

@@ -24,6 +24,7 @@ class ShapeFinder {
     int variable = -1;
     Value loop;
     int assignments_before = 0;
+    bool precedes_steps = false;
   };
 
   void block(const Block& values, Value loop, bool is_certain) {
@@ -45,7 +46,7 @@ class ShapeFinder {
   void access(Value value, Value loop, bool is_certain) {
     const Inst& inst = function_[value];
     if (inst.op == Op::Get || inst.op == Op::GetAt) {
-      reads_[value] = {inst.id, loop, assignments_[inst.id]};
+      reads_[value] = {inst.id, loop, assignments_[inst.id], loop && !is_stepped(inst.id, loop)};
       return;
     }
     const Value stored = inst.operands.back();
@@ -58,6 +59,11 @@ class ShapeFinder {
       changes.only_steps = changes.only_steps && step;
       if (changes.only_steps) changes.steps.push_back(*step);
     }
+  }
+
+  bool is_stepped(int variable, Value loop) const {
+    const std::map<int, Changes>& variables = shapes_.at(loop).variables;
+    return variables.contains(variable) && !variables.at(variable).steps.empty();
   }
 
   std::optional<Step> as_step(Value stored, int variable, Value loop, bool is_certain) const {
@@ -81,12 +87,14 @@ class ShapeFinder {
     if (!exits(branch.body) && !exits(branch.otherwise)) return;
     for (const auto [op, left, right] :
          implied_relations(function_, branch.operands[0], !exits(branch.body))) {
-      if (op != Op::Lt && op != Op::Le) continue;
-      for (const bool is_upper : {true, false}) {
-        const Read& read = reads_[is_upper ? left : right];
+      if (op == Op::Eq) continue;
+      for (const bool is_left : {true, false}) {
+        const Read& read = reads_[is_left ? left : right];
         if (read.loop != loop || function_.variables[read.variable].length > 0) continue;
-        shapes_[loop].variables[read.variable].guards.push_back(
-            {is_upper ? right : left, is_upper, op == Op::Lt});
+        std::vector<Guard>& guards = shapes_[loop].variables[read.variable].guards;
+        const Value bound = is_left ? right : left;
+        guards.push_back({op, bound, is_left, read.precedes_steps});
+        if (op == Op::Ne) guards.push_back({op, bound, !is_left, read.precedes_steps});
       }
     }
   }

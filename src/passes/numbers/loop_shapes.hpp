@@ -31,11 +31,14 @@ struct Step {
   bool is_certain = false;
 };
 
-/// No round is completed unless the variable is below `bound`, or above it.
+/// No round is completed unless `variable op bound`, or for a lower guard `bound op variable`.
 struct Guard {
+  /// Lt, Le or Ne.
+  ir::Op op = ir::Op::Lt;
   ir::Value bound;
   bool is_upper = true;
-  bool is_strict = true;
+  /// It tests the value that the round began with.
+  bool precedes_steps = false;
 };
 
 struct Changes {

@@ -318,8 +318,13 @@ class Planner {
         return guard.is_upper ? each : Fact{each.kind, -each.high, -each.low};
       };
       if (upward(directions).low < 0) continue;
-      const double last = last_below(upward(fact(guard.bound)), guard.is_strict);
+      const Fact bound = upward(fact(guard.bound));
       const Fact pace = upward(stride.per_round);
+      // `!==` stops only a counter that cannot miss its bound.
+      const bool cannot_miss = bound.is_whole() && bound.is_point() && pace.lies_in(1, 1) &&
+                               upward(entry).high <= bound.low - (guard.precedes_steps ? 0 : 1);
+      if (guard.op == Op::Ne && !cannot_miss) continue;
+      const double last = last_below(bound, guard.op != Op::Le);
       const Fact allowed =
           upward(Fact::whole(-kInfinity, std::max(upward(entry).high, last + pace.high)));
       stride.allowed = within(stride.allowed, allowed.low, allowed.high);

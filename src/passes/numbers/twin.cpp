@@ -10,13 +10,21 @@ using ir::Op;
 
 /// Wrapping moves a number by a multiple of 2^32, and rounding by far less than this.
 constexpr float kNear = 0x1p30F;
+constexpr std::int32_t kGreatestInt = std::numeric_limits<std::int32_t>::max();
 constexpr std::int32_t kLeastInt = std::numeric_limits<std::int32_t>::min();
 
 Expr is_near_zero(Expr x) { return x.apply(Op::Abs) < kNear; }
+Expr select_negated(Expr condition, Expr x) { return select(condition, -x, x); }
 Expr differs(Expr a, const auto& b) { return a.apply(Op::Ne, b); }
 
-Twin as_int(Method method, ir::Value bits) {
-  return {method == Method::Unsigned ? Form::Uint : Form::Int, bits};
+/// How to divide the bits.
+Op division_for(Method method, const Twin& a, const Twin& b) {
+  const bool both_unsigned = method == Method::Dual && a.form == Form::Uint && b.form == Form::Uint;
+  return method == Method::Unsigned || both_unsigned ? Op::UDiv : Op::Div;
+}
+
+Twin as_quotient(Op division, ir::Value bits) {
+  return {division == Op::UDiv ? Form::Uint : Form::Int, bits};
 }
 
 }  // namespace
@@ -49,6 +57,7 @@ Expr TwinArithmetic::is_int(const Twin& a) {
 }
 
 Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
+  if (division_for(Method::Dual, a, b) == Op::UDiv) return differs(bits(b), 0);
   Expr can = is_int(a);
   can = can & is_int(b);
   can = can & differs(bits(b), 0);
@@ -73,10 +82,12 @@ Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const T
   if (!result.is_int()) result.real = builder_.op(op, {real(a), real(b)});
 
   if (decision.method == Method::Checked) {
-    const Expr sum = expr(result.bits);
-    const Expr turned = sum ^ bits(a);
-    const Expr against = op == Op::Add ? sum ^ bits(b) : expr(a.bits) ^ b.bits;
-    builder_.fault((turned & against) < 0,
+    // With a constant step this folds to one comparison.
+    const Expr step = op == Op::Add ? bits(b) : -bits(b);
+    const Expr rises = step > 0;
+    const Expr too_high = bits(a) > -step + kGreatestInt;
+    const Expr too_low = bits(a) < -step + kLeastInt;
+    builder_.fault(ir::select(rises, too_high, too_low),
                    "a counter left the 32-bit range, from {detail}: end its loop sooner", a.bits);
   } else if (result.form == Form::Wide && op != Op::Mul && a.is_int() && b.is_int()) {
     // The difference of two large Ints is small and exact, though their reals are not.
@@ -93,25 +104,26 @@ Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const T
 Twin TwinArithmetic::divide(Decision decision, const Twin& a, const Twin& b) {
   const ir::Value rounded = builder_.op(Op::Div, {real(a), real(b)});
   if (decision.method == Method::Real) return {.real = rounded};
-  const Op op = decision.method == Method::Unsigned ? Op::UDiv : Op::Div;
+  const Op op = division_for(decision.method, a, b);
   const Expr quotient = expr(builder_.op(op, {bits(a), bits(b)}));
   const Expr product = quotient * bits(b);
   Expr is_whole = equal(product, bits(a));
   if (decision.method == Method::Dual) is_whole = is_whole & can_divide(a, b);
-  return select(decision.form, is_whole, as_int(decision.method, quotient), {.real = rounded});
+  return select(decision.form, is_whole, as_quotient(op, quotient), {.real = rounded});
 }
 
 Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const Twin& b) {
   const Expr x = bits(a);
   const Expr y = bits(b);
-  const bool is_natural = method == Method::Natural || method == Method::Unsigned;
-  Expr quotient = x.apply(method == Method::Unsigned ? Op::UDiv : Op::Div, y);
+  const Op division = division_for(method, a, b);
+  const bool is_natural = method == Method::Natural || division == Op::UDiv;
+  Expr quotient = x.apply(division, y);
   if (op == Op::Ceil || (op == Op::Floor && !is_natural)) {
     Expr is_short = differs(quotient * y, x);
     if (!is_natural) is_short = is_short & (op == Op::Floor ? (x ^ y) < 0 : (x ^ y) >= 0);
     quotient = ir::select(is_short, quotient + (op == Op::Floor ? -1 : 1), quotient);
   }
-  const Twin exact = as_int(method, quotient);
+  const Twin exact = as_quotient(division, quotient);
   if (method != Method::Dual) return exact;
   const Expr rounded = expr(builder_.op(Op::Div, {real(a), real(b)})).apply(op);
   return either(can_divide(a, b), exact, rounded);
@@ -126,7 +138,7 @@ Expr TwinArithmetic::reduce(const Twin& a, Expr divisor) {
   const Expr taken = ir::select(is_small, modulus.like(0), count * modulus);
   const Expr rest = (bits(a) - taken) % modulus;
   const Expr is_negative = x < 0;
-  const Expr toward_sign = ir::select(is_negative, -modulus, modulus);
+  const Expr toward_sign = select_negated(is_negative, modulus);
   const Expr is_opposite = (rest ^ toward_sign) < 0;
   const Expr keeps_sign = is_small | equal(rest, 0);
   return ir::select(is_opposite & !keeps_sign, rest + toward_sign, rest);
@@ -142,8 +154,11 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
     case Method::Dual: break;
     default: return {Form::Int, bits(a) % y};
   }
-  if (a.form == Form::Int && b.form == Form::Int) {
-    const Twin exact{Form::Int, bits(a) % y};
+  if (a.is_int() && b.is_int()) {
+    const Expr x = bits(a);
+    const Expr modulus = b.form == Form::Int ? y.apply(Op::Abs) : y;
+    const Expr rest = (a.form == Form::Int ? x.apply(Op::Abs) : x).apply(Op::URem, modulus);
+    const Twin exact{a.form, a.form == Form::Int ? select_negated(x < 0, rest) : rest};
     const Expr is_defined = differs(y, 0);
     return either(is_defined, exact, builder_.real(std::numeric_limits<float>::quiet_NaN()));
   }
@@ -152,7 +167,10 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   can = can & is_int(b);
   can = can & (y.apply(Op::Abs) > 0);
   const Twin exact{Form::Int, reduce(a, y)};
-  return either(can, exact, builder_.op(Op::Rem, {real(a), real(b)}));
+  const Expr size = real(a).apply(Op::Abs);
+  const Expr is_unchanged = size < real(b).apply(Op::Abs);
+  const Twin rounded{.real = builder_.op(Op::Rem, {real(a), real(b)})};
+  return select(Form::Mixed, can, exact, select(Form::Mixed, is_unchanged, a, rounded));
 }
 
 Expr TwinArithmetic::compare(Op op, Method method, const Twin& a, const Twin& b) {
@@ -208,7 +226,7 @@ Twin TwinArithmetic::unary(Op op, Decision decision, const Twin& a) {
     const Expr x = bits(a);
     const Expr in_range = is_in_range(a);
     const Expr is_negative = expr(builder_.op(Op::Select, {in_range, x < 0, real(a) < 0}));
-    result.bits = ir::select(is_negative, -x, x);
+    result.bits = select_negated(is_negative, x);
   }
   return result;
 }

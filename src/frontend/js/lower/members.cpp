@@ -1,6 +1,6 @@
 // `object.name` and `array[index]`, read and assigned to.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/js/lower/lowering.hpp"
 
@@ -78,7 +78,7 @@ void Lowering::refuse_property(const Operand& object, const Operand& key) const 
   if (const auto* builtin = object.value.as<Builtin>()) {
     names = builtin_properties(builtin->path);
     fix = builtin->path == "this.constants" ? "Give the kernel a constant of that name."
-                                            : "See the kernel language's page for what it has.";
+                                            : fmt::format("It has {}.", fmt::join(names, ", "));
   } else if (Memory::is_array(object.value)) {
     names = {"length"};
     fix = "Pick an element by its index, as in '[0]'.";
