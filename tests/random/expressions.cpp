@@ -220,8 +220,10 @@ Term Generator::fit(Term term, const Domain& domain) {
   };
   const auto [low, high] = domain.range;
   if (low < 0 && !dice_.percent(25)) {
-    return out_.apply(Op::Rem,
-                      {term, number(std::min(-low, high) - (high > 3 ? dice_.between(0, 1) : 0))});
+    // Any other divisor of a float takes hundreds of instructions, which are slow to compile.
+    const std::int64_t most = std::min(-low, high);
+    const bool plain = real || most < 4 || dice_.percent(50);
+    return out_.apply(Op::Rem, {term, number(plain ? std::bit_floor(most + 0ULL) : most - 1)});
   }
   if (!real && dice_.percent(60)) {
     return out_.apply(Op::And, {term, number(std::bit_floor(high + 1ULL) - 1)});

@@ -134,7 +134,10 @@ void Generator::choose_outputs() {
 void Generator::write_body() {
   Builder& builder = out_.builder();
   whole_body_ = builder.open(Op::Scope);
-  if (dice_.percent(55)) {
+  const int family = dice_.weighted({4, 9, 7});
+  if (family == 0) {
+    rearrangement();
+  } else if (family == 1) {
     // With little around it, so that the passes for long sums and for stencils take it.
     if (dice_.percent(30)) statements(2);
     reduction();

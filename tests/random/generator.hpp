@@ -101,6 +101,7 @@ class Generator {
   void counted_loop(const Term& count, int first, int step, const Writer::Body& body);
   Writer::Round round_of(const Term& count, const Writer::Body& body);
   int most_rounds() const;
+  void rearrangement();
   void reduction();
   Term contraction_term();
   Term stencil_term();

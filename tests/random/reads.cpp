@@ -28,7 +28,7 @@ Term Generator::read(int depth) {
     const Axis counter = dice_.pick(visible_.counters);
     axes[dice_.between(0, std::ssize(axes) - 1)] = counter;
   }
-  if (dice_.percent(25)) std::swap(axes.front(), axes.back());
+  if (dice_.percent(35)) std::swap(axes.front(), axes.back());
   if (axes.size() > 1 && dice_.percent(20)) axes.pop_back();
   if (dice_.percent(10)) {
     const int length = dice_.between(1, 4);

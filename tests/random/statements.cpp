@@ -152,6 +152,16 @@ void Generator::loop(const Writer::Body& body) {
   counted_loop(count, first, dice_.pick({1, 1, 1, 1, 2, -1, -3}), body);
 }
 
+/// A few reads and no loop, as in a transposition or a step of a simulation.
+void Generator::rearrangement() {
+  for (int edges = dice_.weighted({6, 2, 1}); edges > 0; --edges) {
+    out_.branch(any(kBool, 0), [&] { nested([&] { write_return(); }); });
+  }
+  for (int reads = dice_.between(1, 5); reads > 0; --reads) {
+    visible_.constants.push_back(out_.named(read(-1)));
+  }
+}
+
 /// Sums, minima and maxima over a long loop, or over a window around the cell.
 void Generator::reduction() {
   const Dice::Branch own(dice_);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <exception>
 #include <set>
@@ -21,6 +22,11 @@ namespace {
 
 using namespace ir;
 
+/// More than any cache holds.
+constexpr int kManyCells = 1 << 24;
+/// Mesa takes many seconds to compile more instructions than this.
+constexpr std::size_t kMostInSoftware = 2500;
+
 std::string choose_schedule(Dice& dice, const Target& target) {
   const std::string lane_axis = dice.pick({"x", "x", "x", "x", "x", "y", "parts"});
   std::string schedule = "lanes=" + lane_axis + " ";
@@ -37,6 +43,7 @@ std::string choose_schedule(Dice& dice, const Target& target) {
     const std::initializer_list<int> lanes{4, 8, 16, 16, 32, 1, 2, 64};
     const std::initializer_list<int> copies{1, 1, 2, 2, 3, 4, 6};
     maybe(90, "block", [&] { return along_y ? pair(copies, lanes) : pair(lanes, copies); });
+    maybe(10, "block", [&] { return fmt::format("{0}x{0}", dice.pick({4, 8, 16})); });
     maybe(70, "group", [&] { return pair({1, 2, 3, 8}, {1, 2, 5, 16}); });
     maybe(75, "stage", [&] { return dice.pick({1, 1, 1, 0}); });
   } else {
@@ -64,6 +71,10 @@ passes::Assumptions choose_assumptions(Dice& dice, const Function& cell, const U
       continue;
     earlier[index] = dice.pick({1024, 4096, 1000, 77});
     if (index < slot::kBegin) {
+      const int others = earlier[(index + 1) % 3] * earlier[(index + 2) % 3];
+      earlier[index] = std::max(
+          dice.percent(40) ? kManyCells / others : std::min(earlier[index], kManyCells / others),
+          2);
       earlier[slot::kBegin + index] = 0;
       earlier[slot::kEnd + index] = earlier[index];
     }
@@ -130,7 +141,11 @@ class Trial {
       stage_ = forced ? "a forced schedule" : "the default schedule";
       assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
       schedule_ = forced ? choose_schedule(dice_, target_) : "";
-      const passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
+      passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
+      if (target_.software && lowered.program.insts.size() > kMostInSoftware) {
+        schedule_ = lowered.schedule + " block=2x1 unroll=1 stage=0";
+        lowered = passes::lower(cell, assumed_, target_, schedule_);
+      }
       verify(lowered.program, "lower");
       schedule_ = lowered.schedule;
       const Results actual = launch(backend_, lowered.program, specimen_);
