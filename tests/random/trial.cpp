@@ -27,7 +27,7 @@ constexpr int kManyCells = 1 << 24;
 /// Mesa takes many seconds to compile more instructions than this.
 constexpr std::size_t kMostInSoftware = 2500;
 
-std::string choose_schedule(Dice& dice, const Target& target) {
+std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) {
   const std::string lane_axis = dice.pick({"x", "x", "x", "x", "x", "y", "parts"});
   std::string schedule = "lanes=" + lane_axis + " ";
   const auto maybe = [&](int chance, std::string_view name, const auto& value) {
@@ -40,10 +40,11 @@ std::string choose_schedule(Dice& dice, const Target& target) {
   };
   if (target.kind == Target::Kind::Cpu) {
     const bool along_y = lane_axis == "y";
-    const std::initializer_list<int> lanes{4, 8, 16, 16, 32, 1, 2, 64};
+    const int width = target.vector_lanes;
+    const std::initializer_list<int> lanes{width, width, width, 2 * width, 4 * width, width / 2, 2, 1};
     const std::initializer_list<int> copies{1, 1, 2, 2, 3, 4, 6};
     maybe(90, "block", [&] { return along_y ? pair(copies, lanes) : pair(lanes, copies); });
-    maybe(10, "block", [&] { return fmt::format("{0}x{0}", dice.pick({4, 8, 16})); });
+    maybe(size < 60 ? 30 : 0, "block", [&] { return fmt::format("{0}x{0}", width); });
     maybe(70, "group", [&] { return pair({1, 2, 3, 8}, {1, 2, 5, 16}); });
     maybe(75, "stage", [&] { return dice.pick({1, 1, 1, 0}); });
   } else {
@@ -140,7 +141,7 @@ class Trial {
       const Dice::Branch branch(dice_);
       stage_ = forced ? "a forced schedule" : "the default schedule";
       assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
-      schedule_ = forced ? choose_schedule(dice_, target_) : "";
+      schedule_ = forced ? choose_schedule(dice_, target_, specimen_.cell.insts.size()) : "";
       passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
       if (target_.software && lowered.program.insts.size() > kMostInSoftware) {
         schedule_ = lowered.schedule + " block=2x1 unroll=1 stage=0";
