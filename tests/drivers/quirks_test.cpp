@@ -109,6 +109,30 @@ TEST_P(Quirks, NanDiffersFromItself) {
       ElementsAre(5, 2));
 }
 
+TEST_P(Quirks, TheOppositeOfAComparisonHoldsForNan) {
+  for (const std::string statements : {
+           "return !(a < b) ? 1 : 0;",
+           "return !(a <= b) && b > 0 ? 1 : 0;",
+           "return !(a < b && b > 0) ? 1 : 0;",
+           "return !(a > b || a <= b) ? 1 : 0;",
+           "return !(Math.abs(a) <= 3e38) ? 1 : 0;",
+           "return (a < b) === (b < 0) ? 1 : 0;",
+           "return a < b ? 0 : 1;",
+           "return +!(a >= b);",
+           "if (a < b) return bs[5]; return bs[0];",
+           "let r = 0; if (a < b) {} else { r = bs[0]; } return r;",
+           "let n = 1; while (a < b) { b -= 1; if (++n > 9) break; } return n;",
+           "let n = -3; for (; n < b; n++) { if (a > n) break; } return n;",
+           "let n = 0; for (let i = 0; i < b; i++) { if (a <= i) continue; n += bs[i]; } return n;",
+       }) {
+    const auto kernel =
+        cw::js_kernel("function f(as, bs) { let a = as[0], b = bs[0]; " + statements + " }");
+    EXPECT_THAT(kernel(device().upload<float>({kNan}), device().upload<float>({1})).read(),
+                ElementsAre(1))
+        << statements;
+  }
+}
+
 TEST_P(Quirks, LoopsAreNeverCutShortInSilence) {
   // The counts come from memory and the step depends on the sum, so no pass can shorten the loops.
   const auto nested = cw::js_kernel(R"(function count(n) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backends/gles/worker.hpp"
+#include "backends/gpu/finish_at_exit.hpp"
 #include "backends/gpu/shader_device.hpp"
 
 namespace cellwise::gl {
@@ -99,10 +100,10 @@ void GLAPIENTRY note_message(GLenum source, GLenum type, GLuint /*id*/, GLenum /
 // Flushing when idle starts queued work without anybody waiting for it.
 Driver::Driver(ContextOptions options)
     : worker_(std::make_unique<Worker>([this] {
-        if (own_) glFlush();
+        if (!backends::is_exiting() && own_) glFlush();
       })) {
   worker_->run([&] {
-    own_.emplace(options.debug);
+    own_ = std::make_unique<HeadlessContext>(options.debug);
     try {
       capabilities_ = capabilities_of_current();
     } catch (...) {
@@ -124,6 +125,12 @@ Driver::Driver() : adopted_(current_context()) {
 
 Driver::~Driver() {
   if (!worker_) return;
+  if (backends::is_exiting()) {
+    // Even the end of the context's thread would call the driver.
+    static_cast<void>(own_.release());
+    static_cast<void>(worker_.release());
+    return;
+  }
   worker_->post([this] { own_.reset(); });
   worker_.reset();
 }
@@ -167,6 +174,7 @@ void Driver::post(Calls calls) {
 }
 
 void Driver::dispose(Calls calls) noexcept {
+  if (backends::is_exiting()) return;
   if (worker_ && !worker_->is_this_thread()) return worker_->post(std::move(calls));
   if (worker_ || current_context() == adopted_) return calls();
   const std::scoped_lock lock(disposals_mutex_);

@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -78,7 +77,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   std::mutex disposals_mutex_;
   std::vector<Calls> disposals_;
 
-  std::optional<HeadlessContext> own_;
+  std::unique_ptr<HeadlessContext> own_;
   std::unique_ptr<Worker> worker_;
 };
 

@@ -1,5 +1,8 @@
 #include "backends/gpu/finish_at_exit.hpp"
 
+#include <unistd.h>
+
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -19,6 +22,8 @@ OpenBackends& open_backends() {
   return open;
 }
 
+std::atomic<bool> exiting = false;
+
 struct Finisher {
   ~Finisher() {
     const std::scoped_lock lock(open_backends().mutex);
@@ -29,16 +34,20 @@ struct Finisher {
         continue;  // Nobody is left to tell.
       }
     }
+    exiting = true;
   }
 };
 
 // The main thread's own variables end before any global does, whenever that was made.
 [[maybe_unused]] const bool kFinisherInstalled = [] {
+  if (gettid() != getpid()) return false;
   thread_local const Finisher finisher;
   return true;
 }();
 
 }  // namespace
+
+bool is_exiting() { return exiting; }
 
 FinishAtExit::FinishAtExit(Backend& backend) : backend_(&backend) {
   const std::scoped_lock lock(open_backends().mutex);

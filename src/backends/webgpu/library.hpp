@@ -9,6 +9,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "backends/gpu/finish_at_exit.hpp"
+
 // clang-format off
 #define CELLWISE_WGPU_FUNCTIONS(X) \
   X(CreateInstance) X(InstanceEnumerateAdapters) X(AdapterGetInfo) X(AdapterInfoFreeMembers) \
@@ -48,8 +50,10 @@ struct Library {
 const Library& wgpu();
 
 struct Release {
-#define CELLWISE_OBJECT(name) \
-  void operator()(WGPU##name object) const { wgpu().name##Release(object); }
+#define CELLWISE_OBJECT(name)                                  \
+  void operator()(WGPU##name object) const {                   \
+    if (!backends::is_exiting()) wgpu().name##Release(object); \
+  }
   CELLWISE_WGPU_OBJECTS(CELLWISE_OBJECT)
 #undef CELLWISE_OBJECT
 };
