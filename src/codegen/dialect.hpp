@@ -45,7 +45,7 @@ class Dialect {
   virtual std::string counter(const std::string& name) const = 0;
 
   /// Everything up to and including the uniform block.
-  virtual std::string preamble(int uniform_binding, int uniform_vectors) const = 0;
+  virtual std::string preamble(MathMode math, int uniform_binding, int uniform_vectors) const = 0;
   virtual std::string global(const GlobalArray& array) const = 0;
   /// Up to the opening brace of `main`.
   virtual std::string entry_point(const ir::Extent3& threads) const = 0;

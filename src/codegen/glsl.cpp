@@ -63,13 +63,15 @@ class Glsl final : public Dialect {
 
   std::string counter(const std::string& name) const override { return "int " + name + " = 0"; }
 
-  std::string preamble(int /*uniform_binding*/, int uniform_vectors) const override {
+  std::string preamble(MathMode math, int /*uniform_binding*/, int uniform_vectors) const override {
+    // NVIDIA's compiler otherwise takes !(a < b) to be a >= b, so that `while (NaN < b)` runs.
+    const char* keep_nans = math == MathMode::Fast ? "" : "#pragma optionNV(fastmath off)\n";
     return fmt::format(
-        "#version 310 es\n"
+        "#version 310 es\n{}"
         "precision highp float;\n"
         "precision highp int;\n\n"
         "uniform ivec4 {}[{}];",
-        kUniformBlockName, uniform_vectors);
+        keep_nans, kUniformBlockName, uniform_vectors);
   }
 
   std::string global(const GlobalArray& array) const override {

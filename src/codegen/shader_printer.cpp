@@ -62,7 +62,8 @@ class ShaderPrinter {
   }
 
   std::string run() {
-    line(dialect_.preamble(static_cast<int>(plan_.bindings.size()), plan_.uniform_vectors));
+    line(dialect_.preamble(program_.math, static_cast<int>(plan_.bindings.size()),
+                           plan_.uniform_vectors));
     global_arrays();
     for (const ir::NativeFunction& native : program_.natives) {
       if (native.language == dialect_.language()) line("\n" + native.source);
