@@ -221,6 +221,12 @@ TEST(Limits, RefuseWhatWouldExhaustTheStackOrMemory) {
   };
   EXPECT_THAT(refusal(helpers(1000, "f{}(v)")), HasSubstr("inlined, the kernel is nested"));
   EXPECT_THAT(refusal(helpers(50, "f{0}(v) + f{0}(v)")), HasSubstr("operations"));
+  EXPECT_THAT(
+      refusal("const o0 = [1];" +
+              repeat(kFar,
+                     [](int i) { return fmt::format("const o{} = {{ inner: o{} }};", i + 1, i); }) +
+              fmt::format("let v = o{}; v = v; return 1", kFar)),
+      HasSubstr("objects that hold each other"));
   EXPECT_THAT(refusal("return new Array(1e9)[0]"), HasSubstr("holds at most"));
   EXPECT_THAT(refusal(std::string(js::kMaxSourceBytes, ' ')), HasSubstr("bytes"));
 }

@@ -11,12 +11,9 @@
 namespace cellwise::js {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// How much of a long line, such as a minifier's, is shown on each side of the caret.
 constexpr std::size_t kContext = 60;
 constexpr std::size_t kLongestQuote = 48;
-
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 std::size_t count_characters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);
@@ -81,12 +78,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string locate(Span span) {
-  const std::string& text = span.source->text;
-  int line = 1;
-  for (std::size_t i = 0; i < span.begin; ++i) {
-    if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n')) ++line;
-  }
-  return fmt::format("{}:{}:{}", span.source->name, line, count_characters(line_before(span)) + 1);
+  return fmt::format("{}:{}:{}", span.source->name, span.line, span.column);
 }
 
 std::string quote(Span span) {

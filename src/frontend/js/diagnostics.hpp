@@ -9,18 +9,25 @@
 
 namespace cellwise::js {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+inline bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
 /// Bytes of a source text.
 struct Span {
   const Source* source = nullptr;
   std::size_t begin = 0;
   std::size_t end = 0;
+  /// Of `begin`. Columns count characters.
+  int line = 1;
+  int column = 1;
 
   std::string_view text() const {
     return std::string_view(source->text).substr(begin, end - begin);
   }
 };
 
-/// Such as "blur.js:3:14". Columns count characters.
+/// Such as "blur.js:3:14".
 std::string locate(Span span);
 
 /// The text in quotes, on one line and shortened if it is long.

@@ -22,12 +22,14 @@ class FlowState {
   /// Where paths that set out from one point come together.
   struct Meeting {
     std::size_t start = 0;
+    /// How much of `touched_` the paths so far have covered.
+    std::size_t covered = 0;
     int paths = 0;
-    /// With the number of paths that changed each.
-    std::map<int, std::pair<Entry, int>> changes;
+    /// Joined over the paths. The flag says that earlier paths left it as it was at the start.
+    std::map<int, std::pair<Entry, bool>> changes;
   };
 
-  explicit FlowState(std::size_t size) : entries_(size), seen_(size) {}
+  explicit FlowState(std::size_t size) : entries_(size) {}
 
   const Entry& operator[](int key) const { return entries_[key]; }
   /// Not logged, for what has one definition.
@@ -35,24 +37,29 @@ class FlowState {
   void assign(int key, const Fact& fact) { change(key, {fact, ++clock_}); }
   void refine(int key, const Fact& fact) { change(key, {fact, entries_[key].version}); }
 
-  Meeting fork() const { return {log_.size()}; }
+  Meeting fork() const { return {log_.size(), touched_.size()}; }
   /// The current path, if it is reachable, goes there.
   void arrive(Meeting& meeting);
   /// Back to where the paths set out.
   void rewind(const Meeting& meeting);
   void meet(const Meeting& meeting);
 
+  /// Back to where all variables are zero. What was defined stays.
+  void restart();
+
   bool reachable = true;
 
  private:
   void change(int key, const Entry& entry) {
     log_.emplace_back(key, std::exchange(entries_[key], entry));
+    touched_.push_back(key);
   }
   Entry merge(const Entry& a, const Entry& b);
 
   std::vector<Entry> entries_;
   std::vector<std::pair<int, Entry>> log_;
-  std::vector<int> seen_;
+  /// The keys of all changes and of their undoing, in order.
+  std::vector<int> touched_;
   int clock_ = 0;
 };
 

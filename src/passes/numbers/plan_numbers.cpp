@@ -94,10 +94,8 @@ class Planner {
   /// Whether it learnt anything about a loop.
   bool sweep() {
     changed_ = false;
-    const FlowState::Meeting start = state_.fork();
-    state_.reachable = true;
+    state_.restart();
     block(function_.body);
-    state_.rewind(start);
     return changed_;
   }
 

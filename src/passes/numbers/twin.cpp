@@ -19,8 +19,8 @@ Expr differs(Expr a, const auto& b) { return a.apply(Op::Ne, b); }
 
 /// How to divide the bits.
 Op division_for(Method method, const Twin& a, const Twin& b) {
-  const bool both_unsigned = method == Method::Dual && a.form == Form::Uint && b.form == Form::Uint;
-  return method == Method::Unsigned || both_unsigned ? Op::UDiv : Op::Div;
+  const bool may_be_unsigned = method == Method::Dual && a.form == Form::Uint && b.is_int();
+  return method == Method::Unsigned || may_be_unsigned ? Op::UDiv : Op::Div;
 }
 
 Twin as_quotient(Op division, ir::Value bits) {
@@ -57,7 +57,9 @@ Expr TwinArithmetic::is_int(const Twin& a) {
 }
 
 Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
-  if (division_for(Method::Dual, a, b) == Op::UDiv) return differs(bits(b), 0);
+  if (division_for(Method::Dual, a, b) == Op::UDiv) {
+    return b.form == Form::Uint ? differs(bits(b), 0) : bits(b) > 0;
+  }
   Expr can = is_int(a);
   can = can & is_int(b);
   can = can & differs(bits(b), 0);

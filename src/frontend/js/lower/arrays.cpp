@@ -38,8 +38,8 @@ bool misses(const Number& index, std::ptrdiff_t length) {
 }  // namespace
 
 const Field* Record::find(const std::string& name) const {
-  const auto found = std::ranges::find(fields, name, &Field::name);
-  return found == fields.end() ? nullptr : &*found;
+  const auto found = positions.find(name);
+  return found == positions.end() ? nullptr : &fields[found->second];
 }
 
 Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage,
@@ -62,6 +62,7 @@ Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage
 Object Memory::new_record(std::vector<Field> fields, bool is_list, Lessons::Site site) {
   Record& record =
       records_.emplace_back(Record{{}, std::move(fields), is_list, regions_.current()});
+  for (std::size_t i = 0; const Field& field : record.fields) record.positions[field.name] = i++;
   add_original(record, site, Object{&record});
   return {&record};
 }
@@ -178,6 +179,7 @@ std::vector<Operand> Memory::elements(const Operand& array, const Node& reader) 
   }
   std::vector<Operand> result;
   for (int i = 0; i < count.known; ++i) {
+    const Budget::Step step(budget_, array.span);
     result.push_back({element(value, {.known = static_cast<double>(i)}, reader), array.span});
   }
   return result;
@@ -354,12 +356,15 @@ Value Memory::hold(const Value& value) {
 }
 
 void Memory::share(const Value& value) {
-  const Value& reference = value.as_reference();
-  if (const auto* local = reference.as<Local>()) local->table->shared = true;
-  const auto* object = reference.as<Object>();
-  if (object == nullptr || std::exchange(object->record->shared, true)) return;
-  for (const Field& field : object->record->fields) {
-    share(field.slot != nullptr ? field.slot->copy.value_or(Value{}) : field.value);
+  for (std::vector<Value> pending{value}; !pending.empty();) {
+    const Value reference = pending.back().as_reference();
+    pending.pop_back();
+    if (const auto* local = reference.as<Local>()) local->table->shared = true;
+    const auto* object = reference.as<Object>();
+    if (object == nullptr || std::exchange(object->record->shared, true)) continue;
+    for (const Field& field : object->record->fields) {
+      pending.push_back(field.slot != nullptr ? field.slot->copy.value_or(Value{}) : field.value);
+    }
   }
 }
 

@@ -43,7 +43,7 @@ std::vector<int> literal_shape(const Node& node) {
 }  // namespace
 
 Value Lowering::evaluate(const Node& node, Use use) {
-  const Visit visit(*this, node);
+  const Budget::Step step(budget_, node.span);
   switch (node.kind) {
     case Kind::Number: return Number{.known = node.number};
     case Kind::Boolean: return Boolean{.known = node.number != 0};
@@ -132,6 +132,7 @@ Value Lowering::object_literal(const Node& node) {
       add(*part, key_name(first), evaluate((*part)[1]));
     } else if (const auto* object = first.value.as_reference().as<Object>()) {
       for (const Field& field : object->record->fields) {
+        const Budget::Step step(budget_, part->span);
         add(*part, field.name, *memory_.field(*object, field.name, *part));
       }
     } else {

@@ -5,30 +5,12 @@
 #include <limits>
 #include <utility>
 
-#include "frontend/js/limits.hpp"
-
 namespace cellwise::js {
 
 constexpr int kMaxComponents = 4;
 
 Lowering::Lowering(const Program& program, const Signature& signature, Lessons& lessons)
     : program_(program), signature_(signature), lessons_(lessons) {}
-
-Lowering::Visit::Visit(Lowering& lowering, const Node& node) : lowering_(lowering) {
-  if (++lowering.depth_ > kMaxInlinedNesting) {
-    refuse(node.span,
-           fmt::format("with its helpers inlined, the kernel is nested more than {} deep",
-                       kMaxInlinedNesting),
-           "Shorten the chain of helpers that call each other.");
-  }
-  if (std::max<std::size_t>(++lowering.visited_, lowering.function_.insts.size()) >
-      kMaxInlinedSize) {
-    refuse(node.span,
-           fmt::format("with its helpers inlined, the kernel has more than {} operations",
-                       kMaxInlinedSize),
-           "Each call makes a copy of its helper: use a loop in place of repeated calls.");
-  }
-}
 
 Lessons::Site Lowering::site(const Node& node, const std::string& part) {
   return lessons_.site(memory_.context, &node, part);

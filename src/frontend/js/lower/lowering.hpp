@@ -73,17 +73,6 @@ class Lowering {
     Operand key;
   };
 
-  /// Counts a node against the limits while it is being lowered.
-  class Visit {
-   public:
-    Visit(Lowering& lowering, const Node& node);
-    Visit(const Visit&) = delete;
-    ~Visit() { --lowering_.depth_; }
-
-   private:
-    Lowering& lowering_;
-  };
-
   // ---- lowering.cpp: the kernel's arguments and result
 
   void declare_parameters();
@@ -208,7 +197,8 @@ class Lowering {
   ir::Builder builder_{function_};
   Arithmetic arithmetic_{builder_};
   Regions regions_{builder_};
-  Memory memory_{builder_, arithmetic_, regions_, lessons_};
+  Budget budget_{function_};
+  Memory memory_{builder_, arithmetic_, regions_, budget_, lessons_};
   ir::RandomStream random_;
 
   /// Top-level constants are computed here, when they are first needed.
@@ -226,8 +216,6 @@ class Lowering {
   /// Stands if nothing is learnt in this attempt.
   std::function<void()> postponed_refusal_;
   bool reachable_ = true;
-  int depth_ = 0;
-  int visited_ = 0;
 };
 
 }  // namespace cellwise::js

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frontend/js/lower/arithmetic.hpp"
+#include "frontend/js/lower/budget.hpp"
 #include "frontend/js/lower/copy_check.hpp"
 #include "frontend/js/lower/lessons.hpp"
 #include "frontend/js/lower/regions.hpp"
@@ -67,6 +68,7 @@ struct Record : Identity {
   bool is_list = false;
   /// Where its values were computed.
   Regions::Id region = Regions::kNone;
+  std::map<std::string, std::size_t> positions;
 
   const Field* find(const std::string& name) const;
 };
@@ -74,8 +76,13 @@ struct Record : Identity {
 /// Where the kernel's arrays, objects and changing variables live.
 class Memory {
  public:
-  Memory(ir::Builder& builder, Arithmetic& arithmetic, Regions& regions, Lessons& lessons)
-      : builder_(builder), arithmetic_(arithmetic), regions_(regions), lessons_(lessons) {}
+  Memory(ir::Builder& builder, Arithmetic& arithmetic, Regions& regions, Budget& budget,
+         Lessons& lessons)
+      : builder_(builder),
+        arithmetic_(arithmetic),
+        regions_(regions),
+        budget_(budget),
+        lessons_(lessons) {}
 
   CopyCheck& copies() { return copies_; }
 
@@ -163,6 +170,7 @@ class Memory {
   ir::Builder& builder_;
   Arithmetic& arithmetic_;
   Regions& regions_;
+  Budget& budget_;
   Lessons& lessons_;
   CopyCheck copies_;
   std::deque<Slot> slots_;

@@ -169,7 +169,7 @@ void Lowering::bind_source(const Node& pattern, const Node& source, bool declare
 }
 
 void Lowering::bind(const Node& pattern, const Operand& given, bool declares) {
-  const Visit visit(*this, pattern);
+  const Budget::Step step(budget_, pattern.span);
   switch (pattern.kind) {
     case Kind::Name: return declares ? initialize(pattern, given) : assign(pattern, given);
     case Kind::Member: return store(reference(pattern), given);

@@ -189,6 +189,7 @@ void Memory::overwrite(const Value& to, const Operand& from) {
   Identity& target = *identity_of(to);
   const Identity& source = *identity_of(from.value);
   if (&target == &source) return;
+  const Budget::Step step(budget_, from.span);
   for (const auto& weak : std::exchange(target.loans, {})) {
     const Loan loan = weak.lock();
     if (loan && lessons_.snapshots.insert(*loan).second) lessons_.must_restart = true;

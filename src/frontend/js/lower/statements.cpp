@@ -27,7 +27,7 @@ void Lowering::execute(const Node& node) {
     evaluate(node, Use::Effect);
     return;
   }
-  const Visit visit(*this, node);
+  const Budget::Step step(budget_, node.span);
   const auto child = [&](int i) { return [&, i] { execute_all({&node.children[i], 1}); }; };
   enter_scope(node);
   switch (node.kind) {

@@ -58,7 +58,9 @@ void append_utf8(std::string& text, char32_t c) {
 
 class Lexer {
  public:
-  explicit Lexer(const Source& source) : source_(source), text_(source.text) {}
+  explicit Lexer(const Source& source) : source_(source), text_(source.text), last_{&source} {
+    if (accept(kByteOrderMark)) last_.begin = at_;
+  }
 
   std::vector<Token> run() {
     if (text_.size() > kMaxSourceBytes) {
@@ -78,7 +80,20 @@ class Lexer {
   }
 
  private:
-  Span since(std::size_t begin) const { return {&source_, begin, at_}; }
+  /// No span begins before the one made last, so lines are counted only once.
+  Span since(std::size_t begin) {
+    for (std::size_t& i = last_.begin; i < begin; ++i) {
+      if (text_[i] == '\n' || (text_[i] == '\r' && source_.text[i + 1] != '\n')) {
+        ++last_.line;
+        last_.column = 1;
+      } else if (!continues_character(text_[i])) {
+        ++last_.column;
+      }
+    }
+    last_.end = at_;
+    return last_;
+  }
+
   bool at_end() const { return at_ == text_.size(); }
   char byte(std::size_t ahead = 0) const {
     return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
@@ -244,7 +259,7 @@ class Lexer {
     const bool chains = byte() != '?' || !is_digit(byte(2));
     if (!chains || !std::ranges::any_of(kLongSymbols, [&](auto text) { return accept(text); })) {
       const char32_t c = take();
-      if (c == 0) refuse({&source_, begin, begin}, "this is not UTF-8 text", "Save it as UTF-8.");
+      if (c == 0) refuse(since(begin), "this is not UTF-8 text", "Save it as UTF-8.");
       if (c >= 0x80 || kSingleSymbols.find(static_cast<char>(c)) == std::string_view::npos) {
         refuse(since(begin),
                fmt::format("unexpected character {} (U+{:04X})", quote(since(begin)), unsigned{c}),
@@ -277,6 +292,7 @@ class Lexer {
   const Source& source_;
   std::string_view text_;
   std::size_t at_ = 0;
+  Span last_;
   std::vector<Token> tokens_;
   std::vector<std::size_t> open_;
 };
