@@ -29,8 +29,8 @@ class Dialect {
   virtual std::string_view unsigned_type() const = 0;
   virtual std::string_view integer_suffix() const = 0;
 
-  /// A format string over the operands, in which {int}, {uint} and {float} name types. It is empty
-  /// where the common spelling holds.
+  /// A format string over the operands, in which {int}, {uint} and {float} name types and
+  /// {hidden_true} is a value that no compiler knows. It is empty where the common spelling holds.
   virtual std::string_view spelling(ir::Op op, ir::Scalar operand) const = 0;
   /// An element as the first argument of an atomic function.
   virtual std::string atomic_place(const std::string& element) const = 0;
@@ -45,7 +45,7 @@ class Dialect {
   virtual std::string counter(const std::string& name) const = 0;
 
   /// Everything up to and including the uniform block.
-  virtual std::string preamble(MathMode math, int uniform_binding, int uniform_vectors) const = 0;
+  virtual std::string preamble(int uniform_binding, int uniform_vectors) const = 0;
   virtual std::string global(const GlobalArray& array) const = 0;
   /// Up to the opening brace of `main`.
   virtual std::string entry_point(const ir::Extent3& threads) const = 0;

@@ -31,6 +31,8 @@ class Glsl final : public Dialect {
     switch (op) {
       case Op::And: return operand == Scalar::Bool ? "{0} && {1}" : "";
       case Op::Or: return operand == Scalar::Bool ? "{0} || {1}" : "";
+      // NVIDIA's compiler takes !(a < b) to be a >= b, so that `while (NaN < b)` would run.
+      case Op::Not: return operand == Scalar::Bool ? "{0} != {hidden_true}" : "";
       case Op::Clz: return "31 - findMSB(uint({0}))";
       case Op::Select: return "{0} ? {1} : {2}";
       case Op::RoundEven: return "roundEven({0})";
@@ -63,15 +65,13 @@ class Glsl final : public Dialect {
 
   std::string counter(const std::string& name) const override { return "int " + name + " = 0"; }
 
-  std::string preamble(MathMode math, int /*uniform_binding*/, int uniform_vectors) const override {
-    // NVIDIA's compiler otherwise takes !(a < b) to be a >= b, so that `while (NaN < b)` runs.
-    const char* keep_nans = math == MathMode::Fast ? "" : "#pragma optionNV(fastmath off)\n";
+  std::string preamble(int /*uniform_binding*/, int uniform_vectors) const override {
     return fmt::format(
-        "#version 310 es\n{}"
+        "#version 310 es\n"
         "precision highp float;\n"
         "precision highp int;\n\n"
         "uniform ivec4 {}[{}];",
-        keep_nans, kUniformBlockName, uniform_vectors);
+        kUniformBlockName, uniform_vectors);
   }
 
   std::string global(const GlobalArray& array) const override {

@@ -103,8 +103,9 @@ std::string ShaderExpressions::constant(ir::Type type, std::int32_t bits) const 
 }
 
 std::string ShaderExpressions::hidden_constant(ir::Type type, std::int32_t bits) const {
-  if (type == ir::kBool) return constant(type, bits);
-  return word_as(type, fmt::format("({} ^ {})", integer(bits), uniform(ir::slot::kZero, ir::kInt)));
+  const std::string zero = uniform(ir::slot::kZero, ir::kInt);
+  if (type == ir::kBool) return fmt::format("({} {} 0)", zero, bits != 0 ? "==" : "!=");
+  return word_as(type, fmt::format("({} ^ {})", integer(bits), zero));
 }
 
 std::string ShaderExpressions::uniform(int slot, ir::Type type) const {
@@ -121,7 +122,8 @@ std::string ShaderExpressions::operation(Op op, Scalar scalar,
   return fmt::format(fmt::runtime(spelling), operands[0], operands[1], operands[2],
                      fmt::arg("int", dialect_.type(ir::kInt)),
                      fmt::arg("uint", dialect_.unsigned_type()),
-                     fmt::arg("float", dialect_.type(ir::kFloat)));
+                     fmt::arg("float", dialect_.type(ir::kFloat)),
+                     fmt::arg("hidden_true", hidden_constant(ir::kBool, 1)));
 }
 
 }  // namespace cellwise::codegen

@@ -62,8 +62,7 @@ class ShaderPrinter {
   }
 
   std::string run() {
-    line(dialect_.preamble(program_.math, static_cast<int>(plan_.bindings.size()),
-                           plan_.uniform_vectors));
+    line(dialect_.preamble(static_cast<int>(plan_.bindings.size()), plan_.uniform_vectors));
     global_arrays();
     for (const ir::NativeFunction& native : program_.natives) {
       if (native.language == dialect_.language()) line("\n" + native.source);
@@ -135,7 +134,11 @@ class ShaderPrinter {
 
   std::string elementwise(const Inst& inst) const {
     std::vector<std::string> operands;
-    for (const Value value : inst.operands) operands.push_back(names_[value]);
+    for (const Value value : inst.operands) {
+      // With a known truth value, a compiler might find a negation that the dialect avoids.
+      const bool known_truth = is_constant(value) && program_[value].type == ir::kBool;
+      operands.push_back(known_truth ? hidden(value) : names_[value]);
+    }
     const Value last = inst.operands.back();
     if (std::ranges::all_of(inst.operands, [&](Value value) { return is_constant(value); }) ||
         (is_constant(last) && !accepts_constant(inst, program_[last].id))) {

@@ -57,7 +57,7 @@ class Wgsl final : public Dialect {
 
   std::string counter(const std::string& name) const override { return "var " + name + " = 0i"; }
 
-  std::string preamble(MathMode /*math*/, int uniform_binding, int uniform_vectors) const override {
+  std::string preamble(int uniform_binding, int uniform_vectors) const override {
     return fmt::format("@group(0) @binding({}) var<uniform> {}: array<vec4<i32>, {}>;",
                        uniform_binding, kUniformBlockName, uniform_vectors);
   }
