@@ -62,7 +62,10 @@ struct CpuExecutable final : Executable {
 class CpuBackend final : public HostBackend {
  public:
   explicit CpuBackend(std::string_view isa)
-      : processor_(choose_processor(isa)), description_(describe(processor_)) {}
+      : processor_(choose_processor(isa)), description_(describe(processor_)) {
+    // The threads start with the device: that takes longer than loading a cached kernel.
+    tbb::parallel_for(0, description_.target.cores, [](int) {});
+  }
 
   const Description& description() const override { return description_; }
 
