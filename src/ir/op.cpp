@@ -113,6 +113,7 @@ constexpr OpInfo describe(Op op) {
     case Op::GroupId: return special("group_id");
     case Op::ThreadId: return special("thread_id");
     case Op::Cells: return impure("cells");
+    case Op::Misguessed: return impure("misguessed");
     case Op::Combine: return impure("combine");
     case Op::Load: return impure("load");
     case Op::Store: return impure("store");

@@ -73,6 +73,7 @@ enum class Op : std::uint8_t {
   ThreadId,  ///< [axis], within the group
   Cells,     ///< (x, y, z, part) [shape] {body}: runs the body for the block of cells there
   Combine,   ///< (value) [Op]: joins the parts of a split sum, inside Cells
+  Misguessed,  ///< Whether a guess may have been wrong so far; see guess_extremes.hpp
 
   // An address counts units of `Buffer::width` numbers. With one address and several lanes, lane i
   // lies `aux * i` further on. Where the optional mask is false, memory is not touched and a load

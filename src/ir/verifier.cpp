@@ -188,6 +188,7 @@ class Verifier {
       case Op::Cells:
         require(is_index_of(inst.id, function_.shapes), "no such shape");
         return signature(inst, kVoid, std::vector(kAxes, kInt));
+      case Op::Misguessed: return signature(inst, kBool, {});
       case Op::Combine: return signature(inst, inst.type, {inst.type});
       default: return signature(inst, kVoid, {});
     }

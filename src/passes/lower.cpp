@@ -19,6 +19,7 @@
 #include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/distribute_loads.hpp"
 #include "passes/schedule/explain.hpp"
+#include "passes/schedule/guess_extremes.hpp"
 #include "passes/schedule/pack_panels.hpp"
 #include "passes/schedule/split_border.hpp"
 #include "passes/schedule/split_sums.hpp"
@@ -98,24 +99,32 @@ class Lowering {
   /// Decides who computes what, and where it is kept meanwhile.
   void distribute(const Schedule& schedule) {
     step("tile_grid", tile_grid(code_, schedule, assumed_, target_));
-    if (schedule.parts > 1) step("split_sums", split_sums(code_, schedule, target_));
+    if (schedule.parts > 1) {
+      step("split_sums", split_sums(code_, schedule, target_));
+    } else {
+      step("guess_extremes", guess_extremes(code_, assumed_, target_));
+    }
     if (schedule.stage > 0 && !is_cpu())
       return step("stage_tiles", stage_tiles(code_, schedule, target_));
     if (schedule.stage > 0) step("pack_panels", pack_panels(code_, assumed_));
     if (schedule.unroll > 1) step("unroll_inner_loops", unroll_inner_loops(code_, schedule.unroll));
   }
 
-  void finish_for_cpu() {
-    step("distribute_loads", distribute_loads(code_));
+  void compute_blocks() {
     step("expand_math", expand_math(code_, target_));
     step("block_cells", block_cells(code_));
+    if (contains(code_, code_.body, Op::Misguessed)) step("watch_guesses", watch_guesses(code_));
+  }
+
+  void finish_for_cpu() {
+    step("distribute_loads", distribute_loads(code_));
+    compute_blocks();
     step("shuffle_accesses", shuffle_accesses(code_));
     code_ = stream_outputs(code_, assumed_);
   }
 
   void finish_for_shader() {
-    step("expand_math", expand_math(code_, target_));
-    step("block_cells", block_cells(code_));
+    compute_blocks();
     step("guard_local_arrays", guard_local_arrays(code_));
     step("pack_words", pack_words(code_));
     step("widen_accesses", widen_accesses(code_, target_));

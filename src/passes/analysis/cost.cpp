@@ -42,14 +42,14 @@ double typical_rounds(const Inst& loop, const ValueMap<Interval>& typical) {
                                  : static_cast<double>(std::max<std::int64_t>(most, 1));
 }
 
-double running_cost(const Function& function, const Block& block,
-                    const ValueMap<Interval>& typical) {
+double running_cost(const Function& function, const Block& block, const ValueMap<Interval>& typical,
+                    const std::function<int(const Inst&)>& price) {
   double cost = 0;
   for (const Value value : block) {
     const Inst& inst = function[value];
-    cost += cost_of(inst) + running_cost(function, inst.otherwise, typical) +
-            running_cost(function, inst.body, typical) *
-                (is_loop(inst.op) ? typical_rounds(inst, typical) : 1);
+    const double rounds = is_loop(inst.op) ? typical_rounds(inst, typical) : 1;
+    cost += price(inst) + rounds * running_cost(function, inst.body, typical, price) +
+            running_cost(function, inst.otherwise, typical, price);
   }
   return cost;
 }

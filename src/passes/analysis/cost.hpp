@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "ir/function.hpp"
 #include "passes/assumptions.hpp"
 
@@ -19,6 +21,7 @@ double typical_rounds(const ir::Inst& loop, const ir::ValueMap<ir::Interval>& ty
 
 /// The cost of running a block once.
 double running_cost(const ir::Function& function, const ir::Block& block,
-                    const ir::ValueMap<ir::Interval>& typical);
+                    const ir::ValueMap<ir::Interval>& typical,
+                    const std::function<int(const ir::Inst&)>& price = cost_of);
 
 }  // namespace cellwise::passes

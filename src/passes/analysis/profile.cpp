@@ -93,7 +93,8 @@ class Profiler {
     if (round == 1 && (x.value_or(1) % 4 != 0 || y.value_or(1) % 4 != 0))
       profile_.loop.is_aligned = false;
     if (!y || y == 0 || !is_short(x)) return;
-    for (const std::int64_t other : {std::int64_t{constant} - *y, std::int64_t{constant} + *y}) {
+    for (const int rows : {-2, -1, 1, 2}) {
+      const std::int64_t other = constant + std::int64_t{rows} * *y;
       profile_.shares_rows = profile_.shares_rows || seen_.contains({load.id, base, other});
     }
     seen_.insert({load.id, base, constant});

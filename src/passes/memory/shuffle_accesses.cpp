@@ -20,7 +20,7 @@ class AccessShuffler final : public Rewriter {
     for (const Neighbours& neighbours : find_neighbours(source)) {
       const Inst& sample = source[neighbours.accesses.begin()->second];
       const int stride = sample.aux;
-      if (stride == 0 || stride == 1) continue;
+      if (stride >= -1 && stride <= 1) continue;
       const bool is_short = stride > 1 && stride <= kMaxShortStride;
       const int width = is_short ? stride : sample.type.lanes;
       for (const Window& window : split_into_windows(neighbours, width, false)) {
@@ -36,9 +36,10 @@ class AccessShuffler final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     const auto found = windows_.find(old);
+    const Inst& inst = source()[old];
+    if (inst.op == Op::Load && inst.aux == -1) return load_backwards(inst);
     if (found == windows_.end()) return copy(old);
     const Window& window = found->second;
-    const Inst& inst = source()[old];
     if (inst.op == Op::Store) {
       if (old == window.last()) interleave(inst, window);
       return {};
@@ -60,6 +61,20 @@ class AccessShuffler final : public Rewriter {
     const auto id = static_cast<int>(function().patterns.size()) - 1;
     return append(
         {.op = Op::Shuffle, .type = type(a).with_lanes(lanes), .operands = {a, b}, .id = id});
+  }
+
+  Value load_backwards(const Inst& inst) {
+    const int lanes = inst.type.lanes;
+    const auto reverse = [&](Value vector) {
+      return shuffle(vector, vector, lanes, [&](int i) { return lanes - 1 - i; });
+    };
+    Inst forwards{.op = Op::Load,
+                  .type = inst.type,
+                  .operands = {operand(inst, 0) - (lanes - 1)},
+                  .id = inst.id,
+                  .aux = 1};
+    if (mask_of(inst)) forwards.operands.push_back(reverse(mapped(mask_of(inst))));
+    return reverse(append(std::move(forwards)));
   }
 
   /// Appends the contiguous access that covers the window in every lane.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "ir/rewriter.hpp"
@@ -25,22 +26,55 @@ class BlockEmitter {
         variances_(analyze_variance(source_, cells.body, {.lane_axis = lane_axis_})),
         copies_(source_) {}
 
-  void emit(const Block& block) {
-    for (const Value old : block) {
-      const Inst& inst = source_[old];
-      if (has_body(inst.op)) {
-        for_each_copy(variances_.paths[old], [&] { inst.op == Op::If ? branch(old) : loop(old); });
-      } else if (inst.op == Op::BreakIf) {
-        leave_loop(inst.operands[0]);
-      } else if (inst.op == Op::Set || inst.op == Op::SetAt) {
-        for_each_copy(variances_.variables[inst.id], [&] { assign(old); });
-      } else {
-        for_each_copy(variances_.values[old], [&] { define(old, compute(old)); });
-      }
+  void emit(std::span<const Value> block) {
+    while (!block.empty()) {
+      const std::span<const Value> run = block.first(run_length(block));
+      for_each_copy(variance_of(run[0]), [&] {
+        for (const Value old : run) instruction(old);
+      });
+      block = block.subspan(run.size());
     }
   }
 
  private:
+  /// What decides how many copies an instruction has.
+  const Variance& variance_of(Value old) const {
+    const Inst& inst = source_[old];
+    if (has_body(inst.op)) return variances_.paths[old];
+    const bool assigns = inst.op == Op::Set || inst.op == Op::SetAt;
+    return assigns ? variances_.variables[inst.id] : variances_.values[old];
+  }
+
+  /// A few steps of arithmetic are finished for one copy before the next begins, or each copy's
+  /// intermediates would need registers at once. Longer runs would leave the copies no overlap.
+  std::size_t run_length(std::span<const Value> block) const {
+    constexpr std::size_t kLongest = 8;
+    const auto joins = [&](Value old) {
+      const Op op = source_[old].op;
+      for (int axis = 0; axis < kAxes; ++axis) {
+        if (has_copies(variance_of(old), axis) != has_copies(variance_of(block[0]), axis))
+          return false;
+      }
+      return is_elementwise(op) || op == Op::Get || op == Op::Set;
+    };
+    std::size_t length = 0;
+    while (length < std::min(block.size(), kLongest) && joins(block[length])) ++length;
+    return std::max<std::size_t>(length, 1);
+  }
+
+  void instruction(Value old) {
+    const Inst& inst = source_[old];
+    switch (inst.op) {
+      case Op::If: return branch(old);
+      case Op::Loop:
+      case Op::For: return loop(old);
+      case Op::BreakIf: return leave_loop(inst.operands[0]);
+      case Op::Set:
+      case Op::SetAt: return assign(old);
+      default: return define(old, compute(old));
+    }
+  }
+
   bool has_copies(const Variance& variance, int axis) const {
     return axis != lane_axis_ && variance.varies(axis);
   }

@@ -22,24 +22,20 @@ int blocks_in(int extent, int block) { return (extent - 1) / block + 1; }
 Schedule Scheduler::for_cpu() const {
   if (is_product()) return cpu_panels();
   Schedule schedule = cpu_block();
-  const double vectors = 1.0 * schedule.block[0] * schedule.block[1] /
-                         (schedule.parts > 1 ? target_.vector_lanes : target_.vector_lanes);
-  double blocks = kGroupCost / ((profile_.cost + 8) * vectors);
-  // A transposition goes tile by tile, so that both arrays use whole pages while they are at hand.
-  if (schedule.block[1] == target_.vector_lanes && profile_.loads.transposed > 0)
-    blocks = std::sqrt(blocks);
-  const double all_blocks = kGroupCost / ((profile_.cost + 8) * vectors);
-  // A variant that serves many sizes does not fit its groups to this one.
+  const double block_cost =
+      (profile_.cost + 8) * schedule.block[0] * schedule.block[1] / target_.vector_lanes;
+  const double blocks = kGroupCost / block_cost;
+  // By the largest grid, since a variant may serve many sizes.
   const auto fit = [&](int axis, double wish) {
-    const int most = blocks_in(
-        static_cast<int>(assumed_.coordinates(axis).high - assumed_.coordinates(axis).low) + 1,
-        schedule.block[axis]);
+    const ir::Interval grid = assumed_.coordinates(axis);
+    const int most = blocks_in(static_cast<int>(grid.high - grid.low) + 1, schedule.block[axis]);
     return wish >= most ? most : power_of_two(wish, 1, most);
   };
-  schedule.group[0] = fit(0, blocks);
-  schedule.group[1] =
-      fit(1, all_blocks /
-                 std::min(schedule.group[0], blocks_in(profile_.extent[0], schedule.block[0])));
+  // A transposition goes square by square, so that it uses both arrays' pages while they are at
+  // hand.
+  schedule.group[0] = fit(0, profile_.loads.transposed > 0 ? std::sqrt(blocks) : blocks);
+  const int across = std::min(schedule.group[0], blocks_in(profile_.extent[0], schedule.block[0]));
+  schedule.group[1] = fit(1, blocks / across);
   return schedule;
 }
 

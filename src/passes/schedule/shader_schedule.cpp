@@ -11,6 +11,9 @@ constexpr int kGroupThreads = 256;
 /// About as many threads as keep a large GPU busy.
 constexpr double kBusyThreads = 1 << 16;
 constexpr int kQuad = 4;
+/// Threads that run in step.
+constexpr int kWarp = 32;
+constexpr double kUnrolledSize = 800;
 
 int threads_for(int extent, int block) {
   return static_cast<int>(
@@ -21,11 +24,19 @@ int threads_for(int extent, int block) {
 
 Schedule Scheduler::for_shader() const {
   const Profile::Loop& loop = profile_.loop;
-  // A driver that runs on the CPU gains little from a schedule, and takes long to compile one.
+  const Profile::Loads& loads = profile_.loads;
   if (is_product() && profile_.cells() >= 1 << 14) return shader_tiles();
-  const bool starved = profile_.cells() <= kBusyThreads && loop.rounds >= 256;
-  const bool strided = profile_.loads.by_rounds > profile_.loads.contiguous && loop.rounds >= 32;
-  return loop.is_sum && (starved || strided) ? shader_parts() : shader_block();
+  const bool starved = profile_.cells() < 8 * kBusyThreads && loop.rounds >= 256;
+  const bool strided = loads.by_rounds > loads.contiguous && loop.rounds >= 32;
+  Schedule schedule = loop.is_sum && (starved || strided) ? shader_parts() : shader_block();
+  // A driver that runs on the CPU gains little from long code, and is slow to compile it.
+  if (loop.rounds > 0 && !target_.software) {
+    const int rounds = schedule.lane_axis == ir::kPartAxis ? schedule.run : 1;
+    const auto size =
+        static_cast<double>((loop.size + 1) * schedule.block[0] * schedule.block[1] * rounds);
+    schedule.unroll = power_of_two(kUnrolledSize / size, 1, profile_.loops_diverge ? 16 : 8);
+  }
+  return schedule;
 }
 
 bool Scheduler::rows_are_aligned() const {
@@ -43,79 +54,78 @@ bool Scheduler::rows_are_aligned() const {
 }
 
 Schedule Scheduler::shader_tiles() const {
-  const bool large = profile_.cells() >= 32 * kBusyThreads && profile_.loop.carried <= 1 &&
-                     profile_.loop.size <= 16 && !target_.software;
-  const int side = large ? 8 : 4;
+  const Profile::Loop& loop = profile_.loop;
+  const bool large = profile_.cells() >= 32 * kBusyThreads && loop.carried <= 1 && loop.size <= 16;
+  const int side = large && !target_.software ? 8 : 4;
   const int depth = target_.software ? 4 : 16;
   return {.block = {side, side},
           .group = {std::min(16, threads_for(profile_.extent[0], side)),
-                    std::min(16, threads_for(profile_.extent[1], side))},
+                    std::min(8, threads_for(profile_.extent[1], side))},
           .run = kQuad,
           .stage = depth,
-          .unroll = power_of_two(8000.0 / static_cast<double>(side * side * profile_.loop.size), 1,
-                                 depth)};
+          .unroll = power_of_two(16384.0 / static_cast<double>(side * side * loop.size), 1, depth)};
 }
 
 Schedule Scheduler::shader_parts() const {
   const Profile::Loop& loop = profile_.loop;
-  const int unroll =
-      target_.software ? 1 : power_of_two(32.0 / static_cast<double>(loop.size), 1, 4);
-  if (loop.walks_down && profile_.extent[0] >= 32) {
-    const int run = rows_are_aligned() ? kQuad : 1;
-    const int across = 32 / run;
-    return {.block = {run, 1},
+  const int width = profile_.extent[0];
+  const int enough = power_of_two(
+      std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.rounds / 16), 2, 1024);
+  // Where it is the cells that lie side by side in memory, successive threads take cells.
+  if (profile_.loads.by_rounds == 0 && width >= 4 * kWarp) {
+    const int run = loop.walks_down && rows_are_aligned() ? kQuad : 1;
+    const int across = kWarp / run;
+    return {.block = {loop.size <= 64 ? kQuad : 1, 1},
             .group = {across, 1},
             .run = run,
-            .parts = 4 * kGroupThreads / across,
-            .unroll = unroll};
+            .parts = std::min(enough, (loop.walks_down ? 4 : 1) * kGroupThreads / across)};
   }
   const int run = loop.is_aligned && loop.size <= 16 ? kQuad : 1;
   const int parts = power_of_two(loop.rounds / (4 * run), 8, profile_.cells() < 256 ? 1024 : 128);
   const int rows =
       profile_.loads.shared > 0 && profile_.cells() * parts >= 8 * kBusyThreads ? 4 : 1;
-  return {
-      .block = {rows, 1},
-      .group = {std::min(std::max(kGroupThreads / parts, 1), threads_for(profile_.extent[0], rows)),
-                1},
-      .run = run,
-      .lane_axis = ir::kPartAxis,
-      .parts = parts,
-      .unroll = unroll};
+  return {.block = {rows, 1},
+          .group = {std::clamp(kGroupThreads / parts, 1, threads_for(width, rows)), 1},
+          .run = run,
+          .lane_axis = ir::kPartAxis,
+          .parts = parts};
 }
 
 Schedule Scheduler::shader_block() const {
   const auto [width, height, depth] = profile_.extent;
-  const Profile::Loop& loop = profile_.loop;
   const Profile::Loads& loads = profile_.loads;
-  const bool together = !profile_.loops_diverge && profile_.local_numbers == 0;
   const double by_size =
-      (target_.software ? 200.0 : 2000.0) / static_cast<double>(profile_.size + 1);
+      (target_.software ? 200.0 : 4000.0) / static_cast<double>(profile_.size + 1);
+  const bool together = !profile_.loops_diverge && profile_.local_numbers == 0;
   const int cells =
       together ? power_of_two(std::min(by_size, profile_.cells() / kBusyThreads), 1, 16) : 1;
 
-  Schedule schedule;
+  // A wide stencil gains more from quads of loads than its stores lose by being out of line.
+  const bool wide_stencil = profile_.shares_rows && loads.contiguous >= 16;
+  const bool in_quads = cells >= kQuad && width >= 4 * kQuad && !profile_.branches_diverge &&
+                        (rows_are_aligned() || wide_stencil);
   const bool shares_down =
-      (profile_.shares_rows || loads.transposed > 0 || loop.shared_loads[0] > 0) && height >= 16;
-  schedule.run = cells >= kQuad && rows_are_aligned() && !profile_.branches_diverge ? kQuad : 1;
-  schedule.block[0] = schedule.run == kQuad || !shares_down ? std::min(cells, kQuad) : 1;
-  if (width < 4 * schedule.block[0]) schedule.block[0] = schedule.run = 1;
-  if (shares_down)
-    schedule.block[1] = std::min(cells / schedule.block[0], schedule.run == kQuad ? 4 : 8);
+      height >= 16 && (loads.transposed > 0 || profile_.loop.shared_loads[0] > 0 || wide_stencil ||
+                       (profile_.shares_rows && !in_quads));
+  Schedule schedule{.run = in_quads ? kQuad : 1};
+  if (shares_down) {
+    schedule.block = {schedule.run, std::min(cells / schedule.run, 4)};
+  } else if (width >= 4 * kWarp || in_quads) {
+    // A second quad keeps memory busy during the first one's arithmetic.
+    const bool overlaps =
+        in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 && width >= 8 * kWarp;
+    schedule.block[0] = std::min(cells, overlaps ? 2 * kQuad : kQuad);
+  }
 
-  // Threads that run in step should be close in both axes where they diverge, or read columns.
-  const int across = height == 1                                      ? kGroupThreads
-                     : loads.transposed > 0 || profile_.loops_diverge ? 8
-                     : shares_down                                    ? 32
-                                                                      : kGroupThreads;
+  // A warp should be close in both axes where its threads diverge, or read quads down columns.
+  const bool square = profile_.loops_diverge || (loads.transposed > 0 && in_quads);
+  const int across = height == 1 ? kGroupThreads : square ? 8 : shares_down ? kWarp : kGroupThreads;
   schedule.group[0] = std::min(across, threads_for(width, schedule.block[0]));
   schedule.group[1] =
       std::min(kGroupThreads / schedule.group[0], threads_for(height, schedule.block[1]));
   // A variant that serves many sizes must not stay as small as the first of them.
-  if (!assumed_.ranges[ir::slot::kEnd].is_point())
-    schedule.group[0] = std::max(schedule.group[0], 64 / schedule.group[1]);
-  if (loop.rounds > 0 && !target_.software) {
-    schedule.unroll = power_of_two(
-        400.0 / static_cast<double>(loop.size * schedule.block[0] * schedule.block[1] + 1), 1, 8);
+  if (!assumed_.ranges[ir::slot::kEnd].is_point()) {
+    schedule.group[0] = std::max(schedule.group[0], 2 * kWarp / schedule.group[1]);
   }
   return schedule;
 }
@@ -137,7 +147,13 @@ Schedule Scheduler::legalize_for_shader(Schedule schedule) const {
     const int run = schedule.stage > 0 || axis == schedule.lane_axis ? schedule.run : 1;
     schedule.block[axis] = std::clamp(schedule.block[axis] / run * run, run, 16);
     schedule.group[axis] = std::clamp(schedule.group[axis], 1, threads);
+    if (target_.cuts_long_loops)
+      schedule.group[axis] = power_of_two(schedule.group[axis], 1, threads);
     threads /= schedule.group[axis];
+  }
+  // Mesa fills its vectors up with threads that load nothing, and whose loops may then never end.
+  if (target_.cuts_long_loops) {
+    schedule.group[0] = std::max(schedule.group[0], 16 / (schedule.group[1] * schedule.parts));
   }
 
   const auto cells = [&](int axis) { return schedule.block[axis] * schedule.group[axis]; };

@@ -91,7 +91,12 @@ class BorderSplitter final : public Rewriter {
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (interior_ != nullptr) return rewrite_interior(old);
-    if (inst.op != Op::Cells || code_size(source(), inst.body) > kMaxSplitSize) return copy(old);
+    // What follows a wrong guess is too rare to be worth a second version.
+    if (inst.op == Op::If && source()[inst.operands[0]].op == Op::Misguessed) {
+      is_rare_ = true;
+    }
+    if (inst.op != Op::Cells || is_rare_ || code_size(source(), inst.body) > kMaxSplitSize)
+      return copy(old);
 
     const Interior interior = analyze_interior(source(), inst, assumed_);
     if (interior.requirements.empty()) return copy(old);
@@ -102,7 +107,7 @@ class BorderSplitter final : public Rewriter {
           copy(old);
           interior_ = nullptr;
         },
-        [&] { border(inst); });
+        [&] { border(old); });
     return {};
   }
 
@@ -116,36 +121,22 @@ class BorderSplitter final : public Rewriter {
     return minus ? expr(mapped(value)) - mapped(minus) : mapped(value);
   }
 
-  void border(const Inst& cells) {
-    BlockShape shape = source().shapes[cells.id];
-    std::vector<Value> origin = translate(cells).operands;
-    const int registers = shape.axes[0].count * shape.axes[1].count * shape.axes[kPartAxis].count /
-                          target_.vector_lanes;
-    const bool in_turns = registers * code_size(source(), cells.body) > kMaxBorderSize &&
-                          !contains(source(), cells.body, Op::Barrier);
-    int loops = 0;
-    for (const int axis : {1, 0}) {
-      if (!in_turns) break;
-      const auto [count, run, step] = shape.axes[axis];
-      // A shader keeps its runs along x, whose stores must stay vectors.
-      const bool keeps_run = axis == 0 && target_.kind != Target::Kind::Cpu;
-      const int kept = axis == shape.lane_axis ? std::min(count, target_.vector_lanes)
-                       : keeps_run             ? run
-                                               : 1;
-      const Expr first = expr(open(Op::For, {integer(count / kept)})) * kept;
-      origin[axis] = first / run * step + first % run + origin[axis];
-      shape.axes[axis] = {kept, kept};
-      ++loops;
-    }
-    open_cells(*this, origin, shape);
-    rewrite_block(cells.body);
-    for (int i = 0; i <= loops; ++i) close();
+  void border(Value old) {
+    const Inst& cells = source()[old];
+    int copies = 1;
+    for (const BlockShape::Axis& axis : source().shapes[cells.id].axes) copies *= axis.count;
+    const bool is_large =
+        copies * code_size(source(), cells.body) > kMaxBorderSize * target_.vector_lanes;
+    if (is_large && !contains(source(), cells.body, Op::Barrier))
+      return rewrite_in_turns(*this, cells, target_);
+    copy(old);
   }
 
   const Assumptions& assumed_;
   const Target& target_;
   /// Set while the interior's version is being written.
   const Interior* interior_ = nullptr;
+  bool is_rare_ = false;
 };
 
 }  // namespace

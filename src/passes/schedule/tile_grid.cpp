@@ -168,10 +168,29 @@ void open_cells(Builder& builder, std::vector<Value> origin, const BlockShape& s
   function.shapes.push_back(shape);
 }
 
+void rewrite_in_turns(Rewriter& to, const Inst& cells, const Target& target) {
+  BlockShape shape = to.source().shapes[cells.id];
+  std::vector<Value> origin = to.translate(cells).operands;
+  for (const int axis : {1, 0}) {
+    const auto [count, run, step] = shape.axes[axis];
+    // A shader keeps its runs along x, whose stores must stay vectors.
+    int kept = axis == 0 && target.kind != Target::Kind::Cpu ? run : 1;
+    if (axis == shape.lane_axis) kept = std::min(count, target.vector_lanes);
+    const Expr first = to.expr(to.open(Op::For, {to.integer(count / kept)})) * kept;
+    origin[axis] = first / run * step + first % run + origin[axis];
+    shape.axes[axis] = {kept, kept};
+  }
+  open_cells(to, origin, shape);
+  to.rewrite_block(cells.body);
+  for (int level = 0; level < 3; ++level) to.close();
+}
+
 const Inst& find_cells(const Function& program) {
-  const Inst* cells = nullptr;
-  walk(program, [&](Value, const Inst& inst) { cells = inst.op == Op::Cells ? &inst : cells; });
-  return *cells;
+  const Inst* first = nullptr;
+  walk(program, [&](Value, const Inst& inst) {
+    if (inst.op == Op::Cells && first == nullptr) first = &inst;
+  });
+  return *first;
 }
 
 }  // namespace cellwise::passes

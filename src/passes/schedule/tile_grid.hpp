@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 #include "ir/target.hpp"
 #include "passes/assumptions.hpp"
 #include "passes/schedule/schedule.hpp"
@@ -21,7 +21,11 @@ ir::Expr group_origin(ir::Builder& builder, int axis);
 /// Appends a Cells instruction, and continues in its body until `close`.
 void open_cells(ir::Builder& builder, std::vector<ir::Value> origin, const ir::BlockShape& shape);
 
-/// The one Cells instruction of a program that has just been tiled.
+/// Rewrites a Cells instruction as loops over the smallest useful blocks, which is slower to run
+/// and quicker to compile.
+void rewrite_in_turns(ir::Rewriter& to, const ir::Inst& cells, const ir::Target& target);
+
+/// The Cells instruction that tile_grid made.
 const ir::Inst& find_cells(const ir::Function& program);
 
 }  // namespace cellwise::passes

@@ -1,0 +1,147 @@
+// Two witnesses tell of a wrong guess. The sum of all that was compared is a NaN if any of it was,
+// and the least of its bits, as Ints, is that of a negative zero if any was. A term a + b need not
+// be watched itself: it is a NaN only if the sum of all a and b is, and -0 only if both are.
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "ir/rewriter.hpp"
+#include "passes/schedule/guess_extremes.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+constexpr std::int32_t kNegativeZero = std::numeric_limits<std::int32_t>::min();
+
+bool is_guess(const Inst& inst) {
+  return (inst.op == Op::Min || inst.op == Op::Max) && inst.aux == kGuess;
+}
+
+class GuessWatcher final : public Rewriter {
+ public:
+  explicit GuessWatcher(const Function& source) : Rewriter(source), uses_(source) {
+    walk(source, [&](Value, const Inst& inst) {
+      for (const Value operand : inst.operands) {
+        ++uses_[operand];
+        if (is_guess(inst) && source[operand].op == Op::Get)
+          watched_variables_.insert(source[operand].id);
+      }
+      if (!is_guess(inst)) return;
+      for (const Type type : {inst.type, kInt.with_lanes(inst.type.lanes)}) {
+        if (!witnesses_.contains(key(type))) witnesses_[key(type)].variable = variable(type);
+      }
+    });
+  }
+
+ private:
+  struct Witness {
+    int variable = 0;
+    std::set<Value> seen;
+    /// Not yet in the variable. They are joined as a tree, so that they do not wait for each other.
+    std::vector<Value> pending;
+  };
+
+  static std::pair<Scalar, int> key(Type type) { return {type.scalar, type.lanes}; }
+  static Op join_of(Type type) { return type.scalar == Scalar::Float ? Op::Add : Op::Min; }
+
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (has_body(inst.op) || inst.op == Op::BreakIf || inst.op == Op::Misguessed) flush();
+    if (inst.op == Op::Misguessed) return testify();
+    if (has_body(inst.op)) return construct(old);
+    if (is_guess(inst) || (inst.op == Op::Set && watched_variables_.contains(inst.id))) {
+      for (const Value operand : inst.operands) watch(operand);
+    }
+    return copy(old);
+  }
+
+  Value construct(Value old) {
+    const Value value = append(translate(source()[old]));
+    map(old, value);
+    for (const auto body : {&Inst::body, &Inst::otherwise}) {
+      open(function()[value].*body);
+      rewrite_block(source()[old].*body);
+      flush();
+      close();
+    }
+    return value;
+  }
+
+  void watch(Value old) {
+    const Inst& inst = source()[old];
+    if (is_guess(inst) || (inst.op == Op::Get && watched_variables_.contains(inst.id))) return;
+    if (inst.op == Op::Constant && inst.id != kNegativeZero &&
+        !std::isnan(std::bit_cast<float>(inst.id)))
+      return;
+
+    const Type bits = kInt.with_lanes(inst.type.lanes);
+    if (inst.op == Op::Add) {
+      const Value a = inst.operands[0];
+      const Value b = inst.operands[1];
+      show(inst.type, a);
+      show(inst.type, b);
+      show(bits, uses_[a] > uses_[b] ? a : b);
+    } else {
+      show(inst.type, old);
+      if (inst.op != Op::Abs) show(bits, old);
+    }
+  }
+
+  void show(Type type, Value old) {
+    Witness& witness = witnesses_.at(key(type));
+    if (!witness.seen.insert(old).second) return;
+    Value joined = type.scalar == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)});
+    for (std::size_t count = witness.seen.size(); count % 2 == 0; count /= 2) {
+      joined = op(join_of(type), {witness.pending.back(), joined});
+      witness.pending.pop_back();
+    }
+    witness.pending.push_back(joined);
+  }
+
+  void flush() {
+    for (auto& [type, witness] : witnesses_) {
+      witness.seen.clear();
+      if (witness.pending.empty()) continue;
+      Value joined = witness.pending.back();
+      witness.pending.back() = get(witness.variable);
+      for (; !witness.pending.empty(); witness.pending.pop_back()) {
+        joined = op(join_of(this->type(joined)), {joined, witness.pending.back()});
+      }
+      set(witness.variable, joined);
+    }
+  }
+
+  /// The witnesses never forget, since a guess may have been hoisted out of the loop over blocks.
+  Value testify() {
+    Expr wrong = expr(boolean(false));
+    for (const auto& [type, witness] : witnesses_) {
+      const Expr seen = expr(get(witness.variable));
+      const auto word = [&](std::int32_t bits) {
+        return constant(kInt.with_lanes(seen.type().lanes), bits);
+      };
+      const Expr alarm = type.first == Scalar::Int
+                             ? equal(seen, word(kNegativeZero))
+                             : (seen.apply(Op::Bitcast) & word(~kNegativeZero)) > word(0x7F800000);
+      wrong =
+          wrong | (type.second == 1 ? Value(alarm)
+                                    : append({.op = Op::Any, .type = kBool, .operands = {alarm}}));
+    }
+    return wrong;
+  }
+
+  ValueMap<int> uses_;
+  /// What is put in these is watched, so what is read from them need not be.
+  std::set<int> watched_variables_;
+  std::map<std::pair<Scalar, int>, Witness> witnesses_;
+};
+
+}  // namespace
+
+Function watch_guesses(const Function& program) { return GuessWatcher(program).run(); }
+
+}  // namespace cellwise::passes
