@@ -113,7 +113,7 @@ class Lowering {
   void compute_blocks() {
     step("expand_math", expand_math(code_, target_));
     step("block_cells", block_cells(code_));
-    if (contains(code_, code_.body, Op::Misguessed)) step("watch_guesses", watch_guesses(code_));
+    if (contains(code_, code_.body, Op::Misguessed)) step("watch_guesses", watch_guesses(code_, target_));
   }
 
   void finish_for_cpu() {

@@ -61,6 +61,9 @@ class Profiler {
     for (const int variable : variables_used(function_, inst.body, Op::Set)) {
       loop.carried += liveness.read_first[main_loop_][variable] ? 1 : 0;
     }
+    walk(function_, inst.body, [&](Value, const Inst& each) {
+      if ((each.op == Op::Min || each.op == Op::Max) && each.type == kFloat) loop.compares = true;
+    });
     loop.is_sum = find_accumulators(function_, main_loop_).has_value();
     for (const SharedLoad& shared : find_shared_loads(function_, function_.body, main_loop_)) {
       ++loop.shared_loads[shared.axis];

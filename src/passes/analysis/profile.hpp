@@ -27,6 +27,8 @@ struct Profile {
     std::int64_t size = 0;
     /// Variables that pass from round to round.
     int carried = 0;
+    /// It takes minima or maxima of floats.
+    bool compares = false;
     /// Its rounds may run in any order.
     bool is_sum = false;
     /// The loads that a whole column shares, and those that a whole row does.

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "ir/rewriter.hpp"
+#include "ir/shuffle.hpp"
 #include "passes/memory/neighbours.hpp"
 
 namespace cellwise::passes {
@@ -55,18 +56,10 @@ class AccessShuffler final : public Rewriter {
     return expr(window.base ? mapped(window.base) : integer(0)) + window.offset;
   }
 
-  Value shuffle(Value a, Value b, int lanes, const std::function<int(int)>& pick) {
-    std::vector<int>& pattern = function().patterns.emplace_back();
-    for (int lane = 0; lane < lanes; ++lane) pattern.push_back(pick(lane));
-    const auto id = static_cast<int>(function().patterns.size()) - 1;
-    return append(
-        {.op = Op::Shuffle, .type = type(a).with_lanes(lanes), .operands = {a, b}, .id = id});
-  }
-
   Value load_backwards(const Inst& inst) {
     const int lanes = inst.type.lanes;
     const auto reverse = [&](Value vector) {
-      return shuffle(vector, vector, lanes, [&](int i) { return lanes - 1 - i; });
+      return shuffle(*this, vector, vector, lanes, [&](int i) { return lanes - 1 - i; });
     };
     Inst forwards{.op = Op::Load,
                   .type = inst.type,
@@ -83,7 +76,7 @@ class AccessShuffler final : public Rewriter {
     if (mask_of(inst)) {
       const Value mask = mapped(mask_of(inst));
       access.operands.push_back(
-          shuffle(mask, mask, lanes * inst.aux, [&](int i) { return i / inst.aux; }));
+          shuffle(*this, mask, mask, lanes * inst.aux, [&](int i) { return i / inst.aux; }));
     }
     return append(std::move(access));
   }
@@ -96,7 +89,7 @@ class AccessShuffler final : public Rewriter {
         lanes);
     for (const auto& entry : window.accesses) {
       map(entry.second,
-          shuffle(all, all, lanes, [&](int i) { return i * inst.aux + entry.first; }));
+          shuffle(*this, all, all, lanes, [&](int i) { return i * inst.aux + entry.first; }));
     }
   }
 
@@ -108,10 +101,10 @@ class AccessShuffler final : public Rewriter {
     parts.resize(std::bit_ceil(parts.size()), parts[0]);
     for (int length = 2 * lanes; parts.size() > 2; length *= 2, parts.resize(parts.size() / 2)) {
       for (std::size_t i = 0; i < parts.size() / 2; ++i) {
-        parts[i] = shuffle(parts[2 * i], parts[2 * i + 1], length, std::identity{});
+        parts[i] = shuffle(*this, parts[2 * i], parts[2 * i + 1], length, std::identity{});
       }
     }
-    const Value all = shuffle(parts[0], parts[1], lanes * inst.aux,
+    const Value all = shuffle(*this, parts[0], parts[1], lanes * inst.aux,
                               [&](int i) { return i % inst.aux * lanes + i / inst.aux; });
     long_access(inst, window, {.op = Op::Store, .operands = {all}, .id = inst.id, .aux = 1}, lanes);
   }
@@ -128,7 +121,7 @@ class AccessShuffler final : public Rewriter {
     for (int span = 1; span < n; span *= 2) {
       const std::vector<Value> before = rows;
       for (int row = 0; row < n; ++row) {
-        rows[row] = shuffle(before[row / 2], before[row / 2 + n / 2], n,
+        rows[row] = shuffle(*this, before[row / 2], before[row / 2 + n / 2], n,
                             [&](int i) { return i % 2 * n + row % 2 * n / 2 + i / 2; });
       }
     }

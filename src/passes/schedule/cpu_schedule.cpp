@@ -83,10 +83,11 @@ Schedule Scheduler::cpu_block() const {
 Schedule Scheduler::cpu_panels() const {
   const int lanes = target_.vector_lanes;
   const Profile::Loop& loop = profile_.loop;
-  const int sums = std::max(target_.vector_registers * 3 / 4 / std::max(loop.carried, 1), 1);
+  const int spare = target_.vector_registers / 4 + (loop.compares ? 4 : 0);
+  const int sums = std::max((target_.vector_registers - spare) / std::max(loop.carried, 1), 1);
   const double cached = kPanelBytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
   const int vectors = power_of_two(
-      std::min({sums / 6.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
+      std::min({sums / 4.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
   const int rows = std::min({sums / vectors, 12, profile_.extent[1]});
 
   // Each group packs its own panel, so rows are divided only to keep every core busy.

@@ -17,7 +17,7 @@ ir::Function guess_extremes(const ir::Function& program, const Assumptions& assu
 
 /// Gives Op::Misguessed its meaning. It comes after block_cells, so that a value is watched once
 /// however many cells use it.
-ir::Function watch_guesses(const ir::Function& program);
+ir::Function watch_guesses(const ir::Function& program, const ir::Target& target);
 
 /// The `Inst::aux` of a native Min or Max that is a guess.
 inline constexpr int kGuess = 1;

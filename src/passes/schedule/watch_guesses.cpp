@@ -9,6 +9,7 @@
 #include <set>
 
 #include "ir/rewriter.hpp"
+#include "ir/shuffle.hpp"
 #include "passes/schedule/guess_extremes.hpp"
 
 namespace cellwise::passes {
@@ -24,7 +25,8 @@ bool is_guess(const Inst& inst) {
 
 class GuessWatcher final : public Rewriter {
  public:
-  explicit GuessWatcher(const Function& source) : Rewriter(source), uses_(source) {
+  GuessWatcher(const Function& source, const Target& target)
+      : Rewriter(source), register_lanes_(target.vector_lanes), uses_(source) {
     walk(source, [&](Value, const Inst& inst) {
       for (const Value operand : inst.operands) {
         ++uses_[operand];
@@ -32,8 +34,11 @@ class GuessWatcher final : public Rewriter {
           watched_variables_.insert(source[operand].id);
       }
       if (!is_guess(inst)) return;
-      for (const Type type : {inst.type, kInt.with_lanes(inst.type.lanes)}) {
-        if (!witnesses_.contains(key(type))) witnesses_[key(type)].variable = variable(type);
+      for (const Scalar scalar : {Scalar::Float, Scalar::Int}) {
+        for (const int lanes : {1, std::min(inst.type.lanes, register_lanes_)}) {
+          const auto [entry, is_new] = witnesses_.try_emplace({scalar, lanes});
+          if (is_new) entry->second.variable = variable({scalar, lanes});
+        }
       }
     });
   }
@@ -46,8 +51,7 @@ class GuessWatcher final : public Rewriter {
     std::vector<Value> pending;
   };
 
-  static std::pair<Scalar, int> key(Type type) { return {type.scalar, type.lanes}; }
-  static Op join_of(Type type) { return type.scalar == Scalar::Float ? Op::Add : Op::Min; }
+  Value join(Value a, Value b) { return op(type(a).scalar == Scalar::Float ? Op::Add : Op::Min, {a, b}); }
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
@@ -79,28 +83,37 @@ class GuessWatcher final : public Rewriter {
         !std::isnan(std::bit_cast<float>(inst.id)))
       return;
 
-    const Type bits = kInt.with_lanes(inst.type.lanes);
     if (inst.op == Op::Add) {
       const Value a = inst.operands[0];
       const Value b = inst.operands[1];
-      show(inst.type, a);
-      show(inst.type, b);
-      show(bits, uses_[a] > uses_[b] ? a : b);
+      show(Scalar::Float, a);
+      show(Scalar::Float, b);
+      show(Scalar::Int, uses_[a] > uses_[b] ? a : b);
     } else {
-      show(inst.type, old);
-      if (inst.op != Op::Abs) show(bits, old);
+      show(Scalar::Float, old);
+      if (inst.op != Op::Abs) show(Scalar::Int, old);
     }
   }
 
-  void show(Type type, Value old) {
-    Witness& witness = witnesses_.at(key(type));
+  void show(Scalar kind, Value old) {
+    const Inst& inst = source()[old];
+    if (inst.op == Op::Splat) return show(kind, inst.operands[0]);
+    Witness& witness = witnesses_.at({kind, std::min(inst.type.lanes, register_lanes_)});
     if (!witness.seen.insert(old).second) return;
-    Value joined = type.scalar == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)});
+    Value joined = fit_register(kind == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)}));
     for (std::size_t count = witness.seen.size(); count % 2 == 0; count /= 2) {
-      joined = op(join_of(type), {witness.pending.back(), joined});
+      joined = join(witness.pending.back(), joined);
       witness.pending.pop_back();
     }
     witness.pending.push_back(joined);
+  }
+
+  /// Joins the halves of a long vector, so that a witness takes one register.
+  Value fit_register(Value vector) {
+    const int lanes = type(vector).lanes / 2;
+    if (lanes < register_lanes_) return vector;
+    const Value low = shuffle(*this, vector, vector, lanes, [&](int i) { return i; });
+    return fit_register(join(low, shuffle(*this, vector, vector, lanes, [&](int i) { return lanes + i; })));
   }
 
   void flush() {
@@ -110,7 +123,7 @@ class GuessWatcher final : public Rewriter {
       Value joined = witness.pending.back();
       witness.pending.back() = get(witness.variable);
       for (; !witness.pending.empty(); witness.pending.pop_back()) {
-        joined = op(join_of(this->type(joined)), {joined, witness.pending.back()});
+        joined = join(joined, witness.pending.back());
       }
       set(witness.variable, joined);
     }
@@ -134,6 +147,7 @@ class GuessWatcher final : public Rewriter {
     return wrong;
   }
 
+  int register_lanes_;
   ValueMap<int> uses_;
   /// What is put in these is watched, so what is read from them need not be.
   std::set<int> watched_variables_;
@@ -142,6 +156,6 @@ class GuessWatcher final : public Rewriter {
 
 }  // namespace
 
-Function watch_guesses(const Function& program) { return GuessWatcher(program).run(); }
+Function watch_guesses(const Function& program, const Target& target) { return GuessWatcher(program, target).run(); }
 
 }  // namespace cellwise::passes
