@@ -61,7 +61,8 @@ class Profiler {
     for (const int variable : variables_used(function_, inst.body, Op::Set)) {
       loop.carried += liveness.read_first[main_loop_][variable] ? 1 : 0;
     }
-    walk(function_, inst.body, [&](Value, const Inst& each) {
+    walk(function_, inst.body, [&](Value value, const Inst& each) {
+      if (variances_.values[value].varies(0)) loop.same_along_row = false;
       if ((each.op == Op::Min || each.op == Op::Max) && each.type == kFloat) loop.compares = true;
     });
     loop.is_sum = find_accumulators(function_, main_loop_).has_value();

@@ -27,6 +27,8 @@ struct Profile {
     std::int64_t size = 0;
     /// Variables that pass from round to round.
     int carried = 0;
+    /// All the cells of a row compute the same in it.
+    bool same_along_row = true;
     /// It takes minima or maxima of floats.
     bool compares = false;
     /// Its rounds may run in any order.

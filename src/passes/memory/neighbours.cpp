@@ -62,7 +62,7 @@ Value Window::last() const {
 
 std::vector<Window> split_into_windows(const Neighbours& neighbours, int width, bool aligned) {
   std::vector<Window> windows;
-  for (const auto [constant, access] : neighbours.accesses) {
+  for (const auto& [constant, access] : neighbours.accesses) {
     if (windows.empty() || std::int64_t{constant} - windows.back().offset >= width) {
       windows.push_back({neighbours.base, aligned ? constant & -width : constant});
     }

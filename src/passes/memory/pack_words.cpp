@@ -56,7 +56,7 @@ class WordPacker final : public Rewriter {
       });
     } else if (words_.contains(old)) {
       Expr packed = word.like(0);
-      for (const auto [position, access] : words_[old].accesses) {
+      for (const auto& [position, access] : words_[old].accesses) {
         packed = packed | (operand(source()[access], 1) & ones).native(Op::Shl, position * width);
       }
       store(inst.id, word, packed, mask);

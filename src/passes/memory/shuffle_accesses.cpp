@@ -29,7 +29,7 @@ class AccessShuffler final : public Rewriter {
                                  ? is_short && window.is_full(width)
                                  : is_short || (window.is_full(width) && !mask_of(sample));
         if (!applies) continue;
-        for (const auto [position, access] : window.accesses) windows_[access] = window;
+        for (const auto& [position, access] : window.accesses) windows_[access] = window;
       }
     }
   }
@@ -95,7 +95,7 @@ class AccessShuffler final : public Rewriter {
 
   void interleave(const Inst& inst, const Window& window) {
     std::vector<Value> parts;
-    for (const auto [position, store] : window.accesses)
+    for (const auto& [position, store] : window.accesses)
       parts.push_back(operand(source()[store], 1));
     const int lanes = type(parts[0]).lanes;
     parts.resize(std::bit_ceil(parts.size()), parts[0]);
@@ -125,7 +125,7 @@ class AccessShuffler final : public Rewriter {
                             [&](int i) { return i % 2 * n + row % 2 * n / 2 + i / 2; });
       }
     }
-    for (const auto [position, access] : window.accesses) map(access, rows[position]);
+    for (const auto& [position, access] : window.accesses) map(access, rows[position]);
   }
 
   std::map<Value, Window> windows_;

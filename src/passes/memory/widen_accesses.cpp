@@ -63,7 +63,7 @@ class AccessWidener final : public Rewriter {
       function().buffers[wide_id] = wide;
       for (const Window& quad : quads) {
         if (needs_scalars && quad.accesses.size() == 1) continue;
-        for (const auto [position, access] : quad.accesses) quads_[access] = {quad, wide_id};
+        for (const auto& [position, access] : quad.accesses) quads_[access] = {quad, wide_id};
       }
     }
   }
@@ -110,7 +110,7 @@ class AccessWidener final : public Rewriter {
 
   void load_quad(const Quad& quad, Type scalar, Expr mask) {
     const Value all = load(quad.buffer, or_zero(mask, address(quad)));
-    for (const auto [position, access] : quad.accesses) {
+    for (const auto& [position, access] : quad.accesses) {
       map(access,
           or_zero(mask,
                   append({.op = Op::Extract, .type = scalar, .operands = {all}, .id = position})));
@@ -119,7 +119,7 @@ class AccessWidener final : public Rewriter {
 
   void store_quad(const Quad& quad, Expr mask) {
     Inst pack{.op = Op::Pack};
-    for (const auto [position, access] : quad.accesses)
+    for (const auto& [position, access] : quad.accesses)
       pack.operands.push_back(operand(source()[access], 1));
     pack.type = type(pack.operands[0]).with_lanes(kQuad);
     if_then(mask, [&] { store(quad.buffer, address(quad), append(pack)); });

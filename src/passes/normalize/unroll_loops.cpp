@@ -10,10 +10,26 @@ namespace {
 using namespace ir;
 
 constexpr int kMaxRounds = 15;
+constexpr int kMaxSlidingRounds = 32;
 constexpr int kMaxUnrolledCost = 1200;
 
 bool is_innermost(const Function& function, const Inst& loop) {
   return !contains(function, loop.body, Op::For) && !contains(function, loop.body, Op::Loop);
+}
+
+/// Whether an index moves with both the round and the cell, so that once the loop is written out
+/// neighbouring cells are seen to read the same elements.
+bool slides(const Function& function, Value loop) {
+  ValueMap<unsigned> causes(function);
+  bool found = false;
+  walk(function, [&](Value value, const Inst& inst) {
+    causes[value] = value == loop ? 1 : inst.op == Op::Cell ? 2 : 0;
+    for (const Value operand : inst.operands) {
+      found = found || (inst.op == Op::Read && causes[operand] == 3);
+      if (inst.type == kInt && is_elementwise(inst.op)) causes[value] |= causes[operand];
+    }
+  });
+  return found;
 }
 
 class Unroller final : public Rewriter {
@@ -26,12 +42,13 @@ class Unroller final : public Rewriter {
     const Inst& inst = source()[old];
     if (inst.op != Op::For || !is_innermost(source(), inst)) return copy(old);
     const std::optional<int> count = constant_of(source(), inst.operands[0]);
-    const int rounds = factor_ > 0 ? factor_ : count.value_or(kMaxRounds + 1);
+    const int rounds = factor_ > 0 ? factor_ : count.value_or(kMaxSlidingRounds + 1);
     if (rounds * code_size(source(), inst.body) > kMaxUnrolledCost) return copy(old);
 
     // A break could not skip the rounds that are left over, nor leave a loop that is gone.
     const bool may_break = breaks(source(), inst);
-    if (factor_ == 0 && rounds <= kMaxRounds && !may_break) {
+    if (factor_ == 0 && !may_break &&
+        (rounds <= kMaxRounds || (rounds <= kMaxSlidingRounds && slides(source(), old)))) {
       write_rounds(old, expr(integer(0)), rounds);
     } else if (factor_ > 0 && (!may_break || (count && *count % factor_ == 0))) {
       const Expr total = max(operand(inst, 0), 0);

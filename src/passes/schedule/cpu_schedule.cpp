@@ -11,6 +11,8 @@ namespace {
 constexpr double kGroupCost = 50'000;
 /// The part of a core's own cache that a panel may fill.
 constexpr double kPanelBytes = 512 << 10;
+/// About the most instructions that a block should come to.
+constexpr double kBlockSize = 640;
 constexpr int kMaxLanes = 256;
 /// What one block's local arrays may take of a thread's stack.
 constexpr int kMaxLocalNumbers = 1 << 16;
@@ -62,21 +64,28 @@ Schedule Scheduler::cpu_block() const {
     return {.block = {lanes, lanes}};
   }
 
+  if (loads.by_rounds > loads.contiguous && loop.rounds >= lanes && loop.size <= 64 &&
+      width >= lanes) {
+    // A square of lanes and rounds is loaded along the rounds, and transposed.
+    return {.block = {lanes, 1}, .unroll = lanes};
+  }
+
   // Several vectors at once hide the latency of each, and share their scalar work.
-  const double by_size = 240.0 / static_cast<double>(profile_.size + 1);
-  double vectors = std::min(by_size, 4.0);
-  if (loop.rounds > 0)
-    vectors =
-        std::min({room, 1000.0 / static_cast<double>(profile_.size), loop.walks_down ? 16.0 : 4.0});
+  const auto size = static_cast<double>(profile_.size + 1);
+  double vectors = std::min(kBlockSize / size, 4.0);
+  if (loop.rounds > 0) {
+    const bool wide =
+        loop.walks_down || (loop.same_along_row && loop.rounds * loop.size > size * 8);
+    vectors = std::min({room, 2 * kBlockSize / size, wide ? 16.0 : 4.0});
+  }
   if (profile_.branches_diverge) vectors = std::min(vectors, 2.0);
-  const double by_cores = profile_.cost * width * height * depth >= kGroupCost * lanes
-                              ? profile_.cells() / target_.cores
-                              : width;
-  vectors = std::min(vectors, std::min<double>(width, by_cores) / lanes);
-  const int rows =
-      profile_.shares_rows && !profile_.loops_diverge && !profile_.branches_diverge
-          ? power_of_two(std::min(1000.0 / static_cast<double>(profile_.size), height / 4.0), 1, 4)
-          : 1;
+  const bool worth_sharing = profile_.cost * profile_.cells() >= kGroupCost * lanes;
+  vectors = std::min({vectors, 1.0 * width / lanes,
+                      profile_.cells() / (worth_sharing ? target_.cores : 1) / lanes});
+
+  const bool in_rows = profile_.shares_rows && loads.contiguous >= 8 && !profile_.loops_diverge &&
+                       !profile_.branches_diverge;
+  const int rows = in_rows ? power_of_two(std::min(2 * kBlockSize / size, height / 4.0), 1, 4) : 1;
   return {.block = {lanes * power_of_two(vectors / rows, 1, 16), rows}};
 }
 

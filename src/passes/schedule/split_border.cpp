@@ -25,7 +25,7 @@ class InteriorTest {
 
   Value emit() {
     Expr holds = to_.expr(to_.boolean(true));
-    for (const auto [below, above, strict, doubled] : interior_.requirements) {
+    for (const auto& [below, above, strict, doubled] : interior_.requirements) {
       const Expr least = bounds(above).low;
       const Expr most = doubled ? bounds(below).high - least : bounds(below).high;
       holds = holds & (strict ? most < least : most <= least);

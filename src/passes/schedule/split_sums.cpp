@@ -55,7 +55,7 @@ class SumSplitter final : public Rewriter {
     for (const int assigned : variables_used(source(), inst.body, Op::Set)) {
       own_[assigned] = variable(source().variables[assigned].type);
     }
-    for (const auto [sum, join] : sums_[loop]) {
+    for (const auto& [sum, join] : sums_[loop]) {
       const Type type = source().variables[sum].type;
       set(own_[sum], constant(type, identity(join, type)));
     }
@@ -75,7 +75,7 @@ class SumSplitter final : public Rewriter {
       if_then(beyond < count % step, [&] { run_round(count / step * step + beyond); });
     });
 
-    for (const auto [sum, join] : sums_[loop]) {
+    for (const auto& [sum, join] : sums_[loop]) {
       const Expr partial = expr(get(own_[sum]));
       const Value total = across_threads_ ? join_threads(partial, join) : join_lanes(partial, join);
       set(sum, op(join, {get(sum), total}));

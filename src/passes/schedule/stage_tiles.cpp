@@ -98,8 +98,7 @@ class TileStager final : public Rewriter {
           const Expr cell = quad * kQuad + i;
           const Value value = recompute_load(*this, staged.load, loop, tile * depth_ + row,
                                              staged.axis, group_origin(*this, staged.axis) + cell);
-          fetched.push_back(
-              {staged.buffer, address(staged, row, cell), value, wanted});
+          fetched.push_back({staged.buffer, address(staged, row, cell), value, wanted});
         }
       }
     }
@@ -107,7 +106,7 @@ class TileStager final : public Rewriter {
   }
 
   void publish(const std::vector<Fetched>& fetched) {
-    for (const auto [buffer, address, value, wanted] : fetched)
+    for (const auto& [buffer, address, value, wanted] : fetched)
       store(buffer, address, value, wanted);
     barrier();
   }

@@ -10,6 +10,8 @@ namespace {
 
 using namespace ir;
 
+constexpr int kLineCells = 16;
+
 class GridTiler final : public Rewriter {
  public:
   GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed)
@@ -29,6 +31,10 @@ class GridTiler final : public Rewriter {
       const int block = schedule_.block[axis];
       shape.axes[axis] = {block, block};
       overhangs_[axis] = !assumed_.is_covered_by(axis, block);
+      if (axis == 0 && shifts_rows()) {
+        origin[0] = open_shifted_row(expr(origin[2]) * size(1) + origin[1]);
+        continue;
+      }
       const Expr first = group_origin(*this, axis);
       const Value blocks =
           assumed_.is_covered_by(axis, function().group.cells[axis])
@@ -70,6 +76,25 @@ class GridTiler final : public Rewriter {
 
  private:
   Expr end(int axis) { return expr(uniform(slot::kEnd + axis)); }
+
+  bool shifts_rows() const {
+    const Interval width = assumed_.ranges[slot::kSize];
+    const int block = schedule_.block[0];
+    return schedule_.lane_axis == 0 && schedule_.block[1] == 1 && schedule_.stage == 0 &&
+           width.is_point() && assumed_.coordinates(0) == Interval{0, width.low - 1} &&
+           assumed_.ranges[slot::kBegin].is_point() && assumed_.coordinates(1).high > 0 &&
+           width.low % kLineCells != 0 && block % kLineCells == 0 &&
+           Interval{4 * block, function().group.cells[0]}.contains(width);
+  }
+
+  /// Begins a row's blocks a little before it, on a cache line of the output, since rows of an odd
+  /// length do not. Opens the loop over them, and gives the first cell of each.
+  Value open_shifted_row(Expr row) {
+    const Expr start = row * size(0);
+    const Expr first = start.native(Op::UDiv, kLineCells) * kLineCells - start;
+    const Expr blocks = (end(0) - 1 + start.native(Op::URem, kLineCells)) / schedule_.block[0] + 1;
+    return first + expr(open(Op::For, {blocks})) * schedule_.block[0];
+  }
 
   /// Takes the thread's number apart into its position along each axis of the group.
   void place_thread(std::array<int, kAxes> threads, std::vector<Value>& position) {

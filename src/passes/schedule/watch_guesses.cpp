@@ -10,6 +10,7 @@
 
 #include "ir/rewriter.hpp"
 #include "ir/shuffle.hpp"
+#include "ir/uniforms.hpp"
 #include "passes/schedule/guess_extremes.hpp"
 
 namespace cellwise::passes {
@@ -26,10 +27,15 @@ bool is_guess(const Inst& inst) {
 class GuessWatcher final : public Rewriter {
  public:
   GuessWatcher(const Function& source, const Target& target)
-      : Rewriter(source), register_lanes_(target.vector_lanes), uses_(source) {
+      : Rewriter(source),
+        register_lanes_(target.vector_lanes),
+        fuses_(target.fuses_multiply_add),
+        is_compared_(source),
+        uses_(source) {
     walk(source, [&](Value, const Inst& inst) {
       for (const Value operand : inst.operands) {
         ++uses_[operand];
+        if (is_guess(inst)) is_compared_[operand] = true;
         if (is_guess(inst) && source[operand].op == Op::Get)
           watched_variables_.insert(source[operand].id);
       }
@@ -51,7 +57,10 @@ class GuessWatcher final : public Rewriter {
     std::vector<Value> pending;
   };
 
-  Value join(Value a, Value b) { return op(type(a).scalar == Scalar::Float ? Op::Add : Op::Min, {a, b}); }
+  Value join(Value a, Value b) {
+    if (type(a).scalar == Scalar::Int) return op(Op::Min, {a, b});
+    return fuses_ && type(a).lanes == 1 ? add_by_multiplier(a, b) : op(Op::Add, {a, b});
+  }
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
@@ -61,7 +70,17 @@ class GuessWatcher final : public Rewriter {
     if (is_guess(inst) || (inst.op == Op::Set && watched_variables_.contains(inst.id))) {
       for (const Value operand : inst.operands) watch(operand);
     }
-    return copy(old);
+    return fuses_ && inst.op == Op::Add && is_compared_[old] && source().math == MathMode::Default
+               ? add_by_multiplier(operand(inst, 0), operand(inst, 1))
+               : copy(old);
+  }
+
+  /// Comparisons keep a core's adders busy while its multipliers idle. The 1 is hidden from LLVM.
+  Value add_by_multiplier(Value a, Value b) {
+    const Value one =
+        (expr(uniform(slot::kZero)) | std::bit_cast<std::int32_t>(1.0F)).apply(Op::Bitcast);
+    const Value ones = append({.op = Op::Splat, .type = type(a), .operands = {one}});
+    return op(Op::MulAdd, {a, type(a).lanes > 1 ? ones : one, b});
   }
 
   Value construct(Value old) {
@@ -100,7 +119,8 @@ class GuessWatcher final : public Rewriter {
     if (inst.op == Op::Splat) return show(kind, inst.operands[0]);
     Witness& witness = witnesses_.at({kind, std::min(inst.type.lanes, register_lanes_)});
     if (!witness.seen.insert(old).second) return;
-    Value joined = fit_register(kind == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)}));
+    Value joined =
+        fit_register(kind == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)}));
     for (std::size_t count = witness.seen.size(); count % 2 == 0; count /= 2) {
       joined = join(witness.pending.back(), joined);
       witness.pending.pop_back();
@@ -113,7 +133,8 @@ class GuessWatcher final : public Rewriter {
     const int lanes = type(vector).lanes / 2;
     if (lanes < register_lanes_) return vector;
     const Value low = shuffle(*this, vector, vector, lanes, [&](int i) { return i; });
-    return fit_register(join(low, shuffle(*this, vector, vector, lanes, [&](int i) { return lanes + i; })));
+    return fit_register(
+        join(low, shuffle(*this, vector, vector, lanes, [&](int i) { return lanes + i; })));
   }
 
   void flush() {
@@ -148,6 +169,8 @@ class GuessWatcher final : public Rewriter {
   }
 
   int register_lanes_;
+  bool fuses_;
+  ValueMap<bool> is_compared_;
   ValueMap<int> uses_;
   /// What is put in these is watched, so what is read from them need not be.
   std::set<int> watched_variables_;
@@ -156,6 +179,8 @@ class GuessWatcher final : public Rewriter {
 
 }  // namespace
 
-Function watch_guesses(const Function& program, const Target& target) { return GuessWatcher(program, target).run(); }
+Function watch_guesses(const Function& program, const Target& target) {
+  return GuessWatcher(program, target).run();
+}
 
 }  // namespace cellwise::passes

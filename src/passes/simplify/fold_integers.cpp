@@ -33,7 +33,7 @@ Op signed_form(Op op) {
 Interval Folder::range(const Linear& form) const {
   constexpr Interval kSafeToAdd{-(int64_t{1} << 40), int64_t{1} << 40};
   Interval sum = Interval::point(form.constant);
-  for (const auto [atom, factor] : form.terms) {
+  for (const auto& [atom, factor] : form.terms) {
     sum = sum + range(atom) * Interval::point(factor);
     if (!kSafeToAdd.contains(sum)) return kSafeToAdd;
   }
@@ -119,7 +119,7 @@ Value Folder::fold_division(const Inst& inst) {
   if (const auto divisor = constant_of(function_, b); divisor && range(form(a)).fits_int()) {
     Linear whole;
     Linear rest{{}, form(a).constant};
-    for (const auto [atom, factor] : form(a).terms) {
+    for (const auto& [atom, factor] : form(a).terms) {
       if (factor % *divisor == 0) {
         whole.terms.push_back({atom, factor / *divisor});
       } else {
