@@ -52,10 +52,12 @@ Schedule Scheduler::cpu_block() const {
   const bool lanes_would_idle = 1.0 * width * height < lanes;
   if (loop.is_sum && loop.rounds >= 2 * lanes &&
       (loads.by_rounds > loads.contiguous || lanes_would_idle)) {
-    const int rows = power_of_two(std::min<double>(room / 2, width), 1, 4);
-    return {.block = {rows, 1},
-            .lane_axis = ir::kPartAxis,
-            .parts = lanes * (loop.rounds >= 8 * lanes ? 2 : 1)};
+    // One stream is the easiest on memory, unless what the rows share is too long to stay at hand.
+    const bool shares = loads.shared > 0 && (loop.rounds > 8192 || loop.rounds < 16 * lanes);
+    const int rows = shares ? power_of_two(std::min<double>(room / 2, width), 1, 4) : 1;
+    const int vectors =
+        power_of_two(std::min(room / rows, loop.rounds / (4 * lanes)), 1, shares ? 2 : 4);
+    return {.block = {rows, 1}, .lane_axis = ir::kPartAxis, .parts = lanes * vectors};
   }
   if (width <= lanes / 4 && height > width) {
     return {.block = {profile_.size * width <= 1000 ? width : 1, lanes}, .lane_axis = 1};

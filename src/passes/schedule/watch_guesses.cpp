@@ -58,8 +58,7 @@ class GuessWatcher final : public Rewriter {
   };
 
   Value join(Value a, Value b) {
-    if (type(a).scalar == Scalar::Int) return op(Op::Min, {a, b});
-    return fuses_ && type(a).lanes == 1 ? add_by_multiplier(a, b) : op(Op::Add, {a, b});
+    return op(type(a).scalar == Scalar::Float ? Op::Add : Op::Min, {a, b});
   }
 
   Value rewrite(Value old) override {
