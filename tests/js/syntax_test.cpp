@@ -100,7 +100,8 @@ TEST(KernelFile, GivenConstantsAndHelpersTakeTheirPlaces) {
 TEST(Lexer, ReadsEveryFormOfNumber) {
   EXPECT_EQ(run_body("return .5 + 5. + 1e2 + 25E-2 + 0XfF + 0B11 + 0O17 + 010 + 09 + 1_0")[0],
             405.75F);
-  EXPECT_EQ(run_body("return (1e999 === Infinity) + (1e-999 === 0) + (a[0]?.5:0)")[0], 2.5F);
+  EXPECT_EQ(run_body("return (1e999 === Infinity) + (1e-999 === 0) + (a[0]?.5:0) + (null??0)")[0],
+            2.5F);
 }
 
 TEST(Parser, FollowsJavaScriptsPrecedence) {
@@ -160,6 +161,7 @@ TEST(Errors, SayWhatIsWrong) {
       {"console.log(1); return 1", "cannot print"},
       {"return a(0)", "'a' is an array with 1 axis, and cannot be called", "square brackets"},
       {"return a[0][0]", "'a[0]' is a number, and cannot be indexed"},
+      {"return a[a[0] > 1]", "is a boolean, which is no index"},
       {"return 'one'", "is a string"},
       {"const v = [1, 2]; return v[2] * 2", "'v[2]' is undefined"},
       {"const v = [1, 2]; v[2] = 3; return v", "'v[2]' is outside its array of 2"},
@@ -198,6 +200,12 @@ TEST(Errors, AWriteOutsideALocalArrayIsAFault) {
   expect_error<KernelFault>(
       [] { run_body("const v = [0, 0, 0];\nv[a[this.thread.x]] = 1; return v"); },
       {"x=2", "kernel.js:3:1", "outside its array of 3, at index 3"});
+}
+
+TEST(Errors, AMemberOfNullIsAFault) {
+  expect_error<KernelFault>(
+      [] { run_body("const hit = this.thread.x < 1 ? { t: 1 } : null; return hit.t"); },
+      {"x=1", "'hit' is not an array or object here"});
 }
 
 TEST(Limits, RefuseWhatWouldExhaustTheStackOrMemory) {

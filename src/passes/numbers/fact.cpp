@@ -60,6 +60,11 @@ Fact widen(const Fact& before, Fact after) {
   return after;
 }
 
+double last_below(const Fact& bound, bool is_strict) {
+  if (bound.is_whole()) return bound.high - (is_strict ? 1 : 0);
+  return std::floor(Fact::about(Kind::Float, bound.low, bound.high).high);
+}
+
 Fact operator-(const Fact& a) { return Fact::whole(-a.high, -a.low); }
 
 Fact operator+(const Fact& a, const Fact& b) { return saturated(a.low + b.low, a.high + b.high); }

@@ -34,6 +34,7 @@ struct Fact {
   bool nonzero = false;
 
   static Fact whole(double low, double high) { return {Kind::Whole, low, high}; }
+  static Fact up_to(double high) { return whole(0, high); }
   static Fact any(Kind kind) { return {kind, -kInfinity, kInfinity}; }
   static Fact any_int() { return whole(kIntMin, kIntMax); }
   /// With room for the rounding of whatever computed it.
@@ -59,6 +60,8 @@ struct Fact {
     return fits_int() ? Form::Int : fits_uint() ? Form::Uint : Form::Wide;
   }
 
+  Fact negated() const { return {kind, -high, -low, nonzero}; }
+
   friend bool operator==(const Fact&, const Fact&) = default;
 };
 
@@ -71,6 +74,9 @@ Fact within(Fact fact, double low, double high);
 
 /// Moves the bounds that have grown since `before` out to the next of a few round numbers.
 Fact widen(const Fact& before, Fact after);
+
+/// The last whole number that is below some value of `bound`, or else not above it.
+double last_below(const Fact& bound, bool is_strict);
 
 /// These compute bounds only, and give a whole number.
 Fact operator-(const Fact& a);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/function.hpp"
 #include "passes/numbers/fact.hpp"
 
 namespace cellwise::passes::numbers {
@@ -29,7 +30,14 @@ class FlowState {
     std::map<int, std::pair<Entry, bool>> changes;
   };
 
-  explicit FlowState(std::size_t size) : entries_(size) {}
+  explicit FlowState(const ir::Function& function)
+      : first_variable_(static_cast<int>(function.insts.size())),
+        entries_(function.insts.size() + function.variables.size()) {}
+
+  /// A value's key is its index.
+  int key_of(int variable) const { return first_variable_ + variable; }
+  const Fact& of(ir::Value value) const { return entries_[value.index].fact; }
+  const Fact& held_by(int variable) const { return entries_[key_of(variable)].fact; }
 
   const Entry& operator[](int key) const { return entries_[key]; }
   /// Not logged, for what has one definition.
@@ -56,6 +64,7 @@ class FlowState {
   }
   Entry merge(const Entry& a, const Entry& b);
 
+  int first_variable_;
   std::vector<Entry> entries_;
   std::vector<std::pair<int, Entry>> log_;
   /// The keys of all changes and of their undoing, in order.

@@ -2,10 +2,10 @@
 // loop's later rounds from the sweep before. So nested loops cost no more than loops in a row.
 
 #include <bit>
-#include <optional>
+#include <map>
 
 #include "passes/numbers/flow_state.hpp"
-#include "passes/numbers/loop_shapes.hpp"
+#include "passes/numbers/loop_bounds.hpp"
 #include "passes/numbers/rules.hpp"
 #include "passes/resolve_numbers.hpp"
 
@@ -16,12 +16,6 @@ using namespace ir;
 using namespace numbers;
 using Kind = Fact::Kind;
 
-constexpr int kChangesBeforeWidening = 4;
-constexpr int kNarrowingSweeps = 3;
-constexpr int kMaxSweeps = 64;
-/// With larger steps, a variable that passes 2^31 is more likely a total than a runaway counter.
-constexpr int kLargestCounterStep = 256;
-
 Fact range_of(Storage storage) {
   if (storage == Storage::Float32) return Fact::any(Kind::Float);
   if (size_of(storage) == sizeof(std::int32_t)) return Fact::any_int();
@@ -29,75 +23,36 @@ Fact range_of(Storage storage) {
   return is_unsigned(storage) ? Fact::whole(0, count - 1) : Fact::whole(-count / 2, count / 2 - 1);
 }
 
-Fact up_to(double high) { return Fact::whole(0, high); }
-
-/// The last whole number that is below some value of `bound`, or not above it.
-double last_below(const Fact& bound, bool is_strict) {
-  if (bound.is_whole()) return bound.high - (is_strict ? 1 : 0);
-  return std::floor(Fact::about(Kind::Float, bound.low, bound.high).high);
-}
-
 class Planner {
  public:
   Planner(const Function& function, const std::vector<Interval>& ranges)
       : function_(function),
         ranges_(ranges),
-        state_(function.insts.size() + function.variables.size()),
+        state_(function),
+        loops_(function, state_),
         copies_(function),
-        checked_(function),
         decisions_(function.insts.size()),
         uses_bits_(contains(function, function.body, Op::WrapToInt) ||
-                   contains(function, function.body, Op::Rem)) {
-    for (auto& [loop, shape] : find_loop_shapes(function)) loops_[loop].shape = std::move(shape);
-  }
+                   contains(function, function.body, Op::Rem)) {}
 
   NumberPlan run() {
-    for (int sweeps = 1; sweep(); ++sweeps) {
-      if (sweeps == kMaxSweeps) phase_ = Phase::GivingUp;
-    }
-    if (widened_ && phase_ == Phase::Growing) {
-      phase_ = Phase::Narrowing;
-      for (int sweeps = 0; sweeps < kNarrowingSweeps && sweep();) ++sweeps;
-    }
+    do {
+      state_.restart();
+      block(function_.body);
+    } while (loops_.needs_another_sweep());
     return {std::move(decisions_)};
   }
 
  private:
-  enum class Phase : std::uint8_t { Growing, Narrowing, GivingUp };
-
-  /// One variable of one loop.
-  struct Carry {
-    /// At the start of any round, and at the end of one.
-    std::optional<Fact> start;
-    std::optional<Fact> end;
-    int changes = 0;
-    bool is_checked = false;
-  };
-
-  struct Loop {
-    LoopShape shape;
-    /// At most this many are begun.
-    double rounds = 0;
-    std::map<int, Carry> carries;
-  };
-
   /// A value that is what a variable holds, while that keeps this version.
   struct Copy {
     int variable = -1;
     int version = 0;
   };
 
-  int key(int variable) const { return static_cast<int>(function_.insts.size()) + variable; }
-  const Fact& fact(Value value) const { return state_[value.index].fact; }
-  const Fact& held(int variable) const { return state_[key(variable)].fact; }
-
-  /// Whether it learnt anything about a loop.
-  bool sweep() {
-    changed_ = false;
-    state_.restart();
-    block(function_.body);
-    return changed_;
-  }
+  const Fact& fact(Value value) const { return state_.of(value); }
+  const Fact& held(int variable) const { return state_.held_by(variable); }
+  int key(int variable) const { return state_.key_of(variable); }
 
   void block(const Block& values) {
     for (const Value value : values) {
@@ -137,8 +92,9 @@ class Planner {
     const Type type = function_[last].type;
     if (inst.op == Op::ToNumber) {
       const bool is_unsigned = inst.id == 1 && type == kInt && fact(last).low < 0;
-      if (!is_unsigned) return {type == kBool ? up_to(1) : fact(last)};
-      return {fact(last).high < 0 ? fact(last) + Fact::whole(0x1p32, 0x1p32) : up_to(kUintMax)};
+      if (!is_unsigned) return {type == kBool ? Fact::up_to(1) : fact(last)};
+      return {fact(last).high < 0 ? fact(last) + Fact::whole(0x1p32, 0x1p32)
+                                  : Fact::up_to(kUintMax)};
     }
     if (type == kNumber) return on_numbers(value, first, last);
     if (type == kFloat) return {rule_on_floats(inst.op, fact(first), fact(last))};
@@ -157,7 +113,7 @@ class Planner {
     if (op == Op::Mul && first == last && (result.is_whole() || result.is_bounded())) {
       result = within(result, 0, kInfinity);
     }
-    if (checked_[value] > 0 && fact(first).fits_int() && fact(last).fits_int() &&
+    if (loops_.is_checked(value) && fact(first).fits_int() && fact(last).fits_int() &&
         !result.fits_int()) {
       return {within(result, kIntMin, kIntMax), Method::Checked};
     }
@@ -179,7 +135,7 @@ class Planner {
     }
     switch (inst.op) {
       case Op::Constant: return exactly(inst.id);
-      case Op::Cell: return up_to(std::max(uniform(slot::kSize + inst.id).high - 1, 0.0));
+      case Op::Cell: return Fact::up_to(std::max(uniform(slot::kSize + inst.id).high - 1, 0.0));
       case Op::Read: return range_of(function_.parameters[inst.id].element.storage);
       case Op::Uniform:
         return slot::is_whole(function_, inst.id) ? uniform(inst.id) : Fact::any_int();
@@ -195,7 +151,7 @@ class Planner {
     if (inst.op == Op::Set) copies_[stored] = {inst.id, state_[key(inst.id)].version};
   }
 
-  // ---- Branches
+  // ---- Control flow
 
   void branch(const Inst& inst) {
     FlowState::Meeting after = state_.fork();
@@ -218,7 +174,7 @@ class Planner {
     Fact known = fact(value);
     if (!known.is_whole()) return;
     if (op != Op::Ne) {
-      const Fact mirrored{other.kind, -other.high, -other.low};
+      const Fact mirrored = other.negated();
       known =
           within(known, !is_left || op == Op::Eq ? -last_below(mirrored, op == Op::Lt) : -kInfinity,
                  is_left || op == Op::Eq ? last_below(other, op == Op::Lt) : kInfinity);
@@ -237,155 +193,29 @@ class Planner {
     }
   }
 
-  // ---- Loops
-
   void construct(Value value) {
     const Inst& inst = function_[value];
-    Loop* loop = is_loop(inst.op) ? &loops_[value] : nullptr;
-    if (loop != nullptr) enter(value, *loop);
+    if (is_loop(inst.op)) loops_.enter(value);
     FlowState::Meeting& after = exits_[value] = state_.fork();
     if (inst.op == Op::For) state_.arrive(after);
     block(inst.body);
-    if (loop != nullptr) {
-      leave(*loop);
+    if (is_loop(inst.op)) {
+      loops_.leave(value);
     } else {
       state_.arrive(after);
     }
     state_.meet(after);
   }
 
-  void enter(Value value, Loop& loop) {
-    double rounds = kInfinity;
-    if (const Inst& inst = function_[value]; inst.op == Op::For) {
-      rounds = std::max(fact(inst.operands[0]).high, 1.0);
-      state_.define(value.index, up_to(rounds - 1));
-    }
-    std::vector<std::optional<Stride>> strides;
-    for (const auto& [variable, changes] : loop.shape.variables) {
-      const auto& stride = strides.emplace_back(find_stride(value, changes, held(variable)));
-      if (stride) rounds = std::min(rounds, stride->rounds);
-    }
-    changed_ = std::exchange(loop.rounds, rounds) != rounds || changed_;
-    for (std::size_t i = 0; const auto& [variable, changes] : loop.shape.variables) {
-      Carry& carry = loop.carries[variable];
-      const Carry before = carry;
-      update(carry, changes, held(variable), strides[i++], rounds);
-      changed_ = changed_ || carry.start != before.start || carry.is_checked != before.is_checked;
-      if (carry.is_checked) mark_checked(changes, 1);
-      state_.assign(key(variable), *carry.start);
-    }
-  }
-
-  void leave(Loop& loop) {
-    for (const auto& [variable, changes] : loop.shape.variables) {
-      Carry& carry = loop.carries[variable];
-      carry.end = state_.reachable ? std::optional(held(variable)) : std::nullopt;
-      if (carry.is_checked) mark_checked(changes, -1);
-    }
-  }
-
-  void mark_checked(const Changes& changes, int by) {
-    for (const Step& step : changes.steps) checked_[step.sum] += by;
-  }
-
-  /// How a whole variable that is only stepped moves.
-  struct Stride {
-    Fact per_round;
-    /// What its guards allow at the start of a round, and how many rounds that leaves.
-    Fact allowed = Fact::any(Kind::Whole);
-    double rounds = kInfinity;
-  };
-
-  std::optional<Stride> find_stride(Value loop, const Changes& changes, const Fact& entry) const {
-    if (!changes.only_steps || !entry.is_whole()) return std::nullopt;
-    Stride stride;
-    Fact directions;
-    for (const Step& step : changes.steps) {
-      if (!fact(step.amount).is_whole()) return std::nullopt;
-      Fact amount = step.subtracts ? -fact(step.amount) : fact(step.amount);
-      directions = join(directions, amount);
-      if (step.loop != loop || !step.is_certain) amount = join(amount, {});
-      for (Value inner = step.loop; inner != loop; inner = loops_.at(inner).shape.outer) {
-        amount = amount * up_to(loops_.at(inner).rounds);
-      }
-      stride.per_round = stride.per_round + amount;
-    }
-    for (const Guard& guard : changes.guards) {
-      // A lower bound is an upper bound of the negated variable.
-      const auto upward = [&](const Fact& each) {
-        return guard.is_upper ? each : Fact{each.kind, -each.high, -each.low};
-      };
-      if (upward(directions).low < 0) continue;
-      const Fact bound = upward(fact(guard.bound));
-      const Fact pace = upward(stride.per_round);
-      // `!==` stops only a counter that cannot miss its bound.
-      const bool cannot_miss = bound.is_whole() && bound.is_point() && pace.lies_in(1, 1) &&
-                               upward(entry).high <= bound.low - (guard.precedes_steps ? 0 : 1);
-      if (guard.op == Op::Ne && !cannot_miss) continue;
-      const double last = last_below(bound, guard.op != Op::Le);
-      const Fact allowed =
-          upward(Fact::whole(-kInfinity, std::max(upward(entry).high, last + pace.high)));
-      stride.allowed = within(stride.allowed, allowed.low, allowed.high);
-      if (pace.low <= 0) continue;
-      const double completed = std::floor((last - upward(entry).low) / pace.low) + 1;
-      stride.rounds = std::min(stride.rounds, std::max(completed, 0.0) + 1);
-    }
-    return stride;
-  }
-
-  bool counts_by_small_constants(const Changes& changes) const {
-    return std::ranges::all_of(changes.steps, [&](const Step& step) {
-      const Inst& amount = function_[step.amount];
-      return amount.op == Op::ToNumber && fact(step.amount).magnitude() <= kLargestCounterStep &&
-             function_[amount.operands[0]].op == Op::Constant;
-    });
-  }
-
-  void update(Carry& carry, const Changes& changes, const Fact& entry,
-              const std::optional<Stride>& stride, double rounds) {
-    if (phase_ == Phase::GivingUp) {
-      carry = {.start = Fact::any(Kind::Mixed)};
-      return;
-    }
-    Fact next = join(entry, carry.end.value_or(entry));
-    if (stride) {
-      const Fact growth = stride->per_round * up_to(rounds - 1);
-      const Fact reach = within(entry + growth, stride->allowed.low, stride->allowed.high);
-      next = reach.fits_int() || !next.is_whole() ? reach : within(next, reach.low, reach.high);
-      carry.is_checked = carry.is_checked || (!reach.fits_int() && growth.is_large() &&
-                                              counts_by_small_constants(changes));
-    }
-    carry.is_checked = carry.is_checked && stride && entry.fits_int();
-
-    const Fact before = carry.start.value_or(next);
-    if (phase_ == Phase::Narrowing) {
-      next = before.is_whole() && next.is_whole() ? within(before, next.low, next.high) : before;
-    } else {
-      next = join(before, next);
-      if (!next.is_whole()) {
-        next = Fact::any(next.kind);
-      } else if (next != before && ++carry.changes > kChangesBeforeWidening) {
-        next = widen(before, next);
-        widened_ = true;
-      }
-    }
-    carry.start = carry.is_checked && next.is_whole() ? within(next, kIntMin, kIntMax) : next;
-  }
-
   const Function& function_;
   const std::vector<Interval>& ranges_;
   FlowState state_;
+  LoopBounds loops_;
   ValueMap<Copy> copies_;
-  /// For a step, how many of the loops that are being swept keep its counter an Int.
-  ValueMap<int> checked_;
-  std::map<Value, Loop> loops_;
   std::map<Value, FlowState::Meeting> exits_;
   std::vector<std::uint8_t> decisions_;
   /// Whether anything could tell Carried from Float.
   bool uses_bits_;
-  Phase phase_ = Phase::Growing;
-  bool changed_ = false;
-  bool widened_ = false;
 };
 
 /// Whether narrower ranges could lead to no decision with other results.

@@ -78,7 +78,8 @@ Ruling divide(const Fact& a, const Fact& b) {
 }
 
 Ruling remainder(const Fact& a, const Fact& b) {
-  const double most = b.is_whole() ? std::max(b.magnitude() - 1, 0.0) : b.magnitude();
+  const double most =
+      a.is_whole() && b.is_whole() ? std::max(b.magnitude() - 1, 0.0) : b.magnitude();
   const Fact bounds = Fact::whole(std::clamp(a.low, -most, 0.0), std::clamp(a.high, 0.0, most));
   Method method = division(a, b);
   const bool lacks_ints = method == Method::Real || method == Method::Dual;
@@ -139,7 +140,7 @@ Ruling rule_on_numbers(Op op, const Fact& a, const Fact& b) {
     case Op::Rem: return remainder(a, b);
     case Op::Min:
     case Op::Max: return extreme(op, a, b);
-    case Op::Neg: return {{a.kind, -a.high, -a.low, a.nonzero}};
+    case Op::Neg: return {a.negated()};
     case Op::Abs: {
       Fact absolute{a.kind, std::max({a.low, -a.high, a.nonzero ? 1.0 : 0.0}), a.magnitude()};
       absolute.high = std::max(absolute.low, absolute.high);

@@ -34,7 +34,7 @@ Value Lowering::call(const Node& node) {
       const Operand function{load_global(*helper->second, callee), callee.span};
       return invoke(function, arguments(), node);
     }
-    const Operand receiver{evaluate(object).as_reference(), object.span};
+    const Operand receiver = dereference(operand(object));
     return call_method(receiver, callee, arguments(), node);
   }
   const Operand function = operand(callee);

@@ -126,6 +126,9 @@ class Lowering {
 
   // ---- members.cpp
 
+  /// With a Fault where the value may turn out to have no members.
+  Operand dereference(const Operand& object);
+  Number index(const Operand& key);
   Value member(const Operand& object, const Operand& key, const Node& reader);
   /// Empty where there is none of that name.
   std::optional<Value> property(const Value& object, const std::string& name, const Node& reader);

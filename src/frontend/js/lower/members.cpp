@@ -28,10 +28,32 @@ std::string Lowering::key_name(const Operand& key) const {
   return fmt::format("{}", number->known);
 }
 
+Operand Lowering::dereference(const Operand& object) {
+  // `undefined` is left out: it is mostly a variable that every branch has since assigned to.
+  const auto* either = object.value.as<Either>();
+  if (either != nullptr && either->reference && (either->types & ~kUndefined) != kReference) {
+    builder_.fault(builder_.op(ir::Op::Ne, {either->tag, builder_.integer(kReference)}),
+                   fmt::format("{}: {} is not an array or object here", locate(object.span),
+                               quote(object.span)),
+                   either->tag);
+  }
+  return {object.value.as_reference(), object.span};
+}
+
+Number Lowering::index(const Operand& key) {
+  if (key.value.is<Boolean, Nothing>()) {
+    refuse(key.span,
+           fmt::format("{} is {}, which is no index", quote(key.span),
+                       arithmetic_.describe(key.value)),
+           "Use a number, as in 'test ? 1 : 0'.");
+  }
+  return number(key);
+}
+
 Value Lowering::member(const Operand& given, const Operand& key, const Node& reader) {
-  const Operand object{given.value.as_reference(), given.span};
+  const Operand object = dereference(given);
   if (Memory::is_array(object.value) && !key.value.is<Text>()) {
-    return memory_.element(object.value, number(key), reader);
+    return memory_.element(object.value, index(key), reader);
   }
   if (is_unset(object.value) && object.value.is<Either>()) {
     // A later round of a loop may see an array or object here, which the next attempt will know.
@@ -109,7 +131,7 @@ Value Lowering::load(const Reference& reference) {
 void Lowering::store(const Reference& reference, const Operand& value) {
   const Node& node = reference.node;
   if (node.kind == Kind::Name) return assign(node, value);
-  const Operand object{reference.object.value.as_reference(), reference.object.span};
+  const Operand object = dereference(reference.object);
   const Operand& key = reference.key;
   if (const auto* choice = object.value.as<Choice>()) {
     memory_.dispatch(*choice, node, [&](const Value& option) {
@@ -119,9 +141,9 @@ void Lowering::store(const Reference& reference, const Operand& value) {
     return;
   }
   if (Memory::is_array(object.value)) {
-    const std::optional<Number> index =
-        key.value.is<Text>() ? channel_index(key_name(key)) : number(key);
-    if (index) return memory_.set_element(object, *index, value, node.span);
+    const std::optional<Number> position =
+        key.value.is<Text>() ? channel_index(key_name(key)) : index(key);
+    if (position) return memory_.set_element(object, *position, value, node.span);
   } else if (object.value.is<Object>()) {
     return memory_.set_field(object, key_name(key), value, node.span);
   }

@@ -256,8 +256,8 @@ class Lexer {
   Token symbol() {
     const std::size_t begin = at_;
     // In `a?.5:1` the dot belongs to the number.
-    const bool chains = byte() != '?' || !is_digit(byte(2));
-    if (!chains || !std::ranges::any_of(kLongSymbols, [&](auto text) { return accept(text); })) {
+    const bool is_alone = byte() == '?' && byte(1) == '.' && is_digit(byte(2));
+    if (is_alone || !std::ranges::any_of(kLongSymbols, [&](auto text) { return accept(text); })) {
       const char32_t c = take();
       if (c == 0) refuse(since(begin), "this is not UTF-8 text", "Save it as UTF-8.");
       if (c >= 0x80 || kSingleSymbols.find(static_cast<char>(c)) == std::string_view::npos) {
