@@ -18,6 +18,7 @@ function(cellwise_add_tests folder)
 endfunction()
 
 cellwise_add_tests(ir)
+cellwise_add_tests(passes)
 
 if(CELLWISE_TOOLS)
   find_package(JPEG REQUIRED)

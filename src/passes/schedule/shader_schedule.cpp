@@ -72,7 +72,8 @@ Schedule Scheduler::shader_parts() const {
   const int enough = power_of_two(
       std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.rounds / 16), 2, 1024);
   // Where it is the cells that lie side by side in memory, successive threads take cells.
-  if (profile_.loads.by_rounds == 0 && width >= 4 * kWarp) {
+  const int least_width = loop.walks_down ? kWarp : static_cast<int>(kBusyThreads / 8);
+  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width && width >= kWarp) {
     const int run = loop.walks_down && rows_are_aligned() ? kQuad : 1;
     const int across = kWarp / run;
     return {.block = {loop.size <= 64 ? kQuad : 1, 1},
@@ -117,10 +118,19 @@ Schedule Scheduler::shader_block() const {
     schedule.block[0] = std::min(cells, overlaps ? 2 * kQuad : kQuad);
   }
 
+  if (width < 4 * kQuad && height >= 4 * kGroupThreads)
+    schedule.block = {1, std::min(cells, kQuad)};
+
   // A warp should be close in both axes where its threads diverge, or read quads down columns.
   const bool square = profile_.loops_diverge || (loads.transposed > 0 && in_quads);
   const int across = height == 1 ? kGroupThreads : square ? 8 : shares_down ? kWarp : kGroupThreads;
   schedule.group[0] = std::min(across, threads_for(width, schedule.block[0]));
+  // Groups that overhang the grid take the slow way, so they should be few.
+  while (height > 1 && schedule.group[0] > 8 &&
+         width % (schedule.group[0] * schedule.block[0]) != 0 &&
+         width < 8 * schedule.group[0] * schedule.block[0]) {
+    schedule.group[0] /= 2;
+  }
   schedule.group[1] =
       std::min(kGroupThreads / schedule.group[0], threads_for(height, schedule.block[1]));
   // A variant that serves many sizes must not stay as small as the first of them.

@@ -100,6 +100,12 @@ Value Folder::fold_select(const Inst& inst) {
   if (function_[condition].op == Op::Not) {
     return fold(Op::Select, {function_[condition].operands[0], b, a});
   }
+  // An early return leaves the same choice twice.
+  const auto repeats = [&](Value arm) {
+    return function_[arm].op == Op::Select && function_[arm].operands[0] == condition;
+  };
+  if (repeats(a)) return fold(Op::Select, {condition, function_[a].operands[1], b});
+  if (repeats(b)) return fold(Op::Select, {condition, a, function_[b].operands[2]});
   if (inst.type.scalar != Scalar::Bool) return {};
   if (a == condition || constant_of(function_, a) == 1) return fold(Op::Or, {condition, b});
   if (b == condition || constant_of(function_, b) == 0) return fold(Op::And, {condition, a});
