@@ -118,8 +118,7 @@ TEST_P(Quirks, TheOppositeOfAComparisonHoldsForNan) {
            "return !(Math.abs(a) <= 3e38) ? 1 : 0;",
            "return (a < b) === (b < 0) ? 1 : 0;",
            "return a < b ? 0 : 1;",
-           "let no = true; for (let i = 0; i < b; i++) if (a < i) no = false; return no && b > 0 ? "
-           "1 : 0;",
+           "let t = true; for (let i = 0; i < b; i++) if (a < i) t = false; return +(t && b > 0);",
            "let no = true; if (a < b) { no = false; b = bs[b - 1]; } return no && b > 0 ? 1 : 0;",
            "let n = 1; do { if (a < b) { b -= 1; } else { break; } } while (++n < 9); return n;",
            "if (b > 0) { if (a < b) return 0; } else { return 2; } return bs[b - 1];",

@@ -119,9 +119,8 @@ struct Texture {
 class Adopted : public testing::Test {
  protected:
   Adopted() {
-    const WGPUInstanceExtras extras{
-        .chain = {.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras)},
-        .backends = WGPUInstanceBackend_Primary};
+    const WGPUInstanceExtras extras{.chain = {.sType = webgpu::kInstanceExtras},
+                                    .backends = WGPUInstanceBackend_Primary};
     const WGPUInstanceDescriptor instance_descriptor{.nextInChain = &extras.chain};
     static WGPUInstance instance = wgpuCreateInstance(&instance_descriptor);
     const auto keep = []<typename Handle>(auto /*status*/, Handle made, WGPUStringView, void* kept,

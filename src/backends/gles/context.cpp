@@ -11,9 +11,9 @@ namespace cellwise::gl {
 namespace {
 
 template <typename T>
-const std::shared_ptr<T>& unless_moved(const std::shared_ptr<T>& pointer) {
+T& unless_moved(const std::shared_ptr<T>& pointer) {
   if (!pointer) throw ArgumentError("this OpenGL object was moved from");
-  return pointer;
+  return *pointer;
 }
 
 }  // namespace
@@ -26,7 +26,10 @@ Context Context::adopt() { return Context(std::make_shared<Driver>()); }
 
 void Context::run(const std::function<void()>& calls) const { driver()->run(calls); }
 
-const std::shared_ptr<Driver>& Context::driver() const { return unless_moved(driver_); }
+const std::shared_ptr<Driver>& Context::driver() const {
+  unless_moved(driver_);
+  return driver_;
+}
 
 Object::Object(const Context& context, Deleter deleter)
     : driver_(context.driver()), deleter_(deleter) {}
@@ -49,7 +52,7 @@ Object::~Object() {
   driver_->dispose([deleter = deleter_, id = id_] { deleter(id); });
 }
 
-Driver& Object::driver() const { return *unless_moved(driver_); }
+Driver& Object::driver() const { return unless_moved(driver_); }
 
 struct Fence::State {
   /// In the context.
@@ -86,7 +89,7 @@ Fence::~Fence() {
   if (state_) driver_->dispose([state = state_] { glDeleteSync(state->sync); });
 }
 
-Fence::State& Fence::state() const { return *unless_moved(state_); }
+Fence::State& Fence::state() const { return unless_moved(state_); }
 
 bool Fence::ready() const {
   if (state().passed) return true;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "backends/gles/worker.hpp"
@@ -127,8 +128,8 @@ Driver::~Driver() {
   if (!worker_) return;
   if (backends::is_exiting()) {
     // Even the end of the context's thread would call the driver.
-    static_cast<void>(own_.release());
-    static_cast<void>(worker_.release());
+    std::ignore = own_.release();
+    std::ignore = worker_.release();
     return;
   }
   worker_->post([this] { own_.reset(); });

@@ -31,10 +31,9 @@ AdapterFacts facts_of(WGPUAdapter adapter) {
 
 WGPUInstance create_instance() {
   // wgpu's OpenGL back end is left out: it is slower than gles31, and disturbs EGL's state.
-  const WGPUInstanceExtras extras{
-      .chain = {.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras)},
-      .backends = WGPUInstanceBackend_Primary,
-      .flags = WGPUInstanceFlag_DiscardHalLabels};
+  const WGPUInstanceExtras extras{.chain = {.sType = kInstanceExtras},
+                                  .backends = WGPUInstanceBackend_Primary,
+                                  .flags = WGPUInstanceFlag_DiscardHalLabels};
   const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
   const Library& library = wgpu();
 

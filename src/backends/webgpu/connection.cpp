@@ -9,6 +9,8 @@
 
 namespace cellwise::webgpu {
 
+void* Outcome::ticket() const { return new std::shared_ptr<State>(state_); }
+
 void Outcome::settle(void* ticket, bool succeeded) {
   const std::unique_ptr<std::shared_ptr<State>> state(static_cast<std::shared_ptr<State>*>(ticket));
   **state = succeeded ? kSucceeded : kFailed;

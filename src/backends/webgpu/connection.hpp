@@ -25,7 +25,7 @@ class Refusal : public DeviceError {
 class Outcome {
  public:
   /// A callback's user data, which it must pass to `settle`.
-  void* ticket() const { return new std::shared_ptr<State>(state_); }
+  void* ticket() const;
   static void settle(void* ticket, bool succeeded);
 
   bool is_settled() const { return *state_ != kPending; }

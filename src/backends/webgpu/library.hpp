@@ -4,6 +4,7 @@
 
 #include <wgpu.h>
 
+#include <bit>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -61,6 +62,9 @@ struct Release {
 /// One reference to an object. Queued work holds references of its own.
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// wgpu.h extends webgpu.h's enumeration with one of its own.
+inline constexpr auto kInstanceExtras = std::bit_cast<WGPUSType>(WGPUSType_InstanceExtras);
 
 inline WGPUStringView view_of(std::string_view text) { return {text.data(), text.size()}; }
 
