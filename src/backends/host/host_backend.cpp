@@ -54,7 +54,7 @@ std::byte* HostBackend::bytes_of(Buffer& buffer) {
 }
 
 std::unique_ptr<Buffer> HostBackend::allocate(std::size_t bytes) {
-  return std::make_unique<HostBuffer>(bytes + kSlack);
+  return std::make_unique<HostBuffer>(bytes);
 }
 
 void HostBackend::upload(Buffer& to, std::span<const std::byte> data) {

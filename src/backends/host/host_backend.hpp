@@ -10,8 +10,6 @@ class HostBackend : public Backend {
  public:
   /// Buffers begin on a cache line, which is also the widest vector.
   static constexpr std::size_t kAlignment = 64;
-  /// Readable bytes after each buffer, into which a vector load may reach.
-  static constexpr std::size_t kSlack = 64;
 
   static std::byte* bytes_of(Buffer& buffer);
 

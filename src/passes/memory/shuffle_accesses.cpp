@@ -12,7 +12,6 @@ namespace {
 
 using namespace ir;
 
-/// A long load may read this many numbers past the last one wanted; host buffers leave room.
 constexpr int kMaxShortStride = 8;
 
 class AccessShuffler final : public Rewriter {
@@ -61,35 +60,43 @@ class AccessShuffler final : public Rewriter {
     const auto reverse = [&](Value vector) {
       return shuffle(*this, vector, vector, lanes, [&](int i) { return lanes - 1 - i; });
     };
-    Inst forwards{.op = Op::Load,
-                  .type = inst.type,
-                  .operands = {operand(inst, 0) - (lanes - 1)},
-                  .id = inst.id,
-                  .aux = 1};
-    if (mask_of(inst)) forwards.operands.push_back(reverse(mapped(mask_of(inst))));
-    return reverse(append(std::move(forwards)));
+    const Value mask = mask_of(inst) ? reverse(mapped(mask_of(inst))) : Value{};
+    return reverse(load_run(inst, operand(inst, 0) - (lanes - 1), lanes, mask));
   }
 
-  /// Appends the contiguous access that covers the window in every lane.
-  Value long_access(const Inst& inst, const Window& window, Inst access, int lanes) {
-    access.operands.insert(access.operands.begin(), start(window));
-    if (mask_of(inst)) {
-      const Value mask = mapped(mask_of(inst));
-      access.operands.push_back(
-          shuffle(*this, mask, mask, lanes * inst.aux, [&](int i) { return i / inst.aux; }));
-    }
-    return append(std::move(access));
+  Value load_run(const Inst& inst, Value address, int length, Value mask = {}) {
+    Inst run{.op = Op::Load,
+             .type = inst.type.with_lanes(length),
+             .operands = {address},
+             .id = inst.id,
+             .aux = 1};
+    if (mask) run.operands.push_back(mask);
+    return append(std::move(run));
   }
 
+  /// The mask of the contiguous access that covers every lane's window up to its last position.
+  Value spread_mask(const Inst& inst, const Window& window) {
+    if (!mask_of(inst)) return {};
+    const Value mask = mapped(mask_of(inst));
+    const int lanes = type(mask).lanes;
+    const int last = window.accesses.rbegin()->first;
+    return shuffle(*this, mask, constant(type(mask), 0), lanes * inst.aux,
+                   [&](int i) { return i % inst.aux <= last ? i / inst.aux : lanes; });
+  }
+
+  /// Without a mask it loads two halves, which overlap so that neither reads past the array's end.
   void deinterleave(const Inst& inst, const Window& window) {
     const int lanes = inst.type.lanes;
-    const Value all = long_access(
-        inst, window,
-        {.op = Op::Load, .type = inst.type.with_lanes(lanes * inst.aux), .id = inst.id, .aux = 1},
-        lanes);
+    const Value mask = spread_mask(inst, window);
+    const int length = mask ? lanes * inst.aux : lanes * inst.aux / 2;
+    const int overlap = inst.aux - 1 - window.accesses.rbegin()->first;
+    const Value low = load_run(inst, start(window), length, mask);
+    const Value high = mask ? low : load_run(inst, start(window) + (length - overlap), length);
     for (const auto& entry : window.accesses) {
-      map(entry.second,
-          shuffle(*this, all, all, lanes, [&](int i) { return i * inst.aux + entry.first; }));
+      map(entry.second, shuffle(*this, low, high, lanes, [&](int lane) {
+            const int i = lane * inst.aux + entry.first;
+            return i < length ? i : i + overlap;
+          }));
     }
   }
 
@@ -106,7 +113,9 @@ class AccessShuffler final : public Rewriter {
     }
     const Value all = shuffle(*this, parts[0], parts[1], lanes * inst.aux,
                               [&](int i) { return i % inst.aux * lanes + i / inst.aux; });
-    long_access(inst, window, {.op = Op::Store, .operands = {all}, .id = inst.id, .aux = 1}, lanes);
+    Inst run{.op = Op::Store, .operands = {start(window), all}, .id = inst.id, .aux = 1};
+    if (const Value mask = spread_mask(inst, window)) run.operands.push_back(mask);
+    append(std::move(run));
   }
 
   /// Zipping the upper half of the rows with the lower, log2(n) times over, transposes them.
@@ -114,9 +123,7 @@ class AccessShuffler final : public Rewriter {
     const int n = inst.type.lanes;
     std::vector<Value> rows(n);
     for (int row = 0; row < n; ++row) {
-      const Value address = start(window) + expr(integer(row)) * inst.aux;
-      rows[row] = append(
-          {.op = Op::Load, .type = inst.type, .operands = {address}, .id = inst.id, .aux = 1});
+      rows[row] = load_run(inst, start(window) + expr(integer(row)) * inst.aux, n);
     }
     for (int span = 1; span < n; span *= 2) {
       const std::vector<Value> before = rows;

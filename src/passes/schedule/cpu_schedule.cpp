@@ -114,13 +114,15 @@ Schedule Scheduler::cpu_panels() const {
 Schedule Scheduler::legalize_for_cpu(Schedule schedule) const {
   schedule.run = 1;
   schedule.unroll = std::clamp(schedule.unroll, 1, 16);
-  schedule.parts = profile_.loop.is_sum ? power_of_two(schedule.parts, 1, kMaxLanes) : 1;
+  int room = std::max(kMaxLocalNumbers / std::max(profile_.local_numbers, 1), 1);
+  schedule.parts =
+      profile_.loop.is_sum ? power_of_two(schedule.parts, 1, std::min(room, kMaxLanes)) : 1;
+  room /= schedule.parts;
   if (schedule.parts > 1) {
     schedule.lane_axis = ir::kPartAxis;
   } else if (schedule.lane_axis == ir::kPartAxis) {
     schedule.lane_axis = 0;
   }
-  int room = std::max(kMaxLocalNumbers / std::max(profile_.local_numbers, 1) / schedule.parts, 1);
   for (const int axis : {0, 1}) {
     int& block = schedule.block[axis];
     block = axis == schedule.lane_axis ? power_of_two(block, 1, std::min(room, kMaxLanes))
