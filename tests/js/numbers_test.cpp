@@ -92,8 +92,12 @@ TEST(Numbers, CommonLoopsIndexWithPlainIntegers) {
            "let i = 0; for (;;) { if (i >= n / 2) break; s += a[i * 4]; i += 1 }",
            "for (let step = 1; step < n; step *= 2) s += a[x ^ step] + a[x + step]",
            "for (let rest = x; rest > 0; rest = Math.floor(rest / 10)) s += a[rest % 10]",
-           "let lo = 0, hi = n; while (lo < hi) { const mid = Math.floor((lo + hi) / 2); "
-           "if (a[mid] < x) lo = mid + 1; else hi = mid } s = a[lo]",
+           R"(let lo = 0, hi = n;
+              while (lo < hi) {
+                const mid = Math.floor((lo + hi) / 2);
+                if (a[mid] < x) lo = mid + 1; else hi = mid
+              }
+              s = a[lo])",
            "let i; if (x > 0) i = x - 1; else i = n; s = a[i]; i /= 3; s += i",
            "let [i, j] = [x, 0.5]; s = a[i] * j + a[(x / 2) | 0] + a[x / 3]",
            "const d = [-1, 0, 1]; for (const e of d) s += a[(x + e + n) % n]",

@@ -57,23 +57,20 @@ std::string repeat(int count, const std::string& part) {
 TEST(KernelFile, MayBeWrittenInManyWays) {
   for (const std::string text : {
            "function twice(a) { return 2 * a[this.thread.x]; }",
-           "\xEF\xBB\xBF'use strict'\r\n// Doubles.\r\nfunction f(a) {\r\n  'use strict'\r\n"
-           "  const v = a[this.thread.x] /* one\r\n */\r\n  return v + v\r\n}\r\n",
+           "\xEF\xBB\xBF'use strict'\r\n// Doubles.\r\na => a[this.thread.x] * 2\r\n",
+           "a => { const v = a[this.thread.x] /* ends\r\n the line */ return v + v }",
            "#!/usr/bin/env cellwise\nexport default function (a) { return 2 * a[this.thread.x] }",
            "export const K = 2\nexport function f(a) { return K * a[this.thread.x] }",
-           "const g = v => v * K, K = 2\nmodule.exports = function (a) { return "
-           "g(a[this.thread.x]) }",
-           "exports.k = 2; exports.f = function (a) { return this.constants.k * a[this.thread.x] }",
+           "const g = v => v * K, K = 2\nmodule.exports = a => g(a[this.thread.x])",
+           "exports.k = 2; exports.f = a => this.constants.k * a[this.thread.x]",
            "function f(a) { return 2 * a[this.thread.x] }\nmodule.exports = { f }",
            "function f(a) { return 2 * a[this.thread.x] }\nexport { f as default };",
            "const f = (a) => 2 * a[this.thread.x]; export default f",
-           "a => a[this.thread.x] * 2",
-           "(function (a) { debugger; return a[this.thread.x] * 2; });",
+           "(function (a) { 'use strict'; debugger; return a[this.thread.x] * 2; });",
            "method(a) { return a[this.thread.x] * 2; }",
-           "const { sqrt } = Math, [, K] = [0, sqrt(4)], T = table();\n"
-           "function table() { const t = [0, 0, 0]; for (let i = 0; i < 3; i++) t[i] = K; return t "
-           "}\n"
-           "function f(a) { return a[this.thread.x] * T[this.thread.x] }",
+           R"(const { sqrt } = Math, [, K] = [0, sqrt(4)], T = table()
+              function table() { const t = [0, 0, 0]; for (const i of [0, 1, 2]) t[i] = K; return t }
+              function f(a) { return a[this.thread.x] * T[this.thread.x] })",
            "const { GPU } = require('gpu.js')\nfunction f(a) { return a[this.thread.x] * 2 }",
            "function twice(v){return 2*v}function f(t){return(0,e.twice)(t[this.thread.x])}",
            "function f(a) {\xC2\xA0return a[this.thread.x] * 2 } // caf\xE9",

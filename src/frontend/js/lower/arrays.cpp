@@ -32,7 +32,8 @@ int count_numbers(const Local& array) {
 
 /// Whether an index that is known misses an array of this length.
 bool misses(const Number& index, std::ptrdiff_t length) {
-  return !index.code && !(index.known > -1 && index.known < static_cast<double>(length));
+  const bool is_inside = index.known > -1 && index.known < static_cast<double>(length);
+  return !index.code && !is_inside;
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ std::vector<std::string> Lowering::builtin_properties(const std::string& path) c
   if (has_axes(path)) return {"x", "y", "z"};
   if (path != "this.constants") return library_members(path);
   std::vector<std::string> names;
+  names.reserve(constants_.size());
   for (const auto& [name, value] : constants_) names.push_back(name);
   for (const auto& [name, symbol] : program_.globals) {
     if (symbol->role != Symbol::Role::Function) names.push_back(name);

@@ -206,7 +206,7 @@ Value Lowering::logical(const Node& node, const Operand& left,
     second = right();
     if (use == Use::Condition) second.value = truth(second.value);
   });
-  const Operand first = use == Use::Condition ? Operand{truthy, left.span} : left;
+  Operand first = use == Use::Condition ? Operand{truthy, left.span} : left;
   const auto replay = [&] {
     regions_.append(block);
     return second;

@@ -30,6 +30,7 @@ ir::Function Lowering::run() {
   const Value result = inline_call({&kernel, frame_}, arguments, kernel);
   if (postponed_refusal_ && !lessons_.must_restart) postponed_refusal_();
   std::vector<Number> components;
+  components.reserve(color_.size());
   for (const int channel : color_) components.push_back({builder_.get(channel)});
   yield(color_.empty() ? components_of(result) : components);
 

@@ -77,7 +77,7 @@ class Lowering {
 
   void declare_parameters();
   Value parameter_value(int parameter, bool boolean);
-  std::vector<Number> components_of(const Value& result);
+  std::vector<Number> components_of(const Value& returned);
   void yield(const std::vector<Number>& components);
   void in_prologue(const std::function<void()>& emit);
   Lessons::Site site(const Node& node, const std::string& part = {});
@@ -97,7 +97,7 @@ class Lowering {
   void initialize(const Node& name, const Operand& operand);
   void assign(const Node& name, const Operand& operand);
   /// Gives each target of a pattern its part of the value.
-  void bind(const Node& pattern, const Operand& operand, bool declares);
+  void bind(const Node& pattern, const Operand& given, bool declares);
   void bind_source(const Node& pattern, const Node& source, bool declares);
   void bind_elements(const Node& pattern, const Operand& array, bool declares);
 
@@ -129,7 +129,7 @@ class Lowering {
   /// With a Fault where the value may turn out to have no members.
   Operand dereference(const Operand& object);
   Number index(const Operand& key);
-  Value member(const Operand& object, const Operand& key, const Node& reader);
+  Value member(const Operand& given, const Operand& key, const Node& reader);
   /// Empty where there is none of that name.
   std::optional<Value> property(const Value& object, const std::string& name, const Node& reader);
   [[noreturn]] void refuse_property(const Operand& object, const Operand& key) const;
@@ -174,7 +174,7 @@ class Lowering {
 
   // ---- statements.cpp
 
-  void execute(const Node& statement);
+  void execute(const Node& node);
   void execute_all(std::span<Node* const> statements);
   void declaration(const Node& node);
   void branch(
@@ -184,7 +184,7 @@ class Lowering {
   void leavable(Target target, const std::function<void()>& body);
   /// A Loop, or with a count a For. `round` takes the construct.
   void loop(const Node* statement, ir::Value count, const std::function<void(ir::Value)>& round);
-  void for_each(const Node* statement, const Operand& array, const Node& reader,
+  void for_each(const Node* statement, const Operand& given, const Node& reader,
                 const std::function<void(const Operand& element, const Number& index)>& round);
   void loop_body(const Node& loop, const Node& body);
   void leave_unless(const Node& test);

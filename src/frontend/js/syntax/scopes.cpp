@@ -65,11 +65,9 @@ class Resolver {
   };
 
   Symbol* find(const std::string& name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      const auto found = scope->symbols.find(name);
-      if (found != scope->symbols.end()) return found->second;
-    }
-    return nullptr;
+    const auto scope = std::find_if(scopes_.rbegin(), scopes_.rend(),
+                                    [&](const Scope& each) { return each.symbols.contains(name); });
+    return scope == scopes_.rend() ? nullptr : scope->symbols.at(name);
   }
 
   Symbol& declare(const Node& name, Role role, const Node& declaration) {
