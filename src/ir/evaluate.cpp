@@ -80,7 +80,7 @@ double on_floats(Op op, double a, double b, double c) {
     case Op::Floor: return std::floor(a);
     case Op::Ceil: return std::ceil(a);
     case Op::Trunc: return std::trunc(a);
-    case Op::Round: return std::copysign(std::floor(a + 0.5), a);
+    case Op::Round: return std::copysign(std::floor(a) + (a - std::floor(a) >= 0.5 ? 1 : 0), a);
     case Op::Sign: return a == 0 || std::isnan(a) ? a : std::copysign(1.0, a);
     case Op::RoundEven: return std::nearbyint(a);
     case Op::MulAdd: return static_cast<float>(a * b) + c;
@@ -122,12 +122,14 @@ int32_t saturate(double value) {
       static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max())));
 }
 
+}  // namespace
+
 int32_t wrap(double value) {
   if (!std::isfinite(value)) return 0;
   return static_cast<int32_t>(static_cast<std::int64_t>(std::fmod(value, 0x1p32)));
 }
 
-}  // namespace
+double evaluate_in_double(Op op, double a, double b) { return on_floats(op, a, b, 0); }
 
 int32_t evaluate(Op op, Scalar operand, int32_t a, int32_t b, int32_t c) {
   if (op == Op::Select) return a != 0 ? b : c;

@@ -11,4 +11,10 @@ namespace cellwise::ir {
 std::int32_t evaluate(Op op, Scalar operand, std::int32_t a, std::int32_t b = 0,
                       std::int32_t c = 0);
 
+/// An operation from Floats to a Float, before it is rounded. JavaScript's constants fold so.
+double evaluate_in_double(Op op, double a, double b = 0);
+
+/// JavaScript's `| 0`.
+std::int32_t wrap(double value);
+
 }  // namespace cellwise::ir

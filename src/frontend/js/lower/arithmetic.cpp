@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
+
 #include <map>
 
 #include "frontend/js/lower/memory.hpp"
@@ -16,34 +16,11 @@ namespace cellwise::js {
 namespace {
 
 using ir::Op;
+using ir::wrap;
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr unsigned kNothing = kUndefined | kNull;
 /// Beyond this, repeated multiplication would be less accurate than Pow.
 constexpr int kLargestUnrolledPower = 4;
-
-std::int32_t wrap(double value) {
-  if (!std::isfinite(value)) return 0;
-  return static_cast<std::int32_t>(static_cast<std::int64_t>(std::fmod(value, 0x1p32)));
-}
-
-double minimum(double a, double b) {
-  if (std::isnan(a) || std::isnan(b)) return kNan;
-  return a < b || (a == b && std::signbit(a)) ? a : b;
-}
-
-double fold(Op op, double a, double b) {
-  switch (op) {
-    case Op::Add: return a + b;
-    case Op::Sub: return a - b;
-    case Op::Mul: return a * b;
-    case Op::Div: return a / b;
-    case Op::Rem: return std::fmod(a, b);
-    case Op::Min: return minimum(a, b);
-    case Op::Max: return -minimum(-a, -b);
-    default: return std::abs(a) == 1 && !std::isfinite(b) ? kNan : std::pow(a, b);
-  }
-}
 
 std::string count(std::size_t number, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", number, number == 1 ? one : many);
@@ -191,6 +168,12 @@ Number Arithmetic::stored_as(Storage storage, const Number& number) {
 
 Number Arithmetic::emit(Op op, std::span<const Number> operands) {
   const unsigned accepts = ir::info(op).accepts;
+  if (!operands.front().code && !operands.back().code) {
+    const double a = operands.front().known;
+    if (op == Op::Clz)
+      return {.known = static_cast<double>(ir::evaluate(op, ir::Scalar::Int, wrap(a)))};
+    return {.known = ir::evaluate_in_double(op, a, operands.back().known)};
+  }
   const bool on_numbers = (accepts & ir::kOnNumber) != 0;
   std::vector<ir::Value> converted;
   for (const Number& operand : operands) {
@@ -203,8 +186,7 @@ Number Arithmetic::emit(Op op, std::span<const Number> operands) {
 }
 
 Number Arithmetic::apply(Op op, const Number& a, const Number& b) {
-  if (!a.code && !b.code) return {.known = fold(op, a.known, b.known)};
-  return op == Op::Pow ? power(a, b) : emit(op, std::array{a, b});
+  return op == Op::Pow && (a.code || b.code) ? power(a, b) : emit(op, std::array{a, b});
 }
 
 Number Arithmetic::power(const Number& base, const Number& exponent) {
@@ -291,7 +273,7 @@ Value Arithmetic::unary(std::string_view symbol, const Operand& operand) {
   const Number number = to_number(operand);
   if (symbol == "~") return apply_to_bits(Op::Xor, number, {.known = -1});
   if (symbol == "+") return number;
-  return number.code ? Number{builder_.op(Op::Neg, {number.code})} : Number{.known = -number.known};
+  return emit(Op::Neg, {&number, 1});
 }
 
 Value Arithmetic::binary(std::string_view symbol, const Operand& left, const Operand& right) {

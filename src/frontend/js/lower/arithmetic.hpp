@@ -30,9 +30,9 @@ class Arithmetic {
   /// What a typed array gives back.
   Number stored_as(Storage storage, const Number& number);
 
-  /// Any operation, with its operands converted to a type that it takes. Nothing is folded.
+  /// An operation of one or two operands, which are converted to a type that it takes.
   Number emit(ir::Op op, std::span<const Number> operands);
-  /// Add, Sub, Mul, Div, Rem, Min, Max or Pow.
+  /// Add, Sub, Mul, Div, Rem, Min, Max, Hypot or Pow.
   Number apply(ir::Op op, const Number& a, const Number& b);
   /// And, Or, Xor, Shl, Shr, UShr, or Mul for `Math.imul`.
   Number apply_to_bits(ir::Op op, const Number& a, const Number& b);

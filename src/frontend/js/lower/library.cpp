@@ -1,8 +1,5 @@
 #include "frontend/js/lower/library.hpp"
 
-#include <array>
-#include <bit>
-#include <cmath>
 #include <limits>
 #include <map>
 #include <numbers>
@@ -16,15 +13,12 @@ using Limits = std::numeric_limits<double>;
 
 constexpr double kInfinity = Limits::infinity();
 
-/// An operation of one operand, and what it gives for a constant.
-NumericFunction unary(Op op, double (*fold)(double)) {
-  return {1, [=](Arithmetic& arithmetic, Numbers x) -> Value {
-            if (!x[0].code) return Number{.known = fold(x[0].known)};
-            return arithmetic.emit(op, x.first(1));
-          }};
+NumericFunction operation(Op op) {
+  const auto arity = static_cast<std::size_t>(ir::info(op).arity);
+  return {arity, [=](Arithmetic& arithmetic, Numbers x) { return arithmetic.emit(op, x); }};
 }
 
-NumericFunction extreme(Op op, double of_none) {
+NumericFunction variadic(Op op, double of_none) {
   return {0, [=](Arithmetic& arithmetic, Numbers x) {
             if (x.empty()) return Number{.known = of_none};
             Number result = x[0];
@@ -33,45 +27,16 @@ NumericFunction extreme(Op op, double of_none) {
           }};
 }
 
-double round_half_up(double x) {
-  const double below = std::floor(x);
-  return std::copysign(x - below >= 0.5 ? below + 1 : below, x);
-}
-
-double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-
-Value absolute(Arithmetic& arithmetic, Numbers x) {
-  return unary(Op::Abs, std::fabs).apply(arithmetic, x);
-}
-
 Value hypotenuse(Arithmetic& arithmetic, Numbers x) {
-  if (x.size() < 2) return x.empty() ? Number{} : absolute(arithmetic, x);
-  Number result = x[0];
-  for (const Number& next : x.subspan(1)) {
-    result = result.code || next.code ? arithmetic.emit(Op::Hypot, std::array{result, next})
-                                      : Number{.known = std::hypot(result.known, next.known)};
-  }
-  return result;
-}
-
-Value angle(Arithmetic& arithmetic, Numbers x) {
-  if (x[0].code || x[1].code) return arithmetic.emit(Op::Atan2, x.first(2));
-  return Number{.known = std::atan2(x[0].known, x[1].known)};
-}
-
-Value leading_zeros(Arithmetic& arithmetic, Numbers x) {
-  if (x[0].code) return arithmetic.emit(Op::Clz, x.first(1));
-  const auto bits = static_cast<std::uint32_t>(arithmetic.stored_as(Storage::Uint32, x[0]).known);
-  return Number{.known = static_cast<double>(std::countl_zero(bits))};
+  return x.size() == 1 ? arithmetic.emit(Op::Abs, x) : variadic(Op::Hypot, 0).apply(arithmetic, x);
 }
 
 Value is_finite(Arithmetic& arithmetic, Numbers x) {
-  return arithmetic.compare(Op::Lt, *absolute(arithmetic, x).as<Number>(), {.known = kInfinity});
+  return arithmetic.compare(Op::Lt, arithmetic.emit(Op::Abs, x), {.known = kInfinity});
 }
 
 Value is_integer(Arithmetic& arithmetic, Numbers x) {
-  const Value whole = unary(Op::Trunc, std::trunc).apply(arithmetic, x);
-  const Boolean unchanged = arithmetic.compare(Op::Eq, *whole.as<Number>(), x[0]);
+  const Boolean unchanged = arithmetic.compare(Op::Eq, arithmetic.emit(Op::Trunc, x), x[0]);
   return arithmetic.combine(Op::And, unchanged, *is_finite(arithmetic, x).as<Boolean>());
 }
 
@@ -80,42 +45,42 @@ Value identity(Arithmetic& /*arithmetic*/, Numbers x) { return x[0]; }
 
 const std::map<std::string, NumericFunction>& functions() {
   static const std::map<std::string, NumericFunction> table{
-      {"Math.abs", {1, absolute}},
-      {"Math.acos", unary(Op::Acos, std::acos)},
-      {"Math.acosh", unary(Op::Acosh, std::acosh)},
-      {"Math.asin", unary(Op::Asin, std::asin)},
-      {"Math.asinh", unary(Op::Asinh, std::asinh)},
-      {"Math.atan", unary(Op::Atan, std::atan)},
-      {"Math.atan2", {2, angle}},
-      {"Math.atanh", unary(Op::Atanh, std::atanh)},
-      {"Math.cbrt", unary(Op::Cbrt, std::cbrt)},
-      {"Math.ceil", unary(Op::Ceil, std::ceil)},
-      {"Math.clz32", {1, leading_zeros}},
-      {"Math.cos", unary(Op::Cos, std::cos)},
-      {"Math.cosh", unary(Op::Cosh, std::cosh)},
-      {"Math.exp", unary(Op::Exp, std::exp)},
-      {"Math.expm1", unary(Op::Expm1, std::expm1)},
-      {"Math.floor", unary(Op::Floor, std::floor)},
+      {"Math.abs", operation(Op::Abs)},
+      {"Math.acos", operation(Op::Acos)},
+      {"Math.acosh", operation(Op::Acosh)},
+      {"Math.asin", operation(Op::Asin)},
+      {"Math.asinh", operation(Op::Asinh)},
+      {"Math.atan", operation(Op::Atan)},
+      {"Math.atan2", operation(Op::Atan2)},
+      {"Math.atanh", operation(Op::Atanh)},
+      {"Math.cbrt", operation(Op::Cbrt)},
+      {"Math.ceil", operation(Op::Ceil)},
+      {"Math.clz32", operation(Op::Clz)},
+      {"Math.cos", operation(Op::Cos)},
+      {"Math.cosh", operation(Op::Cosh)},
+      {"Math.exp", operation(Op::Exp)},
+      {"Math.expm1", operation(Op::Expm1)},
+      {"Math.floor", operation(Op::Floor)},
       {"Math.fround",
        {1, [](Arithmetic& a, Numbers x) { return a.stored_as(Storage::Float32, x[0]); }}},
       {"Math.hypot", {0, hypotenuse}},
       {"Math.imul",
        {2, [](Arithmetic& a, Numbers x) { return a.apply_to_bits(Op::Mul, x[0], x[1]); }}},
-      {"Math.log", unary(Op::Log, std::log)},
-      {"Math.log10", unary(Op::Log10, std::log10)},
-      {"Math.log1p", unary(Op::Log1p, std::log1p)},
-      {"Math.log2", unary(Op::Log2, std::log2)},
-      {"Math.max", extreme(Op::Max, -kInfinity)},
-      {"Math.min", extreme(Op::Min, kInfinity)},
+      {"Math.log", operation(Op::Log)},
+      {"Math.log10", operation(Op::Log10)},
+      {"Math.log1p", operation(Op::Log1p)},
+      {"Math.log2", operation(Op::Log2)},
+      {"Math.max", variadic(Op::Max, -kInfinity)},
+      {"Math.min", variadic(Op::Min, kInfinity)},
       {"Math.pow", {2, [](Arithmetic& a, Numbers x) { return a.apply(Op::Pow, x[0], x[1]); }}},
-      {"Math.round", unary(Op::Round, round_half_up)},
-      {"Math.sign", unary(Op::Sign, sign)},
-      {"Math.sin", unary(Op::Sin, std::sin)},
-      {"Math.sinh", unary(Op::Sinh, std::sinh)},
-      {"Math.sqrt", unary(Op::Sqrt, std::sqrt)},
-      {"Math.tan", unary(Op::Tan, std::tan)},
-      {"Math.tanh", unary(Op::Tanh, std::tanh)},
-      {"Math.trunc", unary(Op::Trunc, std::trunc)},
+      {"Math.round", operation(Op::Round)},
+      {"Math.sign", operation(Op::Sign)},
+      {"Math.sin", operation(Op::Sin)},
+      {"Math.sinh", operation(Op::Sinh)},
+      {"Math.sqrt", operation(Op::Sqrt)},
+      {"Math.tan", operation(Op::Tan)},
+      {"Math.tanh", operation(Op::Tanh)},
+      {"Math.trunc", operation(Op::Trunc)},
       {"Number", {1, identity}},
       {"Number.isFinite", {1, is_finite}},
       {"Number.isInteger", {1, is_integer}},

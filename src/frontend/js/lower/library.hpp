@@ -17,7 +17,7 @@ std::optional<Value> library_member(const std::string& path, const std::string& 
 std::vector<std::string> library_members(const std::string& path);
 
 struct NumericFunction {
-  /// The fewest arguments that it needs.
+  /// How many arguments it needs and uses; 0 where it takes any number.
   std::size_t arity = 1;
   std::function<Value(Arithmetic&, std::span<const Number>)> apply;
 };
