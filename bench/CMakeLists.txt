@@ -1,12 +1,14 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
-add_library(bench_checks STATIC case.cpp check.cpp formulas.cpp inputs.cpp)
+add_library(bench_checks STATIC)
+cellwise_add_sources(bench_checks case.cpp check.cpp formulas.cpp inputs.cpp)
 cellwise_configure(bench_checks)
 target_include_directories(bench_checks PUBLIC .)
 target_link_libraries(bench_checks PUBLIC tools_support)
 
-add_executable(cellwise-bench chart.cpp lambdas.cpp main.cpp measure.cpp peers.cpp report.cpp)
+add_executable(cellwise-bench)
+cellwise_add_sources(cellwise-bench chart.cpp lambdas.cpp main.cpp measure.cpp peers.cpp report.cpp)
 cellwise_configure(cellwise-bench)
 target_link_libraries(cellwise-bench PRIVATE bench_checks cellwise::cellwise CLI11::CLI11)
 

@@ -5,21 +5,21 @@
 namespace cellwise::bench {
 namespace {
 
-using Row = In<float, 1>;
-using Rows = In<float, 2>;
+using Line = In<float, 1>;
+using Grid = In<float, 2>;
 
-Float saxpy(const Cell& cell, Row a, Row b) { return 2.5F * a(cell.x) + b(cell.x); }
+Float saxpy(const Cell& cell, Line a, Line b) { return 2.5F * a(cell.x) + b(cell.x); }
 
-Float transpose(const Cell& cell, Rows a) { return a(cell.x, cell.y); }
+Float transpose(const Cell& cell, Grid a) { return a(cell.x, cell.y); }
 
-Float jacobi(const Cell& cell, Rows u, Rows source) {
+Float jacobi(const Cell& cell, Grid u, Grid source) {
   const Int& x = cell.x;
   const Int& y = cell.y;
   if_(x == 0 || y == 0 || x == cell.size.x - 1 || y == cell.size.y - 1, [&] { return_(u(y, x)); });
   return 0.25F * (u(y, x - 1) + u(y, x + 1) + u(y - 1, x) + u(y + 1, x) + source(y, x));
 }
 
-Float convolve(const Cell& cell, In<float, 2, Boundary::Clamp> image, Rows weights) {
+Float convolve(const Cell& cell, In<float, 2, Boundary::Clamp> image, Grid weights) {
   Float sum = 0;
   for (const Int j : range(7)) {
     for (const Int i : range(7)) sum += image(cell.y + j - 3, cell.x + i - 3) * weights(j, i);
@@ -27,19 +27,19 @@ Float convolve(const Cell& cell, In<float, 2, Boundary::Clamp> image, Rows weigh
   return sum;
 }
 
-Float matvec(const Cell& cell, Rows a, Row v) {
+Float matvec(const Cell& cell, Grid a, Line v) {
   Float sum = 0;
   for (const Int i : range(a.extent(1))) sum += a(cell.x, i) * v(i);
   return sum;
 }
 
-Float matmul(const Cell& cell, Rows a, Rows b) {
+Float matmul(const Cell& cell, Grid a, Grid b) {
   Float sum = 0;
   for (const Int i : range(a.extent(1))) sum += a(cell.y, i) * b(i, cell.x);
   return sum;
 }
 
-Float3 nbody(const Cell& cell, Rows bodies) {
+Float3 nbody(const Cell& cell, Grid bodies) {
   const auto place = [&](const Int& i) { return Float3{bodies(i, 0), bodies(i, 1), bodies(i, 2)}; };
   Float3 sum;
   for (const Int i : range(bodies.extent(0))) {
@@ -68,7 +68,7 @@ Float mandelbrot(const Cell& cell) {
 
 Float normal_cdf(const Float& d) { return 1 / (1 + exp(-1.5976F * d - 0.070566F * d * d * d)); }
 
-Float option_price(const Cell& cell, Row spots, Row terms) {
+Float option_price(const Cell& cell, Line spots, Line terms) {
   const Float spot = 50 + 100 * spots(cell.x);
   const Float years = 0.25F + 2 * terms(cell.x);
   const Float spread = 0.3F * sqrt(years);

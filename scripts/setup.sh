@@ -69,9 +69,14 @@ install_dependencies() {
   install_wgpu
 }
 
-# Configures build/ with the command, the benchmark and the tests. The arguments go to CMake.
+# Configures build/. The arguments go to CMake.
+configure() {
+  cmake --preset release --log-level=WARNING -DCMAKE_UNITY_BUILD=ON "$@"
+}
+
+# The same, with the command, the benchmark and the tests.
 configure_everything() {
   install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev \
     libgtest-dev libgmock-dev libglfw3-dev xvfb xauth
-  cmake --preset release --log-level=WARNING -DCELLWISE_TOOLS=ON -DCELLWISE_TESTS=ON "$@"
+  configure -DCELLWISE_TOOLS=ON -DCELLWISE_TESTS=ON "$@"
 }

@@ -22,10 +22,10 @@ void read_bytes(png_structp png, png_bytep bytes, std::size_t count) {
   }
 }
 
-struct Reader {
-  Reader() = default;
-  Reader(const Reader&) = delete;
-  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+struct PngReader {
+  PngReader() = default;
+  PngReader(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, ignore_warning);
   png_infop info = png_create_info_struct(png);
@@ -35,7 +35,7 @@ struct Reader {
 
 // libpng's simplified reader would convert between gammas, so this asks for each step by itself.
 HostArray read_png(std::FILE* file) {
-  const Reader reader;
+  const PngReader reader;
   png_structp png = reader.png;
   if (reader.info == nullptr) throw std::bad_alloc();
   png_set_read_fn(png, file, read_bytes);
