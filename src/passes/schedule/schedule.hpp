@@ -6,6 +6,9 @@
 
 namespace cellwise::passes {
 
+/// How many numbers a shader loads or stores at once.
+constexpr int kQuad = 4;
+
 /// How the cells of a grid are dealt out. No schedule changes a result, but for the order of sums.
 struct Schedule {
   /// Along x and y: the cells that one thread computes together.

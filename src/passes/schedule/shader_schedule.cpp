@@ -10,7 +10,6 @@ namespace {
 constexpr int kGroupThreads = 256;
 /// About as many threads as keep a large GPU busy.
 constexpr double kBusyThreads = 1 << 16;
-constexpr int kQuad = 4;
 /// Threads that run in step.
 constexpr int kWarp = 32;
 constexpr double kUnrolledSize = 800;

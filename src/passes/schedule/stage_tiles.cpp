@@ -13,8 +13,6 @@ namespace {
 
 using namespace ir;
 
-constexpr int kQuad = 4;
-
 /// A row of a tile is one round. The padding puts successive rows in different banks.
 int row_pitch(int cells) { return cells + kQuad; }
 
