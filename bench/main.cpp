@@ -5,6 +5,7 @@
 
 #include "report.hpp"
 #include "support/files.hpp"
+#include "support/kernel_timing.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace cellwise::bench {
@@ -74,7 +75,7 @@ class Benchmark {
 
   void run_on(const Device& device) {
     const DeviceInfo& info = device.info();
-    const Scale scale = info.hardware && !info.name.starts_with("cpu") ? Scale::Gpu : Scale::Cpu;
+    const Scale scale = tools::is_gpu(info) ? Scale::Gpu : Scale::Cpu;
     const std::vector<Case> cases = choose_cases(settings_, scale);
     const Inputs& inputs = inputs_.try_emplace(scale, cases).first->second;
     const Setup setup{device, settings_.options, inputs, answers_for(info, scale, cases)};

@@ -25,16 +25,17 @@ AnyKernel kernel_of(const Case& subject, const Setup& setup) {
   return js_kernel(source, setup.options).over(grid).on(setup.device);
 }
 
-AnyArray run(Row& row, const Case& subject, const Setup& setup, bool timed) {
+AnyArray run(Row& row, const Case& subject, const Setup& setup, const Table& table) {
   std::vector<Argument> arguments;
   for (const Size& size : subject.arguments) {
     const std::span<const float> values = setup.inputs.of(subject, arguments.size());
     arguments.emplace_back(setup.device.upload(values, shape_of(size, subject.flat)));
   }
   const AnyKernel kernel = kernel_of(subject, setup);
-  if (!timed) return kernel.call(arguments).front();
+  if (!table.timed) return kernel.call(arguments).front();
 
-  const tools::KernelTiming timing = tools::time_kernel(kernel, arguments, setup.device);
+  const tools::KernelTiming timing =
+      tools::time_kernel(kernel, arguments, setup.device, /*idle=*/table.rows.empty());
   row.compile_ms = timing.compile_ms;
   row.latency_ms = timing.latency_ms;
   row.median_ms = timing.median_ms;
@@ -86,7 +87,7 @@ void measure(Table& table, const Case& subject, const Setup& setup) {
   std::ranges::copy_if(setup.answers, std::back_inserter(row.peers),
                        [&](const PeerAnswer& answer) { return answer.workload == subject.name; });
   try {
-    const AnyArray result = run(row, subject, setup, table.timed);
+    const AnyArray result = run(row, subject, setup, table);
     if (table.checked) check(row, Checker(subject, setup.inputs), result);
   } catch (const Error& error) {
     row.failures.emplace_back(error.what());

@@ -98,6 +98,15 @@ def time_calls(call: Call) -> float:
     return median_queue_ms(call, calls, 9, 600) / calls
 
 
+def warm_up() -> None:
+    """As kGpuWarmUpMs in tools/support/timing.hpp."""
+    values = torch.zeros(1 << 26, device="cuda")
+    queue_ms(lambda: values.add_(1), 1)
+    spent_ms = 0.0
+    while spent_ms < 1000:
+        spent_ms += queue_ms(lambda: values.add_(1), 20)
+
+
 def fastest(calls: list[Call]) -> Call:
     for call in calls:
         queue_ms(call, 1)
@@ -172,6 +181,7 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
     jobs: list[Job] = json.load(sys.stdin)
+    warm_up()
     json.dump([answer for job in jobs for answer in run(job)], sys.stdout)
 
 

@@ -13,9 +13,13 @@ struct KernelTiming : Timing {
   AnyArray result;
 };
 
-/// For a kernel that has not been called yet.
+inline bool is_gpu(const DeviceInfo& device) {
+  return device.hardware && !device.name.starts_with("cpu");
+}
+
+/// For a kernel that has not been called yet. `idle` says that the device has had no work of late.
 inline KernelTiming time_kernel(const AnyKernel& kernel, std::span<const Argument> arguments,
-                                const Device& device) {
+                                const Device& device, bool idle = true) {
   // Each result is dropped before the next call, so that one buffer is reused, as by a peer.
   AnyArray result;
   const auto call = [&] {
@@ -29,7 +33,7 @@ inline KernelTiming time_kernel(const AnyKernel& kernel, std::span<const Argumen
     call();
     wait();
   });
-  const Timing timing = time_calls(call, wait);
+  const Timing timing = time_calls(call, wait, idle && is_gpu(device.info()) ? kGpuWarmUpMs : 0);
   return {timing, std::max(first_ms - timing.latency_ms, 0.0), result};
 }
 

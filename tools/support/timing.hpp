@@ -34,14 +34,22 @@ struct Timing {
   double median_ms = 0;
 };
 
+/// A GPU that has been idle needs work for a while before it reaches its full speed.
+constexpr double kGpuWarmUpMs = 1000;
+
 /// Queues hold 20 calls, or fewer where that would take more than half a second.
-inline Timing time_calls(const std::function<void()>& call, const std::function<void()>& wait) {
+inline Timing time_calls(const std::function<void()>& call, const std::function<void()>& wait,
+                         double warm_up_ms = 0) {
   const auto queue_of = [&](int calls) {
     return [&, calls] {
       for (int i = 0; i < calls; ++i) call();
       wait();
     };
   };
+  // The queues grow, so that neither slow calls overrun the time nor quick ones leave gaps.
+  for (int calls = 1; warm_up_ms > 0; calls = std::min(2 * calls, 20)) {
+    warm_up_ms -= milliseconds(queue_of(calls));
+  }
   const double latency_ms = median_milliseconds(queue_of(1), 21, 100);
   const int calls = static_cast<int>(std::clamp(500 / latency_ms, 1.0, 20.0));
   return {latency_ms, median_milliseconds(queue_of(calls), 9, 600) / calls};
