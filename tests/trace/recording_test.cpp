@@ -38,7 +38,11 @@ std::string line_below(int lines, std::source_location where = std::source_locat
 TEST(Recording, LeavesTheIrThatOneWouldWrite) {
   const auto matmul = cw::kernel([](cw::Cell cell, cw::In<float, 2> a, cw::In<float, 2> b) {
     cw::Float sum = 0.0F;
-    for (cw::Int k : cw::range(a.extent(1))) sum += a(cell.y, k) * b(k, cell.x);
+    for (cw::Int k : cw::range(a.extent(1))) {
+      // Within one expression, the order of the reads would be the C++ compiler's choice.
+      const cw::Float left = a(cell.y, k);
+      sum += left * b(k, cell.x);
+    }
     return sum;
   });
   const cw::Argument a = cw::testing::shared_device("reference").zeros({2, 2});
