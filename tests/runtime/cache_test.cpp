@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "runtime/access.hpp"
+#include "runtime/cache_entry.hpp"
 #include "runtime/disk_cache.hpp"
 #include "support/devices.hpp"
 
@@ -118,6 +120,25 @@ TEST_P(Caching, LoadsAnEntryAndMendsADamagedOne) {
 
   expect_right(product({.math = cw::MathMode::Strict}));
   EXPECT_EQ(folder_.files().size(), 3);
+}
+
+TEST_P(Caching, CompilesAgainWhereTheBinaryIsRejected) {
+  using cw::runtime::Access;
+  const auto seven = cw::kernel([] { return 7; }).on(device()).over({1});
+  EXPECT_EQ(seven().read()[0], 7);
+  if (!compiles()) return;
+
+  std::ifstream file(folder_.files().at(0), std::ios::binary);
+  file.ignore(sizeof(std::uint64_t));  // The checksum.
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const cw::runtime::CacheEntry entry = cw::runtime::decode(std::as_bytes(std::span(bytes)));
+  const auto executable = Access::backend(device()).compile(entry.program, Bytes(64, std::byte{7}));
+
+  const auto result = device().zeros<int>({1});
+  const std::array outputs{&Access::buffer(result)};
+  const cw::ir::Uniforms one_cell{1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0};
+  Access::backend(device()).launch(*executable, {.outputs = outputs, .uniforms = one_cell});
+  EXPECT_EQ(result.read()[0], 7);
 }
 
 TEST_P(Caching, KeepsTheTunersWinner) {
