@@ -46,6 +46,10 @@ void require(bool right, const char* what) {
 
 void row(const char* what, const std::string& figure) { fmt::print("  {:<44}{}\n", what, figure); }
 
+bool is_gpu(const cw::Device& device) {
+  return device.name().starts_with("gles") || device.name().starts_with("webgpu");
+}
+
 cw::JsKernel make_increment() {
   return cw::js_kernel("function increment(a) { return a[this.thread.x] + 1; }");
 }
@@ -80,10 +84,9 @@ void mapping(const cw::Device& device) {
   const double first = milliseconds(map);
   const double later = median_milliseconds(9, map);
   const auto rate = [&](double time) { return static_cast<double>(bytes) / time / 1e6; };
-  const bool copies = device.name().starts_with("gles") || device.name().starts_with("webgpu");
   row(fmt::format("map() of {} MiB", mebibytes).c_str(),
-      copies ? fmt::format("{:.1f} GB/s (the first time, {:.1f})", rate(later), rate(first))
-             : fmt::format("{:.2f} us, with no copy", later * 1000));
+      is_gpu(device) ? fmt::format("{:.1f} GB/s (the first time, {:.1f})", rate(later), rate(first))
+                     : fmt::format("{:.2f} us, with no copy", later * 1000));
 }
 
 void changing_shapes(const cw::Device& device) {
@@ -95,29 +98,25 @@ void changing_shapes(const cw::Device& device) {
   row("compilations for 1000 shapes", std::to_string(increment.compilations()));
 }
 
-/// How much longer a matrix product takes from its text than once it is ready.
+/// From a matrix product's text to its first result, at a size that takes little time to compute.
 double first_call_milliseconds(const cw::Device& device, int salt) {
-  const int size = device.info().hardware ? 1024 : 128;
+  const int size = is_gpu(device) && device.info().hardware ? 1024 : 128;
   const cw::AnyArray ones = device.upload(std::vector<float>(size * size, 1), {size, size});
+  const std::string text = R"(function product(a, b) {
+    let sum = 0;
+    for (let k = 0; k < b.length; k++) sum += a[this.thread.y][k] * b[k][this.thread.x];
+    return sum + this.constants.salt;
+  })";
   device.finish();
   std::optional<cw::JsKernel> product;
   cw::AnyArray result;
-  const auto call = [&] {
+  const double time = milliseconds([&] {
+    product = cw::js_kernel({.text = text, .constants = {{"salt", salt}}});
     result = (*product)(ones, ones);
     device.finish();
-  };
-  const double first = milliseconds([&] {
-    product = cw::js_kernel(fmt::format(R"(function product(a, b) {{
-      let sum = 0;
-      for (let k = 0; k < b.length; k++) sum += a[this.thread.y][k] * b[k][this.thread.x];
-      return sum + {};
-    }})",
-                                        salt));
-    call();
   });
   require(result.read().back() == static_cast<float>(size + salt), "the product");
-  result = {};
-  return first - median_milliseconds(3, call);
+  return time;
 }
 
 void cached_start(const cw::Device& device) {
