@@ -243,7 +243,9 @@ void Generator::fill(Array& array, Element element) {
   Dice data(dice_.next(), {});
   std::size_t count = element.components;
   for (const int extent : array.extents) count *= extent;
+  const bool only_zeros = specials_ && dice_.percent(25);
   const auto draw_float = [&] {
+    if (only_zeros) return data.pick({0.0F, 0.0F, 0.0F, -0.0F});
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     if (specials_ && data.between(0, 150) == 0) {
       return data.pick({kInfinity, -kInfinity, -0.0F, std::numeric_limits<float>::quiet_NaN()});

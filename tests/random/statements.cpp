@@ -173,8 +173,10 @@ void Generator::reduction() {
     const Term initial =
         dice_.percent(40) ? any(domain.type, 0) : convert(out_.integer(0), domain.type);
     const Place total = out_.declare(domain, fit(initial, {domain.type, {-999, 999}, 4}));
-    totals.emplace_back(total, dice_.pick({Op::Add, Op::Add, Op::Add, Op::Add, Op::Add, Op::Sub,
-                                           Op::Min, Op::Max}));
+    // Special values matter most to minima and maxima.
+    const bool extreme = dice_.percent(specials_ ? 60 : 20);
+    totals.emplace_back(total, extreme ? dice_.pick({Op::Min, Op::Max})
+                                       : dice_.pick({Op::Add, Op::Add, Op::Add, Op::Sub}));
   }
 
   const int outer_rounds = visible_.rounds;
@@ -199,7 +201,8 @@ void Generator::reduction() {
   };
 
   const auto side = [&](const Writer::Body& inner) {
-    const int count = std::clamp(dice_.pick({3, 2, 5, 7, 4}), 1, std::max(most_rounds(), 1));
+    const int count =
+        std::clamp(dice_.pick({3, 2, 5, 7, 4, 17, 24}), 1, std::max(most_rounds(), 1));
     const Term rounds = dice_.percent(15) ? length(count) : out_.integer(count);
     counted_loop(rounds, dice_.percent(50) ? -count / 2 : 0, 1, inner);
   };

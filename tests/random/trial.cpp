@@ -41,12 +41,13 @@ std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) 
   if (target.kind == Target::Kind::Cpu) {
     const bool along_y = lane_axis == "y";
     const int width = target.vector_lanes;
-    const std::initializer_list<int> lanes{width, width, width, 2 * width, 4 * width, width / 2, 2, 1};
+    const std::initializer_list<int> lanes{width,     width,     width, 2 * width,
+                                           4 * width, width / 2, 2,     1};
     const std::initializer_list<int> copies{1, 1, 2, 2, 3, 4, 6};
     maybe(90, "block", [&] { return along_y ? pair(copies, lanes) : pair(lanes, copies); });
     maybe(size < 60 ? 30 : 0, "block", [&] { return fmt::format("{0}x{0}", width); });
-    maybe(70, "group", [&] { return pair({1, 2, 3, 8}, {1, 2, 5, 16}); });
-    maybe(75, "stage", [&] { return dice.pick({1, 1, 1, 0}); });
+    maybe(70, "group", [&] { return pair({1, 2, 3, 8, 64, 64}, {1, 2, 5, 16}); });
+    maybe(50, "stage", [] { return 1; });
   } else {
     maybe(90, "block", [&] { return pair({1, 2, 4, 4, 4, 8, 3}, {1, 1, 2, 2, 4, 3}); });
     maybe(80, "group", [&] { return pair({1, 2, 4, 8, 8, 16, 3}, {1, 2, 4, 8, 8, 5}); });
@@ -54,7 +55,7 @@ std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) 
     maybe(75, "stage", [&] { return dice.pick({4, 8, 16, 0}); });
   }
   maybe(lane_axis == "parts" ? 100 : 20, "parts", [&] { return dice.pick({2, 4, 8, 16, 32}); });
-  maybe(50, "unroll", [&] { return dice.pick({1, 2, 3, 4}); });
+  maybe(50, "unroll", [&] { return dice.pick({1, 2, 3, 4, size < 80 ? 16 : 2}); });
   return schedule;
 }
 
