@@ -206,6 +206,17 @@ TEST_P(Accuracy, ComparisonsKnowNan) {
   }
 }
 
+// A driver may take the two forms of an operation on the same operands to be one.
+TEST_P(Accuracy, SignedAndUnsignedFormsStayApart) {
+  for (const char* expression :
+       {"[x | 0, x >>> 0, x >> y, x >>> y | 0]",
+        "[(x | 0) < (y | 0), x >>> 0 < y >>> 0, (x | 0) <= (y | 0), x >>> 0 <= y >>> 0]",
+        "[Math.min(x | 0, y | 0), Math.min(x >>> 0, y >>> 0) | 0, Math.max(x | 0, y | 0), "
+        "Math.max(x >>> 0, y >>> 0) | 0]"}) {
+    expect_within(0, expression, wide_operands(), MathMode::Default);
+  }
+}
+
 TEST_P(Accuracy, StrictKeepsEveryRounding) {
   for (const char* expression : {"[(x + y) - x, x * 0, x - x, x + 0]",
                                  "[x * y + 1, (x + 1) + 2, x * 3 * 5, x * 3 + x * 5]"}) {

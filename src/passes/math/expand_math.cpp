@@ -12,11 +12,12 @@ using math::Machine;
 using Unary = Expr (*)(const Machine&, Expr);
 using Binary = Expr (*)(const Machine&, Expr, Expr);
 
-/// The formula for an operation on one Float, or null where the machine has the operation.
+/// The formula for an operation on one operand, or null where the machine has the operation.
 Unary unary_formula(const Machine& machine, Op op) {
   switch (op) {
     case Op::FloatToInt: return machine.shader ? math::float_to_int : nullptr;
     case Op::FloatToUint: return machine.shader ? math::float_to_uint : nullptr;
+    case Op::UintToFloat: return machine.shader ? math::uint_to_float : nullptr;
     case Op::WrapToInt: return math::wrap_to_int;
     case Op::Round: return math::round;
     case Op::Sign: return math::sign;

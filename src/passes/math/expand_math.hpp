@@ -12,12 +12,12 @@ namespace cellwise::passes {
 ///
 /// What remains on every target:
 /// - Int and Bool: Add, Sub, Mul, Neg, Abs, Min, Max, UMin, UMax, Clz, And, Or, Xor, Not, the
-///   comparisons, Select, IntToFloat, UintToFloat and Bitcast.
+///   comparisons, Select, IntToFloat and Bitcast.
 /// - Int, native: Shl, Shr and UShr by 0 to 31; UDiv and URem by anything but 0.
 /// - Float: Add, Sub, Mul, MulAdd, Neg, Abs, Floor, Ceil, Trunc, RoundEven, Eq, Lt, Le, Select and
 ///   Bitcast.
-/// - Float, native: Min and Max, whose result for a NaN or two zeros is not relied on; FloatToInt
-///   and FloatToUint, which out of range may give any value, but must not trap.
+/// - Float, native: Min and Max, whose result for a NaN or two zeros is not relied on; FloatToInt,
+///   which out of range may give any value, but must not trap.
 ///
 /// On the CPU also, exactly as `evaluate` has them: every Int operation; Div and Sqrt (native or
 /// not), Ne, IsNan, Min, Max, FloatToInt and FloatToUint. MulAdd must be fused where the target

@@ -13,6 +13,7 @@ Expr signed_remainder(const Machine& machine, Expr a, Expr b);
 Expr unsigned_quotient(const Machine& machine, Expr a, Expr b);
 Expr unsigned_remainder(const Machine& machine, Expr a, Expr b);
 Expr float_to_int(const Machine& machine, Expr x);
+Expr uint_to_float(const Machine& machine, Expr word);
 Expr float_to_uint(const Machine& machine, Expr x);
 Expr wrap_to_int(const Machine& machine, Expr x);
 

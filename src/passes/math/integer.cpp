@@ -1,4 +1,4 @@
-// Integer division without traps, and conversions to integers.
+// Integer division without traps, and conversions to and from integers.
 
 #include "passes/math/formulas.hpp"
 
@@ -36,10 +36,18 @@ Expr float_to_int(const Machine& machine, Expr x) {
   return select(is_within(x, 0x1p31F), x.native(Op::FloatToInt), beyond);
 }
 
-Expr float_to_uint(const Machine& /*machine*/, Expr x) {
+// These two go by way of signed conversions. NVIDIA's GLSL compiler takes float(x) and
+// float(uint(x)) to be the same value.
+Expr uint_to_float(const Machine& machine, Expr word) {
+  return machine.pin(mul_add(to_float(ushr(word, 16)), 0x1p16F, to_float(word & 0xFFFF)));
+}
+
+Expr float_to_uint(const Machine& machine, Expr x) {
+  x = machine.pin(x);
   const Expr word = bits(x);
   const Expr beyond = select(word.apply(Op::ULe, bits(kInfinity)), word.like(-1), 0);
-  return select(word.apply(Op::ULt, bits(0x1p32F)), x.native(Op::FloatToUint), beyond);
+  const Expr wrapped = select(is_within(x, 0x1p31F), x, x - 0x1p32F);
+  return select(word.apply(Op::ULt, bits(0x1p32F)), wrapped.native(Op::FloatToInt), beyond);
 }
 
 Expr wrap_to_int(const Machine& /*machine*/, Expr x) {
