@@ -70,7 +70,8 @@ void Generator::choose_arithmetic() {
   javascript_ = dice_.percent(50);
   const Dice::Branch branch(dice_);
   // A GPU may take x * 0 to be 0, and JavaScript's whole numbers have no -0 to divide by.
-  specials_ = dice_.percent(25) && math != MathMode::Fast && (exact_ ? !for_shader_ : !javascript_);
+  specials_ = dice_.percent(for_shader_ ? 75 : 25) && math != MathMode::Fast &&
+              (exact_ ? !for_shader_ : !javascript_);
 }
 
 void Generator::choose_grid() {

@@ -12,8 +12,8 @@ namespace {
 
 using namespace ir;
 
-/// Around the data, so that a stray read or write shows. As a float it is about 13.
-constexpr std::byte kFiller{0x41};
+/// Around the data, so that a stray read or write shows. As a float it is about -3e19.
+constexpr std::byte kFiller{0xDF};
 constexpr std::size_t kGuardBytes = 256;
 
 std::size_t padded(std::size_t bytes) { return (bytes + 15) / 16 * 16; }

@@ -20,6 +20,8 @@ namespace cellwise::testing {
 namespace {
 
 constexpr std::uint64_t kUsualCount = 60;
+/// Mesa is slow to compile shaders.
+constexpr std::uint64_t kUsualShaderCount = 30;
 
 struct Case {
   std::string device;
@@ -36,9 +38,11 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
 }
 
 std::vector<Case> cases() {
-  const std::uint64_t count = setting("CELLWISE_RANDOM_COUNT", kUsualCount);
   std::vector<Case> all;
   for (const std::string& device : device_names_with_narrow_cpus()) {
+    const bool on_host = device == "reference" || device.starts_with("cpu");
+    const std::uint64_t count =
+        setting("CELLWISE_RANDOM_COUNT", on_host ? kUsualCount : kUsualShaderCount);
     const std::uint64_t first = setting("CELLWISE_RANDOM_SEED", all.size());
     for (std::uint64_t i = 0; i < count; ++i) all.push_back({device, first + i});
   }
