@@ -86,8 +86,8 @@ TEST_P(Exact, Remainders) {
 TEST_P(Exact, RootsOfPerfectPowers) {
   Examples squares;
   Examples cubes;
-  for (double root = 0; root <= 4096; ++root) squares.add(root * root, 0, root);
-  for (double root = -256; root <= 256; ++root) cubes.add(root * root * root, 0, root);
+  for (int root = 0; root <= 4096; ++root) squares.add(root * root, 0, root);
+  for (int root = -256; root <= 256; ++root) cubes.add(root * root * root, 0, root);
   expect("Math.sqrt(x)", squares);
   expect("Math.cbrt(x)", cubes);
   expect("Math.hypot(x, y)",

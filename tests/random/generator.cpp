@@ -151,6 +151,7 @@ void Generator::write_body() {
   builder.close();
 
   std::vector<Value> components;
+  components.reserve(result_variables_.size());
   for (const int variable : result_variables_) components.push_back(builder.get(variable));
   builder.yield(std::move(components));
 }

@@ -233,13 +233,13 @@ Term Generator::contraction_term() {
     if (grid_.size() == 3 && dice_.percent(70)) axes.insert(axes.begin(), grid_[2]);
     return read_along(axes, -1);
   };
-  const Term a = operand(0);
+  Term a = operand(0);
   if (dice_.percent(10)) return a;
   const Term b = operand(1);
   const Type type = a.type == kInt && b.type == kInt ? kInt : kFloat;
   const Op op = dice_.pick({Op::Mul, Op::Mul, Op::Mul, Op::Add, Op::Sub, Op::Min});
   const Term left = convert(a, type);
-  const Term product = arithmetic(op, left, convert(b, type));
+  Term product = arithmetic(op, left, convert(b, type));
   if (!dice_.percent(25)) return product;
   const Term extra = any(type, 1);
   return arithmetic(dice_.pick({Op::Add, Op::Mul, Op::Max}), product, extra);
@@ -262,7 +262,7 @@ Term Generator::stencil_term() {
                 {offset(tap.position, static_cast<int>(-tap.position.range.low)), tap.length});
   }
   std::ranges::reverse(axes);
-  const Term neighbour = read_along(axes, -1);
+  Term neighbour = read_along(axes, -1);
   if (!dice_.percent(65)) return neighbour;
   return arithmetic(Op::Mul, neighbour, convert(read_along(taps, -1), neighbour.type));
 }
