@@ -114,6 +114,9 @@ class Device {
   }
 
   AnyArray upload(std::span<const std::byte> bytes, const Shape& shape, Element element) const;
+  /// Like `upload`, but a device that shares the host's memory may read the bytes where they lie.
+  /// They must stay alive and unchanged for as long as the array, or a view of it, does.
+  AnyArray borrow(std::span<const std::byte> bytes, const Shape& shape, Element element) const;
 
   template <Stored T = float>
   Array<T> zeros(const Shape& shape) const {

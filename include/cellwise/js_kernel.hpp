@@ -40,6 +40,8 @@ struct JsSource {
   std::vector<NativeFunction> natives{};
   /// Integer results are truncated and wrapped, as a typed array would store them.
   Storage result = Storage::Float32;
+  /// Names of helpers. Each gives one more output: what it last returned in that cell, or zero.
+  std::vector<std::string> recorded{};
 };
 
 /// Its result converts to an `Array<T>` of the right type.

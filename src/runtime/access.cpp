@@ -21,7 +21,7 @@ backends::Buffer& Access::buffer(const AnyArray& array) { return memory(array)->
 
 bool Access::is_shared(const AnyArray& array) {
   // Counting through a copy orders our writes after the reads of threads that have let go.
-  return std::shared_ptr(memory(array)).use_count() > 2;
+  return std::shared_ptr(memory(array)).use_count() > 2 || array.memory_->is_borrowed();
 }
 
 backends::Buffer& Access::writable_buffer(AnyArray& array) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "backends/host/host_backend.hpp"
 #include "runtime/access.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/device_table.hpp"
@@ -116,6 +117,18 @@ AnyArray Device::upload(std::span<const std::byte> bytes, const Shape& shape,
   AnyArray array = Access::allocate(*this, shape, element);
   state_->backend().upload(Access::buffer(array), bytes);
   return array;
+}
+
+AnyArray Device::borrow(std::span<const std::byte> bytes, const Shape& shape,
+                        Element element) const {
+  if (state_->is_synchronous() &&
+      bytes.size() == runtime::checked_bytes(shape, element, "an array")) {
+    if (auto view = backends::HostBackend::view(bytes, size_of(element.storage))) {
+      return Access::array(std::make_shared<runtime::Memory>(state_, std::move(view), bytes.size()),
+                           shape, element);
+    }
+  }
+  return upload(bytes, shape, element);
 }
 
 AnyArray Device::zeros(const Shape& shape, Element element) const {

@@ -47,10 +47,16 @@ class PooledBuffer {
  public:
   PooledBuffer(std::shared_ptr<DeviceState> device, std::size_t bytes)
       : device_(std::move(device)), allocation_(device_->pool().take(bytes)) {}
+  /// A buffer that is not the pool's, and so never joins it.
+  PooledBuffer(std::shared_ptr<DeviceState> device, std::unique_ptr<backends::Buffer> borrowed)
+      : device_(std::move(device)), allocation_{std::move(borrowed)} {}
   PooledBuffer(const PooledBuffer&) = delete;
   PooledBuffer& operator=(const PooledBuffer&) = delete;
-  ~PooledBuffer() { device_->pool().give_back(std::move(allocation_)); }
+  ~PooledBuffer() {
+    if (!is_borrowed()) device_->pool().give_back(std::move(allocation_));
+  }
 
+  bool is_borrowed() const { return allocation_.bytes == 0; }
   const std::shared_ptr<DeviceState>& device() const { return device_; }
   backends::Backend& backend() const { return device_->backend(); }
   backends::Buffer& buffer() const { return *allocation_.buffer; }

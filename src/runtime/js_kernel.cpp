@@ -67,6 +67,7 @@ class JsProgram final : public runtime::Program {
   JsProgram(js::Script script, const JsSource& source)
       : Program(script.name(), script.parameters()), script_(std::move(script)) {
     fixed_.result = source.result;
+    fixed_.recorded = source.recorded;
     for (const JsConstant& constant : source.constants) add(constant);
     for (const NativeFunction& native : source.natives) fixed_.natives.push_back(translate(native));
   }

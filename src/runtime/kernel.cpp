@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "codegen/js.hpp"
 #include "runtime/call.hpp"
 #include "runtime/listing.hpp"
 #include "runtime/program.hpp"
@@ -58,6 +59,8 @@ std::vector<AnyArray> AnyKernel::call(std::span<const Argument> arguments) const
 
 std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments) const {
   const runtime::Call call(*this, arguments);
+  // JavaScript has Numbers of its own, so its code is tied to no sizes.
+  if (form == Listing::Js) return codegen::print_js(call.variants().cell());
   return runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
 }
 

@@ -54,6 +54,7 @@ std::string listing(Listing form, const CompileRequest& request, const DeviceSta
     case Listing::Llvm: return llvm_listing(request, device);
     case Listing::Gles31: return codegen::print_glsl(shader_program(request, device));
     case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device));
+    case Listing::Js: break;  // Printed before there is a request.
   }
   throw ArgumentError("there is no such form of listing");
 }

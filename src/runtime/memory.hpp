@@ -16,6 +16,10 @@ class Memory : public PooledBuffer {
  public:
   /// Throws a DeviceError for more than the device can hold in one array.
   Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes);
+  /// Memory of the user's, which is only ever read.
+  Memory(const std::shared_ptr<DeviceState>& device, std::unique_ptr<backends::Buffer> borrowed,
+         std::size_t bytes)
+      : PooledBuffer(device, std::move(borrowed)), bytes_(bytes) {}
 
   std::size_t bytes() const { return bytes_; }
 

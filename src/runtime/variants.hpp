@@ -33,6 +33,8 @@ class Variants {
 
   /// Whether these options would compile to the same code.
   bool serves(const Options& options) const;
+  /// As the front end made it.
+  const ir::Function& cell() const { return cell_; }
   const std::vector<Element>& outputs() const { return cell_.outputs; }
 
   /// Compiles if need be. Tuning runs the launch, and reports to `options.on_tuning`.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <new>
 
 #include "cellwise/error.hpp"
@@ -12,28 +13,29 @@
 namespace cellwise::backends {
 namespace {
 
-class HostBuffer final : public Buffer {
+struct HostBuffer : Buffer {
+  std::byte* bytes = nullptr;
+};
+
+class OwnedBuffer final : public HostBuffer {
  public:
-  explicit HostBuffer(std::size_t size)
-      : alignment_{size >= kHugePage ? kHugePage : HostBackend::kAlignment},
-        bytes_(static_cast<std::byte*>(::operator new(size, alignment_, std::nothrow))) {
-    if (bytes_ == nullptr) {
+  explicit OwnedBuffer(std::size_t size)
+      : alignment_{size >= kHugePage ? kHugePage : HostBackend::kAlignment} {
+    bytes = static_cast<std::byte*>(::operator new(size, alignment_, std::nothrow));
+    if (bytes == nullptr) {
       throw DeviceError(fmt::format("out of memory: could not allocate {} bytes", size));
     }
 #ifdef MADV_HUGEPAGE
     // Strided reads of a large array would otherwise miss the TLB on every row.
-    if (size >= kHugePage) madvise(bytes_, size, MADV_HUGEPAGE);
+    if (size >= kHugePage) madvise(bytes, size, MADV_HUGEPAGE);
 #endif
   }
-  ~HostBuffer() override { ::operator delete(bytes_, alignment_); }
-
-  std::byte* bytes() const { return bytes_; }
+  ~OwnedBuffer() override { ::operator delete(bytes, alignment_); }
 
  private:
   static constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
   std::align_val_t alignment_;
-  std::byte* bytes_;
 };
 
 class HostView final : public Download {
@@ -49,12 +51,17 @@ class HostView final : public Download {
 
 }  // namespace
 
-std::byte* HostBackend::bytes_of(Buffer& buffer) {
-  return static_cast<HostBuffer&>(buffer).bytes();
+std::byte* HostBackend::bytes_of(Buffer& buffer) { return static_cast<HostBuffer&>(buffer).bytes; }
+
+std::unique_ptr<Buffer> HostBackend::view(std::span<const std::byte> bytes, std::size_t alignment) {
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment != 0) return nullptr;
+  auto buffer = std::make_unique<HostBuffer>();
+  buffer->bytes = const_cast<std::byte*>(bytes.data());
+  return buffer;
 }
 
 std::unique_ptr<Buffer> HostBackend::allocate(std::size_t bytes) {
-  return std::make_unique<HostBuffer>(bytes);
+  return std::make_unique<OwnedBuffer>(bytes);
 }
 
 void HostBackend::upload(Buffer& to, std::span<const std::byte> data) {

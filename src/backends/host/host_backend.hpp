@@ -12,6 +12,8 @@ class HostBackend : public Backend {
   static constexpr std::size_t kAlignment = 64;
 
   static std::byte* bytes_of(Buffer& buffer);
+  /// A buffer to read `bytes` through, or null where they are misaligned.
+  static std::unique_ptr<Buffer> view(std::span<const std::byte> bytes, std::size_t alignment);
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override;
   void upload(Buffer& to, std::span<const std::byte> data) override;

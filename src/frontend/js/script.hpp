@@ -39,6 +39,8 @@ struct Signature {
   Storage result = Storage::Float32;
   /// These win over JavaScript functions of the same name.
   std::vector<ir::NativeFunction> natives;
+  /// Helpers whose last result in each cell is a further output.
+  std::vector<std::string> recorded;
 };
 
 struct Program;
@@ -54,7 +56,7 @@ class Script {
   const std::string& name() const;
   const std::vector<std::string>& parameters() const;
 
-  /// A cell function with one output, which holds Numbers until passes::resolve_numbers. Throws
+  /// A cell function that holds Numbers until passes::resolve_numbers. Throws
   /// CompileError, or ArgumentError where the count of arguments is wrong. Trailing arguments that
   /// have default values may be left out.
   ir::Function lower(const Signature& signature) const;

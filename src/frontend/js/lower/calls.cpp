@@ -113,6 +113,7 @@ Value Lowering::inline_call(const Closure& closure, Arguments arguments, const N
   });
   reachable_ = true;
   Value result = activation.result ? *activation.result : memory_.load(*activation.slot, call);
+  record(function, result, call);
   // A function that is returned still needs the variables around it.
   if (!result.is<Closure, Object>()) frame.bindings.clear();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -20,6 +21,7 @@ ir::Function Lowering::run() {
   function_.name = program_.name;
   function_.natives = signature_.natives;
   declare_parameters();
+  declare_recordings();
 
   const Node& kernel = *program_.kernel;
   std::vector<Operand> arguments;
@@ -119,13 +121,49 @@ std::vector<Number> Lowering::components_of(const Value& returned) {
   return components;
 }
 
+void Lowering::declare_recordings() {
+  for (const std::string& name : signature_.recorded) {
+    const auto helper = program_.globals.find(name);
+    if (helper == program_.globals.end() || helper->second->role != Symbol::Role::Function) {
+      refuse(program_.kernel->span, fmt::format("there is no helper '{}' to record", name));
+    }
+    recordings_.push_back({helper->second->declaration->children[1]});
+  }
+}
+
+void Lowering::record(const Node& function, const Value& result, const Node& call) {
+  for (auto& [helper, variables] : recordings_) {
+    if (helper != &function) continue;
+    std::vector<Operand> components{{memory_.settle(result), call.span}};
+    if (Memory::is_array(components[0].value.as_reference())) {
+      components = memory_.elements({result.as_reference(), call.span}, call);
+    }
+    if (components.size() > kMaxComponents ||
+        (!variables.empty() && variables.size() != components.size())) {
+      refuse(call.span, fmt::format("{} cannot be an output", quote(call.span)),
+             "Let every call return a number, or every call an array of one length, up to 4.");
+    }
+    for (std::size_t i = 0; i < components.size(); ++i) {
+      if (i == variables.size()) variables.push_back(builder_.variable(ir::kNumber));
+      builder_.set(variables[i], arithmetic_.code(number(components[i])));
+    }
+  }
+}
+
 void Lowering::yield(const std::vector<Number>& components) {
-  function_.outputs = {{signature_.result, static_cast<int>(components.size())}};
   std::vector<ir::Value> stored;
-  stored.reserve(components.size());
-  for (const Number& component : components) {
-    stored.push_back(signature_.result == Storage::Float32 ? arithmetic_.to_float(component)
-                                                           : arithmetic_.to_int32(component));
+  const auto add_output = [&](const std::vector<Number>& numbers) {
+    function_.outputs.push_back({signature_.result, static_cast<int>(numbers.size())});
+    for (const Number& number : numbers) {
+      stored.push_back(signature_.result == Storage::Float32 ? arithmetic_.to_float(number)
+                                                             : arithmetic_.to_int32(number));
+    }
+  };
+  add_output(components);
+  for (const Recording& recording : recordings_) {
+    std::vector<Number> kept(std::max<std::size_t>(recording.variables.size(), 1), {.known = 0});
+    for (int i = 0; const int variable : recording.variables) kept[i++] = {builder_.get(variable)};
+    add_output(kept);
   }
   builder_.yield(std::move(stored));
 }

@@ -78,6 +78,9 @@ class Lowering {
   void declare_parameters();
   Value parameter_value(int parameter, bool boolean);
   std::vector<Number> components_of(const Value& returned);
+  void declare_recordings();
+  /// Keeps what `function` has returned, if that is one of the outputs.
+  void record(const Node& function, const Value& result, const Node& call);
   void yield(const std::vector<Number>& components);
   void in_prologue(const std::function<void()>& emit);
   Lessons::Site site(const Node& node, const std::string& part = {});
@@ -210,6 +213,13 @@ class Lowering {
   std::map<std::string, Value> constants_;
   /// Red, green, blue and alpha, once `this.color` has been called.
   std::vector<int> color_;
+
+  struct Recording {
+    const Node* helper;
+    /// One variable for each component, once the helper has been called.
+    std::vector<int> variables{};
+  };
+  std::vector<Recording> recordings_;
 
   std::deque<Frame> frames_{1};
   Frame* frame_ = &frames_.front();

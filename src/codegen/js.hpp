@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "ir/function.hpp"
+
+namespace cellwise::codegen {
+
+/// A JavaScript function expression that computes every cell, and refers to nothing but the
+/// standard library. Numbers become JavaScript's own, so it is right for any sizes. Throws a
+/// CompileError for a call of a native function.
+std::string print_js(const ir::Function& cell);
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,254 @@
+#include "codegen/js.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cellwise/error.hpp"
+#include "codegen/js_expressions.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::codegen {
+namespace {
+
+using namespace ir;
+
+constexpr std::string_view kAxisNames = "xyz";
+
+/// Such as "Uint8Array".
+std::string typed_array(Storage storage) {
+  std::string name(name_of(storage));
+  name[0] += 'A' - 'a';
+  return name + "Array";
+}
+
+/// A string literal that is safe inside a comment or a script element too.
+std::string quoted(std::string_view text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    const bool special = (c >= 0 && c < ' ') || c == '"' || c == '\\' || c == '<' || c == '*';
+    result += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return result + '"';
+}
+
+class Printer {
+ public:
+  explicit Printer(const Function& cell) : cell_(cell) {}
+
+  std::string run() && {
+    describe();
+    open("function ([sizeX, sizeY = 1, sizeZ = 1], args, seed = [0, 0]) {");
+    if (contains(cell_, cell_.body, Op::Bitcast)) line("{}", js::kBitcastHelpers);
+    unpack_arguments();
+    std::vector<std::string> outputs;
+    for (const Element output : cell_.outputs) {
+      line("const out{} = new {}(sizeX * sizeY * sizeZ * {});", outputs.size(),
+           typed_array(output.storage), output.components);
+      outputs.push_back(
+          fmt::format("{{ data: out{}, components: {} }}", outputs.size(), output.components));
+    }
+    for (int i = 0; const Variable& variable : cell_.variables) {
+      if (variable.length > 0) line("const t{} = new Array({});", i, variable.length);
+      ++i;
+    }
+    open("const compute = (x, y, z, cell) => {");
+    reset_variables();
+    block(cell_.body, {});
+    close("};");
+    open("for (let z = 0, cell = 0; z < sizeZ; z++) {");
+    line(
+        "for (let y = 0; y < sizeY; y++) for (let x = 0; x < sizeX; x++) compute(x, y, z, "
+        "cell++);");
+    close();
+    line("return [{}];", fmt::join(outputs, ", "));
+    close();
+    return std::move(text_);
+  }
+
+ private:
+  template <typename... Values>
+  void line(fmt::format_string<Values...> pattern, Values&&... values) {
+    text_.append(2 * depth_, ' ');
+    text_ += fmt::format(pattern, std::forward<Values>(values)...) + '\n';
+  }
+
+  void open(std::string_view text) {
+    line("{}", text);
+    ++depth_;
+  }
+
+  void close(std::string_view text = "}") {
+    --depth_;
+    line("{}", text);
+  }
+
+  void describe() {
+    line("/* Kernel {}. Gives {{ data, components }} for each output.", quoted(cell_.name));
+    for (int i = 0; const Parameter& parameter : cell_.parameters) {
+      const auto [storage, components] = parameter.element;
+      line(" * args[{}] is {}: {}{}", i++, quoted(parameter.name),
+           parameter.rank > 0 ? fmt::format("{{ data: {}, shape }} of rank {}",
+                                            typed_array(storage), parameter.rank)
+                              : std::string(name_of(storage)),
+           components > 1 ? fmt::format(", in vectors of {}", components) : "");
+    }
+    line(" */");
+  }
+
+  /// A parameter's words are `u` and their slot.
+  void unpack_arguments() {
+    for (int i = 0; i < std::ssize(cell_.parameters); ++i) {
+      const Parameter& parameter = cell_.parameters[i];
+      std::vector<std::string> words(parameter.rank > 0 ? parameter.rank
+                                                        : parameter.element.components);
+      std::ranges::generate(
+          words, [&, at = slot::of_parameter(cell_, i)]() mutable { return uniform(at++); });
+      // A whole number stays exact, as it would in a kernel that was compiled for one.
+      const std::string_view convert = parameter.element.storage == Storage::Float32
+                                           ? "Number.isInteger(v) ? v : Math.fround(v)"
+                                           : "v | 0";
+      if (parameter.rank > 0) {
+        line("const {{ data: in{0}, shape: [{1}] }} = args[{0}];", i, fmt::join(words, ", "));
+      } else {
+        line("const [{}] = [args[{}]].flat().map((v) => {});", fmt::join(words, ", "), i, convert);
+      }
+    }
+  }
+
+  void reset_variables() {
+    for (int i = 0; const Variable& variable : cell_.variables) {
+      if (variable.length > 0) {
+        line("t{}.fill({});", i++, zero(variable.type));
+      } else {
+        line("let t{} = {};", i++, zero(variable.type));
+      }
+    }
+  }
+
+  static std::string_view zero(Type type) { return type == kBool ? "false" : "0"; }
+  static std::string name(Value value) { return fmt::format("v{}", value.index); }
+
+  static std::string uniform(int at) {
+    if (at >= slot::kFirstParameter) return fmt::format("u{}", at);
+    if (at == slot::kZero || (at >= slot::kBegin && at < slot::kEnd)) return "0";
+    if (at >= slot::kSeed) return fmt::format("seed[{}] | 0", at - slot::kSeed);
+    return fmt::format("size{}", "XYZ"[at % 3]);
+  }
+
+  void block(const Block& body, Value owner) {
+    for (const Value value : body) statement(value, owner);
+  }
+
+  void construct(Value value, std::string_view head) {
+    open(fmt::format("exit{}: {}{{", value.index, head));
+    block(cell_[value].body, value);
+    close();
+  }
+
+  void statement(Value value, Value owner) {
+    const Inst& inst = cell_[value];
+    std::vector<std::string> operands;
+    std::ranges::transform(inst.operands, std::back_inserter(operands), name);
+    switch (inst.op) {
+      case Op::If:
+        open(fmt::format("if ({}) {{", operands[0]));
+        block(inst.body, value);
+        if (!inst.otherwise.empty()) {
+          --depth_;
+          open("} else {");
+          block(inst.otherwise, value);
+        }
+        return close();
+      case Op::Scope: return construct(value, "");
+      case Op::Loop: return construct(value, "for (;;) ");
+      case Op::For:
+        return construct(
+            value, fmt::format("for (let {0} = 0; {0} < {1}; {0}++) ", name(value), operands[0]));
+      case Op::Exit: return line("break exit{};", inst.operands[0].index);
+      case Op::BreakIf: return line("if ({}) break exit{};", operands[0], owner.index);
+      case Op::Set: return line("t{} = {};", inst.id, operands[0]);
+      case Op::SetAt:
+        return line("if ({1} >>> 0 < t{0}.length) t{0}[{1}] = {2};", inst.id, operands[0],
+                    operands[1]);
+      case Op::Fault:
+        return line("if ({}) throw new Error({}.replace('{{detail}}', {}) + ', in cell ' + {});",
+                    operands[0], quoted(cell_.fault_sites[inst.id].message), operands[2],
+                    operands[1]);
+      case Op::Yield: return yield(operands);
+      default: line("const {} = {};", name(value), expression(inst, operands));
+    }
+  }
+
+  std::string expression(const Inst& inst, const std::vector<std::string>& operands) const {
+    switch (inst.op) {
+      case Op::Constant: return js::literal(inst);
+      case Op::Uniform: return uniform(inst.id);
+      case Op::Cell: return {kAxisNames[inst.id]};
+      case Op::Get: return fmt::format("t{}", inst.id);
+      case Op::GetAt: return fmt::format("t{}[{}] ?? {}", inst.id, operands[0], zero(inst.type));
+      case Op::Read: return read(inst, operands);
+      default:
+        if (is_elementwise(inst.op)) {
+          return js::operation(inst, cell_[inst.operands.back()].type.scalar, operands);
+        }
+        // Only a native call, with the packing of its vectors, is left.
+        throw CompileError(fmt::format(
+            "kernel '{}' calls a function in a shader language, which JavaScript cannot run",
+            cell_.name));
+    }
+  }
+
+  std::string read(const Inst& inst, const std::vector<std::string>& indices) const {
+    const Parameter& array = cell_.parameters[inst.id];
+    const int first = slot::of_parameter(cell_, inst.id);
+    std::string position;
+    std::string guards;
+    // Under Flat, the last index goes with the last axis, and missing axes have extent 1.
+    for (int axis = array.rank - static_cast<int>(indices.size()); std::string index : indices) {
+      const std::string extent = axis >= 0 ? uniform(first + axis) : "1";
+      ++axis;
+      switch (array.boundary) {
+        case Boundary::Zero: guards += fmt::format("{} >>> 0 < {} && ", index, extent); break;
+        case Boundary::Clamp:
+          index = fmt::format("Math.min(Math.max({}, 0), {} - 1)", index, extent);
+          break;
+        case Boundary::Wrap: index = fmt::format("({0} % {1} + {1}) % {1}", index, extent); break;
+        case Boundary::Flat: break;
+      }
+      position = position.empty() ? index : fmt::format("({}) * {} + {}", position, extent, index);
+    }
+    if (array.element.components > 1) {
+      position = fmt::format("({}) * {} + {}", position, array.element.components, inst.aux);
+    }
+    std::string value = fmt::format("in{}[{}]", inst.id, position);
+    if (array.boundary == Boundary::Flat) value = fmt::format("({} ?? 0)", value);
+    if (array.element.storage == Storage::Uint32) value += " | 0";
+    if (guards.empty()) return value;
+    return fmt::format("{} ? {} : 0", guards.substr(0, guards.rfind(" &&")), value);
+  }
+
+  void yield(const std::vector<std::string>& operands) {
+    auto next = operands.begin();
+    for (int i = 0; const Element output : cell_.outputs) {
+      for (int component = 0; component < output.components; ++component) {
+        line("out{}[cell * {} + {}] = {};", i, output.components, component, *next++);
+      }
+      ++i;
+    }
+  }
+
+  const Function& cell_;
+  std::string text_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string print_js(const Function& cell) { return Printer(cell).run(); }
+
+}  // namespace cellwise::codegen
