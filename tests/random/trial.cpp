@@ -24,7 +24,8 @@ using namespace ir;
 
 /// More than any cache holds.
 constexpr int kManyCells = 1 << 24;
-/// Mesa takes many seconds to compile more instructions than this.
+/// More instructions than these take many seconds to compile, so the block is made smaller.
+constexpr std::size_t kMostInstructions = 10000;
 constexpr std::size_t kMostInSoftware = 2500;
 
 std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) {
@@ -144,7 +145,7 @@ class Trial {
       assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
       schedule_ = forced ? choose_schedule(dice_, target_, specimen_.cell.insts.size()) : "";
       passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
-      if (target_.software && lowered.program.insts.size() > kMostInSoftware) {
+      if (lowered.program.insts.size() > (target_.software ? kMostInSoftware : kMostInstructions)) {
         schedule_ = lowered.schedule + " block=2x1 unroll=1 stage=0";
         lowered = passes::lower(cell, assumed_, target_, schedule_);
       }
