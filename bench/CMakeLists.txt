@@ -42,3 +42,7 @@ add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas)
 add_executable(cellwise-overheads overheads.cpp)
 cellwise_configure(cellwise-overheads)
 target_link_libraries(cellwise-overheads PRIVATE cellwise::cellwise tools_support)
+
+add_executable(cellwise-packing packing.cpp)
+cellwise_configure(cellwise-packing)
+target_link_libraries(cellwise-packing PRIVATE cellwise::cellwise tools_support)

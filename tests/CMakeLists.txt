@@ -50,6 +50,17 @@ cellwise_add_tests(drivers)
 
 if(CELLWISE_GLES)
   cellwise_add_tests(gl PkgConfig::epoxy)
+  cellwise_add_tests(fragment)
+
+  # Held to an older version, Mesa refuses whatever that lacks.
+  foreach(version 20 30)
+    string(REPLACE "0" ".0" dotted ${version})
+    add_test(NAME only-es${version} COMMAND runtime_tests --gtest_filter=Arrays.*:*.AFault*)
+    set_tests_properties(only-es${version} PROPERTIES ENVIRONMENT
+      "MESA_GLES_VERSION_OVERRIDE=${dotted};CELLWISE_TEST_DEVICES=gles${version}")
+  endforeach()
+  add_test(NAME only-es20-fragment COMMAND fragment_tests --gtest_filter=Gles20*:*/gles20)
+  set_tests_properties(only-es20-fragment PROPERTIES ENVIRONMENT MESA_GLES_VERSION_OVERRIDE=2.0)
 endif()
 
 if(TARGET wgpu_native)

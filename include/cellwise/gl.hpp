@@ -1,13 +1,14 @@
 #pragma once
 
-// OpenGL ES 3.1 objects, for running your own compute shaders on Cellwise arrays and for drawing
-// arrays into an application's textures. The `gles31` device is built from the same classes.
-// See docs/devices.md.
+// OpenGL ES objects, for running your own compute and fragment shaders and for drawing arrays into
+// an application's textures. The gles devices are built from the same classes. See docs/devices.md
+// and docs/fragment-shaders.md.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -25,9 +26,13 @@ namespace cellwise::gl {
 
 class Driver;
 
+/// A context keeps to its version's calls, even where the driver offers more.
+enum class Version : std::uint8_t { Es20, Es30, Es31 };
+
 struct ContextOptions {
   /// Adds the driver's own explanation (KHR_debug) to errors.
   bool debug = false;
+  Version version = Version::Es31;
 };
 
 /// A context stays open while anything that was made in it lives.
@@ -39,13 +44,14 @@ class Context {
   /// The EGL context that is current on this thread, which must be current whenever the result, or
   /// anything made from it, is used. Every call leaves the GL state as it found it.
   static Context adopt();
-  /// The context behind a `gles31` device.
+  /// The context behind a `gles31`, `gles30` or `gles20` device.
   static Context of(const Device& device);
 
   explicit Context(std::shared_ptr<Driver> driver) : driver_(std::move(driver)) {}
   Context(Context&&) noexcept = default;
   Context& operator=(Context&&) noexcept = default;
 
+  Version version() const;
   /// The device whose kernels run in this context.
   const Device& device();
   /// Makes your own GL calls with the context current, and throws any error that they raise.
@@ -121,7 +127,8 @@ class Buffer : public Object {
 /// Level 0 of a 2D texture. Its first row is the one at t = 0.
 class Texture : public Object {
  public:
-  enum class Format : std::uint8_t { Rgba8, Rgba32f };
+  /// OpenGL ES 2.0 has only the first. The host sees half floats as float32.
+  enum class Format : std::uint8_t { Rgba8, Rgba32f, Rgba16f, Rgba32i, R32f, R16f, R32i };
 
   /// Uninitialised, with nearest filtering.
   Texture(const Context& context, int width, int height, Format format = Format::Rgba8);
@@ -130,7 +137,8 @@ class Texture : public Object {
 
   int width() const { return width_; }
   int height() const { return height_; }
-  /// Four uint8 or four float32.
+  Format format() const { return format_; }
+  /// As the host gives and takes it.
   Element texel() const;
 
   void write(std::span<const std::byte> texels);
@@ -156,10 +164,41 @@ inline void draw(const AnyArray& image, Texture& texture, const DrawOptions& opt
   texture.write(cellwise::draw(image, options));
 }
 
-/// A compute shader. Throws a CompileError with the driver's log.
+/// Throws a CompileError with the driver's log.
 class Shader : public Object {
  public:
-  Shader(const Context& context, std::string_view source);
+  enum class Stage : std::uint8_t { Compute, Vertex, Fragment };
+
+  Shader(const Context& context, std::string_view source, Stage stage = Stage::Compute);
+};
+
+/// x counts columns, and y rows.
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+/// How the cells of a matrix lie in texels.
+enum class Layout : std::uint8_t {
+  Plain,   ///< One a texel.
+  Packed,  ///< Blocks of 2 x 2: red and green hold the upper row. Odd edges are padded with zeros.
+};
+
+/// The texture for a fragment shader's sampler.
+struct Input {
+  std::string name;
+  const Texture& texture;
+};
+
+/// What a fragment shader draws into.
+struct Output {
+  /// Of one size, by the location of the shader's outputs.
+  std::vector<std::reference_wrapper<const Texture>> textures;
+  /// The cells to write, which are texels unless the layout is Packed. The others stay as they are.
+  std::optional<Rectangle> region{};
+  Layout layout = Layout::Plain;
 };
 
 /// What a dispatch puts at one `layout(binding = point)`. The functions below make them.
@@ -184,6 +223,9 @@ class Program : public Object {
   /// Throws a CompileError with the linker's log.
   Program(const Context& context, const Shader& shader);
   Program(const Context& context, std::string_view source);
+
+  /// A fragment shader, in any version of GLSL ES that the context has.
+  static Program fragment(const Context& context, std::string_view source);
 
   /// Throws a DeviceError for a binary that is damaged or comes from another driver.
   static Program load(const Context& context, std::span<const std::byte> binary);
@@ -213,9 +255,15 @@ class Program : public Object {
   /// Queues the shader, in order with kernels. Each of its storage blocks must be bound.
   void dispatch(const Groups& groups, const std::vector<Binding>& bindings) const;
 
+  /// Queues a fragment shader for each texel of the region. Each of its samplers must be given. It
+  /// may declare the input `vec2 uv`, which runs from 0 to 1 across the output, and the uniforms
+  /// `vec2 cw_size` and `vec2 NAME_size`: the sizes of the output and of a sampler's texture.
+  void draw(const Output& output, const std::vector<Input>& inputs = {}) const;
+
  private:
   explicit Program(const Context& context);
 
+  void link(std::initializer_list<const Shader*> shaders);
   void set(const std::string& name, Element element, std::span<const std::byte> values);
 };
 
@@ -239,6 +287,50 @@ class Fence {
   std::shared_ptr<Driver> driver_;
   std::shared_ptr<State> state_;
 };
+
+/// Texels on their way to the host, through a pack buffer and a fence.
+class Readback {
+ public:
+  /// Takes the contents that the texture has after all queued work, and does not wait for them.
+  explicit Readback(const Texture& texture, std::optional<Rectangle> region = {});
+  Readback(Readback&& other) noexcept;
+  Readback& operator=(Readback&& other) noexcept;
+  ~Readback();
+
+  bool ready() const { return fence().ready(); }
+  /// The bytes stay valid for as long as this object does.
+  std::span<const std::byte> wait() const;
+
+ private:
+  struct State;
+
+  const Fence& fence() const;
+
+  std::unique_ptr<State> state_;
+};
+
+/// A matrix of floats in a texture. In OpenGL ES 2.0 it is Plain and not half, and each texel is
+/// the four bytes of a float: see `packing_glsl`.
+struct Matrix {
+  int rows = 0;
+  int columns = 0;
+  Layout layout = Layout::Plain;
+  bool half = false;
+};
+
+/// Uninitialised.
+Texture matrix_texture(const Context& context, const Matrix& matrix);
+/// `values` are in row-major order, as are those that the next two give.
+Texture upload_matrix(const Context& context, const Matrix& matrix, std::span<const float> values);
+/// From all the texels of a matrix's texture, such as a Readback gives.
+std::vector<float> decode_matrix(const Matrix& matrix, std::span<const std::byte> texels);
+inline std::vector<float> download_matrix(const Matrix& matrix, const Texture& texture) {
+  return decode_matrix(matrix, Readback(texture).wait());
+}
+
+/// GLSL ES 1.00 to put before a shader: `vec4 cw_pack(float)` and `float cw_unpack(vec4)` keep a
+/// float in an Rgba8 texel without loss, but for subnormal numbers and the payloads of NaNs.
+std::string_view packing_glsl();
 
 /// Measures the GPU's time from its construction to `stop`.
 class Timer {

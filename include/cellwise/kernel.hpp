@@ -45,7 +45,7 @@ struct Options {
   std::function<void(const TuningStep&)> on_tuning{};
 };
 
-enum class Listing : std::uint8_t { Ir, Schedule, Llvm, Gles31, Wgsl, Js };
+enum class Listing : std::uint8_t { Ir, Schedule, Llvm, Gles31, Wgsl, Js, Gles30, Gles20 };
 
 /// A kernel whose results are known only at run time. Copies share their compiled code.
 class AnyKernel {

@@ -71,6 +71,8 @@ class Backend : public Resource {
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
   /// To the start of the buffer. The data, of any length, may be reused on return.
   virtual void upload(Buffer& to, std::span<const std::byte> data) = 0;
+  /// The same for float32 numbers, which a texture must know of.
+  virtual void upload_floats(Buffer& to, std::span<const std::byte> data) { upload(to, data); }
   virtual void copy(Buffer& to, Buffer& from, std::size_t bytes) = 0;
   /// Starts without waiting for queued work.
   virtual std::unique_ptr<Download> download(Buffer& from, std::size_t bytes) = 0;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/function.hpp"
 
@@ -32,6 +33,12 @@ class Dialect {
   /// A format string over the operands, in which {int}, {uint} and {float} name types and
   /// {hidden_true} is a value that no compiler knows. It is empty where the common spelling holds.
   virtual std::string_view spelling(ir::Op op, ir::Scalar operand) const = 0;
+  /// The whole expression or statement for an instruction without a body, where a dialect has a way
+  /// of its own, as fragment shaders do with memory. Otherwise it is empty.
+  virtual std::string instruction(const ir::Inst& /*inst*/,
+                                  const std::vector<std::string>& /*operands*/) const {
+    return "";
+  }
   /// An element as the first argument of an atomic function.
   virtual std::string atomic_place(const std::string& element) const = 0;
   virtual std::string atomic_load(const std::string& element) const = 0;
@@ -55,5 +62,9 @@ class Dialect {
 };
 
 std::string print_shader(const ir::Function& program, const Dialect& dialect);
+
+/// Parts of it: the user's functions, and what stands between the braces of `main`.
+std::string print_natives(const ir::Function& program, const Dialect& dialect);
+std::string print_statements(const ir::Function& program, const Dialect& dialect);
 
 }  // namespace cellwise::codegen

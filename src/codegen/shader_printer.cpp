@@ -7,7 +7,7 @@
 #include <cctype>
 
 #include "cellwise/error.hpp"
-#include "codegen/dialect.hpp"
+#include "codegen/glsl.hpp"
 #include "codegen/launch_plan.hpp"
 #include "codegen/shader_expressions.hpp"
 
@@ -64,13 +64,14 @@ class ShaderPrinter {
   std::string run() {
     line(dialect_.preamble(static_cast<int>(plan_.bindings.size()), plan_.uniform_vectors));
     global_arrays();
-    for (const ir::NativeFunction& native : program_.natives) {
-      if (native.language == dialect_.language()) line("\n" + native.source);
-    }
+    text_ += print_natives(program_, dialect_);
     line("\n" + dialect_.entry_point(program_.group.threads));
+    return statements() + "}\n";
+  }
+
+  std::string statements() {
     variables();
     block(program_.body);
-    line("}");
     return std::move(text_);
   }
 
@@ -166,7 +167,14 @@ class ShaderPrinter {
     return element(buffer_name(inst.id), program_.buffers[inst.id].length, inst.operands[0]);
   }
 
-  std::string call(const Inst& inst) const {
+  std::string in_dialect(const Inst& inst) const {
+    std::vector<std::string> operands;
+    operands.reserve(inst.operands.size());
+    for (const Value value : inst.operands) operands.push_back(names_[value]);
+    return dialect_.instruction(inst, operands);
+  }
+
+  void require_language(const Inst& inst) const {
     const ir::NativeFunction& native = program_.natives[inst.id];
     if (std::ranges::none_of(program_.natives, [&](const ir::NativeFunction& version) {
           return version.name == native.name && version.language == dialect_.language();
@@ -176,7 +184,6 @@ class ShaderPrinter {
           native.name, name_of(native.language), name_of(dialect_.language()),
           native.language == Language::Glsl ? "gles31" : "webgpu"));
     }
-    return fmt::format("{}({})", native.name, operand_list(inst));
   }
 
   std::string builtin_id(std::string_view vector, int axis) const {
@@ -184,6 +191,8 @@ class ShaderPrinter {
   }
 
   std::string expression(const Inst& inst) const {
+    if (inst.op == Op::Call) require_language(inst);
+    if (std::string own = in_dialect(inst); !own.empty()) return own;
     if (is_elementwise(inst.op)) return elementwise(inst);
     switch (inst.op) {
       case Op::Constant: return expressions_.constant(inst.type, inst.id);
@@ -195,7 +204,8 @@ class ShaderPrinter {
       case Op::Get:
       case Op::GetAt: return place(inst);
       case Op::Load: return atomic_[inst.id] ? dialect_.atomic_load(place(inst)) : place(inst);
-      case Op::Call: return call(inst);
+      case Op::Call:
+        return fmt::format("{}({})", program_.natives[inst.id].name, operand_list(inst));
       case Op::Splat:
       case Op::Pack: return fmt::format("{}({})", dialect_.type(inst.type), operand_list(inst));
       case Op::Extract: return fmt::format("{}.{}", operand(inst, 0), kLanes[inst.id]);
@@ -249,6 +259,9 @@ class ShaderPrinter {
 
   void statement(Value value) {
     const Inst& inst = program_[value];
+    if (inst.type == ir::kVoid) {
+      if (const std::string own = in_dialect(inst); !own.empty()) return line(own);
+    }
     switch (inst.op) {
       case Op::Set:
       case Op::SetAt:
@@ -293,5 +306,19 @@ class ShaderPrinter {
 std::string print_shader(const ir::Function& program, const Dialect& dialect) {
   return ShaderPrinter(program, dialect).run();
 }
+
+std::string print_natives(const ir::Function& program, const Dialect& dialect) {
+  std::string text;
+  for (const ir::NativeFunction& native : program.natives) {
+    if (native.language == dialect.language()) text += "\n" + native.source + "\n";
+  }
+  return text;
+}
+
+std::string print_statements(const ir::Function& program, const Dialect& dialect) {
+  return ShaderPrinter(program, dialect).statements();
+}
+
+std::string print_glsl(const ir::Function& program) { return print_shader(program, Glsl()); }
 
 }  // namespace cellwise::codegen

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "backends/gles/drawing.hpp"
+#include "backends/gles/fragment_backend.hpp"
 #include "backends/gles/gles_backend.hpp"
 #include "backends/gles/scoped_state.hpp"
 #include "interop/arrays.hpp"
@@ -16,8 +18,13 @@ namespace {
 
 using runtime::Access;
 
+const Context* context_behind(const backends::Backend& backend) {
+  const Context* compute = backends::gl_context_of(backend);
+  return compute != nullptr ? compute : backends::fragment_context_of(backend);
+}
+
 void require_context(const AnyArray& array, const Driver& driver) {
-  const Context* context = backends::gl_context_of(interop::backend_of(array));
+  const Context* context = context_behind(interop::backend_of(array));
   if (context != nullptr && context->driver().get() == &driver) return;
   throw ArgumentError(
       fmt::format("the array is on another device ('{}') than this OpenGL context's; upload it to "
@@ -60,8 +67,8 @@ void bind(ScopedState& state, const Binding& binding) {
   if (binding.buffer != nullptr) return state.bind_storage(binding.point, binding.buffer->id());
   if (binding.sampler != nullptr) return state.bind_sampler(binding.point, binding.sampler->id());
   if (binding.image != nullptr) {
-    const bool floats = binding.image->texel().storage == Storage::Float32;
-    return state.bind_image(binding.point, binding.image->id(), floats ? GL_RGBA32F : GL_RGBA8);
+    return state.bind_image(binding.point, binding.image->id(),
+                            info(binding.image->format()).internal);
   }
   const AnyArray& array = interop::array_of(binding.array);
   state.bind_storage(binding.point, buffer_id(array), interop::bound_bytes(array));
@@ -70,7 +77,7 @@ void bind(ScopedState& state, const Binding& binding) {
 }  // namespace
 
 Context Context::of(const Device& device) {
-  const Context* behind = backends::gl_context_of(Access::backend(device));
+  const Context* behind = context_behind(Access::backend(device));
   if (behind == nullptr) {
     throw ArgumentError(fmt::format("device '{}' has no OpenGL context", device.name()));
   }
@@ -80,15 +87,23 @@ Context Context::of(const Device& device) {
 }
 
 const Device& Context::device() {
-  if (!device_) device_ = Access::adopt("gles31", backends::open_gles31(*this));
-  return *device_;
+  if (device_) return *device_;
+  if (version() == Version::Es31) {
+    return device_.emplace(Access::adopt("gles31", backends::open_gles31(*this)));
+  }
+  return device_.emplace(Access::adopt(version() == Version::Es30 ? "gles30" : "gles20",
+                                       backends::open_fragment(*this)));
 }
 
 void Texture::write(const AnyArray& texels) {
   require_context(texels, driver());
   interop::check_texels(texels, width_, height_, texel());
   Access::check_faults(texels);
-  unpack(buffer_id(texels), nullptr);
+  if (driver().capabilities().version == Version::Es31) return unpack(buffer_id(texels), nullptr);
+  if (texel() != Element{Storage::Float32, 4} && format_ != Format::Rgba8) {
+    throw ArgumentError("on this device, an array fills only a texture of four floats or bytes");
+  }
+  backends::unfold(interop::backend_of(texels), Access::buffer(texels), *this);
 }
 
 void Program::dispatch(const Groups& groups, const std::vector<Binding>& bindings) const {

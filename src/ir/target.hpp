@@ -6,7 +6,7 @@ namespace cellwise::ir {
 
 /// What the passes need to know about the machine that will run a program.
 struct Target {
-  enum class Kind : std::uint8_t { Interpreter, Cpu, ComputeShader };
+  enum class Kind : std::uint8_t { Interpreter, Cpu, ComputeShader, FragmentShader };
 
   Kind kind = Kind::Interpreter;
 
@@ -25,6 +25,15 @@ struct Target {
   bool software = false;
   /// Mesa's software drivers end a shader's loops after 65,535 rounds in all, without a word.
   bool cuts_long_loops = false;
+
+  // Fragment shaders.
+  int texel_words = 4;
+  /// The outputs of one draw, besides the marks of its faults.
+  int max_draw_outputs = 3;
+  /// GLSL ES 1.00; see passes/fragment/only_floats.hpp.
+  bool only_floats = false;
+
+  bool runs_shaders() const { return kind == Kind::ComputeShader || kind == Kind::FragmentShader; }
 };
 
 }  // namespace cellwise::ir

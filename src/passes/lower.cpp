@@ -2,6 +2,10 @@
 
 #include "ir/verifier.hpp"
 #include "passes/detect_cut_loops.hpp"
+#include "passes/fragment/draws.hpp"
+#include "passes/fragment/gather_texels.hpp"
+#include "passes/fragment/only_floats.hpp"
+#include "passes/fragment/tile_texels.hpp"
 #include "passes/math/expand_math.hpp"
 #include "passes/memory/guard_local_arrays.hpp"
 #include "passes/memory/pack_words.hpp"
@@ -43,15 +47,16 @@ class Lowering {
     const Scheduler scheduler(profile, assumed_, target_);
     const Schedule schedule =
         forced.empty() ? scheduler.choose() : scheduler.legalize(parse_schedule(forced));
-    distribute(schedule);
-
-    const std::size_t versions = code_.shapes.size();
-    step("split_border", split_border(code_, assumed_, target_));
-    const bool has_interior = code_.shapes.size() > versions;
-    is_cpu() ? finish_for_cpu() : finish_for_shader();
+    if (target_.kind == Target::Kind::FragmentShader) {
+      make_draws(schedule);
+    } else {
+      distribute(schedule);
+      separate_interior();
+      is_cpu() ? finish_for_cpu() : finish_for_shader();
+    }
 
     Lowered lowered{.schedule = print(schedule),
-                    .explanation = explain(schedule, profile, code_, target_, has_interior)};
+                    .explanation = explain(schedule, profile, code_, target_, has_interior_)};
     for (const Schedule& other : scheduler.neighbours(schedule))
       lowered.alternatives.push_back(print(other));
     lowered.program = std::move(code_);
@@ -110,10 +115,17 @@ class Lowering {
     if (schedule.unroll > 1) step("unroll_inner_loops", unroll_inner_loops(code_, schedule.unroll));
   }
 
+  void separate_interior() {
+    const std::size_t versions = code_.shapes.size();
+    step("split_border", split_border(code_, assumed_, target_));
+    has_interior_ = code_.shapes.size() > versions;
+  }
+
   void compute_blocks() {
     step("expand_math", expand_math(code_, target_));
     step("block_cells", block_cells(code_));
-    if (contains(code_, code_.body, Op::Misguessed)) step("watch_guesses", watch_guesses(code_, target_));
+    if (contains(code_, code_.body, Op::Misguessed))
+      step("watch_guesses", watch_guesses(code_, target_));
   }
 
   void finish_for_cpu() {
@@ -125,15 +137,57 @@ class Lowering {
 
   void finish_for_shader() {
     compute_blocks();
+    legalize_memory();
+  }
+
+  void legalize_memory() {
     step("guard_local_arrays", guard_local_arrays(code_));
     step("pack_words", pack_words(code_));
     step("widen_accesses", widen_accesses(code_, target_));
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
   }
 
+  void make_draws(const Schedule& schedule) {
+    Function cell = std::move(code_);
+    std::vector<Function> draws;
+    for (const std::vector<int>& outputs : group_outputs(cell, target_)) {
+      step("tile_texels", tile_texels(cell, outputs, schedule, assumed_, target_));
+      if (schedule.unroll > 1)
+        step("unroll_inner_loops", unroll_inner_loops(code_, schedule.unroll));
+      target_.only_floats ? finish_for_floats() : finish_for_fragments();
+      cell.fault_sites = code_.fault_sites;
+      draws.push_back(std::move(code_));
+    }
+    code_ = join_draws(draws);
+    verify(code_, "join_draws");
+  }
+
+  void collect_stores() {
+    step("gather_texels", gather_texels(code_, target_));
+    step("split_local_arrays", split_local_arrays(code_));
+  }
+
+  void finish_for_fragments() {
+    separate_interior();
+    compute_blocks();
+    collect_stores();
+    legalize_memory();
+  }
+
+  /// The printer has its own arithmetic and narrow loads, since the usual ones work on bits.
+  void finish_for_floats() {
+    step("block_cells", block_cells(code_));
+    collect_stores();
+    step("widen_accesses", widen_accesses(code_, target_));
+    code_ = scan_local_arrays(confine_to_floats(code_, assumed_));
+    if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
+    code_ = bound_loops(code_, assumed_);
+  }
+
   Assumptions assumed_;
   const Target& target_;
   Function code_;
+  bool has_interior_ = false;
 };
 
 }  // namespace

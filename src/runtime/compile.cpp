@@ -75,7 +75,7 @@ void refuse_native_calls(const CompileRequest& request, const DeviceState& devic
 
 passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
                       std::string_view schedule) {
-  if (device.target().kind == ir::Target::Kind::ComputeShader) {
+  if (device.target().runs_shaders()) {
     check_array_count(request, device);
   } else {
     refuse_native_calls(request, device);

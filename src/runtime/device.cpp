@@ -56,6 +56,7 @@ Device open_named(std::string_view name, std::string_view origin = "") {
 Device open_best() {
   std::optional<Device> software;
   for (const DeviceKind& kind : runtime::device_kinds()) {
+    if (!kind.automatic) continue;
     try {
       Device device = open_or_share(kind.name);
       if (device.info().hardware) return device;
@@ -65,6 +66,14 @@ Device open_best() {
     }
   }
   return *software;  // The interpreter always opens.
+}
+
+void fill(const AnyArray& array, std::span<const std::byte> bytes) {
+  backends::Backend& backend = Access::memory(array)->backend();
+  if (array.element().storage == Storage::Float32) {
+    return backend.upload_floats(Access::buffer(array), bytes);
+  }
+  backend.upload(Access::buffer(array), bytes);
 }
 
 DeviceInfo probe(const std::string& name) {
@@ -115,7 +124,7 @@ AnyArray Device::upload(std::span<const std::byte> bytes, const Shape& shape,
                                     bytes.size() / unit));
   }
   AnyArray array = Access::allocate(*this, shape, element);
-  state_->backend().upload(Access::buffer(array), bytes);
+  fill(array, bytes);
   return array;
 }
 
@@ -133,8 +142,7 @@ AnyArray Device::borrow(std::span<const std::byte> bytes, const Shape& shape,
 
 AnyArray Device::zeros(const Shape& shape, Element element) const {
   AnyArray array = Access::allocate(*this, shape, element);
-  state_->backend().upload(Access::buffer(array),
-                           std::vector<std::byte>(Access::memory(array)->bytes()));
+  fill(array, std::vector<std::byte>(Access::memory(array)->bytes()));
   return array;
 }
 

@@ -12,6 +12,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 #endif
 #ifdef CELLWISE_HAS_GLES
+#include "backends/gles/fragment_backend.hpp"
 #include "backends/gles/gles_backend.hpp"
 #endif
 #ifdef CELLWISE_HAS_WEBGPU
@@ -54,6 +55,29 @@ Opened gles31(std::string_view variety) {
 #endif
 }
 
+Opened gles30(std::string_view variety) {
+  if (!variety.empty() && variety != "half" && variety != "unpacked") {
+    throw DeviceError("what follows the colon must be 'half' or 'unpacked'");
+  }
+#ifdef CELLWISE_HAS_GLES
+  using backends::Texels;
+  const Texels other = variety == "half" ? Texels::HalfQuads : Texels::Single;
+  return backends::open_fragment(backends::headless_context(gl::Version::Es30),
+                                 variety.empty() ? Texels::Quads : other);
+#else
+  return left_out("build with -DCELLWISE_GLES=ON");
+#endif
+}
+
+Opened gles20(std::string_view variety) {
+  require_plain(variety);
+#ifdef CELLWISE_HAS_GLES
+  return backends::open_fragment(backends::headless_context(gl::Version::Es20));
+#else
+  return left_out("build with -DCELLWISE_GLES=ON");
+#endif
+}
+
 Opened cpu([[maybe_unused]] std::string_view variety) {
 #ifdef CELLWISE_HAS_CPU
   return backends::open_cpu(variety);
@@ -70,8 +94,10 @@ Opened reference(std::string_view variety) {
 constexpr std::array kKinds{
     DeviceKind{.name = "webgpu", .open = webgpu, .numbered = true},
     DeviceKind{.name = "gles31", .open = gles31},
+    DeviceKind{.name = "gles30", .open = gles30},
     DeviceKind{.name = "cpu", .open = cpu},
     DeviceKind{.name = "reference", .open = reference},
+    DeviceKind{.name = "gles20", .open = gles20, .automatic = false},
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ struct DeviceKind {
   std::unique_ptr<backends::Backend> (*open)(std::string_view variety);
   /// Whether `name:1`, `name:2` and so on may be further devices.
   bool numbered = false;
+  /// Whether `auto` may choose it.
+  bool automatic = true;
 };
 
 /// Best first, among those that run on hardware and among those that do not.

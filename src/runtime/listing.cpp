@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "codegen/fragment/draw_plan.hpp"
 #include "codegen/shader.hpp"
 #include "ir/printer.hpp"
 #include "passes/lower.hpp"
@@ -45,6 +46,26 @@ ir::Function shader_program(const CompileRequest& request, const DeviceState& de
   return passes::lower(request.cell, request.assumed, portable, request.schedule).program;
 }
 
+/// The shader of each draw, for the device if it is of that kind.
+std::string fragment_listing(const CompileRequest& request, const DeviceState& device,
+                             bool only_floats) {
+  ir::Target target{.kind = ir::Target::Kind::FragmentShader,
+                    .texel_words = only_floats ? 1 : 4,
+                    .max_draw_outputs = only_floats ? 1 : 3,
+                    .only_floats = only_floats};
+  const bool own =
+      device.target().kind == target.kind && device.target().only_floats == only_floats;
+  if (own) target = device.target();
+  const passes::Lowered lowered =
+      own ? lower_for(request, device)
+          : passes::lower(request.cell, request.assumed, target, request.schedule);
+  std::string text;
+  for (const codegen::Draw& draw : codegen::plan_draws(lowered.program, target)) {
+    text += (text.empty() ? "" : "\n") + draw.source;
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string listing(Listing form, const CompileRequest& request, const DeviceState& device) {
@@ -53,6 +74,8 @@ std::string listing(Listing form, const CompileRequest& request, const DeviceSta
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
     case Listing::Gles31: return codegen::print_glsl(shader_program(request, device));
+    case Listing::Gles30: return fragment_listing(request, device, false);
+    case Listing::Gles20: return fragment_listing(request, device, true);
     case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device));
     case Listing::Js: break;  // Printed before there is a request.
   }

@@ -59,10 +59,11 @@ class Command : public ::testing::Test {
 
 TEST_F(Command, ListsTheDevices) {
   const json devices = json::parse(output_of(cellwise({"devices", "--json"})));
-  const json& last = devices.back();
-  EXPECT_EQ(last.at("name"), "reference");
-  EXPECT_EQ(last.at("available"), true);
-  EXPECT_EQ(last.at("hardware"), false);
+  const json& interpreter = devices.at(devices.size() - 2);
+  EXPECT_EQ(devices.back().at("name"), "gles20");
+  EXPECT_EQ(interpreter.at("name"), "reference");
+  EXPECT_EQ(interpreter.at("available"), true);
+  EXPECT_EQ(interpreter.at("hardware"), false);
   EXPECT_THAT(output_of(cellwise({"devices"})), HasSubstr("\nreference  software"));
 }
 
@@ -244,6 +245,8 @@ TEST_P(CommandOnDevice, ShowsEveryForm) {
   EXPECT_THAT(shown("llvm"), HasSubstr("define "));
   EXPECT_THAT(shown("wgsl"), HasSubstr("@compute"));
   EXPECT_THAT(shown("gles31"), HasSubstr("#version 310 es"));
+  EXPECT_THAT(shown("gles30"), HasSubstr("#version 300 es"));
+  EXPECT_THAT(shown("gles20"), HasSubstr("#version 100"));
 }
 
 TEST_P(CommandOnDevice, ForcesAndTunesSchedules) {

@@ -179,7 +179,8 @@ TEST_P(Quirks, AnArrayPastOneBindingIsRightOrRefused) {
                         .on(device())
                         .over({kCells});
   if (description().max_buffer_bytes < std::size_t{kCells} * 4) {
-    expect_error<cw::DeviceError>([&] { ramp(); }, {"128 MiB", "'cpu'"});
+    expect_error<cw::DeviceError>(
+        [&] { ramp(); }, {std::to_string(description().max_buffer_bytes >> 20) + " MiB", "'cpu'"});
     return;
   }
   // The last cells alone, since the interpreter would take long over the rest.

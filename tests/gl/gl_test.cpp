@@ -295,6 +295,8 @@ class Adopted : public testing::Test {
     GLuint framebuffer = 0;
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ZERO, GL_ZERO);
     glUseProgram(glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &kScale));
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer_);
     for (const GLenum name : kPixelStore) glPixelStorei(name, 8);
@@ -308,7 +310,8 @@ class Adopted : public testing::Test {
          {GL_CURRENT_PROGRAM, GL_ACTIVE_TEXTURE, GL_TEXTURE_BINDING_2D, GL_COPY_READ_BUFFER_BINDING,
           GL_COPY_WRITE_BUFFER_BINDING, GL_PIXEL_PACK_BUFFER_BINDING,
           GL_PIXEL_UNPACK_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_BINDING,
-          GL_READ_FRAMEBUFFER_BINDING, GL_DRAW_FRAMEBUFFER_BINDING}) {
+          GL_READ_FRAMEBUFFER_BINDING, GL_DRAW_FRAMEBUFFER_BINDING, GL_ARRAY_BUFFER_BINDING,
+          GL_VERTEX_ARRAY_BINDING, GL_BLEND, GL_DITHER, GL_SCISSOR_TEST}) {
       note(name);
     }
     for (GLuint index = 0; index < 3; ++index) {
@@ -328,7 +331,7 @@ class Adopted : public testing::Test {
       GL_UNPACK_ALIGNMENT, GL_UNPACK_ROW_LENGTH, GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_PIXELS,
       GL_PACK_ALIGNMENT,   GL_PACK_ROW_LENGTH,   GL_PACK_SKIP_ROWS,   GL_PACK_SKIP_PIXELS};
 
-  gl::HeadlessContext applications_{false};
+  gl::HeadlessContext applications_{gl::ContextOptions{}};
   GLuint buffer_ = 0;
 };
 
@@ -346,6 +349,8 @@ TEST_F(Adopted, DrawsIntoTheApplicationsTextureAndLeavesTheStateAlone) {
     const gl::Texture inverse(context, 1, 2);
     gl::Program(context, kInvert).dispatch({1}, {gl::sampler(1, target), gl::image(0, inverse)});
     EXPECT_THAT(numbers(inverse.read()), ElementsAre(255, 255, 255, 0, 204, 204, 204, 0));
+    gl::Program::fragment(context, "void main() { gl_FragColor = vec4(1.0); }").draw({{inverse}});
+    EXPECT_THAT(numbers(inverse.read()), Each(255));
     EXPECT_GT(context.device().time([&] { increment()(grey); }), 0);
     EXPECT_EQ(state(), before);
   }

@@ -12,6 +12,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <regex>
+#include <set>
 
 #include "cellwise/js_kernel.hpp"
 #include "support/devices.hpp"
@@ -94,6 +95,24 @@ std::vector<float> run(const Device& device, const json& spec) {
   return js_kernel(source).on(device).over(extents).call(arguments).front().read<float>();
 }
 
+/// Of cases.json, gles20 refuses only these. It may refuse any of the others.
+bool gles20_may_refuse(const std::string& name) {
+  static const std::set<std::string> must_run = [] {
+    std::set<std::string> names;
+    for (const json& each : json::parse(std::ifstream("tests/language/cases.json"))) {
+      names.insert(each["name"].get<std::string>());
+    }
+    for (const char* refused :
+         {"cbrt-negative", "clz32", "hash-helper-uniform", "hypot", "imul-lcg-top-byte",
+          "int32-adjacent-difference", "int32-ids-compared", "pack-unpack-rgba",
+          "pow-negative-base", "tanh-saturates", "uint32-low-byte", "xorshift32-low-bits"}) {
+      names.erase(refused);
+    }
+    return names;
+  }();
+  return !must_run.contains(name);
+}
+
 using Language = ::testing::TestWithParam<std::tuple<std::string, std::string>>;
 
 TEST_P(Language, MeansWhatJavaScriptMeans) {
@@ -112,7 +131,12 @@ TEST_P(Language, MeansWhatJavaScriptMeans) {
     }
     return;
   }
-  const std::vector<float> result = run(device, spec);
+  const auto given = testing::unless_refused([&] { return run(device, spec); });
+  if (!given) {
+    ASSERT_TRUE(gles20_may_refuse(spec["name"]));
+    GTEST_SKIP() << "gles20 refuses it.";
+  }
+  const std::vector<float>& result = *given;
   ASSERT_EQ(result.size(), spec["expect"].size());
   for (std::size_t i = 0; i < result.size(); ++i) {
     const double expected = number(spec["expect"][i]);

@@ -103,8 +103,11 @@ class Accuracy : public DeviceTest {
   /// Zeros, infinities and NaNs that come of such operands must be exact.
   static void expect_within(double bound, const std::string& expression, const Operands& operands,
                             MathMode math) {
+    const auto given =
+        unless_refused([&] { return evaluate(device(), expression, operands, math); });
+    if (!given) return;
+    const std::vector<float>& actual = *given;
     const std::vector<float> expected = evaluate(reference(), expression, operands, math);
-    const std::vector<float> actual = evaluate(device(), expression, operands, math);
     const std::size_t components = expected.size() / operands.x.size();
     double worst = 0;
     std::size_t where = 0;

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <memory>
+
+#include "cellwise/error.hpp"
+#include "support/devices.hpp"
 
 namespace cellwise::testing {
 namespace {
@@ -46,10 +50,11 @@ std::optional<std::string> compare_number(Storage storage, const std::byte* actu
 
 Results launch(backends::Backend& backend, const Function& program, const Specimen& specimen) {
   std::vector<std::unique_ptr<backends::Buffer>> owned;
-  const auto upload = [&](Bytes bytes) {
+  const auto upload = [&](Bytes bytes, Element element) {
     bytes.resize(padded(bytes.size()), kFiller);
     owned.push_back(backend.allocate(bytes.size()));
-    backend.upload(*owned.back(), bytes);
+    element.storage == Storage::Float32 ? backend.upload_floats(*owned.back(), bytes)
+                                        : backend.upload(*owned.back(), bytes);
     return owned.back().get();
   };
   const auto download = [&](backends::Buffer* buffer, std::size_t size) {
@@ -63,21 +68,33 @@ Results launch(backends::Backend& backend, const Function& program, const Specim
 
   std::vector<backends::Buffer*> inputs;
   inputs.reserve(specimen.inputs.size());
-  for (const Bytes& bytes : specimen.inputs)
-    inputs.push_back(bytes.empty() ? nullptr : upload(bytes));
+  for (const Bytes& bytes : specimen.inputs) {
+    const Element element = specimen.cell.parameters[inputs.size()].element;
+    inputs.push_back(bytes.empty() ? nullptr : upload(bytes, element));
+  }
   std::vector<backends::Buffer*> outputs(specimen.cell.outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    outputs[i] = upload(Bytes(guarded_size(i), kFiller));
+    outputs[i] = upload(Bytes(guarded_size(i), kFiller), specimen.cell.outputs[i]);
   const Bytes no_fault(sizeof(FaultRecord));
   backends::Buffer* faults =
-      contains(program, program.body, Op::Fault) ? upload(no_fault) : nullptr;
+      contains(program, program.body, Op::Fault) ? upload(no_fault, {Storage::Int32}) : nullptr;
 
   const auto executable = backend.compile(program, {});
   backend.launch(*executable, {inputs, outputs, faults, specimen.uniforms});
 
-  Results results{.faulted = faults != nullptr && download(faults, no_fault.size()) != no_fault};
+  FaultRecord record;
+  if (faults != nullptr)
+    std::memcpy(static_cast<void*>(&record), download(faults, sizeof record).data(), sizeof record);
+  if (record.raised != 0 && is_refusal(program.fault_sites.at(record.site).message)) {
+    throw KernelFault(program.fault_sites[record.site].message);
+  }
+  Results results{.faulted = record.raised != 0};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     results.outputs.push_back(download(outputs[i], guarded_size(i)));
+    // A draw fills whole rows of a texture, and cannot leave it.
+    if (backend.description().target.kind == Target::Kind::FragmentShader) {
+      std::fill(results.outputs[i].end() - kGuardBytes, results.outputs[i].end(), kFiller);
+    }
   }
   return results;
 }

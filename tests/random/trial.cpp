@@ -16,6 +16,7 @@
 #include "passes/resolve_numbers.hpp"
 #include "random/launch.hpp"
 #include "runtime/generalizer.hpp"
+#include "support/devices.hpp"
 
 namespace cellwise::testing {
 namespace {
@@ -105,7 +106,7 @@ class Trial {
   Trial(std::uint64_t seed, std::set<Dice::BranchId> pruned, backends::Backend& backend)
       : dice_(seed, std::move(pruned)), backend_(backend), target_(backend.description().target) {
     const Dice::Branch branch(dice_);
-    specimen_ = generate_specimen(dice_, target_.kind == Target::Kind::ComputeShader);
+    specimen_ = generate_specimen(dice_, target_.runs_shaders());
   }
 
   const Dice& dice() const { return dice_; }
@@ -116,6 +117,7 @@ class Trial {
       if (!difference) return std::nullopt;
       return Failure{stage_, report(*difference)};
     } catch (const std::exception& error) {
+      if (is_refusal(error.what())) return std::nullopt;
       return Failure{stage_ + " threw", report(error.what())};
     }
   }
@@ -128,8 +130,7 @@ class Trial {
     std::feclearexcept(FE_UNDERFLOW);
     Results expected = launch(*interpreter, cell, specimen_);
     // A GPU may flush subnormal numbers, so only that it runs can be checked.
-    const bool comparable =
-        target_.kind != Target::Kind::ComputeShader || std::fetestexcept(FE_UNDERFLOW) == 0;
+    const bool comparable = !target_.runs_shaders() || std::fetestexcept(FE_UNDERFLOW) == 0;
 
     if (!specimen_.javascript.empty()) {
       stage_ = "the JavaScript front end";

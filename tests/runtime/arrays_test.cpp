@@ -24,7 +24,7 @@ TEST(Devices, AutoTakesTheFirstOnHardware) {
   const std::vector<cw::DeviceInfo> devices = cw::Device::list();
   for (const cw::DeviceInfo& info : devices)
     EXPECT_EQ(info.available, info.reason.empty()) << info.name;
-  EXPECT_EQ(devices.back().name, "reference");
+  EXPECT_EQ(devices.back().name, "gles20");
   auto best = std::ranges::find_if(devices, &cw::DeviceInfo::hardware);
   if (best == devices.end()) best = std::ranges::find_if(devices, &cw::DeviceInfo::available);
   EXPECT_EQ(cw::Device::open().name(), best->name);

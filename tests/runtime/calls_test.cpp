@@ -113,6 +113,7 @@ TEST_P(Calls, ShapesAreNotBoundByTheDriver) {
   const auto index = index_kernel().on(device());
   EXPECT_TRUE(counts_up(index.over({20000, 2})()));
   EXPECT_TRUE(counts_up(index.over({2, 20000})()));
+  if (GetParam() == "gles20") return;  // Its arrays end before 2^24 cells.
   const auto coordinate = cw::kernel([](const cw::Cell& cell) { return cell.x; });
   EXPECT_TRUE(counts_up(coordinate.on(device()).over({(1 << 24) + 64})()));
 }
@@ -132,7 +133,7 @@ TEST_P(Calls, LimitsAreStatedWithAnotherDevice) {
                                   {std::to_string(description.max_buffer_bytes), "'cpu'"});
   }
 
-  const bool bound = description.target.kind == cw::ir::Target::Kind::ComputeShader;
+  const bool bound = description.target.runs_shaders();
   const int count = bound ? description.target.max_buffers : 40;
   std::string parameters = "a0";
   std::string sum = "a0[0]";

@@ -20,7 +20,7 @@ std::vector<std::string> device_names() {
       "cpu",
 #endif
 #ifdef CELLWISE_HAS_GLES
-      "gles31",
+      "gles31",    "gles30", "gles20",
 #endif
 #ifdef CELLWISE_HAS_WEBGPU
       "webgpu",
@@ -42,6 +42,25 @@ Device shared_device(const std::string& name) {
   static std::map<std::string, Device> open;
   if (!open.contains(name)) open.emplace(name, Device::open(name));
   return open.at(name);
+}
+
+void DeviceTest::SetUp() {
+  if (GetParam() == "gles20") holder_.emplace(&held_);
+}
+
+void DeviceTest::TearDown() {
+  holder_.reset();
+  std::string skipped;
+  for (int i = 0; i < held_.size(); ++i) {
+    const ::testing::TestPartResult& result = held_.GetTestPartResult(i);
+    // GoogleTest knows no file for an exception that left the test.
+    if (result.skipped() || (result.file_name() == nullptr && is_refusal(result.message()))) {
+      skipped = result.message();
+    } else if (result.failed()) {
+      ADD_FAILURE_AT(result.file_name(), result.line_number()) << result.message();
+    }
+  }
+  if (!skipped.empty()) GTEST_SKIP() << skipped;
 }
 
 std::string device_label(const ::testing::TestParamInfo<std::string>& info) {

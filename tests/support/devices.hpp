@@ -6,9 +6,12 @@
 //   CELLWISE_ON_EVERY_DEVICE(Blur);
 //   TEST_P(Blur, KeepsAFlatImage) { ... device() ... }
 
+#include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cellwise/device.hpp"
@@ -27,10 +30,34 @@ Device shared_device(const std::string& name);
 /// The name as GoogleTest accepts it: `cpu:avx2` becomes `cpu_avx2`.
 std::string device_label(const ::testing::TestParamInfo<std::string>& info);
 
+/// Whether an error is gles20's way of declining what it cannot compute exactly.
+inline bool is_refusal(std::string_view message) {
+  return message.find("gles20 cannot") != std::string_view::npos;
+}
+
+/// Nothing where gles20 refuses.
+template <typename Compute>
+auto unless_refused(const Compute& compute) -> std::optional<decltype(compute())> {
+  try {
+    return compute();
+  } catch (const std::exception& error) {
+    if (is_refusal(error.what())) return std::nullopt;
+    throw;
+  }
+}
+
+/// A test that ends in a refusal is skipped, if all that it checked before was right.
 class DeviceTest : public ::testing::TestWithParam<std::string> {
  protected:
+  void SetUp() override;
+  void TearDown() override;
+
   static Device device() { return shared_device(GetParam()); }
   static Device reference() { return shared_device("reference"); }
+
+ private:
+  ::testing::TestPartResultArray held_;
+  std::optional<::testing::ScopedFakeTestPartResultReporter> holder_;
 };
 
 }  // namespace cellwise::testing

@@ -19,9 +19,10 @@ const Choices<Boundary> kBoundaries = {{"zero", Boundary::Zero},
                                        {"wrap", Boundary::Wrap},
                                        {"flat", Boundary::Flat}};
 
-const Choices<Listing> kForms = {{"ir", Listing::Ir},     {"schedule", Listing::Schedule},
-                                 {"llvm", Listing::Llvm}, {"js", Listing::Js},
-                                 {"wgsl", Listing::Wgsl}, {"gles31", Listing::Gles31}};
+const Choices<Listing> kForms = {{"ir", Listing::Ir},         {"schedule", Listing::Schedule},
+                                 {"llvm", Listing::Llvm},     {"js", Listing::Js},
+                                 {"wgsl", Listing::Wgsl},     {"gles31", Listing::Gles31},
+                                 {"gles30", Listing::Gles30}, {"gles20", Listing::Gles20}};
 
 constexpr const char* kValuesHelp =
     "A VALUE is a JSON number, boolean or array; a .npy, .png or .jpg file; or random:W[xH[xD]].";

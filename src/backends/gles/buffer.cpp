@@ -66,7 +66,7 @@ void Buffer::write(std::span<const std::byte> data, std::size_t offset) {
   driver().run([&] {
     ScopedState state(driver());
     state.bind_buffer(kTarget, id_);
-    glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    driver().memory_barrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     glBufferSubData(kTarget, static_cast<GLintptr>(offset), std::ssize(data), data.data());
   });
 }
@@ -82,7 +82,7 @@ void Buffer::copy_from(const Buffer& source, std::size_t bytes) {
     ScopedState state(driver);
     state.bind_buffer(GL_COPY_READ_BUFFER, from);
     state.bind_buffer(kTarget, to);
-    glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    driver.memory_barrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     glCopyBufferSubData(GL_COPY_READ_BUFFER, kTarget, 0, 0, static_cast<GLsizeiptr>(bytes));
   });
 }

@@ -24,6 +24,8 @@ Context Context::create(ContextOptions options) {
 
 Context Context::adopt() { return Context(std::make_shared<Driver>()); }
 
+Version Context::version() const { return driver()->capabilities().version; }
+
 void Context::run(const std::function<void()>& calls) const { driver()->run(calls); }
 
 const std::shared_ptr<Driver>& Context::driver() const {
@@ -57,7 +59,8 @@ Driver& Object::driver() const { return unless_moved(driver_); }
 struct Fence::State {
   /// In the context.
   void poll(Driver& driver, GLuint64 nanoseconds) {
-    if (glClientWaitSync(sync, GL_SYNC_FLUSH_COMMANDS_BIT, nanoseconds) == GL_TIMEOUT_EXPIRED)
+    if (sync != nullptr &&
+        glClientWaitSync(sync, GL_SYNC_FLUSH_COMMANDS_BIT, nanoseconds) == GL_TIMEOUT_EXPIRED)
       return;
     // Throws the errors of the work before the fence too.
     driver.run([&] { driver.check_for_reset(); });
@@ -72,7 +75,11 @@ struct Fence::State {
 Fence::Fence(const Context& context)
     : driver_(context.driver()), state_(std::make_shared<State>()) {
   driver_->post([&driver = *driver_, state = state_] {
-    state->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    if (driver.capabilities().version == Version::Es20) {
+      glFinish();
+    } else {
+      state->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    }
     state->poll(driver, 0);
     state->placed = true;
   });
@@ -86,7 +93,10 @@ Fence& Fence::operator=(Fence&& other) noexcept {
 }
 
 Fence::~Fence() {
-  if (state_) driver_->dispose([state = state_] { glDeleteSync(state->sync); });
+  if (!state_) return;
+  driver_->dispose([state = state_] {
+    if (state->sync != nullptr) glDeleteSync(state->sync);
+  });
 }
 
 Fence::State& Fence::state() const { return unless_moved(state_); }

@@ -32,9 +32,33 @@ int integer(GLenum name, int index) {
 
 backends::Description describe_current() {
   const std::string model = text(GL_RENDERER);
-  backends::Description description = backends::describe_adapter(
+  return backends::describe_adapter(
       model, fmt::format("{}; {}; {}", text(GL_VENDOR), model, text(GL_VERSION)),
       !backends::is_software_renderer(model));
+}
+
+bool has_precise_fragments() {
+  std::array<GLint, 2> range{};
+  GLint fraction_bits = 0;
+  glGetShaderPrecisionFormat(GL_FRAGMENT_SHADER, GL_HIGH_FLOAT, range.data(), &fraction_bits);
+  return fraction_bits == 23 && range[1] == 127;
+}
+
+void add_compute_limits(Capabilities& able) {
+  const bool has_compute = epoxy_is_desktop_gl()
+                               ? epoxy_has_gl_extension("GL_ARB_ES3_1_compatibility")
+                               : epoxy_gl_version() >= 31;
+  if (!has_compute) {
+    throw DeviceError(fmt::format(
+        "the context is '{}', which has no compute shaders; ask for OpenGL ES 3.1 or OpenGL 4.5",
+        text(GL_VERSION)));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    able.max_groups[axis] = integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis);
+  }
+  able.buffer_storage = epoxy_has_gl_extension("GL_EXT_buffer_storage") ||
+                        epoxy_has_gl_extension("GL_ARB_buffer_storage");
+  backends::Description& description = able.description;
   GLint64 block_bytes = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
   description.max_buffer_bytes = block_bytes / 16 * 16;
@@ -45,28 +69,22 @@ backends::Description describe_current() {
   target.max_buffers = std::min(integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
                                 integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)) -
                        1;
-  return description;
 }
 
-Capabilities capabilities_of_current() {
-  const bool has_compute = epoxy_is_desktop_gl()
-                               ? epoxy_has_gl_extension("GL_ARB_ES3_1_compatibility")
-                               : epoxy_gl_version() >= 31;
-  if (!has_compute) {
-    throw DeviceError(fmt::format(
-        "the context is '{}', which has no compute shaders; ask for OpenGL ES 3.1 or OpenGL 4.5",
-        text(GL_VERSION)));
-  }
-  return {.description = describe_current(),
-          .max_groups = {integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0),
-                         integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 1),
-                         integer(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 2)},
-          .max_texture_size = integer(GL_MAX_TEXTURE_SIZE),
-          .buffer_storage = epoxy_has_gl_extension("GL_EXT_buffer_storage") ||
-                            epoxy_has_gl_extension("GL_ARB_buffer_storage"),
-          .timer_queries = epoxy_has_gl_extension("GL_EXT_disjoint_timer_query"),
-          .program_binaries = integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0,
-          .reports_resets = epoxy_has_gl_extension("GL_KHR_robustness")};
+Capabilities capabilities_of_current(Version version) {
+  Capabilities able{.version = version,
+                    .description = describe_current(),
+                    .max_texture_size = integer(GL_MAX_TEXTURE_SIZE),
+                    .texture_units = integer(GL_MAX_TEXTURE_IMAGE_UNITS),
+                    .float_targets = epoxy_has_gl_extension("GL_EXT_color_buffer_float"),
+                    .reports_resets = epoxy_has_gl_extension("GL_KHR_robustness")};
+  if (version == Version::Es31) add_compute_limits(able);
+  able.precise_fragments = has_precise_fragments();
+  if (version == Version::Es20) return able;
+  able.max_draw_buffers = integer(GL_MAX_DRAW_BUFFERS);
+  able.timer_queries = epoxy_has_gl_extension("GL_EXT_disjoint_timer_query");
+  able.program_binaries = integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0;
+  return able;
 }
 
 /// Clears the error flags, and gives the gravest.
@@ -104,9 +122,9 @@ Driver::Driver(ContextOptions options)
         if (!backends::is_exiting() && own_) glFlush();
       })) {
   worker_->run([&] {
-    own_ = std::make_unique<HeadlessContext>(options.debug);
+    own_ = std::make_unique<HeadlessContext>(options);
     try {
-      capabilities_ = capabilities_of_current();
+      capabilities_ = capabilities_of_current(options.version);
     } catch (...) {
       own_.reset();
       throw;
@@ -121,7 +139,7 @@ Driver::Driver() : adopted_(current_context()) {
         "no EGL context is current on this thread; make one current before adopting it (with GLFW, "
         "set the hint GLFW_CONTEXT_CREATION_API to GLFW_EGL_CONTEXT_API)");
   }
-  capabilities_ = capabilities_of_current();
+  capabilities_ = capabilities_of_current(Version::Es31);
 }
 
 Driver::~Driver() {
@@ -207,6 +225,10 @@ void Driver::throw_gl_error() {
   const std::string explanation = std::exchange(debug_messages_, {});
   if (error == GL_CONTEXT_LOST) fail(kLost);
   if (error != GL_NO_ERROR) throw DeviceError(describe(error) + explanation);
+}
+
+void Driver::memory_barrier(unsigned bits) const {
+  if (capabilities_.version == Version::Es31) glMemoryBarrier(bits);
 }
 
 void Driver::check_for_reset() {

@@ -17,9 +17,15 @@ namespace cellwise::gl {
 class Worker;
 
 struct Capabilities {
+  Version version = Version::Es31;
   backends::Description description;
   ir::Extent3 max_groups{};
   int max_texture_size = 0;
+  int texture_units = 0;
+  int max_draw_buffers = 1;
+  /// Fragment shaders compute in float32.
+  bool precise_fragments = false;
+  bool float_targets = false;
   bool buffer_storage = false;
   bool timer_queries = false;
   bool program_binaries = false;
@@ -52,6 +58,8 @@ class Driver : public std::enable_shared_from_this<Driver> {
 
   // The rest is for use inside the calls.
 
+  /// Orders what compute shaders wrote, where there are any.
+  void memory_barrier(unsigned bits) const;
   /// Throws if the GPU has been reset, after which fences pass with their work undone.
   void check_for_reset();
   /// How often the driver has said that its clock was disturbed. It says so only once each time.

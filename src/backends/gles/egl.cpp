@@ -51,10 +51,14 @@ std::vector<EGLDisplay> headless_displays() {
   return displays;
 }
 
-EGLContext create_context(EGLDisplay display, bool debug) {
+int major_of(Version version) { return version == Version::Es20 ? 2 : 3; }
+int minor_of(Version version) { return version == Version::Es31 ? 1 : 0; }
+
+EGLContext create_context(EGLDisplay display, ContextOptions options) {
   if (!eglInitialize(display, nullptr, nullptr) || !eglBindAPI(EGL_OPENGL_ES_API)) return nullptr;
-  std::vector<EGLint> attributes{EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 1};
-  if (debug) {
+  std::vector<EGLint> attributes{EGL_CONTEXT_MAJOR_VERSION, major_of(options.version),
+                                 EGL_CONTEXT_MINOR_VERSION, minor_of(options.version)};
+  if (options.debug) {
     attributes.insert(attributes.end(), {EGL_CONTEXT_FLAGS_KHR, EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR});
   }
   // Without this, a reset of the GPU goes unreported and its buffers hold anything.
@@ -68,15 +72,15 @@ EGLContext create_context(EGLDisplay display, bool debug) {
 
 }  // namespace
 
-HeadlessContext::HeadlessContext(bool debug) {
+HeadlessContext::HeadlessContext(ContextOptions options) {
   require_libraries();
   std::string reason = "EGL finds no driver";
   for (EGLDisplay display : headless_displays()) {
     display_ = display;
-    context_ = create_context(display, debug);
+    context_ = create_context(display, options);
     if (context_ != nullptr && eglMakeCurrent(display, nullptr, nullptr, context_)) return;
-    reason =
-        fmt::format("no driver gives an OpenGL ES 3.1 context (EGL error {:#x})", eglGetError());
+    reason = fmt::format("no driver gives an OpenGL ES {}.{} context (EGL error {:#x})",
+                         major_of(options.version), minor_of(options.version), eglGetError());
     if (context_ != nullptr) eglDestroyContext(display, context_);
   }
   throw DeviceError(reason +

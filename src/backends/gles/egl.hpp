@@ -1,12 +1,14 @@
 #pragma once
 
+#include "cellwise/gl.hpp"
+
 namespace cellwise::gl {
 
-/// An OpenGL ES 3.1 context without a window, current on the thread that owns it.
+/// An OpenGL ES context without a window, current on the thread that owns it.
 class HeadlessContext {
  public:
   /// Prefers a GPU to a software driver. Throws a DeviceError with the reason and the remedy.
-  explicit HeadlessContext(bool debug);
+  explicit HeadlessContext(ContextOptions options);
   HeadlessContext(const HeadlessContext&) = delete;
   HeadlessContext& operator=(const HeadlessContext&) = delete;
   ~HeadlessContext();

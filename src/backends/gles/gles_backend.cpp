@@ -109,7 +109,9 @@ class GlesBackend final : public Backend {
 
   std::unique_ptr<Executable> compile(const ir::Function& program,
                                       std::span<const std::byte> binary) override {
-    return std::make_unique<GlesExecutable>(load_or_compile(program, binary),
+    const std::string source = codegen::print_glsl(program);
+    const auto from_source = [&] { return gl::Program(context_, source); };
+    return std::make_unique<GlesExecutable>(load_or_compile(context_, program, binary, from_source),
                                             codegen::plan_launch(program));
   }
 
@@ -125,34 +127,10 @@ class GlesBackend final : public Backend {
                   block = std::move(block)]() mutable { launcher->run(driver, buffers, block); });
   }
 
-  double time(const std::function<void()>& enqueue) override {
-    finish();
-    const auto start = std::chrono::steady_clock::now();
-    gl::Timer timer(context_);
-    enqueue();
-    const std::optional<double> on_device = timer.stop();
-    return on_device.value_or(milliseconds_since(start));
-  }
-
+  double time(const std::function<void()>& enqueue) override { return time_in(context_, enqueue); }
   void finish() override { gl::Fence(context_).wait(); }
 
  private:
-  gl::Program load_or_compile(const ir::Function& program, std::span<const std::byte> binary) {
-    if (!binary.empty()) {
-      try {
-        return gl::Program::load(context_, binary);
-      } catch (const DeviceError&) {
-        return load_or_compile(program, {});
-      }
-    }
-    const std::string source = codegen::print_glsl(program);
-    try {
-      return {context_, source};
-    } catch (const CompileError& error) {
-      throw_refused(program, error.what());
-    }
-  }
-
   gl::Context context_;
   gl::Driver& driver_;
   StagingPool<gl::Buffer> staging_;
@@ -161,11 +139,39 @@ class GlesBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_gles31() {
+gl::Context headless_context(gl::Version version) {
   const char* debug = std::getenv("CELLWISE_GL_DEBUG");
-  return open_gles31(
-      gl::Context::create({.debug = debug != nullptr && std::string_view(debug) == "1"}));
+  return gl::Context::create(
+      {.debug = debug != nullptr && std::string_view(debug) == "1", .version = version});
 }
+
+double time_in(const gl::Context& context, const std::function<void()>& enqueue) {
+  gl::Fence(context).wait();
+  const auto start = std::chrono::steady_clock::now();
+  gl::Timer timer(context);
+  enqueue();
+  const std::optional<double> on_device = timer.stop();
+  return on_device.value_or(milliseconds_since(start));
+}
+
+gl::Program load_or_compile(const gl::Context& context, const ir::Function& program,
+                            std::span<const std::byte> binary,
+                            const std::function<gl::Program()>& compile) {
+  if (!binary.empty()) {
+    try {
+      return gl::Program::load(context, binary);
+    } catch (const DeviceError&) {
+      return load_or_compile(context, program, {}, compile);
+    }
+  }
+  try {
+    return compile();
+  } catch (const CompileError& error) {
+    throw_refused(program, error.what());
+  }
+}
+
+std::unique_ptr<Backend> open_gles31() { return open_gles31(headless_context(gl::Version::Es31)); }
 
 std::unique_ptr<Backend> open_gles31(const gl::Context& context) {
   return std::make_unique<GlesBackend>(context);

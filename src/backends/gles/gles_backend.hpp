@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "backends/backend.hpp"
@@ -7,7 +8,18 @@
 
 namespace cellwise::backends {
 
-/// Compute shaders in a headless context of its own. CELLWISE_GL_DEBUG=1 makes it a debug context.
+/// A context for a device. CELLWISE_GL_DEBUG=1 makes it a debug context.
+gl::Context headless_context(gl::Version version);
+
+/// `Backend::time` for a device in this context.
+double time_in(const gl::Context& context, const std::function<void()>& enqueue);
+
+/// The program in `binary` or, if there is none that the driver takes, what `compile` gives.
+gl::Program load_or_compile(const gl::Context& context, const ir::Function& program,
+                            std::span<const std::byte> binary,
+                            const std::function<gl::Program()>& compile);
+
+/// Compute shaders in a headless context of its own.
 std::unique_ptr<Backend> open_gles31();
 
 std::unique_ptr<Backend> open_gles31(const gl::Context& context);

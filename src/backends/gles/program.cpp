@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backends/gles/driver.hpp"
+#include "backends/gles/drawing.hpp"
+#include "backends/gles/scoped_state.hpp"
 
 namespace cellwise::gl {
 namespace {
@@ -69,45 +70,62 @@ struct Uniform {
 };
 
 Uniform find_uniform(GLuint program, const std::string& name) {
-  const GLuint index = glGetProgramResourceIndex(program, GL_UNIFORM, name.c_str());
-  if (index == GL_INVALID_INDEX) {
+  const std::vector<ActiveUniform> active = active_uniforms(program);
+  const auto found = std::ranges::find_if(active, [&](const ActiveUniform& each) {
+    return each.name == name || each.name + "[0]" == name;
+  });
+  if (found == active.end()) {
     throw ArgumentError(fmt::format("the program has no uniform '{}', or never uses it", name));
   }
-  constexpr std::array<GLenum, 3> kAsked{GL_TYPE, GL_ARRAY_SIZE, GL_LOCATION};
-  std::array<GLint, 3> answers{};
-  glGetProgramResourceiv(program, GL_UNIFORM, index, 3, kAsked.data(), 3, nullptr, answers.data());
-  const auto [type, length, location] = answers;
+  const auto type = static_cast<GLint>(found->type);
+  const GLint location = glGetUniformLocation(program, name.c_str());
   const auto* known = std::ranges::find(kUniformTypes, type, &UniformType::type);
   if (known == kUniformTypes.end() || location < 0) {
     throw ArgumentError(fmt::format(
         "uniform '{}' cannot be set: only numbers and vectors outside blocks can", name));
   }
-  return {known, length, location};
+  return {known, found->length, location};
 }
 
-void set_uniform(GLuint program, const Uniform& uniform, GLsizei count, const void* values) {
+void set_uniform(const Uniform& uniform, GLsizei count, const void* values) {
   const Element element = uniform.type->element;
   const auto set = [&](auto numbers, auto... by_components) {
-    std::array{by_components...}[element.components - 1](program, uniform.location, count, numbers);
+    std::array{by_components...}[element.components - 1](uniform.location, count, numbers);
   };
   if (element.storage == Storage::Float32) {
-    set(static_cast<const GLfloat*>(values), glProgramUniform1fv, glProgramUniform2fv,
-        glProgramUniform3fv, glProgramUniform4fv);
+    set(static_cast<const GLfloat*>(values), glUniform1fv, glUniform2fv, glUniform3fv,
+        glUniform4fv);
   } else if (element.storage == Storage::Int32) {
-    set(static_cast<const GLint*>(values), glProgramUniform1iv, glProgramUniform2iv,
-        glProgramUniform3iv, glProgramUniform4iv);
+    set(static_cast<const GLint*>(values), glUniform1iv, glUniform2iv, glUniform3iv, glUniform4iv);
   } else {
-    set(static_cast<const GLuint*>(values), glProgramUniform1uiv, glProgramUniform2uiv,
-        glProgramUniform3uiv, glProgramUniform4uiv);
+    set(static_cast<const GLuint*>(values), glUniform1uiv, glUniform2uiv, glUniform3uiv,
+        glUniform4uiv);
   }
 }
 
 }  // namespace
 
-Shader::Shader(const Context& context, std::string_view source)
+std::vector<ActiveUniform> active_uniforms(GLuint program) {
+  std::vector<ActiveUniform> uniforms(parameter(program, GL_ACTIVE_UNIFORMS, glGetProgramiv));
+  const GLint longest = parameter(program, GL_ACTIVE_UNIFORM_MAX_LENGTH, glGetProgramiv);
+  for (GLuint index = 0; auto& [name, type, length] : uniforms) {
+    GLsizei letters = 0;
+    name.resize(longest);
+    glGetActiveUniform(program, index++, longest, &letters, &length, &type, name.data());
+    name.resize(letters);
+    if (name.ends_with("[0]")) name.resize(letters - 3);
+  }
+  return uniforms;
+}
+
+Shader::Shader(const Context& context, std::string_view source, Stage stage)
     : Object(context, [](GLuint id) { glDeleteShader(id); }) {
+  if (stage == Stage::Compute && context.version() != Version::Es31) {
+    throw ArgumentError("compute shaders need OpenGL ES 3.1; use Program::fragment");
+  }
+  constexpr std::array kStages{GL_COMPUTE_SHADER, GL_VERTEX_SHADER, GL_FRAGMENT_SHADER};
   driver().run([&] {
-    id_ = glCreateShader(GL_COMPUTE_SHADER);
+    id_ = glCreateShader(kStages.at(static_cast<int>(stage)));
     const std::string terminated(source);
     const char* text = terminated.c_str();
     glShaderSource(id_, 1, &text, nullptr);
@@ -121,16 +139,21 @@ Shader::Shader(const Context& context, std::string_view source)
 Program::Program(const Context& context) : Object(context, [](GLuint id) { glDeleteProgram(id); }) {
   driver().run([&] {
     id_ = glCreateProgram();
+    if (!driver().capabilities().program_binaries) return;
     glProgramParameteri(id_, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
   });
 }
 
 Program::Program(const Context& context, const Shader& shader) : Program(context) {
   if (&shader.driver() != &driver()) throw ArgumentError("the shader belongs to another context");
+  link({&shader});
+}
+
+void Program::link(std::initializer_list<const Shader*> shaders) {
   driver().run([&] {
-    glAttachShader(id_, shader.id());
+    for (const Shader* shader : shaders) glAttachShader(id_, shader->id());
     glLinkProgram(id_);
-    glDetachShader(id_, shader.id());
+    for (const Shader* shader : shaders) glDetachShader(id_, shader->id());
     if (is_linked(id_)) return;
     throw CompileError("the shader does not link:\n" +
                        log_of(id_, glGetProgramiv, glGetProgramInfoLog));
@@ -188,7 +211,9 @@ void Program::set(const std::string& name, Element element, std::span<const std:
       throw ArgumentError(fmt::format("uniform '{}' has {} elements in use, but {} were given",
                                       name, uniform.length, count));
     }
-    set_uniform(id_, uniform, static_cast<GLsizei>(count), values.data());
+    ScopedState state(driver());
+    state.use_program(id_);
+    set_uniform(uniform, static_cast<GLsizei>(count), values.data());
   });
 }
 

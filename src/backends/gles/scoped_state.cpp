@@ -5,6 +5,7 @@ namespace {
 
 GLenum binding_of(GLenum target) {
   switch (target) {
+    case GL_ARRAY_BUFFER: return GL_ARRAY_BUFFER_BINDING;
     case GL_COPY_READ_BUFFER: return GL_COPY_READ_BUFFER_BINDING;
     case GL_COPY_WRITE_BUFFER: return GL_COPY_WRITE_BUFFER_BINDING;
     case GL_PIXEL_PACK_BUFFER: return GL_PIXEL_PACK_BUFFER_BINDING;
@@ -70,6 +71,7 @@ void ScopedState::bind_sampler(GLuint unit, GLuint texture) {
   save(GL_ACTIVE_TEXTURE, [](GLint old) { glActiveTexture(old); });
   glActiveTexture(GL_TEXTURE0 + unit);
   bind_texture(texture);
+  if (es20_) return;
   save(GL_SAMPLER_BINDING, [unit](GLint old) { glBindSampler(unit, old); });
   glBindSampler(unit, 0);
 }
@@ -88,9 +90,61 @@ void ScopedState::bind_image(GLuint unit, GLuint texture, GLenum format) {
   glBindImageTexture(unit, texture, 0, GL_FALSE, 0, GL_READ_WRITE, format);
 }
 
-void ScopedState::bind_read_framebuffer(GLuint framebuffer) {
+void ScopedState::bind_new_framebuffer() {
   save(GL_READ_FRAMEBUFFER_BINDING, [](GLint old) { glBindFramebuffer(GL_READ_FRAMEBUFFER, old); });
-  glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+  save(GL_DRAW_FRAMEBUFFER_BINDING, [](GLint old) { glBindFramebuffer(GL_DRAW_FRAMEBUFFER, old); });
+  GLuint framebuffer = 0;
+  glGenFramebuffers(1, &framebuffer);
+  undo_.emplace_back([framebuffer] { glDeleteFramebuffers(1, &framebuffer); });
+  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+}
+
+void ScopedState::bind_corners(GLuint attribute) {
+  if (!es20_) {
+    save(GL_VERTEX_ARRAY_BINDING, [](GLint old) { glBindVertexArray(old); });
+    GLuint array = 0;
+    glGenVertexArrays(1, &array);
+    undo_.emplace_back([array] { glDeleteVertexArrays(1, &array); });
+    glBindVertexArray(array);
+  }
+  constexpr std::array<float, 8> kCorners{0, 0, 1, 0, 0, 1, 1, 1};
+  GLuint buffer = 0;
+  glGenBuffers(1, &buffer);
+  undo_.emplace_back([buffer] { glDeleteBuffers(1, &buffer); });
+  bind_buffer(GL_ARRAY_BUFFER, buffer);
+  glBufferData(GL_ARRAY_BUFFER, sizeof kCorners, kCorners.data(), GL_STREAM_DRAW);
+  glVertexAttribPointer(attribute, 2, GL_FLOAT, GL_FALSE, 0, nullptr);
+  glEnableVertexAttribArray(attribute);
+}
+
+void ScopedState::save_four(GLenum variable, const std::function<void(const GLint*)>& restore) {
+  if (!restores_) return;
+  std::array<GLint, 4> values{};
+  glGetIntegerv(variable, values.data());
+  undo_.emplace_back([restore, values] { restore(values.data()); });
+}
+
+void ScopedState::enable(GLenum feature, bool on) {
+  const auto set = [feature](GLint wanted) {
+    wanted != 0 ? glEnable(feature) : glDisable(feature);
+  };
+  save(feature, set);
+  set(on ? 1 : 0);
+}
+
+void ScopedState::draw_plainly(const Rectangle& viewport, const Rectangle& area,
+                               std::array<bool, 4> channels) {
+  for (const GLenum feature : {GL_BLEND, GL_CULL_FACE, GL_DITHER}) enable(feature, false);
+  if (!es20_) enable(GL_RASTERIZER_DISCARD, false);
+  enable(GL_SCISSOR_TEST, true);
+  save_four(GL_VIEWPORT, [](const GLint* old) { glViewport(old[0], old[1], old[2], old[3]); });
+  glViewport(viewport.x, viewport.y, viewport.width, viewport.height);
+  save_four(GL_SCISSOR_BOX, [](const GLint* old) { glScissor(old[0], old[1], old[2], old[3]); });
+  glScissor(area.x, area.y, area.width, area.height);
+  save_four(GL_COLOR_WRITEMASK,
+            [](const GLint* old) { glColorMask(old[0], old[1], old[2], old[3]); });
+  const auto flag = [&](int channel) { return channels[channel] ? GL_TRUE : GL_FALSE; };
+  glColorMask(flag(0), flag(1), flag(2), flag(3));
 }
 
 void ScopedState::pixel_store(GLenum name, GLint value) {
@@ -99,6 +153,7 @@ void ScopedState::pixel_store(GLenum name, GLint value) {
 }
 
 void ScopedState::unpack_from(GLuint buffer) {
+  if (es20_) return;
   bind_buffer(GL_PIXEL_UNPACK_BUFFER, buffer);
   pixel_store(GL_UNPACK_ALIGNMENT, 4);
   for (const GLenum gap : {GL_UNPACK_ROW_LENGTH, GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_PIXELS}) {
@@ -106,8 +161,9 @@ void ScopedState::unpack_from(GLuint buffer) {
   }
 }
 
-void ScopedState::pack_to_memory() {
-  bind_buffer(GL_PIXEL_PACK_BUFFER, 0);
+void ScopedState::pack_to(GLuint buffer) {
+  if (es20_) return;
+  bind_buffer(GL_PIXEL_PACK_BUFFER, buffer);
   pixel_store(GL_PACK_ALIGNMENT, 4);
   for (const GLenum gap : {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS}) {
     pixel_store(gap, 0);

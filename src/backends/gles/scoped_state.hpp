@@ -14,7 +14,8 @@ namespace cellwise::gl {
 /// undone at the end of the scope.
 class ScopedState {
  public:
-  explicit ScopedState(const Driver& driver) : restores_(driver.is_adopted()) {}
+  explicit ScopedState(const Driver& driver)
+      : restores_(driver.is_adopted()), es20_(driver.capabilities().version == Version::Es20) {}
   ScopedState(const ScopedState&) = delete;
   ScopedState& operator=(const ScopedState&) = delete;
   ~ScopedState();
@@ -26,17 +27,26 @@ class ScopedState {
   void bind_texture(GLuint texture);
   void bind_sampler(GLuint unit, GLuint texture);
   void bind_image(GLuint unit, GLuint texture, GLenum format);
-  void bind_read_framebuffer(GLuint framebuffer);
+  /// For drawing and reading, and only for this scope.
+  void bind_new_framebuffer();
+  /// Feeds an attribute the corners of the unit square, as a strip of triangles.
+  void bind_corners(GLuint attribute);
+  /// Has each fragment in `area` replace these channels of its texel, and do nothing else.
+  void draw_plainly(const Rectangle& viewport, const Rectangle& area, std::array<bool, 4> channels);
   /// Pixels will come from this buffer, or for 0 from memory, in rows without gaps.
   void unpack_from(GLuint buffer);
-  void pack_to_memory();
+  /// Likewise for where they go.
+  void pack_to(GLuint buffer);
 
  private:
   /// Has `restore` called with the present value of a state variable.
   void save(GLenum variable, const std::function<void(GLint)>& restore);
+  void save_four(GLenum variable, const std::function<void(const GLint*)>& restore);
+  void enable(GLenum feature, bool on);
   void pixel_store(GLenum name, GLint value);
 
   bool restores_;
+  bool es20_;
   std::vector<std::function<void()>> undo_;
 };
 

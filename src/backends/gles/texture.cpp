@@ -1,16 +1,13 @@
 #include <epoxy/gl.h>
 #include <fmt/core.h>
 
+#include "backends/gles/drawing.hpp"
 #include "backends/gles/scoped_state.hpp"
 
 namespace cellwise::gl {
 namespace {
 
 using Format = Texture::Format;
-
-GLenum component_type(Format format) {
-  return format == Format::Rgba8 ? GL_UNSIGNED_BYTE : GL_FLOAT;
-}
 
 GLint level_parameter(GLenum name) {
   GLint value = 0;
@@ -39,18 +36,28 @@ Texture::Texture(const Context& context, int width, int height, Format format)
     throw ArgumentError(fmt::format("a texture cannot be {} x {}: each side must be from 1 to {}",
                                     width, height, limit));
   }
+  const bool es20 = context.version() == Version::Es20;
+  if (es20 && format != Format::Rgba8) throw ArgumentError("OpenGL ES 2.0 has only Rgba8 textures");
   driver().run([&] {
     ScopedState state(driver());
     glGenTextures(1, &id_);
     state.bind_texture(id_);
-    glTexStorage2D(GL_TEXTURE_2D, 1, format == Format::Rgba8 ? GL_RGBA8 : GL_RGBA32F, width,
-                   height);
+    if (es20) {
+      glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, width, height, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+    } else {
+      glTexStorage2D(GL_TEXTURE_2D, 1, info(format).internal, width, height);
+    }
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   });
 }
 
 Texture Texture::borrow(const Context& context, unsigned id) {
+  if (context.version() != Version::Es31) {
+    throw ArgumentError("only OpenGL ES 3.1 can tell the size of a borrowed texture");
+  }
   Texture texture(context);
   texture.id_ = id;
   context.run([&] {
@@ -64,9 +71,7 @@ Texture Texture::borrow(const Context& context, unsigned id) {
   return texture;
 }
 
-Element Texture::texel() const {
-  return {format_ == Format::Rgba8 ? Storage::Uint8 : Storage::Float32, 4};
-}
+Element Texture::texel() const { return info(format_).texel; }
 
 std::size_t Texture::bytes() const { return size_of(texel()) * width_ * height_; }
 
@@ -79,30 +84,14 @@ void Texture::write(std::span<const std::byte> texels) {
 }
 
 void Texture::unpack(unsigned buffer, const void* texels) {
-  driver().run([&] {
-    ScopedState state(driver());
-    state.bind_texture(id_);
-    state.unpack_from(buffer);
-    glMemoryBarrier(GL_PIXEL_BUFFER_BARRIER_BIT);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width_, height_, GL_RGBA, component_type(format_),
-                    texels);
-  });
+  driver().run(
+      [&] { write_texels(driver(), Surface(*this), {0, 0, width_, height_}, buffer, texels); });
 }
 
 std::vector<std::byte> Texture::read() const {
-  std::vector<std::byte> texels(bytes());
-  driver().run([&] {
-    GLuint framebuffer = 0;
-    glGenFramebuffers(1, &framebuffer);
-    ScopedState state(driver());
-    state.bind_read_framebuffer(framebuffer);
-    state.pack_to_memory();
-    glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, id_, 0);
-    glReadPixels(0, 0, width_, height_, GL_RGBA, component_type(format_), texels.data());
-    glDeleteFramebuffers(1, &framebuffer);
-    driver().check_for_reset();
-  });
-  return texels;
+  const Readback readback(*this);
+  const std::span<const std::byte> texels = readback.wait();
+  return {texels.begin(), texels.end()};
 }
 
 }  // namespace cellwise::gl

@@ -51,6 +51,10 @@ class AccessWidener final : public Rewriter {
         target.max_buffers -
         static_cast<int>(std::ranges::count_if(
             source.buffers, [](const Buffer& each) { return each.role != Buffer::Role::Shared; }));
+    // A texture is read in either way through one binding, if its texels are quads at all.
+    const bool textures = target.kind == Target::Kind::FragmentShader;
+    if (textures && target.texel_words != kQuad) return;
+    if (textures) spare_bindings = static_cast<int>(source.buffers.size());
     const std::vector<Usage> usages = find_usages(source);
     for (int id = 0; id < std::ssize(usages); ++id) {
       const auto& [quads, gains, needs_scalars] = usages[id];

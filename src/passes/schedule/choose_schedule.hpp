@@ -16,10 +16,13 @@ class Scheduler {
   Scheduler(const Profile& profile, const Assumptions& assumed, const ir::Target& target)
       : profile_(profile), assumed_(assumed), target_(target) {}
 
-  Schedule choose() const { return is_cpu() ? legalize(for_cpu()) : legalize(for_shader()); }
+  Schedule choose() const {
+    return legalize(is_cpu() ? for_cpu() : draws() ? for_fragments() : for_shader());
+  }
 
   /// The nearest schedule that the passes and the target can carry out.
   Schedule legalize(const Schedule& wish) const {
+    if (draws()) return legalize_for_fragments(wish);
     return is_cpu() ? legalize_for_cpu(wish) : legalize_for_shader(wish);
   }
 
@@ -28,6 +31,7 @@ class Scheduler {
 
  private:
   bool is_cpu() const { return target_.kind == ir::Target::Kind::Cpu; }
+  bool draws() const { return target_.kind == ir::Target::Kind::FragmentShader; }
   /// Whether rows and columns both share loads in the main loop, as in a product of matrices.
   bool is_product() const;
 
@@ -42,6 +46,9 @@ class Scheduler {
   Schedule shader_block() const;
   bool rows_are_aligned() const;
   Schedule legalize_for_shader(Schedule schedule) const;
+
+  Schedule for_fragments() const;
+  static Schedule legalize_for_fragments(const Schedule& wish);
 
   const Profile& profile_;
   const Assumptions& assumed_;

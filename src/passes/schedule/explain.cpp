@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace cellwise::passes {
 namespace {
@@ -21,6 +22,11 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
         "Blocks of {} x {} cells are computed together, in vectors of {} lanes that hold {}.\n"
         "A core takes {} x {} cells at a time.\n",
         width, height, target.vector_lanes, lanes, cells[0], cells[1]);
+  }
+  if (target.kind == Target::Kind::FragmentShader) {
+    return fmt::format(
+        "Each fragment computes the cells of one texel, {} at a time, in {} draw{}.\n",
+        std::gcd(width, cells[0]), program.body.size(), program.body.size() > 1 ? "s" : "");
   }
   return fmt::format(
       "Each thread computes {} x {} cells, and a group of {} threads computes {} x {}.\n", width,

@@ -116,15 +116,7 @@ class GridTiler final : public Rewriter {
   }
 
   Function compute_cell() {
-    for (int variable = 0; const auto [type, length] : source().variables) {
-      const Value zero = constant(type, 0);
-      if (length == 0) {
-        set(variable, zero);
-      } else {
-        repeat(integer(length), [&](Value index) { set_at(variable, index, zero); });
-      }
-      ++variable;
-    }
+    zero_variables(*this);
     return run();
   }
 
@@ -191,6 +183,18 @@ void open_cells(Builder& builder, std::vector<Value> origin, const BlockShape& s
   function[builder.open(Op::Cells, std::move(origin))].id =
       static_cast<int>(function.shapes.size());
   function.shapes.push_back(shape);
+}
+
+void zero_variables(Rewriter& to) {
+  for (int variable = 0; const auto [type, length] : to.source().variables) {
+    const Value zero = to.constant(type, 0);
+    if (length == 0) {
+      to.set(variable, zero);
+    } else {
+      to.repeat(to.integer(length), [&](Value index) { to.set_at(variable, index, zero); });
+    }
+    ++variable;
+  }
 }
 
 void rewrite_in_turns(Rewriter& to, const Inst& cells, const Target& target) {

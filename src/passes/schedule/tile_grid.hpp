@@ -21,6 +21,9 @@ ir::Expr group_origin(ir::Builder& builder, int axis);
 /// Appends a Cells instruction, and continues in its body until `close`.
 void open_cells(ir::Builder& builder, std::vector<ir::Value> origin, const ir::BlockShape& shape);
 
+/// Each cell begins with the variables of the cell function at zero.
+void zero_variables(ir::Rewriter& to);
+
 /// Rewrites a Cells instruction as loops over the smallest useful blocks, which is slower to run
 /// and quicker to compile.
 void rewrite_in_turns(ir::Rewriter& to, const ir::Inst& cells, const ir::Target& target);

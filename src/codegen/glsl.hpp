@@ -1,16 +1,18 @@
+#pragma once
+
 #include <fmt/core.h>
 
 #include "codegen/dialect.hpp"
 #include "codegen/shader.hpp"
 
 namespace cellwise::codegen {
-namespace {
 
-using ir::Op;
-using ir::Scalar;
-
-class Glsl final : public Dialect {
+/// GLSL ES 3.10, from which the dialects of fragment shaders depart.
+class Glsl : public Dialect {
  public:
+  using Op = ir::Op;
+  using Scalar = ir::Scalar;
+
   ir::NativeFunction::Language language() const override {
     return ir::NativeFunction::Language::Glsl;
   }
@@ -93,9 +95,5 @@ class Glsl final : public Dialect {
   std::string_view group_id() const override { return "gl_WorkGroupID"; }
   std::string_view thread_id() const override { return "gl_LocalInvocationID"; }
 };
-
-}  // namespace
-
-std::string print_glsl(const ir::Function& program) { return print_shader(program, Glsl()); }
 
 }  // namespace cellwise::codegen

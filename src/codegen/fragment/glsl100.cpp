@@ -1,0 +1,268 @@
+// GLSL ES 1.00 promises nothing of its ints, so every Int is held in a float.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "cellwise/error.hpp"
+#include "codegen/fragment/stage.hpp"
+#include "codegen/glsl.hpp"
+#include "codegen/shader.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::codegen {
+namespace {
+
+using ir::Op;
+using ir::Scalar;
+
+/// A mark has one byte for its site, counted from 1.
+constexpr int kMostSites = 255;
+
+std::string literal(float value) {
+  if (std::isnan(value)) return "cw_known.w";
+  if (std::signbit(value)) return value == 0 ? "(-cw_known.x)" : "(-" + literal(-value) + ")";
+  if (std::isinf(value)) return "cw_known.z";
+  // Its own digits lie just above the largest float.
+  if (value == std::numeric_limits<float>::max()) return "3.4028234e38";
+  const std::string digits = fmt::format("{:.9g}", value);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
+/// Empty where kArithmeticGlsl has a function by the operation's name.
+std::string_view int_spelling(Op op) {
+  switch (op) {
+    case Op::Div: return "cw_signed_division({0}, {1}).x";
+    case Op::Rem: return "cw_signed_division({0}, {1}).y";
+    case Op::UDiv: return "cw_division({0}, {1}).x";
+    case Op::URem: return "cw_division({0}, {1}).y";
+    case Op::Min: return "min({0}, {1})";
+    case Op::Max: return "max({0}, {1})";
+    case Op::UMin: return "cw_below({0}, {1}) ? {0} : {1}";
+    case Op::UMax: return "cw_below({0}, {1}) ? {1} : {0}";
+    case Op::Shl: return "{0} * cw_power(cw_count({1}))";
+    case Op::Shr: return "floor({0} * cw_power(-cw_count({1})))";
+    case Op::UShr: return "cw_unsigned_shift({0}, cw_count({1}))";
+    case Op::And: return "cw_bitwise({0}, {1}, 0.0, 1.0)";
+    case Op::Or: return "cw_bitwise({0}, {1}, 1.0, -1.0)";
+    case Op::Xor: return "cw_bitwise({0}, {1}, 1.0, -2.0)";
+    case Op::Not: return "-1.0 - {0}";
+    case Op::Eq: return "{0} == {1}";
+    case Op::Ne: return "{0} != {1}";
+    case Op::Lt: return "{0} < {1}";
+    case Op::Le: return "{0} <= {1}";
+    case Op::ULt: return "cw_below({0}, {1})";
+    case Op::ULe: return "!cw_below({1}, {0})";
+    // An Int's zero may have come to have a sign.
+    case Op::IntToFloat: return "{0} + cw_known.x";
+    case Op::UintToFloat: return "{0} + ({0} < 0.0 ? 4294967296.0 : cw_known.x)";
+    default: return "";
+  }
+}
+
+std::string_view float_spelling(Op op) {
+  switch (op) {
+    // A compiler that knows what is compared may assume that it is no NaN.
+    case Op::Eq: return "{0} == {1} * cw_known.y";
+    case Op::Ne: return "cw_not({0} == {1} * cw_known.y)";
+    case Op::Lt: return "{0} < {1} * cw_known.y";
+    case Op::Le: return "{0} <= {1} * cw_known.y";
+    case Op::IsNan: return "cw_is_nan({0})";
+    case Op::Floor: return "floor({0})";
+    case Op::Ceil: return "ceil({0})";
+    case Op::MulAdd: return "{0} * {1} + {2}";
+    case Op::InverseSqrt: return "inversesqrt({0})";
+    case Op::FloatToInt: return "cw_is_nan({0}) ? 0.0 : cw_trunc({0})";
+    case Op::FloatToUint: return "0.0 < {0} * cw_known.y ? floor({0}) : 0.0";
+    case Op::WrapToInt: return "abs({0}) < cw_known.z ? cw_trunc({0}) : 0.0";
+    case Op::RoundEven: return "cw_round_even({0})";
+    // The rest are the hardware's approximations, for fast math alone.
+    case Op::Cbrt: return "{0} == 0.0 ? {0} : sign({0}) * pow(abs({0}), 1.0 / 3.0)";
+    case Op::Hypot: return "length(vec2({0}, {1}))";
+    case Op::Exp: return "exp({0})";
+    case Op::Exp2: return "exp2({0})";
+    case Op::Expm1: return "exp({0}) - 1.0";
+    case Op::Log: return "log({0})";
+    case Op::Log2: return "log2({0})";
+    case Op::Log10: return "log2({0}) * 0.301029996";
+    case Op::Log1p: return "log(1.0 + {0})";
+    case Op::Sin: return "sin({0})";
+    case Op::Cos: return "cos({0})";
+    case Op::Tan: return "tan({0})";
+    case Op::Asin: return "asin({0})";
+    case Op::Acos: return "acos({0})";
+    case Op::Atan: return "atan({0})";
+    case Op::Atan2: return "{0} == 0.0 && {1} == 0.0 ? 0.0 : atan({0}, {1})";
+    case Op::Sinh: return "0.5 * (exp({0}) - exp(-{0}))";
+    case Op::Cosh: return "0.5 * (exp({0}) + exp(-{0}))";
+    case Op::Tanh: return "sign({0}) * (1.0 - 2.0 / (exp(2.0 * abs({0})) + 1.0))";
+    case Op::Asinh: return "sign({0}) * log(abs({0}) + sqrt({0} * {0} + 1.0))";
+    case Op::Acosh: return "log({0} + sqrt({0} * {0} - 1.0))";
+    case Op::Atanh: return "0.5 * log((1.0 + {0}) / (1.0 - {0}))";
+    default: return "";
+  }
+}
+
+/// Each operation is rounded by itself. A compiler would take x - x to be 0, even for an infinity.
+std::string_view strict_spelling(Op op) {
+  switch (op) {
+    case Op::Add: return "cw_pin(cw_pin({0}) + cw_pin({1}))";
+    case Op::Sub: return "cw_pin(cw_pin({0}) + cw_pin(-{1}))";
+    case Op::Mul: return "cw_pin(cw_pin({0}) * cw_pin({1}))";
+    case Op::MulAdd: return "cw_pin(cw_pin(cw_pin({0}) * cw_pin({1})) + cw_pin({2}))";
+    default: return "";
+  }
+}
+
+std::string_view spelling_of(Op op, Scalar operand) {
+  switch (op) {
+    case Op::Add: return "{0} + {1}";
+    case Op::Sub: return "{0} - {1}";
+    case Op::Mul: return "{0} * {1}";
+    case Op::Neg: return "-{0}";
+    case Op::Abs: return "abs({0})";
+    case Op::Select: return "{0} ? {1} : {2}";
+    default: break;
+  }
+  if (operand == Scalar::Int) return int_spelling(op);
+  if (operand == Scalar::Float) return float_spelling(op);
+  switch (op) {
+    case Op::And: return "{0} && {1}";
+    case Op::Or: return "{0} || {1}";
+    case Op::Not: return "cw_not({0})";
+    case Op::Eq: return "{0} == {1}";
+    default: return "{0} != {1}";
+  }
+}
+
+class Glsl100 final : public Glsl {
+ public:
+  explicit Glsl100(const Stage& stage) : stage_(stage), program_(stage.program) {}
+
+  std::string type(ir::Type of) const override {
+    return Glsl::type(of.scalar == Scalar::Int ? ir::kFloat.with_lanes(of.lanes) : of);
+  }
+
+  /// There are no array constructors, but a program clears a cell's arrays itself.
+  std::string variable(const std::string& name, ir::Variable variable) const override {
+    if (variable.length == 0) return Glsl::variable(name, variable);
+    return fmt::format("{} {}[{}];", type(variable.type), name, variable.length);
+  }
+
+  std::string counter(const std::string& name) const override { return "float " + name + " = 0.0"; }
+
+  std::string instruction(const ir::Inst& inst,
+                          const std::vector<std::string>& operands) const override {
+    if (is_elementwise(inst.op)) return elementwise(inst, operands);
+    switch (inst.op) {
+      case Op::Constant: return constant(inst);
+      case Op::Uniform:
+        return fmt::format("{}[{}].{}", kUniformBlockName, inst.id / 4, "xyzw"[inst.id % 4]);
+      case Op::ThreadId: return "min(cw_texel(), cw_last)";
+      case Op::GetAt: return fmt::format("var{}[int({})]", inst.id, operands[0]);
+      case Op::SetAt: return fmt::format("var{}[int({})] = {};", inst.id, operands[0], operands[1]);
+      // After a fault the numbers mean nothing, and a loop might never end.
+      case Op::BreakIf:
+        return stage_.draw.can_fault ? fmt::format("if ({} || cw_mark.x > 0.0) break;", operands[0])
+                                     : "";
+      case Op::Call: return call(inst, operands);
+      case Op::Load:
+        return fmt::format("cw_load_{0}(cw_input{1}, cw_input{1}_size, {2})", storage(inst),
+                           stage_.places[inst.id], operands[0]);
+      case Op::Store:
+        return fmt::format("gl_FragColor = cw_store_{}({});", storage(inst), operands[1]);
+      case Op::Fault:
+        if (inst.id >= kMostSites) {
+          throw DeviceError(
+              fmt::format("gles20 cannot tell over {} checks apart, as kernel '{}' "
+                          "needs; use another device",
+                          kMostSites, program_.name));
+        }
+        return fmt::format("if ({} && cw_mark.x == 0.0) cw_mark = vec2({}, {});", operands[0],
+                           inst.id + 1, operands[2]);
+      default: return "";
+    }
+  }
+
+  std::string print() const {
+    std::string text = fmt::format(
+        "#version 100\n{}{}\nuniform vec4 {}[{}];\nuniform float cw_last;\n", kPackingGlsl,
+        kArithmeticGlsl, kUniformBlockName, (ir::slot::count(program_) + 3) / 4);
+    for (std::size_t unit = 0; unit < stage_.samplers.size(); ++unit) {
+      text += fmt::format("uniform sampler2D cw_input{0};\nuniform vec2 cw_input{0}_size;\n", unit);
+    }
+    text += print_natives(program_, *this);
+    const std::string body = print_statements(program_, *this);
+    if (!stage_.draw.can_fault) return fmt::format("{}\nvoid main() {{\n{}}}\n", text, body);
+    return fmt::format(
+        "{}uniform float cw_marking;\n\nvoid main() {{\n  vec2 cw_mark = vec2(0.0);\n{}"
+        "  if (cw_marking > 0.5) gl_FragColor = cw_store_mark(cw_mark);\n}}\n",
+        text, body);
+  }
+
+ private:
+  std::string_view storage(const ir::Inst& access) const {
+    const Storage stored = program_.buffers[access.id].storage;
+    return name_of(stored == Storage::Uint32 ? Storage::Int32 : stored);
+  }
+
+  std::string constant(const ir::Inst& inst) const {
+    std::string scalar = inst.id != 0 ? "true" : "false";
+    if (inst.type.scalar == Scalar::Int) scalar = literal(static_cast<float>(inst.id));
+    if (inst.type.scalar == Scalar::Float) scalar = literal(std::bit_cast<float>(inst.id));
+    return inst.type.lanes == 1 ? scalar : fmt::format("{}({})", type(inst.type), scalar);
+  }
+
+  std::string elementwise(const ir::Inst& inst, std::vector<std::string> operands) const {
+    const ir::Inst& last = program_[inst.operands.back()];
+    if (const float known =
+            last.type == ir::kInt ? static_cast<float>(last.id) : std::bit_cast<float>(last.id);
+        last.op == Op::Constant && operands.size() == 2) {
+      if (std::string cheap = by_power_of_two(inst, operands[0], known); !cheap.empty())
+        return cheap;
+    }
+    const bool strict = program_.math == MathMode::Strict && inst.type == ir::kFloat;
+    std::string_view form = strict ? strict_spelling(inst.op) : "";
+    if (form.empty()) form = spelling_of(inst.op, last.type.scalar);
+    if (form.empty()) {
+      return fmt::format("cw_{}({}{})", info(inst.op).name, operands[0],
+                         operands.size() > 1 ? ", " + operands[1] : "");
+    }
+    operands.resize(3);
+    return fmt::format(fmt::runtime(form), operands[0], operands[1], operands[2]);
+  }
+
+  /// Scaling by a power of two is exact, which saves a long division or a walk over the bits.
+  static std::string by_power_of_two(const ir::Inst& inst, const std::string& a, float b) {
+    const float factor = inst.op == Op::And ? b + 1 : b;
+    int exponent = 0;
+    if (std::frexp(factor, &exponent) != 0.5F || std::abs(exponent) > 100) return "";
+    const std::string scaled = fmt::format("{} * {}", a, literal(1 / factor));
+    if (inst.type == ir::kFloat) return inst.op == Op::Div ? scaled : "";
+    if (inst.op == Op::UDiv) return fmt::format("floor({})", scaled);
+    if (inst.type != ir::kInt || (inst.op != Op::URem && inst.op != Op::And)) return "";
+    return fmt::format("{} - floor({}) * {}", a, scaled, literal(factor));
+  }
+
+  /// The user's function has real ints.
+  std::string call(const ir::Inst& inst, const std::vector<std::string>& operands) const {
+    const ir::NativeFunction& native = program_.natives[inst.id];
+    std::string list;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      list +=
+          fmt::format("{}{}({})", i > 0 ? ", " : "", Glsl::type(native.parameters[i]), operands[i]);
+    }
+    return fmt::format("{}({}({}))", type(inst.type), native.name, list);
+  }
+
+  const Stage& stage_;
+  const ir::Function& program_;
+};
+
+}  // namespace
+
+std::string print_glsl100(const Stage& stage) { return Glsl100(stage).print(); }
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/fragment/draw_plan.hpp"
+
+namespace cellwise::codegen {
+
+/// One draw's share of a program.
+struct Stage {
+  /// Its body is the draw's.
+  const ir::Function& program;
+  const Draw& draw;
+  /// For each of the program's buffers, its sampler or its attachment.
+  std::vector<int> places;
+  /// For each sampler, how its texture holds numbers.
+  std::vector<ir::Buffer> samplers;
+};
+
+std::string print_glsl300(const Stage& stage, const ir::Target& target);
+std::string print_glsl100(const Stage& stage);
+
+/// GLSL ES 1.00 functions for the IR's operations, with every Int held in a float.
+extern const std::string_view kArithmeticGlsl;
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,55 @@
+#include "passes/fragment/draws.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "passes/fragment/texel_layout.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+void append_draw(Function& program, const Function& draw) {
+  const auto offset = static_cast<int>(program.insts.size());
+  const auto add = [&](Inst inst) {
+    for (Block* values : {&inst.operands, &inst.body, &inst.otherwise}) {
+      for (Value& value : *values) value.index += offset;
+    }
+    if (is_variable_access(inst.op)) inst.id += static_cast<int>(program.variables.size());
+    if (inst.op == Op::Load || inst.op == Op::Store) {
+      inst.id += static_cast<int>(program.buffers.size());
+    }
+    program.insts.push_back(std::move(inst));
+  };
+  std::ranges::for_each(draw.insts, add);
+  program.body.push_back({static_cast<int>(program.insts.size())});
+  add({.op = Op::Scope, .body = draw.body});
+  program.variables.insert(program.variables.end(), draw.variables.begin(), draw.variables.end());
+  program.buffers.insert(program.buffers.end(), draw.buffers.begin(), draw.buffers.end());
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> group_outputs(const Function& function, const Target& target) {
+  const auto layout = [&](int output) { return TexelLayout(function.outputs[output], target); };
+  std::vector<std::vector<int>> groups;
+  for (int output = 0; output < std::ssize(function.outputs); ++output) {
+    const auto with_room = std::ranges::find_if(groups, [&](const std::vector<int>& group) {
+      return std::ssize(group) < target.max_draw_outputs && layout(group[0]) == layout(output);
+    });
+    (with_room != groups.end() ? *with_room : groups.emplace_back()).push_back(output);
+  }
+  return groups;
+}
+
+Function join_draws(const std::vector<Function>& draws) {
+  Function program;
+  static_cast<Declarations&>(program) = static_cast<const Declarations&>(draws.back());
+  program.variables.clear();
+  program.buffers.clear();
+  for (const Function& draw : draws) append_draw(program, draw);
+  return program;
+}
+
+}  // namespace cellwise::passes
