@@ -7,6 +7,7 @@ option(CELLWISE_IO "Build cellwise::io (needs libpng and libjpeg-turbo)" ON)
 option(CELLWISE_EXAMPLES "Build the examples (needs CELLWISE_IO)" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_TOOLS "Build the command and the benchmark (needs CELLWISE_IO)" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_WEBGPU "Build the webgpu device (if wgpu-native 27's headers are found)" ON)
+option(CELLWISE_NODE "Build the Node addon (needs CELLWISE_IO, and npm ci in bindings/node)" OFF)
 option(CELLWISE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -28,6 +29,10 @@ endif()
 
 if(CELLWISE_EXAMPLES)
   add_subdirectory(examples)
+endif()
+
+if(CELLWISE_NODE)
+  add_subdirectory(bindings/node)
 endif()
 
 if(CELLWISE_TOOLS)

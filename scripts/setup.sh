@@ -69,14 +69,24 @@ install_dependencies() {
   install_wgpu
 }
 
+# Node, and in bindings/node the addon's headers and the linters.
+install_node() {
+  command -v node >/dev/null || install_packages nodejs
+  command -v npm >/dev/null || install_packages npm
+  local package=bindings/node
+  [[ $package/node_modules/.package-lock.json -nt $package/package-lock.json ]] ||
+    npm ci --prefix $package --no-audit --no-fund --loglevel=error
+}
+
 # Configures build/. The arguments go to CMake.
 configure() {
   cmake --preset release --log-level=WARNING -DCMAKE_UNITY_BUILD=ON "$@"
 }
 
-# The same, with the command, the benchmark and the tests.
+# The same, with the command, the benchmark, the Node addon and the tests.
 configure_everything() {
   install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev \
     libgtest-dev libgmock-dev libglfw3-dev xvfb xauth
-  configure -DCELLWISE_TOOLS=ON -DCELLWISE_TESTS=ON "$@"
+  install_node
+  configure -DCELLWISE_TOOLS=ON -DCELLWISE_NODE=ON -DCELLWISE_TESTS=ON "$@"
 }

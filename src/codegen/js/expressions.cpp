@@ -1,4 +1,4 @@
-#include "codegen/js_expressions.hpp"
+#include "codegen/js/expressions.hpp"
 
 #include <fmt/core.h>
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cellwise/error.hpp"
-#include "codegen/js_expressions.hpp"
+#include "codegen/js/expressions.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::codegen {

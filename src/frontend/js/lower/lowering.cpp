@@ -124,10 +124,12 @@ std::vector<Number> Lowering::components_of(const Value& returned) {
 void Lowering::declare_recordings() {
   for (const std::string& name : signature_.recorded) {
     const auto helper = program_.globals.find(name);
-    if (helper == program_.globals.end() || helper->second->role != Symbol::Role::Function) {
+    const Node* value =
+        helper == program_.globals.end() ? nullptr : helper->second->declaration->children[1];
+    if (value == nullptr || !value->is_function()) {
       refuse(program_.kernel->span, fmt::format("there is no helper '{}' to record", name));
     }
-    recordings_.push_back({helper->second->declaration->children[1]});
+    recordings_.push_back({value});
   }
 }
 

@@ -1,0 +1,51 @@
+#pragma once
+
+// Between JavaScript's values and the library's. src/addon.d.ts describes their shapes.
+
+#include <napi.h>
+
+#include <cstddef>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "cellwise/js_kernel.hpp"
+
+namespace cellwise::node {
+
+/// What a handle holds until it is released or collected.
+using Held = std::variant<std::monostate, Device, AnyArray, AnyKernel>;
+
+Napi::Value make_handle(Napi::Env env, Held held);
+/// Throws unless `make_handle` made it.
+Held& held_by(Napi::Value handle);
+void release(Napi::Env env, Held& held);
+
+template <typename T>
+T get(Napi::Value handle) {
+  if (const T* value = std::get_if<T>(&held_by(handle))) return *value;
+  throw ArgumentError("this object has been deleted or destroyed");
+}
+
+/// Converts each item of an array.
+template <typename Convert>
+auto map_list(Napi::Value list, const Convert& convert) {
+  const auto items = list.As<Napi::Array>();
+  std::vector<decltype(convert(list))> converted;
+  converted.reserve(items.Length());
+  for (std::uint32_t i = 0; i < items.Length(); ++i) converted.push_back(convert(items.Get(i)));
+  return converted;
+}
+
+/// Valid until JavaScript next runs.
+std::span<std::byte> bytes_of(Napi::Value typed_array);
+
+Shape to_shape(Napi::Value extents);
+Element to_element(Napi::Value element);
+Argument to_argument(Napi::Value argument);
+JsSource to_source(Napi::Value source);
+
+/// `{ handle, shape, storage, components }`.
+Napi::Value describe(Napi::Env env, const AnyArray& array);
+
+}  // namespace cellwise::node

@@ -1,0 +1,336 @@
+// The names of gpu.js's types are kept, so that its TypeScript programs compile unchanged.
+
+export type GPUMode = 'gpu' | 'async' | 'cpu' | 'dev';
+export type GPUInternalMode = 'headlessgl' | 'webgl' | 'webgl2' | 'webgpu' | 'webasm';
+/** Such as `gles31`, `reference` or `webgpu:1`. */
+export type DeviceName = string & {};
+
+export type Precision = 'single' | 'unsigned';
+export type Tactic = 'speed' | 'balanced' | 'precision';
+/** What a read outside an array gives. */
+export type Boundary = 'zero' | 'clamp' | 'wrap' | 'flat';
+
+export type GPUTextureType =
+  'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
+export type GPUVariableType =
+  | 'Number'
+  | 'Float'
+  | 'Integer'
+  | 'Boolean'
+  | 'Array'
+  | `Array${'' | '1D' | '2D' | '3D'}(${2 | 3 | 4})`
+  | 'Input'
+  | 'ImageData'
+  | 'ImageBitmap'
+  | 'OffscreenCanvas'
+  | `HTML${'Image' | 'ImageArray' | 'Video' | 'Canvas'}`
+  | GPUTextureType;
+
+export type NumberArray =
+  Float32Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
+export type Rows<Row> = Row | Row[] | Row[][] | Row[][][];
+export type OutputType =
+  `${'Float32' | `${'Int' | 'Uint'}${8 | 16 | 32}`}Array` | (new (length: number) => NumberArray);
+
+/** Of ImageData's shape: RGBA bytes, with the top row first. */
+export interface Image {
+  width: number;
+  height: number;
+  data: ArrayLike<number>;
+}
+
+export interface Pixel {
+  r: number;
+  g: number;
+  b: number;
+  a: number;
+}
+
+export type ArrayVariable = Rows<ArrayLike<number>> | Input | Texture;
+export type KernelVariable = boolean | number | ArrayVariable | Image | Image[];
+export type ThreadKernelVariable =
+  boolean | number | Rows<ArrayLike<number>> | Pixel | Pixel[][] | Pixel[][][];
+export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel | void;
+export type TextureArrayOutput = Rows<number[]> | Rows<NumberArray>;
+export type KernelOutput = void | number | TextureArrayOutput | Texture;
+
+export interface IKernelXYZ {
+  x: number;
+  y?: number;
+  z?: number;
+}
+export type OutputDimensions = ArrayLike<number> | IKernelXYZ;
+
+export interface IConstants {
+  [name: string]: KernelVariable;
+}
+export interface IConstantsThis {
+  [name: string]: ThreadKernelVariable;
+}
+
+export interface IKernelFunctionThis<Constants = {}> {
+  thread: Required<IKernelXYZ>;
+  output: Required<IKernelXYZ>;
+  constants: Constants;
+  color(r: number, g: number, b: number, a?: number): void;
+}
+
+export type KernelFunction<Args extends any[] = any[], Constants = any> = (
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => ThreadFunctionResult;
+export type ThreadFunction<Args extends any[] = any[], Constants = any> = KernelFunction<
+  Args,
+  Constants
+>;
+export type GPUFunction<Args extends any[] = any[], Constants = any> =
+  ThreadFunction<Args, Constants> | IGPUFunction | string;
+
+export interface ITypesList {
+  [name: string]: GPUVariableType;
+}
+export type IGPUArgumentTypes = ITypesList;
+
+export interface IGPUFunctionSettings {
+  name?: string;
+  argumentTypes?: ITypesList | string[];
+  returnType?: GPUVariableType;
+}
+export interface IGPUFunction extends IGPUFunctionSettings {
+  source: string | ThreadFunction;
+}
+export interface IGPUNativeFunction extends IGPUFunctionSettings {
+  name: string;
+  /** GLSL, WGSL or JavaScript. */
+  source: string;
+  settings?: IGPUFunctionSettings;
+}
+export interface ISubKernel {
+  name: string;
+  source: string;
+  property: string | number;
+}
+export interface ISubKernelObject {
+  [property: string]: ThreadFunction;
+}
+export type ISubKernelArray = ThreadFunction[];
+
+export interface IGPUSettings {
+  mode?: GPUMode | GPUInternalMode | DeviceName | null;
+  canvas?: object;
+  context?: object;
+  functions?: GPUFunction[];
+  nativeFunctions?: IGPUNativeFunction[];
+}
+
+/** A kernel has a property and a chainable setter for each. */
+interface Settings {
+  output: OutputDimensions;
+  constants: object;
+  constantTypes: ITypesList;
+  argumentTypes: ITypesList | string[];
+  functions: GPUFunction[];
+  nativeFunctions: IGPUNativeFunction[];
+  injectedNative: string;
+  subKernels: ISubKernel[];
+  pipeline: boolean;
+  immutable: boolean;
+  graphical: boolean;
+  asyncMode: boolean;
+  randomSeed: number | null;
+  canvas: any;
+  context: any;
+  debug: boolean;
+  /** The typed array that results come in. Integers are truncated and wrapped. */
+  outputType: OutputType;
+  /** For every array, or for arguments and constants by name. */
+  boundary: Boundary | Record<string, Boundary>;
+  precision: Precision;
+  optimizeFloatMemory: boolean;
+  dynamicOutput: boolean;
+  dynamicArguments: boolean;
+  loopMaxIterations: number;
+  returnType: GPUVariableType;
+  tactic: Tactic;
+  strictIntegers: boolean;
+  useLegacyEncoder: boolean;
+  fixIntegerDivisionAccuracy: boolean;
+  warnVarUsage: boolean;
+  poolSize: number;
+}
+type Setters<Self> = {
+  [Name in keyof Settings as `set${Capitalize<Name>}`]: <Value extends Settings[Name]>(
+    value: Value,
+  ) => Self;
+};
+
+export interface IKernelSettings extends Partial<Settings> {}
+export interface IGPUKernelSettings extends IKernelSettings {}
+
+export interface IKernelJSON {
+  source: string;
+  settings: object;
+}
+export type IJSON = IKernelJSON;
+
+export interface IKernelRunShortcutBase<Result = KernelOutput>
+  extends Omit<Settings, 'output'>, Setters<IKernelRunShortcutBase<Result>> {
+  (...args: KernelVariable[]): Result;
+  output: number[];
+  readonly kernel: this;
+  readonly source: string;
+  readonly built: boolean;
+  /** The name of the device that the kernel runs on, or null in mode `dev`. */
+  readonly device: string | null;
+  run(...args: KernelVariable[]): Result;
+  exec(...args: KernelVariable[]): Promise<Awaited<Result>>;
+  build(...args: KernelVariable[]): void;
+  addFunction(source: GPUFunction, settings?: IGPUFunctionSettings): this;
+  addNativeFunction(name: string, source: string): this;
+  addSubKernel(subKernel: ISubKernel): this;
+  /** The highest y first, unless `flip` is set. A promise in the modes `webgpu` and `async`. */
+  getPixels(flip?: boolean): Uint8ClampedArray;
+  toJSON(): IKernelJSON;
+  /** The text of a function that takes `{ constants }` and gives the kernel, in plain JavaScript. */
+  toString(...args: KernelVariable[]): string;
+  destroy(): void;
+}
+export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
+
+export type IMappedKernelResult<SubKernels = ISubKernelObject> = {
+  result: KernelOutput;
+} & (SubKernels extends any[]
+  ? Record<number, KernelOutput>
+  : Record<keyof SubKernels, KernelOutput>);
+export interface IKernelMapRunShortcut<
+  SubKernels = ISubKernelObject,
+> extends IKernelRunShortcutBase<IMappedKernelResult<SubKernels>> {}
+
+export interface IPipelineSettings<Constants = any> {
+  constants?: Constants;
+  threads?: boolean;
+}
+export interface IPipelineRunShortcut<Constants = any> {
+  (...args: KernelVariable[]): Promise<any>;
+  readonly backend: string;
+  readonly executorKind: string;
+  readonly fallbackReason: string | null;
+  /** Null until the first call. */
+  readonly plan: object | null;
+  setConstants(constants: Constants): this;
+  destroy(): Promise<void>;
+}
+
+export class GPU {
+  static readonly isGPUSupported: boolean;
+  static readonly isKernelMapSupported: boolean;
+  static readonly isSinglePrecisionSupported: boolean;
+  static readonly isHeadlessGLSupported: boolean;
+  static readonly isWebGLSupported: boolean;
+  static readonly isWebGL2Supported: boolean;
+  static readonly isWebGPUSupported: boolean;
+  static readonly isWebAssemblySupported: boolean;
+  static readonly isCanvasSupported: boolean;
+  static readonly isOffscreenCanvasSupported: boolean;
+  static readonly isGPUHTMLImageArraySupported: boolean;
+  static isWebGPUAvailable(): Promise<boolean>;
+  static disableValidation(): void;
+  static enableValidation(): void;
+
+  constructor(settings?: IGPUSettings);
+
+  readonly mode: string;
+  /** The name of the device that the mode has chosen, or null in mode `dev`. */
+  readonly device: string | null;
+  canvas: any;
+  context: any;
+  functions: IGPUFunction[];
+  nativeFunctions: IGPUNativeFunction[];
+  kernels: IKernelRunShortcut[];
+
+  createKernel<Args extends any[] = any[], Constants = any>(
+    kernel: KernelFunction<Args, Constants> | string | IKernelJSON,
+    settings?: IGPUKernelSettings,
+  ): IKernelRunShortcut;
+  createKernelMap<
+    Args extends any[] = any[],
+    Constants = any,
+    SubKernels extends ISubKernelObject | ISubKernelArray = ISubKernelObject,
+  >(
+    subKernels: SubKernels,
+    root: KernelFunction<Args, Constants> | string,
+    settings?: IGPUKernelSettings,
+  ): IKernelMapRunShortcut<SubKernels>;
+  /** Kernels, and then the function that calls them. */
+  combineKernels(...kernels: Function[]): (...args: KernelVariable[]) => KernelOutput;
+  createPipeline<Constants = any>(
+    orchestration: (this: { constants: Constants }, ...handles: any[]) => unknown,
+    settings?: IPipelineSettings<Constants>,
+  ): IPipelineRunShortcut<Constants>;
+  addFunction<Args extends any[] = any[], Constants = any>(
+    source: GPUFunction<Args, Constants>,
+    settings?: IGPUFunctionSettings,
+  ): this;
+  setFunctions(functions: GPUFunction[]): this;
+  addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
+  setNativeFunctions(functions: IGPUNativeFunction[]): this;
+  injectNative(source: string): this;
+  destroy(): Promise<void>;
+}
+
+export class Texture {
+  private constructor();
+  readonly type: GPUTextureType;
+  /** The extents, with x first. */
+  readonly output: number[];
+  /** The same, always three. */
+  readonly dimensions: Int32Array;
+  readonly isDeleted: boolean;
+  /** A promise in mode `webgpu`. */
+  toArray(): TextureArrayOutput;
+  clone(): Texture;
+  clear(): void;
+  delete(): void;
+}
+
+export class Input {
+  constructor(value: ArrayLike<number>, size: OutputDimensions);
+  value: ArrayLike<number>;
+  size: Int32Array;
+  toArray(): TextureArrayOutput;
+}
+
+interface KernelClass {
+  readonly prototype: IKernelRunShortcut;
+  readonly mode: string;
+  readonly isSupported: boolean;
+  readonly features: Readonly<Record<string, boolean | number>>;
+  [Symbol.hasInstance](value: unknown): boolean;
+}
+export type Kernel = IKernelRunShortcut;
+export const Kernel: Pick<KernelClass, 'prototype' | typeof Symbol.hasInstance>;
+export const GLKernel: Omit<KernelClass, 'isSupported'>;
+export const CPUKernel: KernelClass;
+export const HeadlessGLKernel: KernelClass;
+export const WebGLKernel: KernelClass;
+export const WebGL2Kernel: KernelClass;
+export const WebGPUKernel: KernelClass;
+export const WebAssemblyKernel: KernelClass;
+
+/** A flat array with a size. x varies fastest. */
+export function input(value: ArrayLike<number>, size: OutputDimensions): Input;
+/** A copy of a function under another name. */
+export function alias<F extends Function>(name: string, fn: F): F;
+/** Reads a PNG or JPEG file. */
+export function loadImage(path: string): Image & { data: Uint8ClampedArray };
+
+export const utils: {
+  /** The name that a minifier has left to `f`, from `() => f`. */
+  getMinifySafeName(reference: () => unknown): string;
+  getFunctionNameFromString(source: string): string | null;
+  isFunction(value: unknown): value is Function;
+  isArray(value: unknown): value is ArrayLike<unknown>;
+  getDimensions(value: ArrayVariable, pad?: boolean): Int32Array;
+  flattenTo(array: Rows<ArrayLike<number>>, target: NumberArray): void;
+  splitArray<Row extends NumberArray>(array: Row, length: number): Row[];
+};

@@ -1,0 +1,21 @@
+import api from './index.js';
+
+export const {
+  GPU,
+  Input,
+  Texture,
+  Kernel,
+  CPUKernel,
+  GLKernel,
+  HeadlessGLKernel,
+  WebGLKernel,
+  WebGL2Kernel,
+  WebGPUKernel,
+  WebAssemblyKernel,
+  alias,
+  input,
+  loadImage,
+  utils,
+} = api;
+
+export default api;

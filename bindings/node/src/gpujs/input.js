@@ -1,0 +1,63 @@
+'use strict';
+
+const { flatten, nest } = require('./arrays');
+
+/**
+ * Checks 1 to 3 extents, given as an array or as `{ x, y, z }`, and gives them with x first.
+ * @param {any} size
+ * @param {string} label
+ * @returns {number[]}
+ */
+function toExtents(size, label) {
+  const extents =
+    typeof size?.length === 'number'
+      ? Array.from(size)
+      : [size?.x, size?.y, size?.z].slice(0, size?.z ? 3 : size?.y ? 2 : 1);
+  const isValid = extents.every((extent) => Number.isInteger(extent) && extent >= 1);
+  if (!isValid || extents.length < 1 || extents.length > 3) {
+    throw new Error(`${label} must be 1 to 3 whole numbers of at least 1, not [${extents}]`);
+  }
+  return extents;
+}
+
+/** A flat array with a size. x varies fastest. */
+class Input {
+  /**
+   * @param {any} value
+   * @param {unknown} size
+   */
+  constructor(value, size) {
+    const extents = toExtents(size, "an input's size");
+    const count = extents.reduce((product, extent) => product * extent);
+    if (value?.length !== count) {
+      throw new Error(
+        `Input size ${value?.length} does not match ${extents.join(' * ')} = ${count}`,
+      );
+    }
+    this.value = value;
+    this.size = Int32Array.from(extents);
+  }
+
+  /**
+   * @internal
+   * @param {string} label
+   * @param {(bytes: number) => ArrayBuffer} [allocate]
+   */
+  toHost(label, allocate) {
+    return { ...flatten(this.value, label, allocate), shape: [...this.size].reverse() };
+  }
+
+  toArray() {
+    return nest(this.toHost('the input'));
+  }
+}
+
+/**
+ * @param {unknown} value
+ * @param {unknown} size
+ */
+function input(value, size) {
+  return new Input(value, size);
+}
+
+module.exports = { Input, input, toExtents };

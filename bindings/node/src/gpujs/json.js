@@ -1,0 +1,87 @@
+'use strict';
+
+// `kernel.toJSON()`: the text and the settings, in a form that survives JSON.stringify.
+
+/** @import { Settings } from './settings' */
+
+const { fromImages, nest } = require('./arrays');
+const { Input } = require('./input');
+const { Texture } = require('./texture');
+
+/** The typed arrays that keep their type, since it decides how a kernel computes with them. */
+const INTEGER_ARRAYS = [
+  Int32Array,
+  Uint32Array,
+  Int16Array,
+  Uint16Array,
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+];
+
+/**
+ * @param {any} value A constant.
+ * @returns {unknown}
+ */
+function encode(value) {
+  if (typeof value === 'number') {
+    return Number.isFinite(value) && !Object.is(value, -0)
+      ? value
+      : { number: value === 0 ? '-0' : `${value}` };
+  }
+  if (value instanceof Texture) return encode(nest(value.toHost()));
+  if (value instanceof Input) return { input: encode(value.value), size: [...value.size] };
+  if (typeof value !== 'object' || value === null) return value;
+  if (!Array.isArray(value) && fromImages(value, 'a constant')) {
+    return { width: value.width, height: value.height, data: Array.from(value.data) };
+  }
+  const items = Array.from(value, encode);
+  const integers = INTEGER_ARRAYS.find((Type) => value instanceof Type);
+  return integers ? { integers: integers.name, items } : items;
+}
+
+/**
+ * @param {any} value
+ * @returns {unknown}
+ */
+function decode(value) {
+  if (Array.isArray(value)) return value.map(decode);
+  if (value?.number) return Number(value.number);
+  if (value?.input) return new Input(decode(value.input), value.size);
+  const Type = INTEGER_ARRAYS.find(({ name }) => name === value?.integers);
+  return Type ? Type.from(value.items) : value;
+}
+
+/**
+ * @param {Record<string, unknown> | null | undefined} constants
+ * @param {(value: unknown) => unknown} convert
+ */
+function mapConstants(constants, convert) {
+  return (
+    constants &&
+    Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, convert(value)]))
+  );
+}
+
+/**
+ * @param {string} source
+ * @param {Settings} settings
+ */
+function toJson(source, settings) {
+  const constants = mapConstants(settings.constants, encode);
+  const portable = { ...settings, constants, canvas: undefined, context: undefined };
+  return JSON.parse(JSON.stringify({ source, settings: portable }));
+}
+
+/** @param {any} json */
+function fromJson(json) {
+  if (typeof json?.source !== 'string') {
+    throw new TypeError(
+      "a kernel must be a function, its text, or what a Cellwise kernel's toJSON gave",
+    );
+  }
+  const constants = mapConstants(json.settings?.constants, decode);
+  return { source: json.source, settings: { ...json.settings, constants } };
+}
+
+module.exports = { fromJson, toJson };

@@ -1,0 +1,392 @@
+'use strict';
+
+/** @import { Argument, DeviceArray } from './engine' */
+/** @import { Mode } from './modes' */
+/** @import { Settings } from './settings' */
+/** @import { Traits } from './texture' */
+
+const { Build } = require('./build');
+const { Callable } = require('./callable');
+const { emulate } = require('./dev');
+const { sourceOf, toHelperWith } = require('./functions');
+const { toJson } = require('./json');
+const { Results, label } = require('./results');
+const { COMPILED_IN, SETTING_NAMES, defaultSettings, readSettings } = require('./settings');
+const { exportKernel } = require('./standalone');
+const { Texture } = require('./texture');
+const { Uploads } = require('./uploads');
+
+/**
+ * What a kernel needs of the GPU object that made it.
+ * @typedef {object} Owner
+ * @property {Mode} mode
+ * @property {() => Pick<Settings, 'functions'>} latest Helpers, with those added since.
+ * @property {(member: unknown) => void} forget
+ *
+ * @typedef {(kernel: Kernel, args: unknown[], proceed: () => unknown) => unknown} Interceptor
+ */
+
+/** @type {Interceptor | null} */
+let interceptor = null;
+
+/**
+ * Hands every kernel call that `body` makes to `handler`.
+ * @template T
+ * @param {Interceptor} handler
+ * @param {() => T} body
+ */
+function intercept(handler, body) {
+  const outer = interceptor;
+  interceptor = handler;
+  try {
+    return body();
+  } finally {
+    interceptor = outer;
+  }
+}
+
+/**
+ * The 32 bits that stand for a seed. Seeds between 0 and 1 are common, and must differ.
+ * @param {number} seed
+ */
+function seedWord(seed) {
+  const [low, high] = new Uint32Array(Float64Array.of(seed).buffer);
+  return (high ^ Math.imul(low, 0x9e3779b1)) >>> 0;
+}
+
+class Kernel extends Callable {
+  #function;
+  #owner;
+  #settings = defaultSettings();
+  #results = new Results();
+  /** @type {Build | null} */
+  #build = null;
+  /** @type {ArrayBuffer[]} */
+  #scratch = [];
+  #seededCalls = 0n;
+  /**
+   * Settles when every asynchronous call so far has.
+   * @type {Promise<unknown>}
+   */
+  #queue = Promise.resolve();
+  #isDestroyed = false;
+
+  /**
+   * @param {Function | string} source
+   * @param {Record<string, unknown>} settings
+   * @param {Owner} owner
+   */
+  constructor(source, settings, owner) {
+    super();
+    this.source = sourceOf(source, 'a kernel');
+    this.#function = typeof source === 'function' ? source : this.source;
+    this.#owner = owner;
+    this.#configure(settings);
+  }
+
+  static {
+    for (const name of SETTING_NAMES) {
+      /** @type {(this: Kernel, value: unknown) => Kernel} */
+      const set = function (value) {
+        return this.#configure({ [name]: value });
+      };
+      /** @type {(this: Kernel) => unknown} */
+      const get = function () {
+        return this.#settings[/** @type {keyof Settings} */ (name)];
+      };
+      const setter = `set${name[0].toUpperCase()}${name.slice(1)}`;
+      Object.defineProperty(this.prototype, name, { get, set, configurable: true });
+      Object.defineProperty(this.prototype, setter, {
+        value: set,
+        configurable: true,
+        writable: true,
+      });
+    }
+  }
+
+  /** gpu.js keeps the callable and the kernel apart. */
+  get kernel() {
+    return this;
+  }
+
+  get built() {
+    return this.#build !== null;
+  }
+
+  /** The name of the device that the kernel runs on. */
+  get device() {
+    return (this.#build ?? this.#owner.mode).device?.name ?? null;
+  }
+
+  /**
+   * @param {unknown} source
+   * @param {object} [settings]
+   */
+  addFunction(source, settings) {
+    const helper = toHelperWith(source, settings);
+    return this.#configure({ functions: [...this.#settings.functions, helper] });
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} source
+   */
+  addNativeFunction(name, source) {
+    return this.#configure({
+      nativeFunctions: [...this.#settings.nativeFunctions, { name, source }],
+    });
+  }
+
+  /** @param {unknown} subKernel `{ name, source, property }` */
+  addSubKernel(subKernel) {
+    return this.#configure({ subKernels: [...(this.#settings.subKernels ?? []), subKernel] });
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @returns {any}
+   */
+  run(...args) {
+    const proceed = () =>
+      this.isAsync ? this.#callAsync(args) : this.#deliver(this.#compute(args));
+    return interceptor ? interceptor(this, args, proceed) : proceed();
+  }
+
+  /** @param {unknown[]} args */
+  async exec(...args) {
+    return this.run(...args);
+  }
+
+  /**
+   * Compiles ahead of the first call, by making one.
+   * @param {unknown[]} args
+   */
+  build(...args) {
+    if (!this.#owner.mode.device) return;
+    if (args.length < this.#currentBuild().program.parameters.length) return;
+    const seededCalls = this.#seededCalls;
+    for (const texture of this.#launch(args)) texture.delete();
+    this.#seededCalls = seededCalls;
+  }
+
+  getPixels(flip = false) {
+    const read = () => this.#results.pixels(Boolean(flip));
+    return this.#owner.mode.isAsync ? this.#enqueue(Promise.resolve(), read) : read();
+  }
+
+  toJSON() {
+    return toJson(this.source, this.#allSettings());
+  }
+
+  /** @param {unknown[]} args */
+  toString(...args) {
+    const { randomSeed } = this.#settings;
+    const kernel = {
+      text: this.source,
+      settings: this.#allSettings(),
+      mode: this.#owner.mode,
+      seed: randomSeed === null ? null : seedWord(randomSeed),
+      shapeFor: (/** @type {Argument[]} */ converted) => this.#shapeFor(converted),
+    };
+    return exportKernel(kernel, args);
+  }
+
+  destroy() {
+    this.#isDestroyed = true;
+    this.#discardBuild();
+    this.#results.release();
+    this.#scratch = [];
+    this.#owner.forget(this);
+  }
+
+  /** @internal */
+  get isAsync() {
+    return this.#settings.asyncMode || this.#owner.mode.isAsync;
+  }
+
+  /**
+   * @internal
+   * @param {Owner} owner
+   */
+  checkForPipeline(owner) {
+    if (owner !== this.#owner)
+      throw new Error('a pipeline can only call kernels of its own GPU instance');
+    if (this.#settings.graphical) throw new Error('a pipeline cannot call graphical kernels');
+    if (this.#settings.subKernels) throw new Error('a pipeline cannot call kernel maps');
+  }
+
+  /**
+   * A call whose results stay on the device, whatever the settings say.
+   * @internal
+   * @param {unknown[]} args
+   * @param {Texture[]} made Gains the new textures.
+   */
+  callResident(args, made) {
+    if (this.#settings.graphical) return this.#deliver(this.#launch(args));
+    const textures = this.#launch(args);
+    made.push(...textures);
+    return label(textures, this.#settings);
+  }
+
+  /**
+   * Takes the arguments at once, and computes off the main thread.
+   * @internal
+   * @param {unknown[]} values
+   * @param {Uploads} uploads
+   * @param {Traits} [traits]
+   */
+  async launchAsync(values, uploads, traits) {
+    const build = this.#currentBuild();
+    const args = build.arguments(values, this.#settings, uploads);
+    const arrays = await build.program.runAsync(args, this.#shapeFor(args), this.#nextSeed());
+    return this.#toTextures(build, arrays, traits);
+  }
+
+  /**
+   * @internal
+   * @param {unknown[]} args
+   */
+  emulate(args) {
+    this.#checkCall(args);
+    return emulate(this.#function, args, this.#allSettings());
+  }
+
+  /** @param {Record<string, unknown>} given */
+  #configure(given) {
+    const changes = readSettings(given);
+    Object.assign(this.#settings, changes);
+    if ('randomSeed' in changes) this.#seededCalls = 0n;
+    if (COMPILED_IN.some((name) => name in changes)) this.#discardBuild();
+    return this;
+  }
+
+  /** @returns {Settings} */
+  #allSettings() {
+    const functions = [
+      ...new Set([...this.#owner.latest().functions, ...this.#settings.functions]),
+    ];
+    return { ...this.#settings, functions };
+  }
+
+  #discardBuild() {
+    this.#build?.program.release();
+    this.#build = null;
+  }
+
+  #currentBuild() {
+    this.#checkCall([]);
+    if (!this.#build?.hasConstantsOf(this.#settings)) this.#discardBuild();
+    if (!this.#build) {
+      this.#build = new Build(this.source, this.#allSettings(), this.#owner.mode);
+      if (this.#settings.debug) console.log(`Kernel on ${this.device}:\n${this.source}`);
+    }
+    return this.#build;
+  }
+
+  /** @param {unknown[]} args */
+  #checkCall(args) {
+    const { graphical, output } = this.#settings;
+    if (this.#isDestroyed) throw new Error('the kernel has been destroyed');
+    if (graphical && output && output.length !== 2) {
+      throw new Error('Output must have 2 dimensions on graphical mode');
+    }
+    if (this.#overwrites && args.some((value) => this.#results.willOverwrite(value))) {
+      throw new Error(
+        "a kernel cannot read the result that it is about to overwrite: set 'immutable', or pass a clone",
+      );
+    }
+  }
+
+  get #overwrites() {
+    return this.#settings.pipeline && !this.#settings.immutable && !this.isAsync;
+  }
+
+  /** @param {Argument[]} args */
+  #shapeFor(args) {
+    if (this.#settings.output) return [...this.#settings.output].reverse();
+    const shapes = args.flatMap((each) =>
+      typeof each === 'object' && 'array' in each ? [each.array.shape] : [],
+    );
+    if (shapes.length === 1) return shapes[0];
+    throw new Error('the kernel needs an output size: call setOutput, or pass exactly one array');
+  }
+
+  /** Each call draws other numbers, and the same seed gives the same sequence of calls. */
+  #nextSeed() {
+    const { randomSeed } = this.#settings;
+    if (randomSeed === null) return undefined;
+    return (this.#seededCalls++ << 32n) | BigInt(seedWord(randomSeed));
+  }
+
+  /**
+   * @param {Build} build
+   * @param {DeviceArray[]} arrays
+   * @param {Traits} [traits]
+   */
+  #toTextures({ device }, arrays, traits) {
+    const { precision, optimizeFloatMemory } = this.#settings;
+    const single = optimizeFloatMemory ? 'MemoryOptimizedNumberTexture' : 'ArrayTexture(1)';
+    const scalarType = precision === 'unsigned' ? 'NumberTexture' : single;
+    const isAsync = this.#owner.mode.name === 'webgpu';
+    return arrays.map((array) => new Texture(device, array, { scalarType, isAsync, ...traits }));
+  }
+
+  /** @param {unknown[]} values */
+  #launch(values) {
+    this.#checkCall(values);
+    const build = this.#currentBuild();
+    const uploads = new Uploads(this.#scratch);
+    try {
+      const args = build.arguments(values, this.#settings, uploads);
+      return this.#toTextures(
+        build,
+        build.program.run(args, this.#shapeFor(args), this.#nextSeed()),
+      );
+    } finally {
+      uploads.release();
+    }
+  }
+
+  /** @param {unknown[]} args */
+  #compute(args) {
+    return this.#owner.mode.device ? this.#launch(args) : [this.emulate(args)];
+  }
+
+  /** @param {import('./results').Output[]} outputs */
+  #deliver(outputs, settings = this.#settings) {
+    const asTextures = settings.pipeline && this.#owner.mode.hasTextures;
+    return this.#results.deliver(outputs, settings, asTextures, this.#overwrites);
+  }
+
+  /** @param {unknown[]} args */
+  async #callAsync(args) {
+    if (!this.#owner.mode.device) return this.#deliver([this.emulate(args)]);
+    const settings = { ...this.#settings };
+    const uploads = new Uploads();
+    const computed = this.launchAsync(args, uploads).then(async (textures) => {
+      const [first] = textures;
+      if (!settings.pipeline || !this.#owner.mode.hasTextures)
+        await first.device.wait(first.contents());
+      return textures;
+    });
+    uploads.release();
+    return this.#enqueue(computed, (textures) => this.#deliver(textures, settings));
+  }
+
+  /**
+   * Calls end in the order that they were made, so the last one's picture is the one that stays.
+   * @template T, U
+   * @param {Promise<T>} work
+   * @param {(value: T) => U} finish
+   */
+  #enqueue(work, finish) {
+    const done = Promise.allSettled([this.#queue, work]).then(async () => finish(await work));
+    this.#queue = done.then(
+      () => {},
+      () => {},
+    );
+    return done;
+  }
+}
+
+module.exports = { Kernel, intercept };

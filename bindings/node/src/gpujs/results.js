@@ -1,0 +1,115 @@
+'use strict';
+
+/** @import { HostArray } from './engine' */
+/** @import { Settings } from './settings' */
+
+const { nest, toPixels } = require('./arrays');
+const { present, readPixels } = require('./pixels');
+const { Texture } = require('./texture');
+
+/** @typedef {Texture | HostArray} Output */
+
+/** @param {Output} output */
+function shapeOf(output) {
+  return output instanceof Texture ? [...output.output].reverse() : output.shape;
+}
+
+/** @param {Output} output */
+function take(output) {
+  if (!(output instanceof Texture)) return output;
+  try {
+    return output.toHost();
+  } finally {
+    output.delete();
+  }
+}
+
+/**
+ * A kernel map's object, or else the only result.
+ * @param {unknown[]} results
+ * @param {Settings} settings
+ */
+function label([result, ...recorded], { subKernels }) {
+  if (!subKernels) return result;
+  return {
+    result,
+    ...Object.fromEntries(subKernels.map(({ property }, i) => [property, recorded[i]])),
+  };
+}
+
+/** Turns a kernel's outputs into what its call gives, and keeps what the next call overwrites. */
+class Results {
+  /** @type {{ layout: string, result: any, host?: HostArray }[]} */
+  #reused = [];
+  /** @type {Output | undefined} */
+  #picture;
+
+  /** @param {unknown} value */
+  willOverwrite(value) {
+    return this.#reused.some(({ result }) => result === value);
+  }
+
+  /**
+   * @param {Output[]} outputs These are consumed.
+   * @param {Settings} settings
+   * @param {boolean} asTextures
+   * @param {boolean} reuse Whether to overwrite the last call's results.
+   */
+  deliver(outputs, settings, asTextures, reuse) {
+    if (settings.graphical) {
+      const [picture] = outputs;
+      if (this.#picture instanceof Texture) this.#picture.delete();
+      this.#picture = picture;
+      present(settings.canvas, shapeOf(picture), () => this.pixels(false));
+      if (!asTextures || !(picture instanceof Texture)) return undefined;
+      outputs[0] = picture.clone();
+    }
+    if (!reuse) this.#reused = [];
+    const results = outputs.map((output, i) => {
+      if (asTextures && output instanceof Texture)
+        return reuse ? this.#reuseTexture(output, i) : output;
+      return reuse ? this.#reuseArray(take(output), i) : nest(take(output));
+    });
+    return label(results, settings);
+  }
+
+  /** @param {boolean} flip */
+  pixels(flip) {
+    const picture = this.#picture;
+    if (!picture) throw new Error('there are no pixels until a graphical kernel has been called');
+    return picture instanceof Texture ? readPixels(picture, flip) : toPixels(picture, flip);
+  }
+
+  /** The user's textures stay valid, and are collected when the user lets go of them. */
+  release() {
+    if (this.#picture instanceof Texture) this.#picture.delete();
+    this.#picture = undefined;
+    this.#reused = [];
+  }
+
+  /**
+   * @param {Texture} texture
+   * @param {number} i
+   */
+  #reuseTexture(texture, i) {
+    const layout = `${texture.device.name} ${texture.output} ${texture.type}`;
+    const last = this.#reused[i];
+    if (last?.layout === layout && !last.result.isDeleted) last.result.replace(texture.contents());
+    else this.#reused[i] = { layout, result: texture };
+    return this.#reused[i].result;
+  }
+
+  /**
+   * @param {HostArray} host
+   * @param {number} i
+   */
+  #reuseArray(host, i) {
+    const layout = `${host.shape} ${host.storage} ${host.components}`;
+    const last = this.#reused[i];
+    if (last?.layout === layout && last.host?.data.length) last.host.data.set(host.data);
+    else this.#reused[i] = { layout, result: nest(host), host };
+    return this.#reused[i].result;
+  }
+}
+
+module.exports = { Results, label, take };

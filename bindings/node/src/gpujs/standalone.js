@@ -1,0 +1,178 @@
+'use strict';
+
+// `kernel.toString()`: the compiler's JavaScript, inside gpu.js's calling convention.
+
+/** @import { Argument, Device, HostArray } from './engine' */
+/** @import { Mode } from './modes' */
+/** @import { Settings } from './settings' */
+
+const { flatten, fromImages, nest, toPixels } = require('./arrays');
+const { Build } = require('./build');
+const { download, zeros } = require('./storage');
+const { Uploads } = require('./uploads');
+
+/**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {number} rank 0 for a number, a boolean or a vector.
+ * @property {number} components
+ *
+ * @typedef {object} Facts
+ * @property {Parameter[]} parameters The arguments, and then the constants that are not compiled in.
+ * @property {number} argumentCount
+ * @property {number[]} output
+ * @property {(string | number)[] | null} properties A kernel map's.
+ * @property {boolean} graphical
+ * @property {boolean} asTextures
+ * @property {number | null} seed
+ */
+
+/**
+ * Goes into the text, so it refers to nothing outside itself.
+ * @param {(size: number[], args: unknown[], seed: number[]) => HostArray[]} compute
+ * @param {Facts} facts
+ * @param {unknown[]} defaults The constants' values when the text was made.
+ * @param {Pick<typeof import('./arrays'), 'flatten' | 'fromImages' | 'nest' | 'toPixels'>} arrays
+ * @param {{ constants?: Record<string, unknown> }} [settings]
+ */
+function instantiate(compute, facts, defaults, arrays, settings) {
+  /** @type {(value: any, parameter: Parameter) => unknown} */
+  const convert = (value, { name, rank, components }) => {
+    const label = `'${name}'`;
+    if (rank === 0) {
+      const numbers = typeof value === 'object' ? [...arrays.flatten(value, label).data] : [value];
+      if (
+        numbers.length === components &&
+        numbers.every((n) => n === !!n || typeof n === 'number')
+      ) {
+        return numbers.map(Number);
+      }
+      throw new TypeError(`${label} must be ${components} number${components > 1 ? 's' : ''}`);
+    }
+    const plain = value?.toHost ? arrays.nest(value.toHost(label)) : (value?.toArray?.() ?? value);
+    const host = arrays.fromImages(plain, label) ?? arrays.flatten(plain, label);
+    const extents = host.components > 1 ? [...host.shape, host.components] : host.shape;
+    if (extents.length !== rank + Number(components > 1) || (extents[rank] ?? 1) !== components) {
+      throw new Error(`${label} has other levels than the value that the kernel was exported with`);
+    }
+    return host;
+  };
+  const constants = facts.parameters.slice(facts.argumentCount).map((parameter, i) => {
+    const given = settings?.constants?.[parameter.name];
+    return given === undefined || parameter.rank === 0 ? defaults[i] : convert(given, parameter);
+  });
+  const shape = [...facts.output].reverse();
+  let calls = 0;
+  /** @type {HostArray} */
+  let picture;
+
+  /** @param {unknown[]} values */
+  const kernel = (...values) => {
+    if (values.length !== facts.argumentCount) {
+      throw new Error(`the kernel takes ${facts.argumentCount} arguments, not ${values.length}`);
+    }
+    const args = values.map((value, i) => convert(value, facts.parameters[i]));
+    const seed = [facts.seed ?? Math.random() * 2 ** 32, calls++];
+    const outputs = compute(facts.output, [...args, ...constants], seed).map((host) => ({
+      ...host,
+      shape,
+    }));
+    if (facts.graphical) {
+      [picture] = outputs;
+      return undefined;
+    }
+    const [result, ...recorded] = outputs.map((host) =>
+      facts.asTextures ? { toArray: () => arrays.nest(host), delete() {} } : arrays.nest(host),
+    );
+    if (!facts.properties) return result;
+    return { result, ...Object.fromEntries(facts.properties.map((key, i) => [key, recorded[i]])) };
+  };
+  return Object.assign(kernel, { getPixels: (flip = false) => arrays.toPixels(picture, flip) });
+}
+
+/**
+ * Of the same form, but in floats, so that the text serves whatever numbers come later.
+ * @param {Device} device
+ * @param {Argument} argument
+ * @returns {Argument}
+ */
+function generalize(device, argument) {
+  if (typeof argument !== 'object') return typeof argument === 'number' ? 0.5 : argument;
+  if (Array.isArray(argument)) return argument.map(() => 0.5);
+  const { shape, components } = argument.array;
+  const array = device.upload(zeros({ shape: shape.map(() => 1), storage: 'float32', components }));
+  return { ...argument, array };
+}
+
+/**
+ * @param {string} name
+ * @param {Argument} argument
+ * @returns {Parameter}
+ */
+function parameterOf(name, argument) {
+  if (typeof argument !== 'object') return { name, rank: 0, components: 1 };
+  if (Array.isArray(argument)) return { name, rank: 0, components: argument.length };
+  return { name, rank: argument.array.shape.length, components: argument.array.components };
+}
+
+/**
+ * @param {object} kernel
+ * @param {string} kernel.text
+ * @param {Settings} kernel.settings
+ * @param {Mode} kernel.mode
+ * @param {number | null} kernel.seed
+ * @param {(args: Argument[]) => number[]} kernel.shapeFor
+ * @param {unknown[]} values
+ */
+function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
+  /** @type {Parameter[]} */
+  const constants = [];
+  /** @type {string[]} */
+  const defaults = [];
+  /** @type {(numbers: Iterable<number>) => string} */
+  const list = (numbers) => `[${Array.from(numbers, (n) => (Object.is(n, -0) ? '-0' : n))}]`;
+  const build = new Build(text, settings, mode, (name, argument, home) => {
+    if (typeof argument !== 'object') return argument;
+    constants.push(parameterOf(name, argument));
+    if (Array.isArray(argument)) {
+      defaults.push(list(argument));
+    } else {
+      const { data, shape } = download(home, argument.array);
+      defaults.push(`{ data: ${list(data)}, shape: ${list(shape)} }`);
+    }
+    return generalize(home, argument);
+  });
+
+  const uploads = new Uploads();
+  try {
+    const args = build.arguments(values, settings, uploads);
+    const compute = build.program.print(args.map((argument) => generalize(build.device, argument)));
+    /** @type {Facts} */
+    const facts = {
+      parameters: [
+        ...args.map((each, i) => parameterOf(build.program.parameters[i], each)),
+        ...constants,
+      ],
+      argumentCount: args.length,
+      output: [...shapeFor(args)].reverse(),
+      properties: settings.subKernels?.map(({ property }) => property) ?? null,
+      graphical: settings.graphical,
+      asTextures: settings.pipeline && mode.hasTextures,
+      seed,
+    };
+    const arrays = Object.entries({ flatten, fromImages, nest, toPixels }).map(
+      ([key, fn]) => `${key}: ${fn}`,
+    );
+    return `function (settings) {
+const compute = ${compute.trimEnd()};
+const facts = ${JSON.stringify(facts).replaceAll('<', '\\u003c')};
+const arrays = {\n${arrays.join(',\n')}\n};
+return (${instantiate})(compute, facts, [${defaults.join(', ')}], arrays, settings);
+}`;
+  } finally {
+    uploads.release();
+    build.program.release();
+  }
+}
+
+module.exports = { exportKernel };

@@ -1,0 +1,47 @@
+'use strict';
+
+/** @import { Device, DeviceArray, Element, HostArray, Storage } from './engine' */
+
+const TYPED_ARRAYS = {
+  float32: Float32Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+};
+
+/**
+ * @param {Function | string} type A typed array's constructor, or its name.
+ * @returns {Storage}
+ */
+function storageOf(type) {
+  const name = typeof type === 'function' ? type.name : type;
+  const entries = Object.entries(TYPED_ARRAYS);
+  const found = entries.find(([, Type]) => Type.name === name);
+  if (found) return /** @type {Storage} */ (found[0]);
+  throw new Error(
+    `outputType cannot be ${name}: use ${entries.map(([, Type]) => Type.name).join(', ')}`,
+  );
+}
+
+/**
+ * @param {Element & { shape: number[] }} like
+ * @returns {HostArray}
+ */
+function zeros({ shape, storage, components }) {
+  const count = shape.reduce((product, extent) => product * extent, components);
+  return { data: new TYPED_ARRAYS[storage](count), shape, storage, components };
+}
+
+/**
+ * @param {Device} device
+ * @param {DeviceArray} array
+ */
+function download(device, array, destination = zeros(array)) {
+  device.read(array, destination.data);
+  return destination;
+}
+
+module.exports = { download, storageOf, zeros };

@@ -1,0 +1,90 @@
+'use strict';
+
+/** @import { Boundary, Device, DeviceArray } from './engine' */
+
+const { nest } = require('./arrays');
+const { download, zeros } = require('./storage');
+
+/**
+ * @typedef {object} Traits
+ * @property {string} [scalarType] What `type` says where a cell is one number.
+ * @property {boolean} [isAsync] Whether `toArray` gives a promise.
+ * @property {Boundary} [boundary]
+ */
+
+/** A kernel's result, left on its device. */
+class Texture {
+  /** @type {DeviceArray | null} */
+  #array;
+  #traits;
+
+  /**
+   * @param {Device} device
+   * @param {DeviceArray} array The texture releases it.
+   * @param {Traits} [traits]
+   */
+  constructor(device, array, traits = {}) {
+    const { scalarType = 'ArrayTexture(1)', boundary = 'flat' } = traits;
+    this.#array = array;
+    this.#traits = traits;
+    this.device = device;
+    this.boundary = boundary;
+    this.output = [...array.shape].reverse();
+    this.dimensions = Int32Array.from([...this.output, 1, 1].slice(0, 3));
+    this.type = array.components > 1 ? `ArrayTexture(${array.components})` : scalarType;
+  }
+
+  get isDeleted() {
+    return this.#array === null;
+  }
+
+  /** @internal */
+  contents(label = 'the texture') {
+    if (!this.#array) throw new Error(`${label} has been deleted`);
+    return this.#array;
+  }
+
+  /**
+   * @internal
+   * @param {DeviceArray} array Of the same shape.
+   */
+  replace(array) {
+    this.delete();
+    this.#array = array;
+  }
+
+  /** @internal */
+  toHost() {
+    return download(this.device, this.contents());
+  }
+
+  /** @internal */
+  async toHostAsync() {
+    const kept = this.clone();
+    try {
+      await this.device.wait(kept.contents());
+      return kept.toHost();
+    } finally {
+      kept.delete();
+    }
+  }
+
+  toArray() {
+    return this.#traits.isAsync ? this.toHostAsync().then(nest) : nest(this.toHost());
+  }
+
+  clone() {
+    return new Texture(this.device, this.device.share(this.contents()), this.#traits);
+  }
+
+  clear() {
+    this.replace(this.device.upload(zeros(this.contents())));
+  }
+
+  delete() {
+    if (this.#array) this.device.release(this.#array);
+    this.#array = null;
+  }
+}
+
+module.exports = { Texture };

@@ -1,0 +1,139 @@
+'use strict';
+
+// From the values that gpu.js accepts to the engine's arguments.
+
+/** @import { Argument, Boundary, Device, DeviceArray, HostArray } from './engine' */
+
+const { flatten, fromImages, nest } = require('./arrays');
+const { Input } = require('./input');
+const { Texture } = require('./texture');
+
+/**
+ * @typedef {object} Slot An argument or a constant.
+ * @property {string} label For messages.
+ * @property {string} [type] As declared.
+ * @property {Boundary} [boundary]
+ */
+
+/**
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+function isList(value) {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
+}
+
+/**
+ * Programs often declare the wrong type, so a declaration only says that the innermost rows are
+ * vectors, and the value says the rest.
+ * @param {HostArray} host
+ * @param {string} type
+ */
+function holdsVectors({ shape }, type) {
+  const innermost = shape[shape.length - 1];
+  return /^Array(\dD|Texture)?\([2-4]\)$/.test(type) && innermost >= 2 && innermost <= 4;
+}
+
+/** The arrays that one or more calls need on a device, kept until `release`. */
+class Uploads {
+  /** @type {[Device, DeviceArray][]} */
+  #arrays = [];
+  /** @type {Map<unknown, { device: Device, key: string, argument: Argument }[]>} */
+  #converted = new Map();
+  #scratch;
+  #scratchInUse = 0;
+
+  /**
+   * @param {ArrayBuffer[]} [scratch] Memory to flatten rows into, which later calls use again. With
+   *   it arrays are borrowed, not copied, so `release` must come before the user's code runs.
+   */
+  constructor(scratch) {
+    this.#scratch = scratch;
+  }
+
+  /**
+   * @param {Device} device
+   * @param {unknown} value
+   * @param {Slot} slot
+   * @returns {Argument}
+   */
+  argument(device, value, slot) {
+    if (typeof value === 'number' || typeof value === 'boolean') return value;
+    if (value instanceof Texture && value.device === device) {
+      return { array: value.contents(slot.label), boundary: slot.boundary ?? value.boundary };
+    }
+    const key = `${slot.type} ${slot.boundary}`;
+    const earlier = this.#converted.get(value) ?? [];
+    const found = earlier.find((each) => each.device === device && each.key === key);
+    if (found) return found.argument;
+    const argument = this.#convert(device, value, slot);
+    this.#converted.set(value, [...earlier, { device, key, argument }]);
+    return argument;
+  }
+
+  release() {
+    for (const [device, array] of this.#arrays.splice(0)) device.release(array);
+    this.#converted.clear();
+  }
+
+  /**
+   * @param {Device} device
+   * @param {unknown} value
+   * @param {Slot} slot
+   * @returns {Argument}
+   */
+  #convert(device, value, { label, type = '', boundary }) {
+    /** @type {(host: HostArray, usual: Boundary) => Argument} */
+    const send = (host, usual) => {
+      const array = this.#scratch ? device.borrow(host) : device.upload(host);
+      this.#arrays.push([device, array]);
+      return { array, boundary: boundary ?? usual };
+    };
+    if (value instanceof Texture) {
+      value.contents(label);
+      return send(value.toHost(), value.boundary);
+    }
+    if (value instanceof Input) return send(value.toHost(label, this.#allocate), 'flat');
+    const images = fromImages(value, label);
+    if (images) return send(images, 'zero');
+    if (!isList(value)) {
+      const kind = value === null || value === undefined ? value : `of type ${typeof value}`;
+      throw new TypeError(
+        `${label} is ${kind}: use a number, a boolean, an array, an input, a texture or an image`,
+      );
+    }
+    const host = flatten(value, label, this.#allocate);
+    if (!holdsVectors(host, type)) return send(host, 'zero');
+    if (host.shape.length === 1) return Array.from(host.data);
+    const shape = host.shape.slice(0, -1);
+    return send({ ...host, shape, components: host.shape[shape.length] }, 'zero');
+  }
+
+  /** @param {number} bytes */
+  #allocate = (bytes) => {
+    if (!this.#scratch) return new ArrayBuffer(bytes);
+    const next = this.#scratchInUse++;
+    if (!(this.#scratch[next]?.byteLength >= bytes)) this.#scratch[next] = new ArrayBuffer(bytes);
+    return this.#scratch[next];
+  };
+}
+
+/**
+ * A copy that later changes to `value` do not reach.
+ * @param {any} value
+ * @param {string} label
+ * @returns {unknown}
+ */
+function snapshot(value, label) {
+  if (value instanceof Texture) return value.clone();
+  if (value instanceof Input) return new Input(value.value.slice(), value.size);
+  if (value?.data?.slice) {
+    return { width: value.width, height: value.height, data: value.data.slice() };
+  }
+  if (!isList(value)) return value;
+  if (value[0]?.data) return value.map((/** @type {unknown} */ image) => snapshot(image, label));
+  const host = flatten(value, label);
+  return nest({ ...host, data: host.data.slice() });
+}
+
+module.exports = { Uploads, snapshot };

@@ -1,0 +1,83 @@
+'use strict';
+
+// The engine that runs on the addon.
+
+/** @import { Device, Engine, Program } from './gpujs/engine' */
+
+const path = require('node:path');
+
+/** @type {import('./addon').Addon} */
+const addon = require(path.join(__dirname, '..', 'cellwise.node'));
+
+/**
+ * @param {unknown} kernel
+ * @returns {Program}
+ */
+function programOf(kernel) {
+  return {
+    parameters: addon.parameters(kernel),
+    run: (args, shape, seed) => addon.run(kernel, args, shape, seed),
+    runAsync: (args, shape, seed) => addon.runAsync(kernel, args, shape, seed),
+    print: (args) => addon.print(kernel, args),
+    release: () => addon.release(kernel),
+  };
+}
+
+/**
+ * @param {{ handle: unknown, name: string, model: string }} opened
+ * @returns {Device}
+ */
+function deviceOf({ handle, name, model }) {
+  return {
+    name,
+    model,
+    upload: (host) => addon.upload(handle, host.data, host.shape, host),
+    borrow: (host) => addon.borrow(handle, host.data, host.shape, host),
+    share: (array) => addon.share(array.handle),
+    release: (array) => addon.release(array.handle),
+    read: (array, destination) => addon.read(array.handle, destination),
+    wait: (array) => addon.wait(array.handle),
+    compile: (source) => programOf(addon.compile(handle, source)),
+  };
+}
+
+/**
+ * Opening a driver is slow, so devices stay open.
+ * @type {Map<string, Device>}
+ */
+const devices = new Map();
+
+/** @type {Engine} */
+const engine = {
+  isBrowser: false,
+  open(name) {
+    let device = devices.get(name);
+    if (!device) {
+      const opened = addon.open(name);
+      device = devices.get(opened.name) ?? deviceOf(opened);
+      devices.set(name, device).set(opened.name, device);
+    }
+    return device;
+  },
+};
+
+/**
+ * Reads a PNG or JPEG file as an object of ImageData's shape.
+ * @param {string} file
+ */
+function loadImage(file) {
+  const image = addon.load(addon.open('reference').handle, file);
+  try {
+    if (image.components !== 4) throw new Error(`${file} is not a PNG or JPEG image`);
+    const [height, width] = image.shape;
+    const channels = new Float32Array(width * height * 4);
+    addon.read(image.handle, channels);
+    const data = new Uint8ClampedArray(channels.length);
+    for (let i = 0; i < data.length; i++) data[i] = channels[i] * 255;
+    return { width, height, data };
+  } finally {
+    addon.release(image.handle);
+  }
+}
+
+module.exports = { engine, loadImage };
