@@ -46,3 +46,11 @@ target_link_libraries(cellwise-overheads PRIVATE cellwise::cellwise tools_suppor
 add_executable(cellwise-packing packing.cpp)
 cellwise_configure(cellwise-packing)
 target_link_libraries(cellwise-packing PRIVATE cellwise::cellwise tools_support)
+
+add_library(standard_peer OBJECT peers/standard.cpp)
+cellwise_configure(standard_peer)
+# Clang warns about the inside of libstdc++ 12's stable_sort.
+target_compile_options(standard_peer PRIVATE -O3 -march=native -Wno-deprecated-declarations)
+add_executable(cellwise-algorithms algorithms.cpp)
+cellwise_configure(cellwise-algorithms)
+target_link_libraries(cellwise-algorithms PRIVATE cellwise::cellwise standard_peer tools_support)

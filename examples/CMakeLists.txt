@@ -1,12 +1,18 @@
 # Each example checks its own result, so each is a test too.
-foreach(example demo heat orbits routes)
+foreach(example demo equalize heat jacobi kmeans marcher orbits routes)
   add_executable(${example} ${example}.cpp)
   cellwise_configure(${example})
   target_link_libraries(${example} PRIVATE cellwise::io)
 endforeach()
 
 add_test(NAME example-demo COMMAND demo ${CMAKE_CURRENT_SOURCE_DIR}/spheres.jpg demo.png)
-add_test(NAME example-heat COMMAND heat heat.png)
+foreach(example equalize kmeans)
+  add_test(NAME example-${example}
+           COMMAND ${example} ${CMAKE_CURRENT_SOURCE_DIR}/spheres.jpg ${example}.png)
+endforeach()
+foreach(example heat jacobi marcher)
+  add_test(NAME example-${example} COMMAND ${example} ${example}.png)
+endforeach()
 add_test(NAME example-orbits COMMAND orbits)
 add_test(NAME example-routes COMMAND routes)
 

@@ -8,8 +8,8 @@ target_link_libraries(cellwise PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 # The interpreter and constant folding must round every operation.
 target_compile_options(cellwise PRIVATE -ffp-contract=off)
 
-cellwise_add_folders(cellwise ir frontend passes codegen runtime backends/host backends/reference
-                     backends/gpu)
+cellwise_add_folders(cellwise ir frontend passes codegen runtime algorithms backends/host
+                     backends/reference backends/gpu)
 include(runtime/runtime.cmake)
 
 if(CELLWISE_CPU)

@@ -42,6 +42,9 @@ class Dialect {
   /// An element as the first argument of an atomic function.
   virtual std::string atomic_place(const std::string& element) const = 0;
   virtual std::string atomic_load(const std::string& element) const = 0;
+  /// An expression that stores `value` if `place` holds `expected`, and says whether it did.
+  virtual std::string atomic_replace(const std::string& place, const std::string& expected,
+                                     const std::string& value) const = 0;
   virtual std::string_view barrier() const = 0;
 
   virtual std::string value(const std::string& name, ir::Type type,

@@ -48,8 +48,12 @@ class Glsl : public Dialect {
 
   std::string atomic_place(const std::string& element) const override { return element; }
   std::string atomic_load(const std::string& element) const override { return element; }
-  // In a compute shader this orders shared memory too, so no memoryBarrierShared() goes with it.
-  std::string_view barrier() const override { return "barrier();"; }
+  std::string atomic_replace(const std::string& place, const std::string& expected,
+                             const std::string& value) const override {
+    return fmt::format("atomicCompSwap({0}, {1}, {2}) == {1}", place, expected, value);
+  }
+  // barrier() should order shared memory by itself, but Mesa moves a load past it to its only use.
+  std::string_view barrier() const override { return "memoryBarrierShared(); barrier();"; }
 
   std::string value(const std::string& name, ir::Type of,
                     const std::string& expression) const override {

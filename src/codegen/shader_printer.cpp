@@ -234,6 +234,19 @@ class ShaderPrinter {
     }
   }
 
+  /// Shaders have atomics only on integers, so the word holds a float's bits, and the sum is tried
+  /// until nobody has changed them meanwhile.
+  void add_float(const Inst& inst) {
+    const std::string seen = fmt::format("v{}", named_++);
+    const std::string sum = fmt::format(
+        "{} + {}", expressions_.operation(Op::Bitcast, ir::Scalar::Int, {seen}), operand(inst, 1));
+    const std::string bits = expressions_.operation(Op::Bitcast, ir::Scalar::Float, {sum});
+    line("while (true) {");
+    line("  " + dialect_.value(seen, ir::kInt, dialect_.atomic_load(place(inst))));
+    line(fmt::format("  if ({}) {{ break; }}", dialect_.atomic_replace(place(inst), seen, bits)));
+    line("}");
+  }
+
   /// Whoever raises the record's flag fills in the rest of it.
   void fault(const Inst& inst) {
     const auto exchange = [&](int word, const std::string& value) {
@@ -267,6 +280,7 @@ class ShaderPrinter {
       case Op::SetAt:
       case Op::Store: return assignment(inst);
       case Op::Atomic:
+        if (program_[inst.operands[1]].type == ir::kFloat) return add_float(inst);
         return line(fmt::format("{}({}, {});", atomic_function(static_cast<Op>(inst.aux)),
                                 dialect_.atomic_place(place(inst)), operand(inst, 1)));
       case Op::Barrier: return line(dialect_.barrier());

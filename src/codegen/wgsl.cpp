@@ -43,6 +43,10 @@ class Wgsl final : public Dialect {
   std::string atomic_load(const std::string& element) const override {
     return "atomicLoad(&" + element + ")";
   }
+  std::string atomic_replace(const std::string& place, const std::string& expected,
+                             const std::string& value) const override {
+    return fmt::format("atomicCompareExchangeWeak(&{}, {}, {}).exchanged", place, expected, value);
+  }
   std::string_view barrier() const override { return "workgroupBarrier();"; }
 
   std::string value(const std::string& name, ir::Type /*type*/,

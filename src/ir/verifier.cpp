@@ -117,7 +117,11 @@ class Verifier {
     const Buffer& buffer = function_.buffers[inst.id];
     const bool load = inst.op == Op::Load;
     require(load || buffer.role != Buffer::Role::Input, "inputs are read-only");
-    if (inst.op == Op::Atomic) return signature(inst, kVoid, {kInt, kInt});
+    if (inst.op == Op::Atomic) {
+      const bool adds_floats = static_cast<Op>(inst.aux) == Op::Add && inst.operands.size() == 2 &&
+                               operand(inst, 1) == kFloat;
+      return signature(inst, kVoid, {kInt, adds_floats ? kFloat : kInt});
+    }
 
     const std::size_t required = load ? 1 : 2;
     require(inst.operands.size() >= required, "wrong number of operands");

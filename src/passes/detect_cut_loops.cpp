@@ -22,6 +22,8 @@ std::int64_t most_rounds(const Function& program, const Block& block) {
     if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverRounds;
     // Where nothing has expanded it, this is a loop.
     if (inst.op == Op::Rem && inst.type == kFloat) return kDriverRounds;
+    // A sum of floats is tried until it holds.
+    if (inst.op == Op::Atomic && program[inst.operands[1]].type == kFloat) return kDriverRounds;
     std::int64_t rounds = most_rounds(program, inst.body) + most_rounds(program, inst.otherwise);
     if (inst.op == Op::For) {
       const Inst& count = program[inst.operands[0]];

@@ -63,6 +63,14 @@ class Lowering {
     return lowered;
   }
 
+  /// A program that was written with its schedule lacks only the target's arithmetic.
+  Lowered finish(const Function& program) {
+    step("an algorithm", program);
+    step("expand_math", expand_math(code_, target_));
+    if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
+    return {.program = std::move(code_)};
+  }
+
  private:
   bool is_cpu() const { return target_.kind == Target::Kind::Cpu; }
 
@@ -197,7 +205,8 @@ Lowered lower(const Function& cell, const Assumptions& assumed, const Target& ta
   if (target.kind == Target::Kind::Interpreter) {
     return {.program = cell, .explanation = "The interpreter computes one cell at a time.\n"};
   }
-  return Lowering(assumed, target).run(cell, schedule);
+  Lowering lowering(assumed, target);
+  return cell.scheduled ? lowering.finish(cell) : lowering.run(cell, schedule);
 }
 
 }  // namespace cellwise::passes

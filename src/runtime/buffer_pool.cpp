@@ -15,6 +15,7 @@ BufferPool::BufferPool(backends::Backend& backend) : backend_(backend) {
 BufferPool::Allocation BufferPool::take(std::size_t bytes) {
   bytes = (bytes + 15) / 16 * 16;
   if (Allocation idle = take_idle(bytes); idle.buffer) return idle;
+  ++allocations_;
   try {
     return {backend_.allocate(bytes), bytes};
   } catch (const DeviceError&) {

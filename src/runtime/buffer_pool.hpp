@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -15,7 +16,7 @@ class BufferPool {
  public:
   static constexpr std::size_t kMaxIdleBuffers = 64;
   /// The newest buffer is kept even if it is larger.
-  static constexpr std::size_t kMaxIdleBytes = std::size_t{1} << 30;
+  static constexpr std::size_t kMaxIdleBytes = std::size_t{2} << 30;
 
   struct Allocation {
     std::unique_ptr<backends::Buffer> buffer;
@@ -26,6 +27,8 @@ class BufferPool {
 
   Allocation take(std::size_t bytes);
   void give_back(Allocation allocation) noexcept;
+  /// How often no idle buffer would do.
+  std::size_t allocations() const { return allocations_; }
 
  private:
   Allocation take_idle(std::size_t bytes);
@@ -36,6 +39,7 @@ class BufferPool {
   /// Oldest first.
   std::vector<Allocation> idle_;
   std::size_t idle_bytes_ = 0;
+  std::atomic<std::size_t> allocations_ = 0;
 };
 
 }  // namespace cellwise::runtime

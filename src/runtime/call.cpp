@@ -9,6 +9,7 @@
 
 #include "runtime/access.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/pipeline/recording.hpp"
 #include "runtime/variants.hpp"
 
 namespace cellwise::runtime {
@@ -136,7 +137,9 @@ void Call::write_grid() {
 }
 
 void Call::write_argument(const Argument& argument, const ArgumentType& type) {
-  inputs_.push_back(is_array(argument) ? &Access::buffer(argument.array()) : nullptr);
+  // While a pipeline is recorded, nothing is launched and an array may have no buffer.
+  const bool has_buffer = is_array(argument) && Recorder::active() == nullptr;
+  inputs_.push_back(has_buffer ? &Access::buffer(argument.array()) : nullptr);
   for (const std::int64_t extent : argument.array().shape()) {
     uniforms_.push_back(static_cast<std::int32_t>(extent));
   }
@@ -150,6 +153,7 @@ void Call::write_argument(const Argument& argument, const ArgumentType& type) {
 void Call::run(std::span<AnyArray> results) const {
   AnyArray* target = kernel_.target_;
   if (target != nullptr) check_target();
+  if (Recorder* recorder = Recorder::active()) return record(*recorder, results);
   // A target that is also an input is shared, since its Argument holds it.
   if (target != nullptr && (is_partial() || !Access::is_shared(*target))) {
     Access::writable_buffer(*target);
@@ -160,6 +164,28 @@ void Call::run(std::span<AnyArray> results) const {
   }
   launch(results);
   if (target != nullptr) *target = results[0];
+}
+
+void Call::record(Recorder& recorder, std::span<AnyArray> results) const {
+  const Device device = Access::device(device_);
+  AnyKernel kernel = kernel_.over(grid_).on(device);
+  kernel.target_ = nullptr;
+  kernel.region_.reset();
+  Step step{.name = program_.name()};
+  std::vector<Argument> operands(arguments_.begin(), arguments_.end());
+  if (kernel_.region_) {
+    operands.emplace_back(*kernel_.target_);
+    step.action = [kernel, region = *kernel_.region_](std::span<const Argument> arguments) {
+      AnyArray target = arguments.back().array();
+      return kernel.into(target, region).call(arguments.first(arguments.size() - 1));
+    };
+  } else {
+    step.kernel = kernel;
+  }
+  std::vector<Layout> layouts;
+  for (const Element output : variants_->outputs()) layouts.push_back({grid_, output});
+  std::ranges::move(recorder.add(std::move(step), operands, device, layouts), results.begin());
+  if (kernel_.target_ != nullptr) *kernel_.target_ = results[0];
 }
 
 AnyArray Call::make_result(Element element) const {

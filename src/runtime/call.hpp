@@ -12,6 +12,7 @@
 namespace cellwise::runtime {
 
 class Faults;
+class Recorder;
 
 /// One call of a kernel, checked and turned into what a launch needs.
 class Call {
@@ -19,11 +20,16 @@ class Call {
   Call(const AnyKernel& kernel, std::span<const Argument> arguments);
 
   DeviceState& device() const { return *device_; }
+  const std::shared_ptr<DeviceState>& shared_device() const { return device_; }
+  const Shape& grid() const { return grid_; }
+  std::span<const Argument> bound_arguments() const { return program_.bound_arguments(); }
   const ir::Uniforms& uniforms() const { return uniforms_; }
   Variants& variants() const { return *variants_; }
 
   /// Queues the launch. `results` has one entry for each output.
   void run(std::span<AnyArray> results) const;
+  /// The same into arrays that nobody shares, for a program whose outputs are not its grid.
+  void launch(std::span<AnyArray> results) const;
 
  private:
   void find_device();
@@ -36,7 +42,7 @@ class Call {
   void check_target() const;
   /// Whether some cells of the target keep their contents.
   bool is_partial() const;
-  void launch(std::span<AnyArray> results) const;
+  void record(Recorder& recorder, std::span<AnyArray> results) const;
   [[noreturn]] void refuse(const std::string& reason) const;
 
   const AnyKernel& kernel_;

@@ -56,6 +56,7 @@ class PooledBuffer {
     if (!is_borrowed()) device_->pool().give_back(std::move(allocation_));
   }
 
+  bool is_placeholder() const { return !allocation_.buffer; }
   bool is_borrowed() const { return allocation_.bytes == 0; }
   const std::shared_ptr<DeviceState>& device() const { return device_; }
   backends::Backend& backend() const { return device_->backend(); }

@@ -13,6 +13,8 @@ namespace slot = ir::slot;
 constexpr std::int64_t kSmall = 1 << 15;
 constexpr std::int64_t kLarge = 1 << 30;
 
+constexpr int kLastStep = 5;
+
 bool is_begin(int index) { return index >= slot::kBegin && index < slot::kEnd; }
 
 /// Whether the slot says only that there is no region, or that the grid lacks an axis.
@@ -24,7 +26,9 @@ bool is_idle(int index, Interval seen) {
 }  // namespace
 
 Generalizer::Generalizer(const ir::Declarations& function)
-    : extent_slots_{slot::kSize, slot::kSize + 1, slot::kSize + 2} {
+    : extent_slots_{slot::kSize, slot::kSize + 1, slot::kSize + 2},
+      // A program that comes with its schedule has nothing to gain from knowing its sizes.
+      steps_(function.scheduled ? kLastStep : 0) {
   for (int index = 0; index < slot::count(function); ++index) {
     if (slot::is_whole(function, index)) whole_slots_.push_back(index);
   }
@@ -41,7 +45,7 @@ Ranges Generalizer::next(const ir::Uniforms& uniforms) {
   Ranges ranges = around(seen_);
   if (step <= 2) return ranges;
   for (const int index : whole_slots_) {
-    if (step >= 5) {
+    if (step >= kLastStep) {
       ranges[index] = domain(index);
     } else if (!is_idle(index, seen_[index])) {
       ranges[index] = bucket(index, seen_[index], step == 3 ? kSmall : kLarge);

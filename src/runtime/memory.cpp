@@ -24,6 +24,15 @@ std::size_t within_limit(const DeviceState& device, std::size_t bytes) {
 Memory::Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes)
     : PooledBuffer(device, within_limit(*device, bytes)), bytes_(bytes) {}
 
+backends::Buffer& Memory::buffer() const {
+  if (is_placeholder()) {
+    throw ArgumentError(
+        "an array inside a pipeline's function has no contents: return it and read the pipeline's "
+        "result, or test it with cw::repeat_until");
+  }
+  return PooledBuffer::buffer();
+}
+
 std::size_t checked_bytes(const Shape& shape, Element element, std::string_view what) {
   constexpr std::int64_t kMaxNumbers = std::numeric_limits<std::int32_t>::max();
   const auto refuse = [&](std::string_view reason) {

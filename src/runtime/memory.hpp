@@ -21,6 +21,13 @@ class Memory : public PooledBuffer {
          std::size_t bytes)
       : PooledBuffer(device, std::move(borrowed)), bytes_(bytes) {}
 
+  /// Stands for an array while a pipeline is recorded, and has no buffer.
+  struct Placeholder {};
+  Memory(Placeholder, const std::shared_ptr<DeviceState>& device, std::size_t bytes)
+      : PooledBuffer(device, nullptr), bytes_(bytes) {}
+
+  /// Throws an ArgumentError for a placeholder.
+  backends::Buffer& buffer() const;
   std::size_t bytes() const { return bytes_; }
 
   Faults faults;

@@ -73,7 +73,7 @@ std::shared_ptr<const Variant> Variants::choose(const backends::Launch& launch,
     history.last.assign(launch.uniforms.begin(), launch.uniforms.end());
     include(history.seen, history.last);
   }
-  if (!history.specialized) {
+  if (!history.specialized && !cell_.scheduled) {
     history.work += estimate_work(launch.uniforms);
     if (++history.calls >= kCallsToSpecialize * (specializations_ + 1) &&
         history.work >= kWorkToSpecialize) {

@@ -33,6 +33,11 @@ int32_t load(Storage storage, const std::byte* array, int64_t index) {
   }
 }
 
+/// On a little-endian host, the first bytes are the truncated value.
+void store(Storage storage, std::byte* array, int64_t index, int32_t word) {
+  std::memcpy(array + index * size_of(storage), &word, size_of(storage));
+}
+
 class Interpreter {
  public:
   Interpreter(const Function& function, std::span<const int32_t> uniforms,
@@ -106,6 +111,11 @@ class Interpreter {
         }
         break;
       case Op::Yield: yield(inst); break;
+      case Op::Store: {
+        const Buffer& buffer = function_.buffers[inst.id];
+        store(buffer.storage, outputs_[buffer.index], operand(inst, 0), operand(inst, 1));
+        break;
+      }
       default: values_[value] = compute(inst);
     }
     return {};
@@ -115,7 +125,14 @@ class Interpreter {
     switch (inst.op) {
       case Op::Constant: return inst.id;
       case Op::Uniform: return uniforms_[inst.id];
-      case Op::Cell: return cell_[inst.id];
+      case Op::Cell:
+      case Op::GroupId: return cell_[inst.id];
+      case Op::Load: {
+        const Buffer& buffer = function_.buffers[inst.id];
+        const bool is_input = buffer.role == Buffer::Role::Input;
+        return load(buffer.storage, is_input ? inputs_[buffer.index] : outputs_[buffer.index],
+                    operand(inst, 0));
+      }
       case Op::Get: return variables_[offsets_[inst.id]];
       case Op::GetAt: {
         const int32_t* element = local_element(inst);
@@ -185,12 +202,9 @@ class Interpreter {
     int next = 0;
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
       const Element element = function_.outputs[output];
-      const std::size_t bytes = size_of(element.storage);
       for (int component = 0; component < element.components; ++component) {
-        // On a little-endian host, the first bytes are the truncated value.
-        const int32_t word = operand(inst, next++);
-        std::memcpy(outputs_[output] + (position * element.components + component) * bytes, &word,
-                    bytes);
+        store(element.storage, outputs_[output], position * element.components + component,
+              operand(inst, next++));
       }
     }
   }

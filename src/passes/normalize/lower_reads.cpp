@@ -16,10 +16,7 @@ Expr wrap(Expr index, Expr extent) {
   return select(index.apply(Op::ULt, extent), index, select(negative, extent - 1 - folded, folded));
 }
 
-struct Place {
-  Expr position;
-  Expr inside;
-};
+}  // namespace
 
 Place locate(Rewriter& to, const Inst& read, const Parameter& array) {
   Place place{to.expr(to.integer(0)), to.expr(to.boolean(true))};
@@ -37,13 +34,12 @@ Place locate(Rewriter& to, const Inst& read, const Parameter& array) {
       case Boundary::Wrap: index = wrap(index, extent); break;
       case Boundary::Flat: break;
     }
+    place.indices.push_back(index);
     place.position = place.position * extent + index;
   }
   if (array.boundary == Boundary::Flat) place.inside = place.position.apply(Op::ULt, length);
   return place;
 }
-
-}  // namespace
 
 Function lower_reads(const Function& function) {
   std::map<int, int> buffers;
@@ -52,8 +48,9 @@ Function lower_reads(const Function& function) {
     const Parameter& array = function.parameters[inst.id];
     const auto [entry, is_new] = buffers.try_emplace(inst.id);
     if (is_new) entry->second = to.buffer({.index = inst.id, .storage = array.element.storage});
-    const auto [position, inside] = locate(to, inst, array);
-    return to.load(entry->second, position * array.element.components + inst.aux, inside);
+    const Place place = locate(to, inst, array);
+    return to.load(entry->second, place.position * array.element.components + inst.aux,
+                   place.inside);
   });
 }
 

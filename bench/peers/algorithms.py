@@ -1,0 +1,48 @@
+"""PyTorch's times for cellwise-algorithms: a name and milliseconds on each line.
+
+Usage: algorithms.py COUNT BINS
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+try:
+    import torch
+except ImportError as error:
+    sys.exit(f"{error}. Put a python3 that has PyTorch first on PATH.")
+
+QUEUE = 20
+
+
+def milliseconds(call: Callable[[], object]) -> float:
+    """The time of one call in a queue, as the benchmark takes it."""
+    times = []
+    for _ in range(8):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(QUEUE):
+            call()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) * 1000 / QUEUE)
+    return statistics.median(times[3:])
+
+
+def main() -> None:
+    count, bins = map(int, sys.argv[1:])
+    values = torch.rand(count, device="cuda")
+    calls: dict[str, Callable[[], object]] = {
+        "sort": lambda: torch.sort(values, stable=True),
+        "sum": values.sum,
+        "argmin": values.argmin,
+        "scan": lambda: values.cumsum(0),
+        "histogram": lambda: torch.histc(values, bins, 0, 1),
+        "compact": lambda: values[values > 0.5],
+    }
+    for name, call in calls.items():
+        print(name, milliseconds(call))
+
+
+if __name__ == "__main__":
+    main()

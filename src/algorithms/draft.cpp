@@ -1,0 +1,114 @@
+#include "algorithms/draft.hpp"
+
+#include <utility>
+
+namespace cellwise::algorithms {
+
+using namespace ir;
+
+int Draft::take_array(Element element, int rank) {
+  const auto index = static_cast<int>(function().parameters.size());
+  function().parameters.push_back({"#" + std::to_string(index + 1), element, rank});
+  return index;
+}
+
+Expr Draft::take_number(Storage storage) { return expr(scalar(take_array({storage}, 0))); }
+
+Exprs Draft::read_element(int parameter, const std::vector<Value>& indices) {
+  Exprs element;
+  for (int i = 0; i < function().parameters[parameter].element.components; ++i) {
+    element.push_back(expr(read(parameter, indices, i)));
+  }
+  return element;
+}
+
+Function Draft::finish(std::vector<Element> outputs, const Exprs& components) {
+  function().outputs = std::move(outputs);
+  yield({components.begin(), components.end()});
+  return release();
+}
+
+GroupDraft::GroupDraft(std::string name, bool threaded) : Draft(std::move(name)) {
+  function().scheduled = true;
+  function().group.threads[0] = threaded ? kThreads : 1;
+}
+
+int GroupDraft::input(Storage storage, int width) {
+  return buffer({Buffer::Role::Input, take_array({storage}), storage, width});
+}
+
+int GroupDraft::output(Storage storage, int width) {
+  const auto index = static_cast<int>(function().outputs.size());
+  function().outputs.push_back({storage});
+  return buffer({Buffer::Role::Output, index, storage, width});
+}
+
+int GroupDraft::shared(int length, Storage storage) {
+  return buffer({.role = Buffer::Role::Shared, .storage = storage, .length = length});
+}
+
+Exprs GroupDraft::load_run(int input, Expr first) {
+  if (function().buffers[input].width == 1) return {at(input, first)};
+  const Expr quad = at(input, min(first, length(input) - 1) >> 2);
+  Exprs values;
+  for (int lane = 0; lane < kQuad; ++lane) {
+    values.push_back(expr(append(
+        {.op = Op::Extract, .type = quad.type().with_lanes(1), .operands = {quad}, .id = lane})));
+  }
+  return values;
+}
+
+// Buffers are padded to whole quads.
+void GroupDraft::store_run(int output, Expr first, const Exprs& values) {
+  if (values.size() == 1) return store(output, first, values[0]);
+  store(output, first >> 2,
+        append({.op = Op::Pack,
+                .type = values[0].type().with_lanes(kQuad),
+                .operands = {values.begin(), values.end()}}));
+}
+
+void GroupDraft::atomic_add(int buffer, Value address, Value value) {
+  append({.op = Op::Atomic,
+          .operands = {address, value},
+          .id = buffer,
+          .aux = static_cast<int>(Op::Add)});
+}
+
+int GroupDraft::shared_for_scan(int each, Storage storage) {
+  return shared(each * kThreads * 33 / 32, storage);
+}
+
+void GroupDraft::scan_shared(int buffer, int each, Expr start) {
+  const Storage storage = function().buffers[buffer].storage;
+  barrier();
+  const Expr first = spread(thread() * each);
+  Exprs before{zero(storage)};
+  for (int i = 0; i < each; ++i) before.push_back(before.back() + at(buffer, first + i));
+  const Expr earlier = sum_of_earlier_threads(before.back(), storage) + start;
+  for (int i = 0; i < each; ++i) store(buffer, first + i, earlier + before[i]);
+  barrier();
+}
+
+// Each round multiplies by four the threads that a sum covers. Two buffers take turns, so that a
+// round needs one barrier.
+Expr GroupDraft::sum_of_earlier_threads(Expr value, Storage storage) {
+  int now = shared(kThreads, storage);
+  int next = shared(kThreads, storage);
+  const auto publish = [&](Expr number) {
+    std::swap(now, next);
+    store(now, thread(), number);
+    barrier();
+  };
+  const auto behind = [&](int distance) {
+    return select(thread() >= distance, at(now, (thread() - distance) & (kThreads - 1)), 0);
+  };
+  publish(value);
+  Expr sum = behind(1) + behind(2) + (behind(3) + behind(4));
+  for (int covered = 4; covered < kThreads; covered *= 4) {
+    publish(sum);
+    for (int i = 1; i < 4 && i * covered < kThreads; ++i) sum = sum + behind(i * covered);
+  }
+  return sum;
+}
+
+}  // namespace cellwise::algorithms

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "algorithms/draft.hpp"
+#include "cellwise/kernel.hpp"
+
+namespace cellwise::algorithms {
+
+/// A user's kernel that takes elements where it would take numbers, and is written into an
+/// algorithm's own code.
+class ElementFunction {
+ public:
+  /// Throws an ArgumentError unless the kernel takes `arity` of the array's elements, depends on
+  /// nothing else, and has one output.
+  ElementFunction(std::string_view algorithm, const AnyKernel& kernel, const AnyArray& array,
+                  int arity);
+
+  Element result() const { return cell_.outputs[0]; }
+  MathMode math() const { return cell_.math; }
+  /// Equal for equal code.
+  const std::string& key() const { return key_; }
+  /// Takes the components of all the arguments, in order.
+  Exprs operator()(Draft& draft, const Exprs& components) const;
+
+ private:
+  ir::Function cell_;
+  std::string key_;
+};
+
+}  // namespace cellwise::algorithms

@@ -1,0 +1,133 @@
+#include "algorithms/launch.hpp"
+
+#include "runtime/access.hpp"
+#include "runtime/call.hpp"
+#include "runtime/memory.hpp"
+
+namespace cellwise::algorithms {
+namespace {
+
+using ir::Op;
+using runtime::Access;
+using runtime::describe;
+
+AnyArray zeros(const Device& device, const Layout& layout) {
+  const AnyKernel clear = built_kernel("clear", [] {
+    Draft draft("clear");
+    return draft.finish({{Storage::Int32}}, {draft.whole(0)});
+  });
+  const std::size_t words = runtime::checked_bytes(layout.shape, layout.element, "the result") / 4;
+  return viewed(clear.on(device).over(words).call({})[0], layout.shape, layout.element);
+}
+
+}  // namespace
+
+const ir::Target& target_of(const AnyArray& array) {
+  return Access::memory(array)->device()->target();
+}
+
+bool is_threaded(const AnyArray& array, std::string_view algorithm) {
+  using Kind = ir::Target::Kind;
+  const Kind kind = target_of(array).kind;
+  if (kind != Kind::ComputeShader && kind != Kind::Cpu && kind != Kind::Interpreter) {
+    throw DeviceError(fmt::format(
+        "device '{}' cannot run {}, since a fragment shader writes only its own cell; use the "
+        "device 'gles31', 'webgpu' or 'cpu'",
+        array.device().name(), algorithm));
+  }
+  return kind == Kind::ComputeShader;
+}
+
+void refuse(std::string_view algorithm, std::string_view takes, const AnyArray& given) {
+  throw ArgumentError(fmt::format("{} takes {}, not {} of {}", algorithm, takes,
+                                  to_string(given.shape()), describe(given.element())));
+}
+
+void require_numbers(std::string_view algorithm, const AnyArray& array) {
+  if (array.element().components != 1) refuse(algorithm, "single numbers", array);
+}
+
+void require_alike(std::string_view algorithm, const AnyArray& first, const AnyArray& second) {
+  if (first.device() != second.device()) {
+    throw ArgumentError(fmt::format("{} takes arrays on one device, not on '{}' and '{}'",
+                                    algorithm, first.device().name(), second.device().name()));
+  }
+  if (first.shape() != second.shape()) {
+    throw ArgumentError(fmt::format("{} takes arrays of one shape, not {} and {}", algorithm,
+                                    to_string(first.shape()), to_string(second.shape())));
+  }
+}
+
+Arrays run_groups(const AnyKernel& program, int groups, const std::vector<Argument>& arguments,
+                  const std::vector<Layout>& results, Start start) {
+  const Device device = arguments[0].array().device();
+  const auto action = [=, kernel = program.over(groups)](std::span<const Argument> given) {
+    Arrays arrays;
+    for (const Layout& layout : results) {
+      arrays.push_back(start == Start::Zeros
+                           ? zeros(device, layout)
+                           : Access::allocate(device, layout.shape, layout.element));
+    }
+    runtime::Call(kernel, given).launch(arrays);
+    return arrays;
+  };
+  runtime::Recorder* const recorder = runtime::Recorder::active();
+  if (recorder == nullptr) return action(arguments);
+  return recorder->add({.name = program.name(), .action = action}, arguments, device, results);
+}
+
+AnyArray viewed(const AnyArray& array, const Shape& shape, Element element) {
+  return Access::array(Access::memory(array), shape, element);
+}
+
+AnyArray flattened(const AnyArray& array) {
+  return viewed(array, count_of(array), array.element());
+}
+
+AnyArray map_elements(const AnyArray& array, const std::string& key, Element result,
+                      const std::function<Exprs(Draft&, const Exprs&)>& formula) {
+  const auto build = [&] {
+    Draft draft(key.substr(0, key.find(' ')));
+    const Exprs element = draft.read_element(draft.take_array(array.element()), {draft.cell(0)});
+    return draft.finish({result}, formula(draft, element));
+  };
+  const Argument argument = flattened(array);
+  return built_kernel(fmt::format("{} {} {}", key, describe(array.element()), describe(result)),
+                      build)
+      .call({&argument, 1})[0];
+}
+
+AnyArray converted(const AnyArray& array, Storage storage) {
+  const Storage from = array.element().storage;
+  const AnyArray numbers = array.reshaped(count_of(array) * array.element().components);
+  if (from == storage) return numbers;
+  return map_elements(numbers, "convert", {storage}, [&](Draft&, const Exprs& number) {
+    if (storage != Storage::Float32) return number;
+    return Exprs{number[0].apply(from == Storage::Uint32 ? Op::UintToFloat : Op::IntToFloat)};
+  });
+}
+
+AnyArray positions(const AnyArray& array) {
+  const AnyKernel kernel = built_kernel("positions", [] {
+    Draft draft("positions");
+    return draft.finish({{Storage::Int32}}, {draft.expr(draft.cell(0))});
+  });
+  return kernel.on(array.device()).over(count_of(array)).call({})[0];
+}
+
+AnyArray Cargo::words() const {
+  return is_word() ? viewed(values_, values_.shape(), {Storage::Int32}) : positions(values_);
+}
+
+AnyArray Cargo::unpack(const AnyArray& moved) const {
+  const Element element = values_.element();
+  if (is_word()) return viewed(moved, values_.shape(), element);
+  const AnyKernel gather = built_kernel("gather " + describe(element), [&] {
+    Draft draft("gather");
+    const ir::Value position = draft.read(draft.take_array({Storage::Int32}), {draft.cell(0)});
+    return draft.finish({element}, draft.read_element(draft.take_array(element), {position}));
+  });
+  return gather.call(std::array<Argument, 2>{moved, values_})[0];
+}
+
+}  // namespace cellwise::algorithms

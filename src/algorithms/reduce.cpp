@@ -1,0 +1,295 @@
+// A reduction is a few stages, each a cell function that joins one chunk of an axis. So it runs on
+// every device, and a pipeline can fuse a producer into it. The chunks, and the order within them,
+// depend only on the shape and the kind of device, which makes the result repeatable.
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "algorithms/element_function.hpp"
+#include "algorithms/launch.hpp"
+#include "runtime/memory.hpp"
+
+namespace cellwise::algorithms {
+namespace {
+
+using namespace ir;
+
+/// The elements that one cell joins as a tree.
+constexpr int kLeaves = 16;
+/// The least chunk that is split between lanes or threads, and the most that each of those adds up.
+constexpr int kLeastSplit = 128;
+constexpr int kPartLength = 32;
+
+struct Reduction {
+  std::string name;
+  /// Add, Min or Max, unless there is a function.
+  Op join = Op::Add;
+  bool finds_position = false;
+  const ElementFunction* function = nullptr;
+};
+
+/// An array seen as `outer` blocks of `length` rows of `inner` elements. The rows are joined.
+struct View {
+  int outer = 1;
+  int length = 1;
+  int inner = 1;
+};
+
+/// What a stage has compiled in.
+struct Plan {
+  Element element;
+  bool has_inner = false;
+  int chunk = kLeaves;
+  /// Positions come from the stage before.
+  bool reads_positions = false;
+  /// Else they count through all the blocks.
+  bool counts_by_block = true;
+};
+
+/// A partial result is an element's components, and then its position if that is wanted.
+class StageWriter : private Draft {
+ public:
+  StageWriter(const Reduction& reduction, const Plan& plan)
+      : Draft(reduction.name),
+        reduction_(reduction),
+        plan_(plan),
+        storage_(plan.element.storage),
+        values_(take_array(plan.element, plan.has_inner ? 3 : 2)),
+        positions_(plan.reads_positions ? take_array({Storage::Int32}, plan.has_inner ? 3 : 2) : 0),
+        length_(expr(extent(values_, 1))),
+        first_(expr(cell(plan.has_inner ? 1 : 0)) * plan.chunk) {}
+
+  Function write() {
+    if (reduction_.function != nullptr) function().math = reduction_.function->math();
+    const bool keeps_type = reduction_.join != Op::Add;
+    std::vector<Element> results{
+        {keeps_type ? storage_ : promoted(storage_), plan_.element.components}};
+    if (reduction_.finds_position) results.push_back({Storage::Int32});
+    return finish(results, plan_.chunk <= kLeaves ? tree(0, plan_.chunk) : loop());
+  }
+
+ private:
+  Exprs partial(Expr row) {
+    const Expr block = expr(cell(plan_.has_inner ? 2 : 1));
+    std::vector<Value> indices{block, row};
+    if (plan_.has_inner) indices.push_back(cell(0));
+    Exprs result = read_element(values_, indices);
+    if (plan_.reads_positions) {
+      result.push_back(expr(read(positions_, indices)));
+    } else if (reduction_.finds_position) {
+      result.push_back(plan_.counts_by_block ? row : block * length_ + row);
+    }
+    return result;
+  }
+
+  /// Pairwise and in order, so it serves a function that does not commute and has no identity.
+  Exprs tree(int offset, int count) {
+    if (count == 1) return partial(first_ + offset);
+    const Exprs left = tree(offset, count / 2);
+    const Exprs right = tree(offset + count / 2, count / 2);
+    const Expr has_right = (first_ + (offset + count / 2)).apply(Op::ULt, length_);
+    Exprs joined = join_if(has_right, left, right);
+    for (std::size_t i = 0; i < left.size(); ++i) joined[i] = select(has_right, joined[i], left[i]);
+    return joined;
+  }
+
+  Exprs join_if(Expr wanted, const Exprs& left, const Exprs& right) {
+    if (reduction_.function != nullptr) {
+      // The function may loop for ever on the zeros past the end, so it is not run on them.
+      Exprs arguments = left;
+      arguments.insert(arguments.end(), right.begin(), right.end());
+      std::vector<int> kept;
+      for (const Expr component : left) kept.push_back(variable(component.type()));
+      if_then(wanted, [&] {
+        const Exprs joined = (*reduction_.function)(*this, arguments);
+        for (std::size_t i = 0; i < kept.size(); ++i) set(kept[i], joined[i]);
+      });
+      Exprs joined;
+      for (const int each : kept) joined.push_back(expr(get(each)));
+      return joined;
+    }
+    if (reduction_.finds_position) {
+      const Expr a = ordered(left[0]);
+      const Expr b = ordered(right[0]);
+      const Expr wins = (reduction_.join == Op::Min ? b < a : a < b) | (is_nan(b) & !is_nan(a));
+      return {select(wins, right[0], left[0]), select(wins, right[1], left[1])};
+    }
+    Exprs joined;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      joined.push_back(ordered(ordered(left[i]).apply(reduction_.join, ordered(right[i]))));
+    }
+    return joined;
+  }
+
+  /// Loops that the schedule splits. A position takes a second one, over the chunk just read.
+  Exprs loop() {
+    Exprs result = fold(reduction_.join, plan_.element.components,
+                        [&](const Exprs& each, int i) { return ordered(each[i]); });
+    for (Expr& component : result) component = ordered(component);
+    if (!reduction_.finds_position) return result;
+    const Exprs position = fold(Op::Min, 1, [&](const Exprs& each, int) {
+      return select(equal(each[0], result[0]) | is_nan(each[0]), each[1], identity(Op::Min, kInt));
+    });
+    return {result[0], position[0]};
+  }
+
+  Exprs fold(Op join, int count, const std::function<Expr(const Exprs&, int)>& term) {
+    std::vector<int> totals;
+    const Type type = term(partial(first_), 0).type();
+    for (int i = 0; i < count; ++i) set(totals.emplace_back(variable(type)), identity(join, type));
+    repeat(integer(plan_.chunk), [&](Value round) {
+      const Expr row = first_ + round;
+      const Exprs each = partial(row);
+      for (int i = 0; i < count; ++i) {
+        // Past the end a read gives zero, which a sum can take.
+        const Expr inside = join == Op::Add ? expr(boolean(true)) : row.apply(Op::ULt, length_);
+        set(totals[i],
+            op(join, {get(totals[i]), select(inside, term(each, i), identity(join, type))}));
+      }
+    });
+    Exprs result;
+    for (const int total : totals) result.push_back(expr(get(total)));
+    return result;
+  }
+
+  Value identity(Op join, Type type) {
+    using Ints = std::numeric_limits<std::int32_t>;
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    if (join == Op::Add) return constant(type, 0);
+    if (type == kFloat) return real(join == Op::Min ? kInfinity : -kInfinity);
+    return integer(join == Op::Min ? Ints::max() : Ints::min());
+  }
+
+  /// Turns unsigned numbers into signed ones of the same order, and back.
+  Expr ordered(Expr number) {
+    const bool flips = storage_ == Storage::Uint32 && reduction_.join != Op::Add;
+    return flips ? number ^ std::numeric_limits<std::int32_t>::min() : number;
+  }
+
+  Expr is_nan(Expr number) {
+    return number.type() == kFloat ? number.apply(Op::IsNan) : expr(boolean(false));
+  }
+
+  const Reduction& reduction_;
+  const Plan& plan_;
+  Storage storage_;
+  int values_;
+  int positions_;
+  Expr length_;
+  Expr first_;
+};
+
+bool splits_loops(const Target& target) {
+  return target.kind == Target::Kind::Cpu || target.kind == Target::Kind::ComputeShader;
+}
+
+int choose_chunk(const Reduction& reduction, const View& view, const Target& target) {
+  const auto whole = static_cast<int>(std::bit_ceil<unsigned>(std::min(view.length, kTile)));
+  const bool splits = splits_loops(target) && reduction.function == nullptr && view.inner == 1;
+  if (splits && whole >= kLeastSplit / 2) return std::max(whole, kLeastSplit);
+  return whole <= 4 ? 4 : kLeaves;
+}
+
+/// The cost model's choice depends on the calls before, and the order of a sum must not.
+std::string fixed_schedule(int chunk, int chunks, const Target& target) {
+  const int parts = std::max(chunk / kPartLength, 16);
+  const bool cpu = target.kind == Target::Kind::Cpu;
+  const int cells = cpu ? 16 * kTile / chunk : 2 * kThreads / parts;
+  const int across = chunks >= 4 ? cells : 1;
+  return fmt::format("group={}x{} lanes=parts parts={} run={} unroll={}", across, cells / across,
+                     parts, kQuad, cpu || target.software ? 1 : 8);
+}
+
+Arrays run_stage(const Reduction& reduction, const Arrays& partials, const View& view, int chunk,
+                 bool counts_by_block) {
+  const Plan plan{partials[0].element(), view.inner > 1, chunk, partials.size() > 1,
+                  counts_by_block || partials.size() > 1 || !reduction.finds_position};
+  const std::string key =
+      fmt::format("{} {} {} {} {} {} {}", reduction.name, runtime::describe(plan.element),
+                  plan.has_inner, chunk, plan.reads_positions, plan.counts_by_block,
+                  reduction.function != nullptr ? reduction.function->key() : "");
+  AnyKernel kernel = built_kernel(key, [&] { return StageWriter(reduction, plan).write(); });
+  const int chunks = groups_for(view.length, chunk);
+  if (chunk > kLeaves) {
+    kernel = kernel.with({.schedule = fixed_schedule(chunk, chunks, target_of(partials[0]))});
+  }
+  const auto shape = [&](int length) {
+    return plan.has_inner ? Shape{view.outer, length, view.inner} : Shape{view.outer, length};
+  };
+  std::vector<Argument> arguments;
+  for (const AnyArray& array : partials) {
+    arguments.emplace_back(viewed(array, shape(view.length), array.element()));
+  }
+  return kernel.over(shape(chunks)).call(arguments);
+}
+
+AnyArray run(const Reduction& reduction, const AnyArray& array, Axis axis) {
+  const Target& target = target_of(array);
+  if (reduction.finds_position) require_numbers(reduction.name, array);
+  const int rank = array.rank();
+  if (axis && (*axis < -rank || *axis >= rank)) {
+    throw ArgumentError(fmt::format("{} is given the axis {}, which the shape {} does not have",
+                                    reduction.name, *axis, to_string(array.shape())));
+  }
+
+  // Long rows stay rows in the first stage, so that a fused producer need not divide to find them.
+  const bool by_rows = !axis && array.shape()[rank - 1] >= kLeastSplit;
+  const int joined = axis ? (*axis + rank) % rank : rank - 1;
+  View view;
+  Shape rest;
+  for (int i = 0; i < rank; ++i) {
+    const bool is_joined = i == joined || (!axis && !by_rows);
+    (is_joined ? view.length : i < joined ? view.outer : view.inner) *= array.shape()[i];
+    if (axis && i != joined) rest.append(array.shape()[i]);
+  }
+
+  Arrays partials{array};
+  do {
+    const int chunk = choose_chunk(reduction, view, target);
+    partials = run_stage(reduction, partials, view, chunk, axis.has_value());
+    view.length = groups_for(view.length, chunk);
+    if (!axis) view = {.length = view.outer * view.length};
+  } while (view.length > 1);
+  return viewed(partials.back(), rest.rank() > 0 ? rest : Shape{1}, partials.back().element());
+}
+
+}  // namespace
+
+AnyArray sum_tiles(const AnyArray& array) {
+  return flattened(run_stage({"sum"}, {array}, {.length = count_of(array)}, kTile, true)[0]);
+}
+
+}  // namespace cellwise::algorithms
+
+namespace cellwise {
+
+using algorithms::run;
+using ir::Op;
+
+AnyArray sum(const AnyArray& array, Axis axis) { return run({"sum"}, array, axis); }
+
+AnyArray min(const AnyArray& array, Axis axis) { return run({"min", Op::Min}, array, axis); }
+
+AnyArray max(const AnyArray& array, Axis axis) { return run({"max", Op::Max}, array, axis); }
+
+Array<std::int32_t> argmin(const AnyArray& array, Axis axis) {
+  return run({.name = "argmin", .join = Op::Min, .finds_position = true}, array, axis);
+}
+
+Array<std::int32_t> argmax(const AnyArray& array, Axis axis) {
+  return run({.name = "argmax", .join = Op::Max, .finds_position = true}, array, axis);
+}
+
+AnyArray reduce(const AnyArray& array, const AnyKernel& combine, Axis axis) {
+  const algorithms::ElementFunction function("reduce", combine, array, 2);
+  const Element element{algorithms::promoted(array.element().storage), array.element().components};
+  if (function.result() != element) {
+    throw ArgumentError(fmt::format("the function '{}' given to reduce must give {}, not {}",
+                                    combine.name(), runtime::describe(element),
+                                    runtime::describe(function.result())));
+  }
+  return run({.name = "reduce", .function = &function}, array, axis);
+}
+
+}  // namespace cellwise

@@ -1,0 +1,197 @@
+// Histograms and scatter-add. Each group adds its share into a table of its own where that is small
+// enough: a row of the output on the CPU, and shared memory on a GPU.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "algorithms/launch.hpp"
+
+namespace cellwise::algorithms {
+namespace {
+
+using namespace ir;
+
+/// The shared memory that every GPU has, in words.
+constexpr int kMaxSharedTable = 4096;
+constexpr int kTilesPerGroup = 8;
+/// Enough keys to be worth a core's while.
+constexpr int kLeastShare = 1 << 16;
+
+/// What a program has compiled in.
+struct Scatter {
+  std::string name;
+  /// Keys are floats that fall into bins, or else indices.
+  bool binned = false;
+  /// Of what is added; with none, keys are counted.
+  std::optional<Element> values;
+  bool threaded = false;
+  /// The words of shared memory; with 0, threads add straight to the output.
+  int shared_words = 0;
+
+  Element sum() const { return values.value_or(Element{Storage::Int32}); }
+};
+
+/// Takes keys, the table's size, each group's share, and then the bins' range or the values.
+class ScatterWriter : private GroupDraft {
+ public:
+  explicit ScatterWriter(const Scatter& scatter)
+      : GroupDraft(scatter.name, scatter.threaded),
+        scatter_(scatter),
+        sum_(scatter.sum()),
+        keys_(input(scatter.binned ? Storage::Float32 : Storage::Int32, run_length())),
+        size_(take_number()),
+        share_(take_number()),
+        words_(size_ * sum_.components),
+        values_(scatter.values ? input(sum_.storage) : 0),
+        output_(output(scatter.threaded ? Storage::Int32 : sum_.storage)) {
+    for (int i = 0; scatter.binned && i < 3; ++i) range_.push_back(take_number(Storage::Float32));
+  }
+
+  Function write() {
+    threaded() ? add_together() : add_alone();
+    return finish();
+  }
+
+ private:
+  void add_alone() {
+    const Expr row = group() * words_;
+    repeat(words_, [&](Value i) { store(output_, row + i, zero(sum_.storage)); });
+    for_share(keys_, share_, [&](Expr position) {
+      deliver(at(keys_, position), position, expr(boolean(true)), [&](Expr word, Expr term) {
+        store(output_, row + word, at(output_, row + word) + term);
+      });
+    });
+  }
+
+  void add_together() {
+    const int table = scatter_.shared_words > 0 ? shared(scatter_.shared_words) : output_;
+    const auto for_each_word = [&](const std::function<void(Expr)>& visit) {
+      repeat(integer(scatter_.shared_words / kThreads),
+             [&](Value i) { visit(expr(i) * kThreads + thread()); });
+    };
+    for_each_word([&](Expr word) { store(table, word, whole(0)); });
+    barrier();
+    repeat(integer(kTilesPerGroup), [&](Value tile) {
+      constexpr int kQuads = kTile / kQuad / kThreads;
+      const auto first = [&](int quad) {
+        return (group() * kTilesPerGroup + tile) * kTile + (thread() + quad * kThreads) * kQuad;
+      };
+      std::array<Exprs, kQuads> keys;
+      for (int quad = 0; quad < kQuads; ++quad) keys[quad] = load_run(keys_, first(quad));
+      for (int i = 0; i < kQuads * kQuad; ++i) {
+        const Expr position = first(i / kQuad) + i % kQuad;
+        deliver(keys[i / kQuad][i % kQuad], position, position < length(keys_),
+                [&](Expr word, Expr term) { atomic_add(table, word, term); });
+      }
+    });
+    barrier();
+    for_each_word([&](Expr word) {
+      const Expr bits = at(table, word);
+      const Expr term = sum_.storage == Storage::Float32 ? bits.apply(Op::Bitcast) : bits;
+      if_then(!equal(bits, 0), [&] { atomic_add(output_, word, term); });
+    });
+  }
+
+  /// Calls `add` with each word of the table that a key adds to, and with what it adds.
+  void deliver(Expr key, Expr position, Expr exists, const std::function<void(Expr, Expr)>& add) {
+    const Expr inside =
+        scatter_.binned ? (key >= range_[0]) & (key <= range_[1]) : key.apply(Op::ULt, size_);
+    if_then(exists & inside, [&] {
+      const Expr index =
+          scatter_.binned
+              ? ((key - range_[0]) * range_[2]).native(Op::FloatToInt).apply(Op::UMin, size_ - 1)
+              : key;
+      for (int i = 0; i < sum_.components; ++i) {
+        add(index * sum_.components + i,
+            scatter_.values ? at(values_, position * sum_.components + i) : whole(1));
+      }
+    });
+  }
+
+  const Scatter& scatter_;
+  Element sum_;
+  int keys_;
+  Expr size_;
+  Expr share_;
+  Expr words_;
+  int values_;
+  int output_;
+  /// The least and greatest key, and the bins in one unit.
+  Exprs range_;
+};
+
+AnyArray run(Scatter scatter, const AnyArray& keys, std::int64_t size,
+             const std::vector<Argument>& more) {
+  const Element sum = scatter.sum();
+  const int most = std::numeric_limits<std::int32_t>::max() / sum.components;
+  if (size < 1 || size > most) {
+    throw ArgumentError(
+        fmt::format("{} gives from 1 to {} elements, not {}", scatter.name, most, size));
+  }
+  const int words = static_cast<int>(size) * sum.components;
+  const int count = count_of(keys);
+  int share = kTilesPerGroup * kTile;
+  if (!scatter.threaded) {
+    share = std::max({groups_for(count, 4 * target_of(keys).cores), words, kLeastShare});
+    share = groups_for(count, std::max(count / share, 1));
+  } else if (words <= kMaxSharedTable) {
+    scatter.shared_words = words <= kMaxSharedTable / 4 ? kMaxSharedTable / 4 : kMaxSharedTable;
+  }
+  const int groups = groups_for(count, share);
+
+  const AnyKernel program =
+      built_kernel(fmt::format("{} {} {} {} {}", scatter.name, name_of(sum.storage), sum.components,
+                               scatter.threaded, scatter.shared_words),
+                   [&] { return ScatterWriter(scatter).write(); });
+  std::vector<Argument> arguments{keys, size, share};
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  if (scatter.threaded || groups == 1) {
+    return run_groups(program, groups, arguments, {{size, sum}},
+                      scatter.threaded ? Start::Zeros : Start::Undefined)[0];
+  }
+  return cellwise::sum(run_groups(program, groups, arguments, {{{groups, size}, sum}})[0], 0);
+}
+
+AnyArray as_indices(std::string_view algorithm, const AnyArray& indices) {
+  require_numbers(algorithm, indices);
+  if (indices.element().storage == Storage::Float32) {
+    refuse(algorithm, "indices that are integers", indices);
+  }
+  return converted(indices, promoted(indices.element().storage));
+}
+
+}  // namespace
+}  // namespace cellwise::algorithms
+
+namespace cellwise {
+
+using namespace algorithms;
+
+Array<std::int32_t> histogram(const AnyArray& values, std::int64_t bins, double low, double high) {
+  const bool threaded = is_threaded(values, "histogram");
+  require_numbers("histogram", values);
+  const float width = static_cast<float>(high) - static_cast<float>(low);
+  const float scale = static_cast<float>(std::max<std::int64_t>(bins, 1)) / width;
+  if (!std::isnormal(scale) || scale < 0) {
+    throw ArgumentError(fmt::format(
+        "histogram needs a finite range from low to high in float32, not {} to {}", low, high));
+  }
+  return run({.name = "histogram", .binned = true, .threaded = threaded},
+             converted(values, Storage::Float32), bins, {low, high, scale});
+}
+
+Array<std::int32_t> bincount(const AnyArray& indices, std::int64_t bins) {
+  const bool threaded = is_threaded(indices, "bincount");
+  return run({.name = "bincount", .threaded = threaded}, as_indices("bincount", indices), bins, {});
+}
+
+AnyArray scatter_add(const AnyArray& indices, const AnyArray& values, std::int64_t size) {
+  const bool threaded = is_threaded(indices, "scatter_add");
+  require_alike("scatter_add", indices, values);
+  const Element sum{promoted(values.element().storage), values.element().components};
+  return run({.name = "scatter_add", .values = sum, .threaded = threaded},
+             as_indices("scatter_add", indices), size, {converted(values, sum.storage)});
+}
+
+}  // namespace cellwise

@@ -1,0 +1,276 @@
+// A radix sort, from the lowest digit up. For each digit, every group counts its keys; a scan of
+// the counts, by digit and then by group, says where each group's keys go; and the groups move
+// them.
+
+#include <limits>
+
+#include "algorithms/launch.hpp"
+
+namespace cellwise::algorithms {
+namespace {
+
+using namespace ir;
+
+constexpr int kEach = kTile / kThreads;
+constexpr int kSignBit = std::numeric_limits<std::int32_t>::min();
+
+/// What the programs have compiled in.
+struct Radix {
+  Storage keys = Storage::Float32;
+  Order order = Order::Ascending;
+  bool threaded = false;
+
+  /// Each thread of a GPU needs a counter for every digit in shared memory.
+  int bits() const { return threaded ? 4 : 8; }
+  int digits() const { return 1 << bits(); }
+  int share() const { return threaded ? kTile : 1 << 16; }
+};
+
+/// Both programs take the keys' bits and the digit's lowest bit first.
+class PassWriter : private GroupDraft {
+ public:
+  PassWriter(std::string name, const Radix& radix)
+      : GroupDraft(std::move(name), radix.threaded),
+        radix_(radix),
+        keys_(input(Storage::Int32, run_length())),
+        shift_(take_number()) {}
+
+  Function write_count() {
+    const int counts = output(Storage::Int32);
+    threaded() ? count_together(counts) : count_alone(counts);
+    return finish();
+  }
+
+  /// Also takes the scanned counts, and the values if there are any.
+  Function write_move(bool has_values) {
+    const int starts = input(Storage::Int32);
+    std::vector<Column> columns{{keys_, output(Storage::Int32)}};
+    if (has_values)
+      columns.push_back({input(Storage::Int32, run_length()), output(Storage::Int32)});
+    threaded() ? move_together(starts, columns) : move_alone(starts, columns);
+    return finish();
+  }
+
+ private:
+  struct Column {
+    int from;
+    int to;
+  };
+
+  /// Of an unsigned number that has the key's place in the order.
+  Expr digit_of(Expr key) {
+    Expr rank = radix_.keys == Storage::Uint32 ? key : key ^ kSignBit;
+    if (radix_.keys == Storage::Float32) {
+      constexpr int kInfinityBits = 0x7F800000;
+      const Expr magnitude = key & ~kSignBit;
+      const Expr sign = key >> 31;
+      rank = select(magnitude > kInfinityBits, whole(-1), ((magnitude ^ sign) - sign) ^ kSignBit);
+    }
+    if (radix_.order == Order::Descending) rank = ~rank;
+    return rank.native(Op::UShr, shift_) & (radix_.digits() - 1);
+  }
+
+  Expr count_position(Value digit) { return expr(digit) * groups() + group(); }
+
+  void count_alone(int counts) {
+    const int table = variable(kInt, radix_.digits());
+    for_share(keys_, whole(radix_.share()), [&](Expr position) {
+      const Expr digit = digit_of(at(keys_, position));
+      set_at(table, digit, expr(get_at(table, digit)) + 1);
+    });
+    repeat(integer(radix_.digits()),
+           [&](Value digit) { store(counts, count_position(digit), get_at(table, digit)); });
+  }
+
+  void move_alone(int starts, const std::vector<Column>& columns) {
+    const int next = variable(kInt, radix_.digits());
+    repeat(integer(radix_.digits()),
+           [&](Value digit) { set_at(next, digit, at(starts, count_position(digit))); });
+    for_share(keys_, whole(radix_.share()), [&](Expr position) {
+      const Expr digit = digit_of(at(keys_, position));
+      const Expr place = expr(get_at(next, digit));
+      set_at(next, digit, place + 1);
+      for (const auto [from, to] : columns) store(to, place, at(from, position));
+    });
+  }
+
+  /// How many keys this group has.
+  Expr present() { return length(keys_) - group() * kTile; }
+
+  /// Each digit has a counter in every bank of shared memory, so that threads do not collide.
+  void count_together(int counts) {
+    constexpr int kBanks = 32;
+    const int table = shared(radix_.digits() * kBanks);
+    for (int i = 0; i < radix_.digits() * kBanks; i += kThreads) {
+      store(table, thread() + i, whole(0));
+    }
+    const auto within_tile = [&](int i) {
+      return (thread() + i / kQuad * kThreads) * kQuad + i % kQuad;
+    };
+    Exprs keys;
+    for (int i = 0; i < kEach; i += kQuad) {
+      for (const Expr key : load_run(keys_, group() * kTile + within_tile(i))) keys.push_back(key);
+    }
+    barrier();
+    for (int i = 0; i < kEach; ++i) {
+      atomic_add(table, digit_of(keys[i]) * kBanks + (thread() & (kBanks - 1)),
+                 select(within_tile(i) < present(), whole(1), 0));
+    }
+    barrier();
+    if_then(thread() < radix_.digits(), [&] {
+      Expr total = whole(0);
+      for (int i = 0; i < kBanks; ++i) {
+        total = total + at(table, thread() * kBanks + ((thread() + i) & (kBanks - 1)));
+      }
+      store(counts, count_position(thread()), total);
+    });
+  }
+
+  /// A thread's own run of the tile.
+  Exprs load_own(int column) {
+    Exprs words;
+    for (int i = 0; i < kEach; i += kQuad) {
+      for (const Expr word : load_run(column, group() * kTile + thread() * kEach + i)) {
+        words.push_back(word);
+      }
+    }
+    return words;
+  }
+
+  /// Where each of a thread's keys goes when the tile alone is sorted. Threads below the number of
+  /// digits also leave in `shifts` how far that digit's keys move from there to the output.
+  ///
+  /// Every thread counts its own keys, and the counters are scanned by digit and then by thread. A
+  /// word holds two of them, for a digit of the lower half and one of the upper.
+  Exprs rank_in_tile(const Exprs& keys, int starts, int shifts) {
+    const int rows = radix_.digits() / 2;
+    const int counters = shared_for_scan(rows, Storage::Int32);
+    const int lower_total = shared(1);
+    const auto counter = [&](Expr digit, Expr owner) {
+      return (digit & (rows - 1)) * (kThreads * 33 / 32) + spread(owner);
+    };
+    const auto field = [&](Expr digit) { return (digit & rows) * (16 / rows); };
+    const auto count_in = [&](Expr word, Expr digit) { return (word >> field(digit)) & 0xFFFF; };
+
+    for (int row = 0; row < rows; ++row) store(counters, counter(whole(row), thread()), whole(0));
+    Exprs digits;
+    Exprs ranks;
+    for (int i = 0; i < kEach; ++i) {
+      // Keys past the end take the last digit, and so stay past the end.
+      const Expr digit = digits.emplace_back(
+          select(thread() * kEach + i < present(), digit_of(keys[i]), radix_.digits() - 1));
+      const Expr word = at(counters, counter(digit, thread()));
+      store(counters, counter(digit, thread()), word + (whole(1) << field(digit)));
+      ranks.push_back(count_in(word, digit));
+    }
+
+    const Expr last_row = counter(whole(rows - 1), thread());
+    const Expr last_count = at(counters, last_row);
+    scan_shared(counters, rows, whole(0));
+    if_then(equal(thread(), kThreads - 1),
+            [&] { store(lower_total, whole(0), (at(counters, last_row) + last_count) << 16); });
+    barrier();
+    const Expr carry = at(lower_total, whole(0));
+    const auto keys_before = [&](Expr digit, Expr owner) {
+      return count_in(at(counters, counter(digit, owner)) + carry, digit);
+    };
+    for (int i = 0; i < kEach; ++i) ranks[i] = ranks[i] + keys_before(digits[i], thread());
+    if_then(thread() < radix_.digits(), [&] {
+      store(shifts, thread(),
+            at(starts, count_position(thread())) - keys_before(thread(), whole(0)));
+    });
+    return ranks;
+  }
+
+  /// The tile is sorted in shared memory first, so that successive threads write successive words.
+  void move_together(int starts, const std::vector<Column>& columns) {
+    const int shifts = shared(radix_.digits());
+    const int sorted = shared(kTile);
+    const Exprs ranks = rank_in_tile(load_own(keys_), starts, shifts);
+    Exprs places;
+    for (const auto [from, to] : columns) {
+      const Exprs words = load_own(from);
+      if (from != keys_) barrier();
+      for (int i = 0; i < kEach; ++i) store(sorted, ranks[i], words[i]);
+      barrier();
+      for (int i = 0; i < kEach; ++i) {
+        const Expr rank = thread() + i * kThreads;
+        const Expr word = at(sorted, rank);
+        if (from == keys_) places.push_back(at(shifts, digit_of(word)) + rank);
+        open(Op::If, {rank < present()});
+        store(to, places[i], word);
+        close();
+      }
+    }
+  }
+
+  const Radix& radix_;
+  int keys_;
+  Expr shift_;
+};
+
+/// Sorts the keys' bits, and with them the words of `values` unless that is empty.
+Arrays sort_words(const AnyArray& keys, const AnyArray& values, const Radix& radix) {
+  const std::string key =
+      fmt::format("{} {} {}", name_of(radix.keys), static_cast<int>(radix.order), radix.threaded);
+  const AnyKernel count = built_kernel(
+      "count digits " + key, [&] { return PassWriter("count digits", radix).write_count(); });
+  const AnyKernel move = built_kernel(fmt::format("move keys {} {}", key, !values), [&] {
+    return PassWriter("move keys", radix).write_move(static_cast<bool>(values));
+  });
+  const int groups = groups_for(count_of(keys), radix.share());
+
+  Arrays columns{converted(keys, radix.keys)};
+  if (values) columns.push_back(values);
+  const std::vector layouts(columns.size(), Layout{keys.shape(), {Storage::Int32}});
+  // The upper digits of a narrow key are all alike, unless it has a sign.
+  const Storage stored = keys.element().storage;
+  const int key_bits = is_unsigned(stored) ? 8 * static_cast<int>(size_of(stored)) : 32;
+  for (int shift = 0; shift < key_bits; shift += radix.bits()) {
+    std::vector<Argument> arguments{columns[0], shift};
+    const AnyArray counts =
+        run_groups(count, groups, arguments, {{groups * radix.digits(), {Storage::Int32}}})[0];
+    arguments.emplace_back(exclusive_scan(counts));
+    if (values) arguments.emplace_back(columns[1]);
+    columns = run_groups(move, groups, arguments, layouts);
+  }
+  return columns;
+}
+
+Radix radix_for(std::string_view algorithm, const AnyArray& keys, Order order) {
+  const bool threaded = is_threaded(keys, algorithm);
+  require_numbers(algorithm, keys);
+  if (keys.rank() != 1) refuse(algorithm, "one axis", keys);
+  return {promoted(keys.element().storage), order, threaded};
+}
+
+AnyArray as_keys(const AnyArray& words, const AnyArray& keys) {
+  const Storage storage = keys.element().storage;
+  return converted(viewed(words, keys.shape(), {promoted(storage)}), storage);
+}
+
+}  // namespace
+}  // namespace cellwise::algorithms
+
+namespace cellwise {
+
+using namespace algorithms;
+
+AnyArray sort(const AnyArray& keys, Order order) {
+  return as_keys(sort_words(keys, {}, radix_for("sort", keys, order))[0], keys);
+}
+
+Sorted<> sort(const AnyArray& keys, const AnyArray& values, Order order) {
+  const Radix radix = radix_for("sort", keys, order);
+  require_alike("sort", keys, values);
+  const Cargo cargo(values);
+  const Arrays sorted = sort_words(keys, cargo.words(), radix);
+  return {as_keys(sorted[0], keys), cargo.unpack(sorted[1])};
+}
+
+Array<std::int32_t> argsort(const AnyArray& keys, Order order) {
+  const Radix radix = radix_for("argsort", keys, order);
+  return sort_words(keys, positions(keys), radix)[1];
+}
+
+}  // namespace cellwise

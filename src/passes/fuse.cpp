@@ -1,0 +1,153 @@
+#include "passes/fuse.hpp"
+
+#include <algorithm>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/cost.hpp"
+#include "passes/inline_cell.hpp"
+#include "passes/normalize/lower_reads.hpp"
+#include "passes/normalize/remove_exits.hpp"
+#include "passes/simplify/simplify.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// Simple instructions that run in the time that one number takes to go to memory and back.
+constexpr double kTripCost = 32;
+/// The most code that the copies of a producer may come to.
+constexpr double kMaxInlinedSize = 4000;
+
+double cells_of(const Stage& stage) {
+  return 1.0 * stage.assumed.typical_extent(0) * stage.assumed.typical_extent(1) *
+         stage.assumed.typical_extent(2);
+}
+
+Function tidied(const Stage& stage) { return simplify(remove_exits(stage.cell), stage.assumed); }
+
+/// Whether a cell may be computed anywhere, even outside the grid, and any number of times. Faults
+/// and random numbers belong to a launch, and a loop deserves a schedule of its own.
+bool is_formula(const Function& cell) {
+  bool formula = true;
+  walk(cell, [&](Value, const Inst& inst) {
+    const bool is_seed = inst.op == Op::Uniform && inst.id >= slot::kSeed && inst.id < slot::kZero;
+    formula = formula && !is_seed && !is_loop(inst.op) && !inst.native && inst.op != Op::Fault &&
+              inst.op != Op::Call;
+  });
+  return formula && std::ranges::all_of(cell.variables, [](auto each) { return each.length <= 4; });
+}
+
+auto count_arrays(const Function& cell) {
+  return std::ranges::count_if(cell.parameters, [](const auto& each) { return each.rank > 0; });
+}
+
+class Fuser final : public Rewriter {
+ public:
+  explicit Fuser(const Junction& junction)
+      : Rewriter(junction.consumer.cell),
+        junction_(junction),
+        producer_(junction.producer.cell),
+        joined_(source().parameters[junction.parameter]),
+        first_parameter_(static_cast<int>(source().parameters.size())) {
+    std::vector<Parameter>& parameters = function().parameters;
+    parameters[junction.parameter] = {joined_.name, {Storage::Int32, joined_.rank}};
+    parameters.insert(parameters.end(), producer_.parameters.begin(), producer_.parameters.end());
+    parameters.push_back({"grid", {Storage::Int32, 3}});
+  }
+
+ private:
+  Value rewrite(Value old) override {
+    const Inst& read = source()[old];
+    if (read.op != Op::Read || read.id != junction_.parameter) return copy(old);
+    const Place place = locate(*this, read, joined_);
+    const std::vector<Value> cell = coordinates(place);
+    const std::vector<Value> results = inline_cell(*this, producer_, [&](Inst inst) {
+      if (inst.op == Op::Cell) return cell[inst.id];
+      if (inst.op == Op::Uniform) return producer_uniform(inst);
+      inst.id += first_parameter_;
+      return append(std::move(inst));
+    });
+    int result = read.aux;
+    for (int i = 0; i < junction_.output; ++i) result += producer_.outputs[i].components;
+    return select(place.inside, expr(results[result]), 0);
+  }
+
+  Value producer_size(int axis) {
+    return scalar(static_cast<int>(function().parameters.size()) - 1, axis);
+  }
+
+  Value producer_uniform(const Inst& inst) {
+    if (inst.id < slot::kSeed) {
+      return inst.id >= slot::kBegin && inst.id < slot::kEnd ? integer(0)
+                                                             : producer_size(inst.id % 3);
+    }
+    const int shift = slot::count(source()) - slot::kFirstParameter;
+    return uniform(inst.id == slot::kZero ? inst.id : inst.id + shift, inst.type);
+  }
+
+  /// The producer's x, y and z. The inner axes that a reshaping left alone need no division.
+  std::vector<Value> coordinates(const Place& place) {
+    const Uniforms& grid = junction_.producer.assumed.typical;
+    const int* extents =
+        &junction_.consumer.assumed.typical[slot::of_parameter(source(), junction_.parameter)];
+    std::vector<Value> cell;
+    Expr rest = place.position;
+    if (joined_.boundary != Boundary::Flat) {
+      int outer = joined_.rank;
+      while (outer > 0 && cell.size() < 3 && extents[outer - 1] == grid[cell.size()]) {
+        cell.push_back(place.indices[--outer]);
+      }
+      rest = expr(integer(0));
+      for (int axis = 0; axis < outer; ++axis) {
+        rest = rest * extent(junction_.parameter, axis) + place.indices[axis];
+      }
+    }
+    for (auto axis = static_cast<int>(cell.size()); axis < 3; ++axis) {
+      const bool is_outermost =
+          std::all_of(&grid[axis + 1], &grid[3], [](int n) { return n == 1; });
+      cell.push_back(is_outermost ? rest : rest.apply(Op::URem, producer_size(axis)));
+      rest = is_outermost ? rest.like(0) : rest.apply(Op::UDiv, producer_size(axis));
+    }
+    return cell;
+  }
+
+  const Junction& junction_;
+  const Function& producer_;
+  const Parameter& joined_;
+  int first_parameter_;
+};
+
+}  // namespace
+
+bool fusion_pays(const Junction& junction, const Target& target) {
+  const auto& [producer, output, consumer, parameter] = junction;
+  const Element element = producer.cell.outputs[output];
+  const auto arrays = count_arrays(producer.cell) + count_arrays(consumer.cell) - 1 +
+                      std::ssize(consumer.cell.outputs);
+  const bool on_host = target.kind == Target::Kind::Cpu || target.kind == Target::Kind::Interpreter;
+  if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
+      element != consumer.cell.parameters[parameter].element ||
+      (!on_host && arrays > target.max_buffers)) {
+    return false;
+  }
+
+  const auto is_joined = [&](const Inst& inst) {
+    return inst.op == Op::Read && inst.id == junction.parameter ? 1 : 0;
+  };
+  int sites = 0;
+  walk(consumer.cell, [&](Value, const Inst& inst) { sites += is_joined(inst); });
+  const Function formula = tidied(producer);
+  const auto cost = static_cast<double>(code_size(formula, formula.body));
+  if (sites * cost > kMaxInlinedSize) return false;
+
+  const Function reader = tidied(consumer);
+  const double reads =
+      running_cost(reader, reader.body, typical_ranges(reader, consumer.assumed), is_joined);
+  const double repeats = reads * cells_of(consumer) / element.components / cells_of(producer);
+  return (repeats - 1) * cost <= kTripCost * element.components;
+}
+
+Function fuse(const Junction& junction) { return Fuser(junction).run(); }
+
+}  // namespace cellwise::passes

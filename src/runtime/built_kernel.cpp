@@ -1,0 +1,45 @@
+#include "runtime/built_kernel.hpp"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "runtime/program.hpp"
+
+namespace cellwise::runtime {
+namespace {
+
+constexpr std::size_t kMaxKept = 512;
+
+class BuiltProgram final : public Program {
+ public:
+  explicit BuiltProgram(ir::Function function)
+      : Program(function.name, {}), function_(std::move(function)) {
+    for (const ir::Parameter& parameter : function_.parameters) {
+      signature_.push_back({parameter.element, parameter.rank, parameter.boundary});
+    }
+  }
+
+  Signature signature(std::span<const Argument> /*arguments*/) const override { return signature_; }
+  ir::Function cell_function(const Signature& /*signature*/) const override { return function_; }
+
+ private:
+  ir::Function function_;
+  Signature signature_;
+};
+
+}  // namespace
+
+AnyKernel built_kernel(const std::string& key, const std::function<ir::Function()>& build) {
+  static std::mutex mutex;
+  static std::map<std::string, AnyKernel> kernels;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = kernels.find(key); found != kernels.end()) return found->second;
+  if (kernels.size() == kMaxKept) kernels.clear();
+  ir::Function function = build();
+  const Options options{.math = function.math};
+  const AnyKernel kernel(std::make_shared<BuiltProgram>(std::move(function)), options);
+  return kernels.emplace(key, kernel).first->second;
+}
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,178 @@
+#include "cellwise/pipeline.hpp"
+
+#include <bit>
+#include <mutex>
+
+#include "runtime/access.hpp"
+#include "runtime/pipeline/loop.hpp"
+#include "runtime/pipeline/recording.hpp"
+
+namespace cellwise {
+namespace {
+
+using namespace runtime;
+
+constexpr std::size_t kMaxRecordings = 16;
+
+/// Lets go of each array after the last step that reads it, so that the pool can hand its buffer to
+/// the next. What a round reads from outside lives until the loop ends.
+void mark_last_uses(Recording& recording) {
+  std::map<int, Step*> last;
+  for (const int slot : recording.parameters) last[slot] = nullptr;
+  for (Step& step : recording.steps) {
+    if (step.round) mark_last_uses(*step.round);
+    for_each_use(step, [&](int slot) {
+      if (last.contains(slot)) last[slot] = &step;
+    });
+    for (const int slot : step.results) last[slot] = &step;
+  }
+  for (const Operand& result : recording.results) last.erase(result.slot);
+  for (const auto& [slot, step] : last) {
+    if (step != nullptr) step->last_uses.push_back(slot);
+  }
+}
+
+class Replay {
+ public:
+  explicit Replay(int slots) : contents_(slots) {}
+
+  Arrays run(const Recording& recording, const Arrays& parameters) {
+    fill(recording.parameters, parameters);
+    for (const Step& step : recording.steps) {
+      fill(step.results, step.round ? run_loop(step) : launch(step));
+      for (const int slot : step.last_uses) contents_[slot].reset();
+    }
+    Arrays results = arrays(recording.results);
+    for (const int slot : recording.parameters) contents_[slot].reset();
+    for (const Step& step : recording.steps) {
+      for (const int slot : step.results) contents_[slot].reset();
+    }
+    return results;
+  }
+
+ private:
+  void fill(const std::vector<int>& slots, const Arrays& arrays) {
+    for (std::size_t i = 0; i < slots.size(); ++i) contents_[slots[i]] = Access::memory(arrays[i]);
+  }
+
+  Argument value_of(const Operand& operand) const {
+    if (operand.slot < 0) return operand.argument;
+    const AnyArray& view = operand.argument.array();
+    return {Access::array(contents_[operand.slot], view.shape(), view.element()),
+            operand.argument.boundary()};
+  }
+
+  Arrays arrays(const std::vector<Operand>& operands) const {
+    Arrays result;
+    for (const Operand& operand : operands) result.push_back(value_of(operand).array());
+    return result;
+  }
+
+  Arrays launch(const Step& step) const {
+    std::vector<Argument> arguments;
+    arguments.reserve(step.operands.size());
+    for (const Operand& operand : step.operands) arguments.push_back(value_of(operand));
+    return step.kernel ? step.kernel->call(arguments) : step.action(arguments);
+  }
+
+  Arrays run_loop(const Step& step) {
+    return run_rounds(step.rounds, arrays(step.operands), [&](const Arrays& state) {
+      std::pair<Arrays, Below> next{run(*step.round, state), {}};
+      if (step.bound) {
+        next.second = {next.first.back(), *step.bound};
+        next.first.pop_back();
+      }
+      return next;
+    });
+  }
+
+  std::vector<std::shared_ptr<Memory>> contents_;
+};
+
+std::string list(const Recording& recording, int depth) {
+  std::string text;
+  for (const Step& step : recording.steps) {
+    text += std::string(2 * depth, ' ') + step.name + "\n";
+    if (step.round) text += list(*step.round, depth + 1);
+  }
+  return text;
+}
+
+/// All that a pipeline's function can learn about its arguments.
+std::vector<std::int64_t> key_of(std::span<const Argument> arguments) {
+  std::vector<std::int64_t> key;
+  for (const Argument& argument : arguments) {
+    const AnyArray& array = argument.array();
+    key.insert(key.end(),
+               {static_cast<int>(argument.kind()), std::ssize(argument.numbers()), array.rank(),
+                static_cast<int>(array.element().storage), array.element().components,
+                argument.boundary() ? static_cast<int>(*argument.boundary()) : -1});
+    key.insert(key.end(), array.shape().begin(), array.shape().end());
+    for (const double number : argument.numbers()) key.push_back(std::bit_cast<int64_t>(number));
+  }
+  return key;
+}
+
+Arrays arrays_among(std::span<const Argument> arguments) {
+  Arrays arrays;
+  for (const Argument& argument : arguments) {
+    if (argument.kind() == Argument::Kind::Array) arrays.push_back(argument.array());
+  }
+  return arrays;
+}
+
+}  // namespace
+
+class AnyPipeline::Recordings {
+ public:
+  struct Entry {
+    std::vector<std::int64_t> key;
+    std::vector<Device> devices;
+    Recording recording;
+    int slots = 0;
+  };
+
+  explicit Recordings(Function function) : function_(std::move(function)) {}
+
+  const Function& function() const { return function_; }
+
+  std::shared_ptr<const Entry> find(std::span<const Argument> arguments) {
+    Entry wanted{.key = key_of(arguments)};
+    for (const AnyArray& array : arrays_among(arguments)) wanted.devices.push_back(array.device());
+    const std::scoped_lock lock(mutex_);
+    for (const auto& entry : entries_) {
+      if (entry->key == wanted.key && entry->devices == wanted.devices) return entry;
+    }
+    Recorder recorder;
+    wanted.recording = recorder.record(function_, arguments);
+    wanted.slots = recorder.slots();
+    fuse_steps(wanted.recording);
+    mark_last_uses(wanted.recording);
+    if (entries_.size() == kMaxRecordings) entries_.erase(entries_.begin());
+    return entries_.emplace_back(std::make_shared<const Entry>(std::move(wanted)));
+  }
+
+ private:
+  Function function_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<const Entry>> entries_;
+};
+
+AnyPipeline::AnyPipeline(Function function)
+    : recordings_(std::make_shared<Recordings>(std::move(function))) {}
+
+std::vector<AnyArray> AnyPipeline::call(std::span<const Argument> arguments) const {
+  // Inside another pipeline, these calls become part of that one.
+  if (Recorder::active() != nullptr) return recordings_->function()(arguments);
+  const auto entry = recordings_->find(arguments);
+  return Replay(entry->slots).run(entry->recording, arrays_among(arguments));
+}
+
+std::string AnyPipeline::listing(std::span<const Argument> arguments) const {
+  if (Recorder::active() != nullptr) {
+    throw ArgumentError("a pipeline cannot be listed inside a pipeline's function");
+  }
+  return list(recordings_->find(arguments)->recording, 0);
+}
+
+}  // namespace cellwise

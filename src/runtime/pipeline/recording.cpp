@@ -1,0 +1,92 @@
+#include "runtime/pipeline/recording.hpp"
+
+#include <utility>
+
+#include "runtime/access.hpp"
+#include "runtime/memory.hpp"
+
+namespace cellwise::runtime {
+namespace {
+
+thread_local Recorder* active_recorder = nullptr;
+
+}  // namespace
+
+Recorder::Recorder() { active_recorder = this; }
+
+Recorder::~Recorder() { active_recorder = nullptr; }
+
+Recorder* Recorder::active() { return active_recorder; }
+
+Recording Recorder::record(const Action& function, std::span<const Argument> arguments) {
+  Recording recording;
+  const int first_slot = slots_;
+  std::vector<Argument> parameters(arguments.begin(), arguments.end());
+  for (Argument& parameter : parameters) {
+    if (parameter.kind() != Argument::Kind::Array) continue;
+    const AnyArray& array = parameter.array();
+    parameter = {
+        placeholder(array.device(), {array.shape(), array.element()}, recording.parameters),
+        parameter.boundary()};
+  }
+
+  Recording* const outer = std::exchange(current_, &recording);
+  const auto leave = [&] {
+    current_ = outer;
+    std::erase_if(visible_, [&](const auto& entry) { return entry.second >= first_slot; });
+  };
+  try {
+    for (const AnyArray& result : function(parameters)) {
+      recording.results.push_back(operand(result));
+    }
+  } catch (...) {
+    leave();
+    throw;
+  }
+  leave();
+  return recording;
+}
+
+Arrays Recorder::add(Step step, std::span<const Argument> arguments, const Device& device,
+                     std::span<const Layout> results) {
+  for (const Argument& argument : arguments) step.operands.push_back(operand(argument));
+  Arrays arrays;
+  for (const Layout& layout : results) arrays.push_back(placeholder(device, layout, step.results));
+  current_->steps.push_back(std::move(step));
+  return arrays;
+}
+
+Operand Recorder::operand(const Argument& argument) const {
+  if (argument.kind() != Argument::Kind::Array) return {argument};
+  const std::shared_ptr<Memory>& memory = Access::memory(argument.array());
+  if (const auto found = visible_.find(memory); found != visible_.end()) {
+    return {argument, found->second};
+  }
+  if (memory->is_placeholder()) {
+    throw ArgumentError(
+        "an array has escaped from a loop's round or from another pipeline: return it from there");
+  }
+  return {argument};
+}
+
+AnyArray Recorder::placeholder(const Device& device, const Layout& layout,
+                               std::vector<int>& slots) {
+  auto memory = std::make_shared<Memory>(Memory::Placeholder(), Access::state(device),
+                                         checked_bytes(layout.shape, layout.element, "an array"));
+  visible_[memory] = slots.emplace_back(slots_++);
+  return Access::array(std::move(memory), layout.shape, layout.element);
+}
+
+void for_each_use(const Step& step, const std::function<void(int)>& visit) {
+  const auto visit_all = [&](const std::vector<Operand>& operands) {
+    for (const Operand& operand : operands) {
+      if (operand.slot >= 0) visit(operand.slot);
+    }
+  };
+  visit_all(step.operands);
+  if (!step.round) return;
+  for (const Step& inner : step.round->steps) for_each_use(inner, visit);
+  visit_all(step.round->results);
+}
+
+}  // namespace cellwise::runtime
