@@ -101,6 +101,9 @@ class Benchmark {
       for (int i = 0; i < queue; ++i) call();
       device_.finish();
     };
+    // A GPU that has been idle takes a while to raise its clocks.
+    run_queue();
+    for (double spent = 0; on_nvidia_ && spent < 200;) spent += milliseconds(run_queue);
     return median_milliseconds(run_queue) / queue;
   }
 

@@ -43,8 +43,8 @@ endif()
 cellwise_add_tests(runtime)
 cellwise_add_tests(trace)
 cellwise_add_tests(algorithms)
-# Clang warns about the inside of libstdc++ 12's stable_sort.
-target_compile_options(algorithms_tests PRIVATE -Wno-deprecated-declarations)
+# They sort millions of numbers. Clang warns about the inside of libstdc++ 12's stable_sort.
+target_compile_options(algorithms_tests PRIVATE -O1 -Wno-deprecated-declarations)
 
 find_package(nlohmann_json REQUIRED)
 cellwise_add_tests(js)

@@ -17,16 +17,16 @@ QUEUE = 20
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    """The time of one call in a queue, as the benchmark takes it."""
-    times = []
-    for _ in range(8):
+    """The time of one call in a queue, once the clocks have risen."""
+    times: list[float] = []
+    while len(times) < 8 or sum(times[1:]) * QUEUE < 200:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(QUEUE):
             call()
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) * 1000 / QUEUE)
-    return statistics.median(times[3:])
+    return statistics.median(times[-5:])
 
 
 def main() -> None:

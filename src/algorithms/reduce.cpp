@@ -224,7 +224,7 @@ Arrays run_stage(const Reduction& reduction, const Arrays& partials, const View&
   return kernel.over(shape(chunks)).call(arguments);
 }
 
-AnyArray run(const Reduction& reduction, const AnyArray& array, Axis axis) {
+AnyArray run_stages(const Reduction& reduction, const AnyArray& array, Axis axis) {
   const Target& target = target_of(array);
   if (reduction.finds_position) require_numbers(reduction.name, array);
   const int rank = array.rank();
@@ -264,21 +264,21 @@ AnyArray sum_tiles(const AnyArray& array) {
 
 namespace cellwise {
 
-using algorithms::run;
+using algorithms::run_stages;
 using ir::Op;
 
-AnyArray sum(const AnyArray& array, Axis axis) { return run({"sum"}, array, axis); }
+AnyArray sum(const AnyArray& array, Axis axis) { return run_stages({"sum"}, array, axis); }
 
-AnyArray min(const AnyArray& array, Axis axis) { return run({"min", Op::Min}, array, axis); }
+AnyArray min(const AnyArray& array, Axis axis) { return run_stages({"min", Op::Min}, array, axis); }
 
-AnyArray max(const AnyArray& array, Axis axis) { return run({"max", Op::Max}, array, axis); }
+AnyArray max(const AnyArray& array, Axis axis) { return run_stages({"max", Op::Max}, array, axis); }
 
 Array<std::int32_t> argmin(const AnyArray& array, Axis axis) {
-  return run({.name = "argmin", .join = Op::Min, .finds_position = true}, array, axis);
+  return run_stages({.name = "argmin", .join = Op::Min, .finds_position = true}, array, axis);
 }
 
 Array<std::int32_t> argmax(const AnyArray& array, Axis axis) {
-  return run({.name = "argmax", .join = Op::Max, .finds_position = true}, array, axis);
+  return run_stages({.name = "argmax", .join = Op::Max, .finds_position = true}, array, axis);
 }
 
 AnyArray reduce(const AnyArray& array, const AnyKernel& combine, Axis axis) {
@@ -289,7 +289,7 @@ AnyArray reduce(const AnyArray& array, const AnyKernel& combine, Axis axis) {
                                     combine.name(), runtime::describe(element),
                                     runtime::describe(function.result())));
   }
-  return run({.name = "reduce", .function = &function}, array, axis);
+  return run_stages({.name = "reduce", .function = &function}, array, axis);
 }
 
 }  // namespace cellwise

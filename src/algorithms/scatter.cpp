@@ -1,5 +1,6 @@
 // Histograms and scatter-add. Each group adds its share into a table of its own where that is small
-// enough: a row of the output on the CPU, and shared memory on a GPU.
+// enough. A GPU then adds to the output with atomics. The CPU gives each group a row, and sums
+// those.
 
 #include <algorithm>
 #include <cmath>
@@ -12,8 +13,9 @@ namespace {
 
 using namespace ir;
 
-/// The shared memory that every GPU has, in words.
-constexpr int kMaxSharedTable = 4096;
+/// In words. Every GPU has shared memory for the large one.
+constexpr int kSmallTable = 1024;
+constexpr int kLargeTable = 4096;
 constexpr int kTilesPerGroup = 8;
 /// Enough keys to be worth a core's while.
 constexpr int kLeastShare = 1 << 16;
@@ -26,8 +28,8 @@ struct Scatter {
   /// Of what is added; with none, keys are counted.
   std::optional<Element> values;
   bool threaded = false;
-  /// The words of shared memory; with 0, threads add straight to the output.
-  int shared_words = 0;
+  /// The words of a group's own table; with 0, it adds straight to the output.
+  int own_words = 0;
 
   Element sum() const { return values.value_or(Element{Storage::Int32}); }
 };
@@ -56,18 +58,27 @@ class ScatterWriter : private GroupDraft {
  private:
   void add_alone() {
     const Expr row = group() * words_;
-    repeat(words_, [&](Value i) { store(output_, row + i, zero(sum_.storage)); });
-    for_share(keys_, share_, [&](Expr position) {
-      deliver(at(keys_, position), position, expr(boolean(true)), [&](Expr word, Expr term) {
+    const auto deliver_share = [&](const std::function<void(Expr, Expr)>& add) {
+      for_share(keys_, share_, [&](Expr position) {
+        deliver(at(keys_, position), position, expr(boolean(true)), add);
+      });
+    };
+    if (scatter_.own_words == 0) {
+      repeat(words_, [&](Value i) { store(output_, row + i, zero(sum_.storage)); });
+      return deliver_share([&](Expr word, Expr term) {
         store(output_, row + word, at(output_, row + word) + term);
       });
-    });
+    }
+    // Cores that kept adding to short rows side by side would take each other's cache lines.
+    const int table = variable(type_of(sum_.storage), scatter_.own_words);
+    deliver_share([&](Expr word, Expr term) { set_at(table, word, term + get_at(table, word)); });
+    repeat(words_, [&](Value i) { store(output_, row + i, get_at(table, i)); });
   }
 
   void add_together() {
-    const int table = scatter_.shared_words > 0 ? shared(scatter_.shared_words) : output_;
+    const int table = scatter_.own_words > 0 ? shared(scatter_.own_words) : output_;
     const auto for_each_word = [&](const std::function<void(Expr)>& visit) {
-      repeat(integer(scatter_.shared_words / kThreads),
+      repeat(integer(scatter_.own_words / kThreads),
              [&](Value i) { visit(expr(i) * kThreads + thread()); });
     };
     for_each_word([&](Expr word) { store(table, word, whole(0)); });
@@ -121,8 +132,8 @@ class ScatterWriter : private GroupDraft {
   Exprs range_;
 };
 
-AnyArray run(Scatter scatter, const AnyArray& keys, std::int64_t size,
-             const std::vector<Argument>& more) {
+AnyArray run_scatter(Scatter scatter, const AnyArray& keys, std::int64_t size,
+                     const std::vector<Argument>& more) {
   const Element sum = scatter.sum();
   const int most = std::numeric_limits<std::int32_t>::max() / sum.components;
   if (size < 1 || size > most) {
@@ -135,14 +146,13 @@ AnyArray run(Scatter scatter, const AnyArray& keys, std::int64_t size,
   if (!scatter.threaded) {
     share = std::max({groups_for(count, 4 * target_of(keys).cores), words, kLeastShare});
     share = groups_for(count, std::max(count / share, 1));
-  } else if (words <= kMaxSharedTable) {
-    scatter.shared_words = words <= kMaxSharedTable / 4 ? kMaxSharedTable / 4 : kMaxSharedTable;
   }
+  if (words <= kLargeTable) scatter.own_words = words <= kSmallTable ? kSmallTable : kLargeTable;
   const int groups = groups_for(count, share);
 
   const AnyKernel program =
       built_kernel(fmt::format("{} {} {} {} {}", scatter.name, name_of(sum.storage), sum.components,
-                               scatter.threaded, scatter.shared_words),
+                               scatter.threaded, scatter.own_words),
                    [&] { return ScatterWriter(scatter).write(); });
   std::vector<Argument> arguments{keys, size, share};
   arguments.insert(arguments.end(), more.begin(), more.end());
@@ -177,21 +187,22 @@ Array<std::int32_t> histogram(const AnyArray& values, std::int64_t bins, double 
     throw ArgumentError(fmt::format(
         "histogram needs a finite range from low to high in float32, not {} to {}", low, high));
   }
-  return run({.name = "histogram", .binned = true, .threaded = threaded},
-             converted(values, Storage::Float32), bins, {low, high, scale});
+  return run_scatter({.name = "histogram", .binned = true, .threaded = threaded},
+                     converted(values, Storage::Float32), bins, {low, high, scale});
 }
 
 Array<std::int32_t> bincount(const AnyArray& indices, std::int64_t bins) {
   const bool threaded = is_threaded(indices, "bincount");
-  return run({.name = "bincount", .threaded = threaded}, as_indices("bincount", indices), bins, {});
+  return run_scatter({.name = "bincount", .threaded = threaded}, as_indices("bincount", indices),
+                     bins, {});
 }
 
 AnyArray scatter_add(const AnyArray& indices, const AnyArray& values, std::int64_t size) {
   const bool threaded = is_threaded(indices, "scatter_add");
   require_alike("scatter_add", indices, values);
   const Element sum{promoted(values.element().storage), values.element().components};
-  return run({.name = "scatter_add", .values = sum, .threaded = threaded},
-             as_indices("scatter_add", indices), size, {converted(values, sum.storage)});
+  return run_scatter({.name = "scatter_add", .values = sum, .threaded = threaded},
+                     as_indices("scatter_add", indices), size, {converted(values, sum.storage)});
 }
 
 }  // namespace cellwise

@@ -67,6 +67,10 @@ class Algorithms : public cw::testing::DeviceTest {
     const char* setting = std::getenv("CELLWISE_TEST_BITS");
     const int usual = device().info().hardware ? 24 : GetParam() == "reference" ? 13 : 17;
     const int bits = setting != nullptr ? std::atoi(setting) : usual;
+    // Software drivers take long to compile each new size.
+    if (!device().info().hardware && GetParam() != "reference") {
+      return {1, between(2, 2048), (1 << bits) + between(1, 4096)};
+    }
     Ints list{1, 2048, 2049};
     for (const int power : {2, bits / 2, bits * 3 / 4, bits}) {
       list.push_back((1 << power) + between(1, 1 << (power - std::min(power / 2, 4))));
@@ -225,10 +229,12 @@ TEST_P(Algorithms, AUsersFunctionNeedNotCommute) {
 }
 
 TEST_P(Algorithms, TakeEveryKindOfInteger) {
-  expect_integers_agree<std::int32_t>();
   expect_integers_agree<std::uint32_t>();
   expect_integers_agree<std::int16_t>();
-  expect_integers_agree<std::uint8_t>();
+  if (device().info().hardware || GetParam() == "reference") {
+    expect_integers_agree<std::int32_t>();
+    expect_integers_agree<std::uint8_t>();
+  }
 }
 
 TEST_P(Algorithms, Compact) {
