@@ -103,7 +103,9 @@ class Benchmark {
     };
     // A GPU that has been idle takes a while to raise its clocks.
     run_queue();
-    for (double spent = 0; on_nvidia_ && spent < 200;) spent += milliseconds(run_queue);
+    for (double spent = 0; on_nvidia_ && spent < 400;) {
+      spent += std::min(milliseconds(run_queue), 20.0);  // Any longer, and it may have compiled.
+    }
     return median_milliseconds(run_queue) / queue;
   }
 

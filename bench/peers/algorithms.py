@@ -19,7 +19,7 @@ QUEUE = 20
 def milliseconds(call: Callable[[], object]) -> float:
     """The time of one call in a queue, once the clocks have risen."""
     times: list[float] = []
-    while len(times) < 8 or sum(times[1:]) * QUEUE < 200:
+    while len(times) < 8 or sum(times[1:]) * QUEUE < 400:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(QUEUE):
