@@ -43,7 +43,7 @@ class Draft : private ir::detail::RewriteResult, public ir::Builder {
 };
 
 /// A scheduled program that is being written. Its grid counts groups, and its arrays have one axis
-/// of 32-bit numbers.
+/// of numbers, which for threads are of 32 bits.
 class GroupDraft : public Draft {
  public:
   GroupDraft(std::string name, bool threaded);

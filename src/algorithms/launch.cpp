@@ -29,7 +29,7 @@ const ir::Target& target_of(const AnyArray& array) {
 bool is_threaded(const AnyArray& array, std::string_view algorithm) {
   using Kind = ir::Target::Kind;
   const Kind kind = target_of(array).kind;
-  if (kind != Kind::ComputeShader && kind != Kind::Cpu && kind != Kind::Interpreter) {
+  if (kind == Kind::FragmentShader) {
     throw DeviceError(fmt::format(
         "device '{}' cannot run {}, since a fragment shader writes only its own cell; use the "
         "device 'gles31', 'webgpu' or 'cpu'",

@@ -23,8 +23,8 @@ constexpr int kLeastShare = 1 << 16;
 /// What a program has compiled in.
 struct Scatter {
   std::string name;
-  /// Keys are floats that fall into bins, or else indices.
-  bool binned = false;
+  /// Floats fall into bins, and integers are indices.
+  Storage keys = Storage::Int32;
   /// Of what is added; with none, keys are counted.
   std::optional<Element> values;
   bool threaded = false;
@@ -34,6 +34,29 @@ struct Scatter {
   Element sum() const { return values.value_or(Element{Storage::Int32}); }
 };
 
+/// Takes the least and greatest key, and the bins in one unit, as a function's next arguments.
+class Bins {
+ public:
+  Bins(Draft& draft, Expr count)
+      : count_(count),
+        low_(draft.take_number(Storage::Float32)),
+        high_(draft.take_number(Storage::Float32)),
+        scale_(draft.take_number(Storage::Float32)) {}
+
+  /// A key that is in no bin gets their count.
+  Expr index_of(Expr key) const {
+    const Expr inside = (key >= low_) & (key <= high_);
+    const Expr offset = select(inside, (key - low_) * scale_, 0);
+    return select(inside, offset.native(Op::FloatToInt).apply(Op::UMin, count_ - 1), count_);
+  }
+
+ private:
+  Expr count_;
+  Expr low_;
+  Expr high_;
+  Expr scale_;
+};
+
 /// Takes keys, the table's size, each group's share, and then the bins' range or the values.
 class ScatterWriter : private GroupDraft {
  public:
@@ -41,13 +64,13 @@ class ScatterWriter : private GroupDraft {
       : GroupDraft(scatter.name, scatter.threaded),
         scatter_(scatter),
         sum_(scatter.sum()),
-        keys_(input(scatter.binned ? Storage::Float32 : Storage::Int32, run_length())),
+        keys_(input(scatter.keys, run_length())),
         size_(take_number()),
         share_(take_number()),
         words_(size_ * sum_.components),
         values_(scatter.values ? input(sum_.storage) : 0),
         output_(output(scatter.threaded ? Storage::Int32 : sum_.storage)) {
-    for (int i = 0; scatter.binned && i < 3; ++i) range_.push_back(take_number(Storage::Float32));
+    if (scatter.keys == Storage::Float32) bins_.emplace(static_cast<Draft&>(*this), size_);
   }
 
   Function write() {
@@ -106,13 +129,8 @@ class ScatterWriter : private GroupDraft {
 
   /// Calls `add` with each word of the table that a key adds to, and with what it adds.
   void deliver(Expr key, Expr position, Expr exists, const std::function<void(Expr, Expr)>& add) {
-    const Expr inside =
-        scatter_.binned ? (key >= range_[0]) & (key <= range_[1]) : key.apply(Op::ULt, size_);
-    if_then(exists & inside, [&] {
-      const Expr index =
-          scatter_.binned
-              ? ((key - range_[0]) * range_[2]).native(Op::FloatToInt).apply(Op::UMin, size_ - 1)
-              : key;
+    const Expr index = bins_ ? bins_->index_of(key) : key;
+    if_then(exists & index.apply(Op::ULt, size_), [&] {
       for (int i = 0; i < sum_.components; ++i) {
         add(index * sum_.components + i,
             scatter_.values ? at(values_, position * sum_.components + i) : whole(1));
@@ -128,18 +146,35 @@ class ScatterWriter : private GroupDraft {
   Expr words_;
   int values_;
   int output_;
-  /// The least and greatest key, and the bins in one unit.
-  Exprs range_;
+  std::optional<Bins> bins_;
 };
+
+void check_size(std::string_view algorithm, std::int64_t size, Element element) {
+  const int most = std::numeric_limits<std::int32_t>::max() / element.components;
+  if (size < 1 || size > most) {
+    throw ArgumentError(
+        fmt::format("{} gives from 1 to {} elements, not {}", algorithm, most, size));
+  }
+}
+
+/// The CPU finds the bins in a kernel of their own, where it can use its vectors.
+AnyArray find_bins(const AnyArray& keys, std::int64_t count, const std::vector<Argument>& range) {
+  const Storage storage = count < 1 << 16 ? Storage::Uint16 : Storage::Int32;
+  const AnyKernel kernel = built_kernel(fmt::format("find bins {}", name_of(storage)), [&] {
+    Draft draft("find bins");
+    const Expr key = draft.expr(draft.read(draft.take_array({Storage::Float32}), {draft.cell(0)}));
+    return draft.finish({{storage}}, {Bins(draft, draft.take_number()).index_of(key)});
+  });
+  std::vector<Argument> arguments{keys, count};
+  arguments.insert(arguments.end(), range.begin(), range.end());
+  return kernel.call(arguments)[0];
+}
 
 AnyArray run_scatter(Scatter scatter, const AnyArray& keys, std::int64_t size,
                      const std::vector<Argument>& more) {
   const Element sum = scatter.sum();
-  const int most = std::numeric_limits<std::int32_t>::max() / sum.components;
-  if (size < 1 || size > most) {
-    throw ArgumentError(
-        fmt::format("{} gives from 1 to {} elements, not {}", scatter.name, most, size));
-  }
+  check_size(scatter.name, size, sum);
+  scatter.keys = keys.element().storage;
   const int words = static_cast<int>(size) * sum.components;
   const int count = count_of(keys);
   int share = kTilesPerGroup * kTile;
@@ -150,10 +185,10 @@ AnyArray run_scatter(Scatter scatter, const AnyArray& keys, std::int64_t size,
   if (words <= kLargeTable) scatter.own_words = words <= kSmallTable ? kSmallTable : kLargeTable;
   const int groups = groups_for(count, share);
 
-  const AnyKernel program =
-      built_kernel(fmt::format("{} {} {} {} {}", scatter.name, name_of(sum.storage), sum.components,
-                               scatter.threaded, scatter.own_words),
-                   [&] { return ScatterWriter(scatter).write(); });
+  const AnyKernel program = built_kernel(
+      fmt::format("{} {} {} {} {} {}", scatter.name, name_of(scatter.keys), name_of(sum.storage),
+                  sum.components, scatter.threaded, scatter.own_words),
+      [&] { return ScatterWriter(scatter).write(); });
   std::vector<Argument> arguments{keys, size, share};
   arguments.insert(arguments.end(), more.begin(), more.end());
   if (scatter.threaded || groups == 1) {
@@ -181,14 +216,18 @@ using namespace algorithms;
 Array<std::int32_t> histogram(const AnyArray& values, std::int64_t bins, double low, double high) {
   const bool threaded = is_threaded(values, "histogram");
   require_numbers("histogram", values);
+  check_size("histogram", bins, {Storage::Int32});
   const float width = static_cast<float>(high) - static_cast<float>(low);
-  const float scale = static_cast<float>(std::max<std::int64_t>(bins, 1)) / width;
+  const float scale = static_cast<float>(bins) / width;
   if (!std::isnormal(scale) || scale < 0) {
     throw ArgumentError(fmt::format(
         "histogram needs a finite range from low to high in float32, not {} to {}", low, high));
   }
-  return run_scatter({.name = "histogram", .binned = true, .threaded = threaded},
-                     converted(values, Storage::Float32), bins, {low, high, scale});
+  const Scatter scatter{.name = "histogram", .threaded = threaded};
+  const AnyArray keys = converted(values, Storage::Float32);
+  const std::vector<Argument> range{low, high, scale};
+  return threaded ? run_scatter(scatter, keys, bins, range)
+                  : run_scatter(scatter, find_bins(keys, bins, range), bins, {});
 }
 
 Array<std::int32_t> bincount(const AnyArray& indices, std::int64_t bins) {

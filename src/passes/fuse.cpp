@@ -125,10 +125,9 @@ bool fusion_pays(const Junction& junction, const Target& target) {
   const Element element = producer.cell.outputs[output];
   const auto arrays = count_arrays(producer.cell) + count_arrays(consumer.cell) - 1 +
                       std::ssize(consumer.cell.outputs);
-  const bool on_host = target.kind == Target::Kind::Cpu || target.kind == Target::Kind::Interpreter;
   if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
       element != consumer.cell.parameters[parameter].element ||
-      (!on_host && arrays > target.max_buffers)) {
+      (target.runs_shaders() && arrays > target.max_buffers)) {
     return false;
   }
 

@@ -59,7 +59,7 @@ Ints stable_order(const std::vector<T>& keys, Less less) {
   return order;
 }
 
-class Algorithms : public cw::testing::DeviceTest {
+class Reductions : public cw::testing::DeviceTest {
  protected:
   /// Around a tile, and then random. Only hardware goes past 2^24, unless CELLWISE_TEST_BITS gives
   /// another power for every device.
@@ -124,7 +124,32 @@ class Algorithms : public cw::testing::DeviceTest {
   std::mt19937 random_{20};
 };
 
-CELLWISE_ON_EVERY_DEVICE(Algorithms);
+/// For all that writes more than its own cell.
+class Algorithms : public Reductions {};
+
+std::vector<std::string> devices_that_scatter() {
+  std::vector<std::string> names = cw::testing::device_names();
+  std::erase_if(names,
+                [](const std::string& name) { return name == "gles30" || name == "gles20"; });
+  return names;
+}
+
+CELLWISE_ON_EVERY_DEVICE(Reductions);
+INSTANTIATE_TEST_SUITE_P(, Algorithms, ::testing::ValuesIn(devices_that_scatter()),
+                         cw::testing::device_label);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Algorithms);
+
+TEST_P(Reductions, AreAllThatAFragmentShaderRuns) {
+  const cw::Array<float> array = device().upload({2.0F, 1.0F});
+  if (std::ranges::count(devices_that_scatter(), GetParam()) > 0) {
+    EXPECT_EQ(cw::sort(array).read(), (Floats{1, 2}));
+    return;
+  }
+  expect_error<cw::DeviceError>([&] { cw::sort(array); }, {GetParam(), "sort"});
+  expect_error<cw::DeviceError>([&] { cw::exclusive_scan(array); }, {"exclusive_scan"});
+  expect_error<cw::DeviceError>([&] { cw::compact(array, array); }, {"compact"});
+  expect_error<cw::DeviceError>([&] { cw::histogram(array, 2, 0, 1); }, {"histogram"});
+}
 
 // Small whole numbers add up exactly in any order.
 TEST_P(Algorithms, SumsAndScans) {
@@ -150,7 +175,7 @@ TEST_P(Algorithms, ANanSpoilsOnlyTheSumsThatHoldIt) {
   EXPECT_EQ(std::ranges::count_if(sums, [](float x) { return std::isnan(x); }), 5000 - 3002);
 }
 
-TEST_P(Algorithms, ASumIsAsAccurateAsAPairwiseOneAndRepeats) {
+TEST_P(Reductions, ASumIsAsAccurateAsAPairwiseOneAndRepeats) {
   const int size = sizes().back() > 1 << 24 ? 100'000'000 : sizes().back();
   const auto tenths = cw::kernel([](const cw::Cell& cell) { return 0.1F * (cell.x % 3 + 1); });
   const cw::Array<float> array = tenths.on(device()).over(size)();
@@ -165,7 +190,7 @@ TEST_P(Algorithms, ASumIsAsAccurateAsAPairwiseOneAndRepeats) {
   for (int i = 0; i < 8; ++i) EXPECT_EQ(cw::sum(array).read()[0], first);
 }
 
-TEST_P(Algorithms, ExtremesTakeTheFirstOfATieOrTheFirstNan) {
+TEST_P(Reductions, ExtremesTakeTheFirstOfATieOrTheFirstNan) {
   for (const int size : sizes()) {
     Floats values = wholes(size, 1, std::max(size / 4, 2));
     cw::Array<float> array = device().upload(values);
@@ -183,7 +208,7 @@ TEST_P(Algorithms, ExtremesTakeTheFirstOfATieOrTheFirstNan) {
   }
 }
 
-TEST_P(Algorithms, ReducesAlongEachAxis) {
+TEST_P(Reductions, ReducesAlongEachAxis) {
   const cw::Shape shape{5, 19, 131};
   const Floats values = wholes(static_cast<int>(shape.count()), -90, -1);
   const cw::Array<float> array = device().upload(values, shape);
@@ -210,7 +235,7 @@ TEST_P(Algorithms, ReducesAlongEachAxis) {
   EXPECT_EQ(cw::sum(array, 1).shape(), cw::Shape(5, 131));
 }
 
-TEST_P(Algorithms, AUsersFunctionNeedNotCommute) {
+TEST_P(Reductions, AUsersFunctionNeedNotCommute) {
   // Composes the maps x -> a * x + b, with odd factors so that none of them is forgotten.
   using Map = cw::Vec<unsigned, 2>;
   const auto then = [](const auto& f, const auto& g) {

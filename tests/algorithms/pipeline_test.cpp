@@ -122,6 +122,7 @@ TEST_P(Pipelines, LeaveApartWhatFusionWouldRepeatOrChange) {
 }
 
 TEST_P(Pipelines, TakeAlgorithmsRegionsAndOtherPipelines) {
+  if (GetParam() == "gles30" || GetParam() == "gles20") GTEST_SKIP() << "it cannot sort";
   const Array captured = numbers(40);
   const auto inner = cw::pipeline([](const Array& a) { return cw::inclusive_scan(cw::sort(a)); });
   const auto function = [&](Array a) {
