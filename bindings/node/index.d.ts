@@ -145,6 +145,8 @@ interface Settings {
   outputType: OutputType;
   /** For every array, or for arguments and constants by name. */
   boundary: Boundary | Record<string, Boundary>;
+  /** How much freedom the compiler has with floating-point arithmetic. */
+  math: 'default' | 'strict' | 'fast';
   precision: Precision;
   optimizeFloatMemory: boolean;
   dynamicOutput: boolean;

@@ -1,14 +1,12 @@
 // The library's public API as plain functions on handles. src/addon.d.ts describes them.
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <utility>
 
 #include "cellwise/io.hpp"
+#include "copy.hpp"
 #include "values.hpp"
 
 namespace cellwise::node {
@@ -84,20 +82,12 @@ Napi::Value share(Info info) { return describe(info.Env(), get<AnyArray>(info[0]
 
 void release_handle(Info info) { release(info.Env(), held_by(info[0])); }
 
-/// Fresh memory costs a fault for each page that is touched, which is most of a large copy's time.
-void prefer_huge_pages(std::span<std::byte> bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  void* first = bytes.data();
-  std::size_t size = bytes.size();
-  if (std::align(kHugePage, kHugePage, first, size) != nullptr) {
-    madvise(first, size - size % kHugePage, MADV_HUGEPAGE);
-  }
-}
-
 void read(Info info) {
   const std::span<std::byte> destination = bytes_of(info[1]);
-  prefer_huge_pages(destination);
-  get<AnyArray>(info[0]).read_into(destination);
+  const Mapped<std::byte> contents = get<AnyArray>(info[0]).map<std::byte>();
+  if (destination.size() != contents.size())
+    throw ArgumentError("the destination has another size");
+  copy_to_fresh_memory({contents.data(), contents.size()}, destination);
 }
 
 Job wait(Info info) {
@@ -112,7 +102,8 @@ Napi::Value load(Info info) {
 }
 
 Napi::Value compile(Info info) {
-  const AnyKernel kernel = js_kernel(to_source(info[1])).on(get<Device>(info[0]));
+  const AnyKernel kernel =
+      js_kernel(to_source(info[1]), to_options(info[1])).on(get<Device>(info[0]));
   return make_handle(info.Env(), kernel);
 }
 
@@ -127,7 +118,9 @@ Job run(Info info) {
   AnyKernel kernel = get<AnyKernel>(info[0]).over(to_shape(info[2]));
   if (info[3].IsBigInt()) {
     bool lossless = false;
-    kernel = kernel.with({.seed = info[3].As<Napi::BigInt>().Uint64Value(&lossless)});
+    Options options = kernel.options();
+    options.seed = info[3].As<Napi::BigInt>().Uint64Value(&lossless);
+    kernel = kernel.with(std::move(options));
   }
   return [kernel, arguments = map_list(info[1], to_argument)]() -> Finish {
     return [results = kernel.call(arguments)](Napi::Env env) { return describe_all(env, results); };

@@ -126,6 +126,12 @@ JsSource to_source(Napi::Value source) {
           .recorded = map_list(field(source, "recorded"), to_text)};
 }
 
+Options to_options(Napi::Value source) {
+  using enum MathMode;
+  return {.math = choose<MathMode>(field(source, "math"),
+                                   {{"default", Default}, {"strict", Strict}, {"fast", Fast}})};
+}
+
 Napi::Value describe(Napi::Env env, const AnyArray& array) {
   auto shape = Napi::Array::New(env);
   for (const std::int64_t extent : array.shape()) shape.Set(shape.Length(), extent);

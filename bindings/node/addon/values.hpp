@@ -44,6 +44,7 @@ Shape to_shape(Napi::Value extents);
 Element to_element(Napi::Value element);
 Argument to_argument(Napi::Value argument);
 JsSource to_source(Napi::Value source);
+Options to_options(Napi::Value source);
 
 /// `{ handle, shape, storage, components }`.
 Napi::Value describe(Napi::Env env, const AnyArray& array);

@@ -10,7 +10,7 @@ const { parseArgs } = require('node:util');
 
 const FOLDER = path.join(__dirname, '../../../bench/workloads');
 const LEAST_RUNS = 3;
-const LEAST_MILLISECONDS = 500;
+const LEAST_MILLISECONDS = 1500;
 /** A fused multiply-add moves the edge of the Mandelbrot set by a few cells. */
 const SHARE_THAT_MAY_DIFFER = 0.005;
 

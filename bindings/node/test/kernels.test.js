@@ -90,6 +90,24 @@ for (const mode of MODES) {
   });
 }
 
+test('mode webgl has trigonometry and pixels', () => {
+  const gpu = new GPU({ mode: 'webgl' });
+  const draw = gpu.createKernel('function (a) { this.color(Math.sin(a), 0, 1); }', {
+    graphical: true,
+    output: [1, 1],
+  });
+  draw(0.5);
+  assert.deepEqual([draw.device, ...draw.getPixels()], ['gles20', 122, 0, 255, 255]);
+  assert.throws(() => draw.setMath('default')(0.5), /gles20 cannot/);
+});
+
+test('a large result arrives whole', () => {
+  const result = cpu.createKernel('function () { return this.thread.x; }', {
+    output: [3_000_001],
+  })();
+  assert.ok(result.length === 3_000_001 && result.every((value, i) => value === i));
+});
+
 test('declared types say only that rows are vectors', () => {
   const kernel = cpu.createKernel(copy, { output: [1], argumentTypes: { a: 'Array2D(2)' } });
   assert.deepEqual(plain(kernel([[1, 2, 3]])), [[1, 2, 3]]);

@@ -30,7 +30,7 @@ async function check(testCase, gpu, call) {
   });
 }
 
-for (const mode of MODES) {
+for (const mode of MODES.filter((name) => name !== 'webgl2')) {
   test(`the language cases hold in mode ${mode}`, async () => {
     const gpu = new GPU({ mode });
     for (const each of CASES) await check(each, gpu, (kernel, args) => kernel(...args));

@@ -7,7 +7,12 @@ const { GPU } = require('..');
 const PACKAGE = path.join(__dirname, '..');
 
 /** The modes that have a device here. CI must have them all. */
-const MODES = ['cpu', 'headlessgl', ...(process.env.CI || GPU.isWebGPUSupported ? ['webgpu'] : [])];
+const MODES = [
+  'cpu',
+  'headlessgl',
+  'webgl2',
+  ...(process.env.CI || GPU.isWebGPUSupported ? ['webgpu'] : []),
+];
 
 /** Typed arrays as plain ones, at every level. */
 function plain(value) {

@@ -95,6 +95,7 @@ class Build {
         }),
         natives,
         result: settings.graphical ? 'float32' : storageOf(settings.outputType),
+        math: settings.math ?? mode.math,
         recorded,
       });
     } finally {

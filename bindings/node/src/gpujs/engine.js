@@ -31,6 +31,7 @@
  * @property {{ name: string, value: Argument }[]} constants
  * @property {Native[]} natives
  * @property {Storage} result
+ * @property {'default' | 'strict' | 'fast'} math
  * @property {string[]} recorded The helpers whose results are further outputs.
  */
 
@@ -77,4 +78,21 @@ function engine() {
   return current;
 }
 
-module.exports = { engine, useEngine };
+/**
+ * A kernel that needs nothing but its text.
+ * @param {string} text
+ * @returns {Source}
+ */
+function bareSource(text) {
+  return {
+    text,
+    helpers: [],
+    constants: [],
+    natives: [],
+    result: 'float32',
+    math: 'default',
+    recorded: [],
+  };
+}
+
+module.exports = { bareSource, engine, useEngine };

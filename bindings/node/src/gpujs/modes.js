@@ -39,6 +39,11 @@ class Mode {
     this.isAsync = name === 'async' || name === 'webgpu';
     /** Otherwise `pipeline` gives plain arrays. */
     this.hasTextures = deviceName !== 'cpu' && name !== 'dev';
+    /**
+     * WebGL 1 has only the hardware's own logarithms and trigonometry.
+     * @type {'default' | 'fast'}
+     */
+    this.math = name === 'webgl' ? 'fast' : 'default';
     try {
       this.device = name === 'dev' ? null : engine().open(deviceName);
     } catch (cause) {

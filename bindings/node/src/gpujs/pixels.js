@@ -4,6 +4,7 @@
 
 /** @import { Device, Program } from './engine' */
 
+const { bareSource } = require('./engine');
 const { Texture } = require('./texture');
 
 const TO_BYTES = `function toBytes(colors, flip) {
@@ -27,15 +28,7 @@ function readPixels(colors, flip) {
   if (array.components !== 4)
     throw new Error('the kernel has no pixels: it never calls this.color');
   const program =
-    programs.get(device) ??
-    device.compile({
-      text: TO_BYTES,
-      helpers: [],
-      constants: [],
-      natives: [],
-      result: 'uint8',
-      recorded: [],
-    });
+    programs.get(device) ?? device.compile({ ...bareSource(TO_BYTES), result: 'uint8' });
   programs.set(device, program);
   const bytes = new Texture(
     device,

@@ -1,6 +1,6 @@
 'use strict';
 
-/** @import { Boundary } from './engine' */
+/** @import { Boundary, Source } from './engine' */
 /** @import { Helper } from './functions' */
 
 const { toHelper } = require('./functions');
@@ -32,6 +32,7 @@ function defaultSettings() {
     // Additions to gpu.js.
     outputType: /** @type {Function | string} */ ('Float32Array'),
     boundary: /** @type {Boundary | Record<string, Boundary> | null} */ (null),
+    math: /** @type {Source['math'] | null} */ (null),
 
     // These only name a texture's type.
     precision: 'single',
@@ -65,6 +66,7 @@ const COMPILED_IN = [
   'subKernels',
   'outputType',
   'boundary',
+  'math',
 ];
 
 const OLD_NAMES = new Map([

@@ -36,7 +36,10 @@ function holdsVectors({ shape }, type) {
 
 /** The arrays that one or more calls need on a device, kept until `release`. */
 class Uploads {
-  /** @type {[Device, DeviceArray][]} */
+  /**
+   * The host's array is here so that it is not collected while it is borrowed.
+   * @type {[Device, DeviceArray, HostArray][]}
+   */
   #arrays = [];
   /** @type {Map<unknown, { device: Device, key: string, argument: Argument }[]>} */
   #converted = new Map();
@@ -86,7 +89,7 @@ class Uploads {
     /** @type {(host: HostArray, usual: Boundary) => Argument} */
     const send = (host, usual) => {
       const array = this.#scratch ? device.borrow(host) : device.upload(host);
-      this.#arrays.push([device, array]);
+      this.#arrays.push([device, array, host]);
       return { array, boundary: boundary ?? usual };
     };
     if (value instanceof Texture) {
