@@ -136,6 +136,22 @@ test('an input is read flat, and rows may lie anywhere', () => {
   ]);
 });
 
+test('one index reads a single row or column, but no wider array', () => {
+  const kernel = cpu.createKernel('function (a) { return a[this.thread.x] + 1; }', { output: [2] });
+  assert.deepEqual(plain([kernel([[1], [2]]), kernel([[3, 4]])]), [
+    [2, 3],
+    [4, 5],
+  ]);
+  assert.throws(
+    () =>
+      kernel([
+        [1, 2],
+        [3, 4],
+      ]),
+    /row of 'a'/,
+  );
+});
+
 test('integer outputs and boundary rules', () => {
   const kernel = cpu.createKernel('function (a) { return a[this.thread.x - 1]; }', {
     outputType: Int32Array,

@@ -6,6 +6,7 @@
 /** @import { Settings } from './settings' */
 
 const { declaration, declaredName, namesIn, renamed } = require('./functions');
+const { Lines } = require('./lines');
 const { languageOf, toNatives } = require('./natives');
 const { storageOf } = require('./storage');
 const { Texture } = require('./texture');
@@ -53,6 +54,7 @@ function boundaryOf({ boundary }, name) {
 class Build {
   #names;
   #identities;
+  #lines;
 
   /**
    * @param {string} text
@@ -101,6 +103,7 @@ class Build {
     } finally {
       uploads.release();
     }
+    this.#lines = new Lines(this.program);
   }
 
   /** @param {Settings} settings */
@@ -123,7 +126,7 @@ class Build {
    */
   arguments(values, settings, uploads) {
     const types = settings.argumentTypes;
-    return values.map((value, i) => {
+    const args = values.map((value, i) => {
       const name = this.program.parameters[i] ?? `#${i + 1}`;
       return uploads.argument(this.device, value, {
         label: `argument '${name}'`,
@@ -131,6 +134,7 @@ class Build {
         boundary: boundaryOf(settings, name),
       });
     });
+    return this.#lines.adapt(args);
   }
 }
 
