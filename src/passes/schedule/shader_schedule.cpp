@@ -78,7 +78,7 @@ Schedule Scheduler::shader_parts() const {
     return {.block = {loop.size <= 64 ? kQuad : 1, 1},
             .group = {across, 1},
             .run = run,
-            .parts = std::min(enough, (loop.walks_down ? 4 : 1) * kGroupThreads / across)};
+            .parts = std::min(enough, kGroupThreads / across)};
   }
   const int run = loop.is_aligned && loop.size <= 16 ? kQuad : 1;
   const int parts = power_of_two(loop.rounds / (4 * run), 8, profile_.cells() < 256 ? 1024 : 128);
