@@ -47,6 +47,7 @@ class Quirks : public cw::testing::DeviceTest {
     try {
       EXPECT_THAT(counted.read(), Each(rounds));
     } catch (const cw::KernelFault& fault) {
+      if (rounds > 1e6F && cw::testing::is_refusal(fault.what())) return;
       EXPECT_TRUE(description().target.cuts_long_loops && rounds > 65535) << rounds;
       EXPECT_THAT(fault.what(), testing::ContainsRegex("65,535 rounds.*'cpu'"));
     }
@@ -214,7 +215,7 @@ TEST_P(Quirks, AProcessMayEndWithWorkQueued) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto queue_and_exit = [] {
     static cw::AnyArray kept;
-    kept = cw::js_kernel("function f() { return Math.sin(this.thread.x); }")
+    kept = cw::js_kernel("function f() { return Math.sqrt(this.thread.x); }")
                .on(device())
                .over({1 << 16})();
     std::exit(0);

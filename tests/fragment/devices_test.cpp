@@ -133,7 +133,7 @@ TEST_P(Fragments, ManyOutputsOfMixedElementsTakeSeveralDraws) {
     const cw::Float x = cw::cast<float>(i);
     return std::tuple(x, x + 1, x + 2, x + 3, i + 4, x + 5, x + 6, x + 7, x + 8,
                       cw::Float3(x, x + 0.5F, -x), cw::cast<std::uint8_t>(i),
-                      cw::cast<std::int16_t>(-i));
+                      cw::cast<std::uint16_t>(-i));
   });
   const auto numbers_on = [&](const cw::Device& device) {
     std::vector<std::vector<double>> results;
@@ -143,7 +143,7 @@ TEST_P(Fragments, ManyOutputsOfMixedElementsTakeSeveralDraws) {
       };
       switch (result.element().storage) {
         case cw::Storage::Uint8: add(result.read<std::uint8_t>()); break;
-        case cw::Storage::Int16: add(result.read<std::int16_t>()); break;
+        case cw::Storage::Uint16: add(result.read<std::uint16_t>()); break;
         case cw::Storage::Int32: add(result.read<int>()); break;
         default: add(result.read<float>());
       }

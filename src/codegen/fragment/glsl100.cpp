@@ -64,19 +64,19 @@ std::string_view int_spelling(Op op) {
 
 std::string_view float_spelling(Op op) {
   switch (op) {
-    // A compiler that knows what is compared may assume that it is no NaN.
-    case Op::Eq: return "{0} == {1} * cw_known.y";
+    // A compiler that knows what is compared, or what becomes of the answer, may rule out NaNs.
+    case Op::Eq: return "cw_is({0} == {1} * cw_known.y)";
     case Op::Ne: return "cw_not({0} == {1} * cw_known.y)";
-    case Op::Lt: return "{0} < {1} * cw_known.y";
-    case Op::Le: return "{0} <= {1} * cw_known.y";
+    case Op::Lt: return "cw_is({0} < {1} * cw_known.y)";
+    case Op::Le: return "cw_is({0} <= {1} * cw_known.y)";
     case Op::IsNan: return "cw_is_nan({0})";
     case Op::Floor: return "floor({0})";
     case Op::Ceil: return "ceil({0})";
     case Op::MulAdd: return "{0} * {1} + {2}";
     case Op::InverseSqrt: return "inversesqrt({0})";
     case Op::FloatToInt: return "cw_is_nan({0}) ? 0.0 : cw_trunc({0})";
-    case Op::FloatToUint: return "0.0 < {0} * cw_known.y ? floor({0}) : 0.0";
-    case Op::WrapToInt: return "abs({0}) < cw_known.z ? cw_trunc({0}) : 0.0";
+    case Op::FloatToUint: return "cw_is(0.0 < {0} * cw_known.y) ? floor({0}) : 0.0";
+    case Op::WrapToInt: return "cw_is(abs({0}) < cw_known.z) ? cw_trunc({0}) : 0.0";
     case Op::RoundEven: return "cw_round_even({0})";
     // The rest are the hardware's approximations, for fast math alone.
     case Op::Cbrt: return "{0} == 0.0 ? {0} : sign({0}) * pow(abs({0}), 1.0 / 3.0)";

@@ -12,6 +12,7 @@ precision highp sampler2D;
 
 uniform vec4 cw_known;  // 0, 1, infinity and NaN, which no compiler may know
 
+bool cw_is(bool b) { return b == (cw_known.y > 0.5); }
 bool cw_not(bool b) { return b != (cw_known.y > 0.5); }
 bool cw_is_nan(float x) { return cw_not(x == x * cw_known.y); }
 bool cw_has_sign(float x) { return x < 0.0 || cw_known.y / x < cw_known.x; }
