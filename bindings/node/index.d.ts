@@ -223,6 +223,18 @@ export interface IPipelineRunShortcut<Constants = any> {
   destroy(): Promise<void>;
 }
 
+/** With `pipeline`, results stay on the device as textures. */
+export interface AlgorithmOptions {
+  pipeline?: boolean;
+}
+export interface ReductionOptions extends AlgorithmOptions {
+  /** The axis to remove: 0 is the outermost, and -1 the last. Without it the result is one element. */
+  axis?: number;
+}
+export interface SortOptions extends AlgorithmOptions {
+  descending?: boolean;
+}
+
 export class GPU {
   static readonly isGPUSupported: boolean;
   static readonly isKernelMapSupported: boolean;
@@ -278,6 +290,50 @@ export class GPU {
   setNativeFunctions(functions: IGPUNativeFunction[]): this;
   injectNative(source: string): this;
   destroy(): Promise<void>;
+
+  // What these give depends on the options, and is a promise in the modes `async` and `webgpu`.
+  sum<Result = number>(array: ArrayVariable, options?: ReductionOptions): Result;
+  min<Result = number>(array: ArrayVariable, options?: ReductionOptions): Result;
+  max<Result = number>(array: ArrayVariable, options?: ReductionOptions): Result;
+  argmin<Result = number>(array: ArrayVariable, options?: ReductionOptions): Result;
+  argmax<Result = number>(array: ArrayVariable, options?: ReductionOptions): Result;
+  /** `combine` must be associative. */
+  reduce<Result = number>(
+    array: ArrayVariable,
+    combine: (a: number, b: number) => number,
+    options?: ReductionOptions,
+  ): Result;
+  scan<Result = NumberArray>(
+    array: ArrayVariable,
+    options?: AlgorithmOptions & { exclusive?: boolean },
+  ): Result;
+  compact<Result = NumberArray>(
+    values: ArrayVariable,
+    keep: ArrayVariable | ((value: number) => boolean | number),
+    options?: AlgorithmOptions,
+  ): Result;
+  histogram<Result = Int32Array>(
+    values: ArrayVariable,
+    options: AlgorithmOptions & { bins: number; low: number; high: number },
+  ): Result;
+  bincount<Result = Int32Array>(
+    indices: ArrayVariable,
+    bins: number,
+    options?: AlgorithmOptions,
+  ): Result;
+  scatterAdd<Result = NumberArray>(
+    indices: ArrayVariable,
+    values: ArrayVariable,
+    size: number,
+    options?: AlgorithmOptions,
+  ): Result;
+  sort<Result = NumberArray>(keys: ArrayVariable, options?: SortOptions): Result;
+  sortBy<Result = { keys: NumberArray; values: NumberArray }>(
+    keys: ArrayVariable,
+    values: ArrayVariable,
+    options?: SortOptions,
+  ): Result;
+  argsort<Result = Int32Array>(keys: ArrayVariable, options?: SortOptions): Result;
 }
 
 export class Texture {

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "algorithms.hpp"
 #include "cellwise/io.hpp"
 #include "copy.hpp"
 #include "values.hpp"
@@ -127,6 +128,12 @@ Job run(Info info) {
   };
 }
 
+Job apply(Info info) {
+  return [operation = to_operation(info[0])]() -> Finish {
+    return [results = operation()](Napi::Env env) { return describe_all(env, results); };
+  };
+}
+
 Napi::Value print(Info info) {
   const AnyKernel kernel = get<AnyKernel>(info[0]).over(1);
   return Napi::String::New(info.Env(), kernel.listing(Listing::Js, map_list(info[1], to_argument)));
@@ -148,6 +155,8 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   add("parameters", parameters);
   add("run", now<run>);
   add("runAsync", later<run>);
+  add("apply", now<apply>);
+  add("applyAsync", later<apply>);
   add("print", print);
   return exports;
 }

@@ -15,10 +15,6 @@ std::int64_t bytes_in(const Held& held) {
   return array != nullptr ? array->shape().count() * size_of(array->element()) : 0;
 }
 
-Napi::Value field(Napi::Value object, const char* name) {
-  return object.As<Napi::Object>().Get(name);
-}
-
 std::string to_text(Napi::Value text) { return text.As<Napi::String>(); }
 
 double to_number(Napi::Value number) { return number.As<Napi::Number>(); }
@@ -109,12 +105,13 @@ Element to_element(Napi::Value element) {
           field(element, "components").As<Napi::Number>().Int32Value()};
 }
 
+AnyArray to_array(Napi::Value array) { return get<AnyArray>(field(array, "handle")); }
+
 Argument to_argument(Napi::Value argument) {
   if (argument.IsBoolean()) return argument.As<Napi::Boolean>().Value();
   if (argument.IsNumber()) return to_number(argument);
   if (argument.IsArray()) return Argument(std::span<const double>(map_list(argument, to_number)));
-  return {get<AnyArray>(field(field(argument, "array"), "handle")),
-          to_boundary(field(argument, "boundary"))};
+  return {to_array(field(argument, "array")), to_boundary(field(argument, "boundary"))};
 }
 
 JsSource to_source(Napi::Value source) {

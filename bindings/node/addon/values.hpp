@@ -27,6 +27,10 @@ T get(Napi::Value handle) {
   throw ArgumentError("this object has been deleted or destroyed");
 }
 
+inline Napi::Value field(Napi::Value object, const char* name) {
+  return object.As<Napi::Object>().Get(name);
+}
+
 /// Converts each item of an array.
 template <typename Convert>
 auto map_list(Napi::Value list, const Convert& convert) {
@@ -42,6 +46,7 @@ std::span<std::byte> bytes_of(Napi::Value typed_array);
 
 Shape to_shape(Napi::Value extents);
 Element to_element(Napi::Value element);
+AnyArray to_array(Napi::Value array);
 Argument to_argument(Napi::Value argument);
 JsSource to_source(Napi::Value source);
 Options to_options(Napi::Value source);

@@ -1,6 +1,6 @@
 // What addon/addon.cpp exports.
 
-import type { Argument, DeviceArray, Element, Source, TypedArray } from './gpujs/engine';
+import type { Argument, DeviceArray, Element, Operation, Source, TypedArray } from './gpujs/engine';
 
 /** A device, an array or a kernel, which lives until it is released or collected. */
 type Handle = unknown;
@@ -23,5 +23,7 @@ export interface Addon {
     shape: number[],
     seed?: bigint,
   ): Promise<DeviceArray[]>;
+  apply(operation: Operation): DeviceArray[];
+  applyAsync(operation: Operation): Promise<DeviceArray[]>;
   print(kernel: Handle, args: Argument[]): string;
 }

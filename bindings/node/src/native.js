@@ -15,6 +15,7 @@ const addon = require(path.join(__dirname, '..', 'cellwise.node'));
  */
 function programOf(kernel) {
   return {
+    handle: kernel,
     parameters: addon.parameters(kernel),
     run: (args, shape, seed) => addon.run(kernel, args, shape, seed),
     runAsync: (args, shape, seed) => addon.runAsync(kernel, args, shape, seed),
@@ -37,6 +38,8 @@ function deviceOf({ handle, name, model }) {
     release: (array) => addon.release(array.handle),
     read: (array, destination) => addon.read(array.handle, destination),
     wait: (array) => addon.wait(array.handle),
+    apply: addon.apply,
+    applyAsync: addon.applyAsync,
     compile: (source) => programOf(addon.compile(handle, source)),
   };
 }

@@ -38,11 +38,25 @@
 /**
  * A program holds its own share of the arrays that it is given.
  * @typedef {object} Program
+ * @property {unknown} handle
  * @property {string[]} parameters
  * @property {(args: Argument[], shape: number[], seed?: bigint) => DeviceArray[]} run
  * @property {(args: Argument[], shape: number[], seed?: bigint) => Promise<DeviceArray[]>} runAsync
  * @property {(args: Argument[]) => string} print As JavaScript.
  * @property {() => void} release
+ */
+
+/**
+ * A reduction, scan, histogram or sort, under its name in algorithms.js.
+ * @typedef {object} Operation
+ * @property {string} name
+ * @property {DeviceArray[]} arrays
+ * @property {Program} [program]
+ * @property {number} [axis]
+ * @property {number} [size]
+ * @property {number} [low]
+ * @property {number} [high]
+ * @property {boolean} [descending]
  */
 
 /**
@@ -57,6 +71,8 @@
  * @property {(array: DeviceArray, destination: TypedArray) => void} read
  * @property {(array: DeviceArray) => Promise<void>} wait Until the array is computed.
  * @property {(source: Source) => Program} compile
+ * @property {(operation: Operation) => DeviceArray[]} apply
+ * @property {(operation: Operation) => Promise<DeviceArray[]>} applyAsync
  */
 
 /**

@@ -3,6 +3,7 @@
 /** @import { Helper } from './functions' */
 /** @import { Owner } from './kernel' */
 
+const { Algorithms } = require('./algorithms');
 const { backends, kernelClassOf } = require('./backends');
 const { combine } = require('./combine');
 const { engine } = require('./engine');
@@ -13,7 +14,7 @@ const { Mode, canOpen } = require('./modes');
 const { Pipeline } = require('./pipeline');
 const { toHelpers } = require('./settings');
 
-class GPU {
+class GPU extends Algorithms {
   static get isGPUSupported() {
     return canOpen('auto');
   }
@@ -67,6 +68,7 @@ class GPU {
   /** @param {Record<string, any> | null} [settings] */
   constructor(settings) {
     const mode = new Mode(settings?.mode || 'gpu');
+    super(mode);
     this.mode = mode.name;
     this.Kernel = kernelClassOf(mode);
     this.canvas = settings?.canvas ?? null;

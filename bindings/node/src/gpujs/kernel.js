@@ -327,7 +327,7 @@ class Kernel extends Callable {
     const { precision, optimizeFloatMemory } = this.#settings;
     const single = optimizeFloatMemory ? 'MemoryOptimizedNumberTexture' : 'ArrayTexture(1)';
     const scalarType = precision === 'unsigned' ? 'NumberTexture' : single;
-    const isAsync = this.#owner.mode.name === 'webgpu';
+    const isAsync = this.#owner.mode.hasAsyncTextures;
     return arrays.map((array) => new Texture(device, array, { scalarType, isAsync, ...traits }));
   }
 

@@ -37,6 +37,7 @@ class Mode {
     this.isAutomatic = deviceName === 'auto';
     /** Whether every call gives a promise. */
     this.isAsync = name === 'async' || name === 'webgpu';
+    this.hasAsyncTextures = name === 'webgpu';
     /** Otherwise `pipeline` gives plain arrays. */
     this.hasTextures = deviceName !== 'cpu' && name !== 'dev';
     /**

@@ -1,0 +1,67 @@
+#include "algorithms.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "cellwise/algorithms.hpp"
+#include "values.hpp"
+
+namespace cellwise::node {
+namespace {
+
+struct Operation {
+  std::string name;
+  std::vector<AnyArray> arrays;
+  std::optional<AnyKernel> kernel{};
+  Axis axis{};
+  std::int64_t size = 0;
+  double low = 0;
+  double high = 0;
+  Order order = Order::Ascending;
+
+  std::vector<AnyArray> operator()() const {
+    const AnyArray& first = arrays.at(0);
+    if (name == "sum") return {sum(first, axis)};
+    if (name == "min") return {min(first, axis)};
+    if (name == "max") return {max(first, axis)};
+    if (name == "argmin") return {argmin(first, axis)};
+    if (name == "argmax") return {argmax(first, axis)};
+    if (name == "reduce") return {reduce(first, kernel.value(), axis)};
+    if (name == "inclusiveScan") return {inclusive_scan(first)};
+    if (name == "exclusiveScan") return {exclusive_scan(first)};
+    if (name == "histogram") return {histogram(first, size, low, high)};
+    if (name == "bincount") return {bincount(first, size)};
+    if (name == "scatterAdd") return {scatter_add(first, arrays.at(1), size)};
+    if (name == "sort") return {sort(first, order)};
+    if (name == "argsort") return {argsort(first, order)};
+    if (name == "sortBy") {
+      const Sorted<> sorted = sort(first, arrays.at(1), order);
+      return {sorted.keys, sorted.values};
+    }
+    if (name == "compact") {
+      const Compacted<> kept = kernel ? compact(first, *kernel) : compact(first, arrays.at(1));
+      return {kept.values, kept.count};
+    }
+    throw ArgumentError("there is no operation '" + name + "'");
+  }
+};
+
+}  // namespace
+
+std::function<std::vector<AnyArray>()> to_operation(Napi::Value operation) {
+  const auto number = [&](const char* name) { return field(operation, name).As<Napi::Number>(); };
+  const auto has = [&](const char* name) { return !field(operation, name).IsUndefined(); };
+  Operation parsed{field(operation, "name").As<Napi::String>(),
+                   map_list(field(operation, "arrays"), to_array)};
+  if (has("program")) parsed.kernel = get<AnyKernel>(field(field(operation, "program"), "handle"));
+  if (has("axis")) parsed.axis = number("axis").Int32Value();
+  if (has("size")) parsed.size = number("size").Int64Value();
+  if (has("low")) parsed.low = number("low");
+  if (has("high")) parsed.high = number("high");
+  if (field(operation, "descending").ToBoolean()) parsed.order = Order::Descending;
+  return parsed;
+}
+
+}  // namespace cellwise::node

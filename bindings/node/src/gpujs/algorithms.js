@@ -1,0 +1,244 @@
+'use strict';
+
+// Reductions, scans, histograms and sorting, which gpu.js does not have.
+
+/** @import { DeviceArray, Operation } from './engine' */
+/** @import { Mode } from './modes' */
+
+const { nest } = require('./arrays');
+const { bareSource } = require('./engine');
+const { sourceOf } = require('./functions');
+const { take } = require('./results');
+const { Texture } = require('./texture');
+const { Uploads } = require('./uploads');
+
+/**
+ * @typedef {object} Options
+ * @property {boolean} [pipeline] Leaves the results on the device.
+ * @property {number} [axis]
+ * @property {boolean} [descending]
+ *
+ * @typedef {Omit<Operation, 'arrays' | 'program'> & { inputs: unknown[], fn?: unknown }} Request
+ */
+
+/** @param {unknown} value */
+function isCode(value) {
+  return typeof value === 'function' || typeof value === 'string';
+}
+
+/**
+ * @param {unknown} value
+ * @param {string} label
+ */
+function checkWhole(value, label) {
+  if (value === (Number(value) | 0)) return value;
+  throw new TypeError(`${label} must be a whole number of 32 bits, not ${value}`);
+}
+
+class Algorithms {
+  #mode;
+
+  /** @param {Mode} mode */
+  constructor(mode) {
+    this.#mode = mode;
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options} [options]
+   */
+  sum(array, options) {
+    return this.#reduce({ name: 'sum', inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options} [options]
+   */
+  min(array, options) {
+    return this.#reduce({ name: 'min', inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options} [options]
+   */
+  max(array, options) {
+    return this.#reduce({ name: 'max', inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options} [options]
+   */
+  argmin(array, options) {
+    return this.#reduce({ name: 'argmin', inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options} [options]
+   */
+  argmax(array, options) {
+    return this.#reduce({ name: 'argmax', inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {unknown} combine
+   * @param {Options} [options]
+   */
+  reduce(array, combine, options) {
+    const fn = sourceOf(combine, "reduce's second argument");
+    return this.#reduce({ name: 'reduce', inputs: [array], fn }, options);
+  }
+
+  /**
+   * @param {unknown} array
+   * @param {Options & { exclusive?: boolean }} [options]
+   */
+  scan(array, options) {
+    const name = options?.exclusive ? 'exclusiveScan' : 'inclusiveScan';
+    return this.#apply({ name, inputs: [array] }, options);
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} keep A function of one element, or an array that is not zero where to keep.
+   * @param {Options} [options]
+   */
+  compact(values, keep, options) {
+    const given = isCode(keep) ? { inputs: [values], fn: keep } : { inputs: [values, keep] };
+    return this.#apply({ name: 'compact', ...given }, options, (kept, count) =>
+      options?.pipeline ? { values: kept, count } : kept.slice(0, count[0]),
+    );
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {Options & { bins: number, low: number, high: number }} options
+   */
+  histogram(values, options) {
+    const { bins, low, high } = options ?? {};
+    if (typeof low !== 'number' || typeof high !== 'number') {
+      throw new TypeError('histogram needs the options bins, low and high');
+    }
+    const size = checkWhole(bins, 'bins');
+    return this.#apply({ name: 'histogram', inputs: [values], size, low, high }, options);
+  }
+
+  /**
+   * @param {unknown} indices
+   * @param {number} bins
+   * @param {Options} [options]
+   */
+  bincount(indices, bins, options) {
+    return this.#apply(
+      { name: 'bincount', inputs: [indices], size: checkWhole(bins, 'bins') },
+      options,
+    );
+  }
+
+  /**
+   * @param {unknown} indices
+   * @param {unknown} values
+   * @param {number} size
+   * @param {Options} [options]
+   */
+  scatterAdd(indices, values, size, options) {
+    return this.#apply(
+      { name: 'scatterAdd', inputs: [indices, values], size: checkWhole(size, 'size') },
+      options,
+    );
+  }
+
+  /**
+   * @param {unknown} keys
+   * @param {Options} [options]
+   */
+  sort(keys, options) {
+    return this.#apply({ name: 'sort', inputs: [keys] }, options);
+  }
+
+  /**
+   * @param {unknown} keys
+   * @param {unknown} values
+   * @param {Options} [options]
+   */
+  sortBy(keys, values, options) {
+    return this.#apply({ name: 'sortBy', inputs: [keys, values] }, options, (sorted, moved) => ({
+      keys: sorted,
+      values: moved,
+    }));
+  }
+
+  /**
+   * @param {unknown} keys
+   * @param {Options} [options]
+   */
+  argsort(keys, options) {
+    return this.#apply({ name: 'argsort', inputs: [keys] }, options);
+  }
+
+  /**
+   * @param {Request} request
+   * @param {Options} [options]
+   */
+  #reduce(request, { axis, pipeline } = {}) {
+    if (axis !== undefined)
+      return this.#apply({ ...request, axis: checkWhole(axis, 'axis') }, { pipeline });
+    return this.#apply(request, { pipeline }, (result) => (pipeline ? result : result[0]));
+  }
+
+  /**
+   * @param {Request} request
+   * @param {Options} [options]
+   * @param {(...results: any[]) => unknown} [finish]
+   */
+  #apply(request, { pipeline, descending } = {}, finish = (result) => result) {
+    const device = this.#mode.deviceFor();
+    /** @type {(arrays: DeviceArray[]) => unknown} */
+    const deliver = (arrays) => {
+      const textures = arrays.map(
+        (array) => new Texture(device, array, { isAsync: this.#mode.hasAsyncTextures }),
+      );
+      return finish(...(pipeline ? textures : textures.map((texture) => nest(take(texture)))));
+    };
+    if (!this.#mode.isAsync) {
+      // A result may be the argument itself, so one that outlives this call cannot borrow.
+      const scratch = pipeline ? undefined : [];
+      return deliver(this.#submit({ ...request, descending }, device.apply, scratch));
+    }
+    return (async () => {
+      const arrays = await this.#submit({ ...request, descending }, device.applyAsync);
+      if (!pipeline) await device.wait(arrays[0]);
+      return deliver(arrays);
+    })();
+  }
+
+  /**
+   * @template T
+   * @param {Request} request
+   * @param {(operation: Operation) => T} apply
+   * @param {ArrayBuffer[]} [scratch] As for Uploads.
+   */
+  #submit({ inputs, fn, ...rest }, apply, scratch) {
+    const device = this.#mode.deviceFor();
+    const program = fn ? device.compile(bareSource(sourceOf(fn, 'the function'))) : undefined;
+    const uploads = new Uploads(scratch);
+    try {
+      const arrays = inputs.map((input, i) => {
+        const label = `argument ${i + 1} of ${rest.name}`;
+        const argument = uploads.argument(device, input, { label });
+        if (typeof argument === 'object' && 'array' in argument) return argument.array;
+        throw new TypeError(`${label} must be an array or a texture`);
+      });
+      return apply({ ...rest, arrays, program });
+    } finally {
+      uploads.release();
+      program?.release();
+    }
+  }
+}
+
+module.exports = { Algorithms };
