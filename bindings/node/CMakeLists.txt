@@ -21,4 +21,6 @@ set_target_properties(node_addon PROPERTIES PREFIX "" OUTPUT_NAME cellwise SUFFI
 if(CELLWISE_TESTS)
   file(GLOB tests CONFIGURE_DEPENDS test/*.test.js)
   add_test(NAME node COMMAND node --test ${tests})
+  set_property(TEST node PROPERTY ENVIRONMENT CELLWISE_DEVICE=
+                                  CELLWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()
