@@ -92,6 +92,7 @@ class Printer {
     for (const Value value : values) {
       const Inst& inst = program_[value];
       std::vector<Operand> operands;
+      operands.reserve(inst.operands.size());
       for (const Value operand : inst.operands) operands.push_back(operands_[operand]);
       if (is_loop(inst.op)) {
         loop(value);

@@ -1,6 +1,7 @@
 #include "passes/analysis/liveness.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cellwise::passes {
 namespace {
@@ -35,19 +36,19 @@ class LivenessAnalysis {
  private:
   /// Turns what is live after the block into what is live before it.
   void sweep(const Block& block, VariableSet& live, const VariableSet& after_loop) {
-    for (auto value = block.rbegin(); value != block.rend(); ++value) {
-      const Inst& inst = function_[*value];
+    for (const Value value : std::views::reverse(block)) {
+      const Inst& inst = function_[value];
       switch (inst.op) {
         case Op::Get:
         case Op::GetAt: live[inst.id] = true; break;
         case Op::Set:
-          result_.dead[*value] = !live[inst.id];
+          result_.dead[value] = !live[inst.id];
           live[inst.id] = false;
           break;
         case Op::BreakIf: include(live, after_loop); break;
-        case Op::If: branch(*value, live); break;
+        case Op::If: branch(value, live); break;
         case Op::Loop:
-        case Op::For: loop(*value, live); break;
+        case Op::For: loop(value, live); break;
         default: sweep(inst.body, live, none_);
       }
     }

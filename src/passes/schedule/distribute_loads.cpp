@@ -49,8 +49,8 @@ class LoadDistributor final : public Rewriter {
     const Inst& inst = source()[old];
     const bool scales = inst.op == Op::Mul && source()[inst.operands[1]].op == Op::Constant;
     const bool picks = inst.op == Op::Select || inst.op == Op::Min || inst.op == Op::Max;
-    if (depth == kMaxDepth || !(scales || picks || inst.op == Op::Add || inst.op == Op::Sub))
-      return {};
+    const bool sums = inst.op == Op::Add || inst.op == Op::Sub;
+    if (depth == kMaxDepth || (!scales && !picks && !sums)) return {};
 
     const int first = inst.op == Op::Select ? 1 : 0;
     const Choices left = choices(inst.operands[first], depth + 1);

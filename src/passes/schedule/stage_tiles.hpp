@@ -7,8 +7,8 @@
 namespace cellwise::passes {
 
 /// Where the cells of a row or column all load the same value in a loop, the group's threads fetch
-/// those values together, a tile of rounds at a time, into shared memory. The next tile is on its way
-/// to registers while this one is used.
+/// those values together, a tile of rounds at a time, into shared memory. The next tile is on its
+/// way to registers while this one is used.
 ir::Function stage_tiles(const ir::Function& program, const Schedule& schedule,
                          const ir::Target& target);
 
