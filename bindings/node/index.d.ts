@@ -61,6 +61,8 @@ export interface IKernelXYZ {
 }
 export type OutputDimensions = ArrayLike<number> | IKernelXYZ;
 
+export type TextureDimensions = [number] | [number, number] | [number, number, number];
+
 export interface IConstants {
   [name: string]: KernelVariable;
 }
@@ -99,6 +101,9 @@ export interface IGPUFunctionSettings {
 export interface IGPUFunction extends IGPUFunctionSettings {
   source: string | ThreadFunction;
 }
+export type IFunction = IGPUFunction;
+export type IFunctionSettings = IGPUFunctionSettings;
+export type INativeFunction = IGPUNativeFunction;
 export interface IGPUNativeFunction extends IGPUFunctionSettings {
   name: string;
   /** GLSL, WGSL or JavaScript. */
@@ -182,6 +187,8 @@ export interface IKernelRunShortcutBase<Result = KernelOutput>
   readonly kernel: this;
   readonly source: string;
   readonly built: boolean;
+  readonly argumentNames: string[];
+  readonly fallbackReason: null;
   /** The name of the device that the kernel runs on, or null in mode `dev`. */
   readonly device: string | null;
   run(...args: KernelVariable[]): Result;
@@ -222,6 +229,8 @@ export interface IPipelineRunShortcut<Constants = any> {
   setConstants(constants: Constants): this;
   destroy(): Promise<void>;
 }
+
+export type IPipeline = IPipelineRunShortcut;
 
 /** With `pipeline`, results stay on the device as textures. */
 export interface AlgorithmOptions {
@@ -266,6 +275,10 @@ export class GPU {
     kernel: KernelFunction<Args, Constants> | string | IKernelJSON,
     settings?: IGPUKernelSettings,
   ): IKernelRunShortcut;
+  createKernel<Fn extends KernelFunction>(
+    kernel: Fn,
+    settings?: IGPUKernelSettings,
+  ): ((...args: Parameters<Fn>) => Rows<ReturnType<Fn>[]> | Texture | void) & IKernelRunShortcut;
   createKernelMap<
     Args extends any[] = any[],
     Constants = any,

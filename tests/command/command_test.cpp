@@ -243,6 +243,7 @@ TEST_P(CommandOnDevice, RunsAndTimes) {
 TEST_P(CommandOnDevice, ShowsEveryForm) {
   EXPECT_THAT(shown("ir"), HasSubstr("scale"));
   EXPECT_THAT(shown("llvm"), HasSubstr("define "));
+  EXPECT_THAT(shown("js"), HasSubstr("new Float32Array("));
   EXPECT_THAT(shown("wgsl"), HasSubstr("@compute"));
   EXPECT_THAT(shown("gles31"), HasSubstr("#version 310 es"));
   EXPECT_THAT(shown("gles30"), HasSubstr("#version 300 es"));

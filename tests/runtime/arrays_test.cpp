@@ -51,6 +51,16 @@ const auto& add() {
   return kernel;
 }
 
+TEST_P(Arrays, BorrowedMemoryIsNeverWritten) {
+  Floats own{1, 2, 3};
+  cw::AnyArray array = device().borrow(std::as_bytes(std::span(own)), 3, {});
+  const bool in_place = array.map<float>().data() == own.data();
+  EXPECT_EQ(in_place, device().name().starts_with("cpu") || device().name() == "reference");
+  cw::js_kernel("() => 9").into(array, {{1}, {1}})();
+  EXPECT_THAT(array.read(), ElementsAre(1, 9, 3));
+  EXPECT_THAT(own, ElementsAre(1, 2, 3));
+}
+
 TEST_P(Arrays, AreReadInEveryWay) {
   const auto a = device().upload(std::vector<Floats>{{1, 2, 3}, {4, 5, 6}});
   const Floats values{1, 2, 3, 4, 5, 6};

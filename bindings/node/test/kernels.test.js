@@ -297,6 +297,11 @@ test('a pipeline refuses what a trace cannot replay', async () => {
   await refused(() => 1, /must return/);
 });
 
+test('old names of settings still work', () => {
+  const kernel = gl.createKernel(increment).setDimensions([1]).setOutputToTexture(true);
+  assert.deepEqual([kernel.output, kernel.pipeline, kernel.argumentNames], [[1], true, ['a']]);
+});
+
 test('helpers keep their names', () => {
   assert.equal(
     utils.getMinifySafeName(() => copy),

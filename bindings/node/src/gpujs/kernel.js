@@ -11,7 +11,13 @@ const { emulate } = require('./dev');
 const { sourceOf, toHelperWith } = require('./functions');
 const { toJson } = require('./json');
 const { Results, label } = require('./results');
-const { COMPILED_IN, SETTING_NAMES, defaultSettings, readSettings } = require('./settings');
+const {
+  COMPILED_IN,
+  OLD_NAMES,
+  SETTING_NAMES,
+  defaultSettings,
+  readSettings,
+} = require('./settings');
 const { exportKernel } = require('./standalone');
 const { Texture } = require('./texture');
 const { Uploads } = require('./uploads');
@@ -70,6 +76,8 @@ class Kernel extends Callable {
    */
   #queue = Promise.resolve();
   #isDestroyed = false;
+  /** A kernel never moves to another device in silence. */
+  fallbackReason = null;
 
   /**
    * @param {Function | string} source
@@ -85,14 +93,14 @@ class Kernel extends Callable {
   }
 
   static {
-    for (const name of SETTING_NAMES) {
+    for (const name of [...SETTING_NAMES, ...OLD_NAMES.keys()]) {
       /** @type {(this: Kernel, value: unknown) => Kernel} */
       const set = function (value) {
         return this.#configure({ [name]: value });
       };
       /** @type {(this: Kernel) => unknown} */
       const get = function () {
-        return this.#settings[/** @type {keyof Settings} */ (name)];
+        return this.#settings[/** @type {keyof Settings} */ (OLD_NAMES.get(name) ?? name)];
       };
       const setter = `set${name[0].toUpperCase()}${name.slice(1)}`;
       Object.defineProperty(this.prototype, name, { get, set, configurable: true });
@@ -107,6 +115,10 @@ class Kernel extends Callable {
   /** gpu.js keeps the callable and the kernel apart. */
   get kernel() {
     return this;
+  }
+
+  get argumentNames() {
+    return this.#currentBuild().program.parameters;
   }
 
   get built() {

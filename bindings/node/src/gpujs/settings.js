@@ -70,6 +70,7 @@ const COMPILED_IN = [
 ];
 
 const OLD_NAMES = new Map([
+  ['dimensions', 'output'],
   ['outputToTexture', 'pipeline'],
   ['outputImmutable', 'immutable'],
   ['floatTextures', 'optimizeFloatMemory'],
@@ -133,4 +134,11 @@ function readSettings(given) {
   return settings;
 }
 
-module.exports = { COMPILED_IN, SETTING_NAMES, defaultSettings, readSettings, toHelpers };
+module.exports = {
+  COMPILED_IN,
+  OLD_NAMES,
+  SETTING_NAMES,
+  defaultSettings,
+  readSettings,
+  toHelpers,
+};
