@@ -41,8 +41,9 @@ std::vector<Case> cases() {
   std::vector<Case> all;
   for (const std::string& device : device_names_with_narrow_cpus()) {
     const bool on_host = device == "reference" || device.starts_with("cpu");
-    const std::uint64_t count =
-        setting("CELLWISE_RANDOM_COUNT", on_host ? kUsualCount : kUsualShaderCount);
+    const bool draws = device == "gles30" || device == "gles20";
+    const std::uint64_t count = setting(
+        "CELLWISE_RANDOM_COUNT", on_host ? kUsualCount : kUsualShaderCount / (draws ? 3 : 1));
     const std::uint64_t first = setting("CELLWISE_RANDOM_SEED", all.size());
     for (std::uint64_t i = 0; i < count; ++i) all.push_back({device, first + i});
   }

@@ -184,13 +184,15 @@ float cw_sqrt(float x) {
 // Exact where the quotient is a float: it and the divisor then have 25 bits between them, so the
 // residue of its first 12 bits is exact.
 float cw_div(float a, float b) {
-  float scale = abs(b) > 8.50705917e37 ? 0.25 : cw_known.y;
-  float reciprocal = cw_known.y / (b * scale);
-  float rough = a * scale * reciprocal;
+  // The reciprocal must not be flushed to zero.
+  float scale = abs(b) > 8.50705917e37 ? 0.25 : 1.0;
+  a = cw_pin(cw_pin(a) * scale);
+  b = cw_pin(cw_pin(b) * scale);
+  float reciprocal = 1.0 / b;
+  float rough = a * reciprocal;
   vec2 s = cw_split(abs(rough));
   float head = floor(s.x * 2048.0 + 0.00390625) * cw_power(s.y - 11.0) * sign(rough);
-  float residue = a * scale - head * (b * scale);
-  float refined = cw_with_sign(abs(residue), residue) * reciprocal + head;
+  float refined = cw_pin(a - head * b) * reciprocal + head;
   return abs(b) >= 1.0 && abs(rough) >= 0.5 && abs(refined) < cw_known.z ? refined : rough;
 }
 
