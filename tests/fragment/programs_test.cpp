@@ -140,7 +140,8 @@ TEST(Gles20Program, RunsInTheVersionThatMesaIsHeldTo) {
   const char* held = std::getenv("MESA_GLES_VERSION_OVERRIDE");
   if (held == nullptr || std::string(held) != "2.0") GTEST_SKIP() << "ctest sets that up.";
   const gl::Context context = gl::Context::create({.version = gl::Version::Es20});
-  expect_error<cw::CompileError>([&] { gl::Program::fragment(context, kScaleTexels); }, {"3.00"});
+  expect_error<cw::DeviceError>([&] { gl::Buffer(context, 16); }, {"GL_INVALID"});
+  expect_error<cw::DeviceError>([] { cw::Device::open("gles30"); }, {"OpenGL ES 3.0"});
 }
 
 }  // namespace

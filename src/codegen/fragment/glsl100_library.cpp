@@ -17,28 +17,22 @@ bool cw_not(bool b) { return b != (cw_known.y > 0.5); }
 bool cw_is_nan(float x) { return cw_not(x == x * cw_known.y); }
 bool cw_has_sign(float x) { return x < 0.0 || cw_known.y / x < cw_known.x; }
 
-// Each step moves a factor p = 2^n between a number and its exponent.
-vec2 cw_gather(vec2 s, float p, float n) {
-  if (s.y >= n) return vec2(s.x * p, s.y - n);
-  return s.y <= -n ? vec2(s.x * (1.0 / p), s.y + n) : s;
-}
-vec2 cw_spread(vec2 s, float p, float n) {
-  if (s.x >= p) return vec2(s.x * (1.0 / p), s.y + n);
-  return s.x < 2.0 / p ? vec2(s.x * p, s.y - n) : s;
-}
-
-// 2^e for a whole e from -126 to 127.
+// 2^e for a whole e from -126 to 127, as a product with a factor for each bit.
 float cw_power(float e) {
-  vec2 s = cw_gather(vec2(1.0, e), 18446744073709551616.0, 64.0);
-  s = cw_gather(cw_gather(cw_gather(s, 4294967296.0, 32.0), 65536.0, 16.0), 256.0, 8.0);
-  return cw_gather(cw_gather(cw_gather(s, 16.0, 4.0), 4.0, 2.0), 2.0, 1.0).x;
+  vec4 low = step(0.5, fract(abs(e) * vec4(0.5, 0.25, 0.125, 0.0625)));
+  vec3 high = step(0.5, fract(abs(e) * vec3(0.03125, 0.015625, 0.0078125)));
+  low = 1.0 + low * (e < 0.0 ? -vec4(0.5, 0.75, 0.9375, 0.99609375) : vec4(1.0, 3.0, 15.0, 255.0));
+  high = 1.0 + high * (e < 0.0 ? -0.999984741 : 65535.0);
+  high.yz *= high.yz;
+  return low.x * low.y * low.z * low.w * high.x * high.y * high.z * high.z;
 }
 
-// A normal x > 0 as a mantissa from 1 to 2, and an exponent.
+// A normal x > 0 as a mantissa from 1 to 2, and an exponent. The logarithm may be off by one.
 vec2 cw_split(float x) {
-  vec2 s = cw_spread(vec2(x, 0.0), 18446744073709551616.0, 64.0);
-  s = cw_spread(cw_spread(cw_spread(s, 4294967296.0, 32.0), 65536.0, 16.0), 256.0, 8.0);
-  return cw_spread(cw_spread(cw_spread(s, 16.0, 4.0), 4.0, 2.0), 2.0, 1.0);
+  float guess = clamp(floor(log2(x)), -126.0, 126.0);
+  float scaled = x * max(cw_power(-guess), cw_known.x);
+  float error = step(2.0, scaled) + step(1.0, scaled) - 1.0;
+  return vec2(scaled * (error < 0.0 ? 2.0 : 1.0 - 0.5 * error), guess + error);
 }
 
 vec4 cw_bytes(vec4 texel) { return floor(texel * 255.0 + 0.5); }
