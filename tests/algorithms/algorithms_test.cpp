@@ -65,7 +65,9 @@ class Reductions : public cw::testing::DeviceTest {
   /// another power for every device.
   Ints sizes() {
     const char* setting = std::getenv("CELLWISE_TEST_BITS");
-    const int usual = device().info().hardware ? 24 : GetParam() == "reference" ? 13 : 17;
+    // The arrays of gles20 end before 2^24 cells.
+    const bool large = device().info().hardware && GetParam() != "gles20";
+    const int usual = large ? 24 : GetParam() == "reference" ? 13 : 17;
     const int bits = setting != nullptr ? std::atoi(setting) : usual;
     // Software drivers take long to compile each new size.
     if (!device().info().hardware && GetParam() != "reference") {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/gles/driver.hpp"
+#include "backends/gpu/finish_at_exit.hpp"
 
 namespace cellwise::gl {
 namespace {
@@ -113,6 +114,8 @@ void Fence::wait() const {
   // In slices, so that other threads get their turns.
   constexpr GLuint64 kSliceNanoseconds = 5'000'000;
   while (!state().passed) driver_->run([&] { state_->poll(*driver_, kSliceNanoseconds); });
+  // The task that saw the fence pass may have calls left to make.
+  if (backends::is_exiting()) driver_->run([] {});
 }
 
 Timer::Timestamp::Timestamp(const Context& context)

@@ -24,17 +24,23 @@ OpenBackends& open_backends() {
 
 std::atomic<bool> exiting = false;
 
+void finish_all() {
+  const std::scoped_lock lock(open_backends().mutex);
+  for (Backend* backend : open_backends().all) {
+    try {
+      backend->finish();
+    } catch (const Error&) {
+      continue;  // Nobody is left to tell.
+    }
+  }
+}
+
 struct Finisher {
   ~Finisher() {
-    const std::scoped_lock lock(open_backends().mutex);
-    for (Backend* backend : open_backends().all) {
-      try {
-        backend->finish();
-      } catch (const Error&) {
-        continue;  // Nobody is left to tell.
-      }
-    }
+    finish_all();
     exiting = true;
+    // Or a context's thread might still be tidying up as its driver is torn down.
+    finish_all();
   }
 };
 
