@@ -1,14 +1,15 @@
 find_package(GTest REQUIRED)
 find_package(fmt REQUIRED)
 
+# Optimising the tests would take longer than running them.
+add_compile_options(-O0)
+
 add_library(test_support STATIC)
 cellwise_add_folders(test_support support)
 cellwise_configure(test_support)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_support PUBLIC $<TARGET_PROPERTY:cellwise,COMPILE_DEFINITIONS>)
 target_link_libraries(test_support PUBLIC cellwise fmt::fmt GTest::gmock)
-# Optimising the tests would take longer than running them.
-target_compile_options(test_support PUBLIC -O0)
 
 # One program for each folder of tests. They may look inside the library.
 function(cellwise_add_tests folder)

@@ -74,6 +74,20 @@ void GroupDraft::atomic_add(int buffer, Value address, Value value) {
           .aux = static_cast<int>(Op::Add)});
 }
 
+void GroupDraft::for_share(int input, Expr share,
+                           const std::function<void(Expr, const Exprs&)>& body) {
+  constexpr int kFew = 8;
+  const auto step = [&](Expr first, int count) {
+    Exprs numbers;
+    for (int i = 0; i < count; ++i) numbers.push_back(at(input, first + i));
+    body(first, numbers);
+  };
+  const Expr first = group() * share;
+  const Expr count = min(length(input) - first, share);
+  repeat(count / kFew, [&](Value i) { step(first + expr(i) * kFew, kFew); });
+  repeat(count % kFew, [&](Value i) { step(first + count / kFew * kFew + i, 1); });
+}
+
 int GroupDraft::shared_for_scan(int each, Storage storage) {
   return shared(each * kThreads * 33 / 32, storage);
 }

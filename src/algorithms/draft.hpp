@@ -3,7 +3,7 @@
 // Writing the algorithms in the IR. Those that are not cell functions have two forms. For a GPU, a
 // group is kThreads threads that share memory. For the CPU and the interpreter it is one thread.
 
-#include <span>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -69,12 +69,10 @@ class GroupDraft : public Draft {
   /// A Float is added to the bits that a buffer of Ints holds.
   void atomic_add(int buffer, ir::Value address, ir::Value value);
 
-  /// Calls `body` with each index of this group's share of an input, in order.
-  template <typename Body>
-  void for_share(int input, ir::Expr share, const Body& body) {
-    const ir::Expr first = group() * share;
-    repeat(min(length(input) - first, share), [&](ir::Value i) { body(first + i); });
-  }
+  /// Calls `body` with the numbers of this group's share of an input, a few at a time and in order.
+  /// Each few are loaded before `body` stores anything, so the loads need not wait for the stores.
+  void for_share(int input, ir::Expr share,
+                 const std::function<void(ir::Expr first, const Exprs& numbers)>& body);
 
   /// Replaces the numbers in a shared buffer, `each` for every thread, by the sum of those before
   /// them and of `start`. It begins and ends with a barrier.

@@ -26,21 +26,14 @@ Exprs from(Expr start, const Exprs& sums) {
 }
 
 void scan_alone(GroupDraft& draft, int terms, Expr start, const Sink& sink) {
-  constexpr int kStep = 8;
   const int total = draft.variable(start.type());
-  const auto step = [&](Expr first, int count) {
-    Exprs run;
-    for (int i = 0; i < count; ++i) run.push_back(draft.at(terms, first + i));
-    run = running_sums(run);
+  draft.for_share(terms, draft.whole(kTile), [&](Expr first, const Exprs& few) {
+    const Exprs run = running_sums(few);
     const Expr before = draft.expr(draft.get(total));
     draft.set(total, before + run.back());
     const Exprs sums = from(start + before, run);
-    for (int i = 0; i < count; ++i) sink(first + i, {sums[i], sums[i + 1]});
-  };
-  const Expr first = draft.group() * kTile;
-  const Expr count = min(draft.length(terms) - first, kTile);
-  draft.repeat(count / kStep, [&](Value i) { step(first + draft.expr(i) * kStep, kStep); });
-  draft.repeat(count % kStep, [&](Value i) { step(first + count / kStep * kStep + i, 1); });
+    for (int i = 0; i < std::ssize(few); ++i) sink(first + i, {sums[i], sums[i + 1]});
+  });
 }
 
 /// Successive threads take successive quads. What lies past the end spoils only sums past the end.

@@ -82,8 +82,8 @@ class ScatterWriter : private GroupDraft {
   void add_alone() {
     const Expr row = group() * words_;
     const auto deliver_share = [&](const std::function<void(Expr, Expr)>& add) {
-      for_share(keys_, share_, [&](Expr position) {
-        deliver(at(keys_, position), position, expr(boolean(true)), add);
+      for_share(keys_, share_, [&](Expr first, const Exprs& keys) {
+        for (int i = 0; const Expr key : keys) deliver(key, first + i++, expr(boolean(true)), add);
       });
     };
     if (scatter_.own_words == 0) {

@@ -74,9 +74,11 @@ class PassWriter : private GroupDraft {
 
   void count_alone(int counts) {
     const int table = variable(kInt, radix_.digits());
-    for_share(keys_, whole(radix_.share()), [&](Expr position) {
-      const Expr digit = digit_of(at(keys_, position));
-      set_at(table, digit, expr(get_at(table, digit)) + 1);
+    for_share(keys_, whole(radix_.share()), [&](Expr, const Exprs& keys) {
+      for (const Expr key : keys) {
+        const Expr digit = digit_of(key);
+        set_at(table, digit, expr(get_at(table, digit)) + 1);
+      }
     });
     repeat(integer(radix_.digits()),
            [&](Value digit) { store(counts, count_position(digit), get_at(table, digit)); });
@@ -86,11 +88,15 @@ class PassWriter : private GroupDraft {
     const int next = variable(kInt, radix_.digits());
     repeat(integer(radix_.digits()),
            [&](Value digit) { set_at(next, digit, at(starts, count_position(digit))); });
-    for_share(keys_, whole(radix_.share()), [&](Expr position) {
-      const Expr digit = digit_of(at(keys_, position));
-      const Expr place = expr(get_at(next, digit));
-      set_at(next, digit, place + 1);
-      for (const auto [from, to] : columns) store(to, place, at(from, position));
+    for_share(keys_, whole(radix_.share()), [&](Expr first, const Exprs& keys) {
+      Exprs places;
+      for (const Expr key : keys) {
+        const Expr digit = digit_of(key);
+        set_at(next, digit, places.emplace_back(expr(get_at(next, digit))) + 1);
+      }
+      for (const auto [from, to] : columns) {
+        for (int i = 0; i < std::ssize(keys); ++i) store(to, places[i], at(from, first + i));
+      }
     });
   }
 

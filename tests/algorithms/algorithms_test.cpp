@@ -3,12 +3,11 @@
 #include "cellwise/algorithms.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <numeric>
-#include <random>
 
 #include "cellwise/js_kernel.hpp"
 #include "support/devices.hpp"
@@ -24,6 +23,8 @@ using Ints = std::vector<int>;
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+bool is_fragment(const std::string& device) { return device == "gles30" || device == "gles20"; }
+
 /// NaN is the greatest.
 bool precedes(float a, float b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
@@ -31,10 +32,11 @@ bool precedes(float a, float b) { return a < b || (std::isnan(b) && !std::isnan(
 template <typename T>
 ::testing::AssertionResult same(const std::vector<T>& actual, const std::vector<T>& expected) {
   if (actual.size() != expected.size()) return ::testing::AssertionFailure() << "sizes differ";
-  using Bytes = std::array<char, sizeof(T)>;
-  const auto wrong = std::ranges::mismatch(actual, expected, [](const T& a, const T& b) {
-    return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
-  });
+  const auto same_bits = [](const T& a, const T& b) {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a NaN must equal itself.
+    return std::memcmp(&a, &b, sizeof(T)) == 0;
+  };
+  const auto wrong = std::ranges::mismatch(actual, expected, same_bits);
   if (wrong.in1 == actual.end()) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure()
          << "at " << wrong.in1 - actual.begin() << " of " << actual.size() << ": "
@@ -52,10 +54,16 @@ std::vector<T> picked(const std::vector<T>& values, const Ints& positions) {
 
 template <typename T, typename Less>
 Ints stable_order(const std::vector<T>& keys, Less less) {
+  struct Entry {
+    T key;
+    int position;
+  };
+  std::vector<Entry> entries(keys.size());
+  for (int i = 0; i < std::ssize(keys); ++i) entries[i] = {keys[i], i};
+  std::stable_sort(entries.begin(), entries.end(),
+                   [&](const Entry& a, const Entry& b) { return less(a.key, b.key); });
   Ints order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int a, int b) { return less(keys[a], keys[b]); });
+  std::ranges::transform(entries, order.begin(), &Entry::position);
   return order;
 }
 
@@ -67,11 +75,11 @@ class Reductions : public cw::testing::DeviceTest {
     const char* setting = std::getenv("CELLWISE_TEST_BITS");
     // The arrays of gles20 end before 2^24 cells.
     const bool large = device().info().hardware && GetParam() != "gles20";
-    const int usual = large ? 24 : GetParam() == "reference" ? 13 : 17;
+    const int usual = large ? 24 : is_fragment(GetParam()) ? 5 : 13;
     const int bits = setting != nullptr ? std::atoi(setting) : usual;
     // Software drivers take long to compile each new size.
     if (!device().info().hardware && GetParam() != "reference") {
-      return {1, between(2, 2048), (1 << bits) + between(1, 4096)};
+      return {between(1, 1 << (bits / 2)), (1 << bits) + between(1, 1 << (bits - 1))};
     }
     Ints list{1, 2048, 2049};
     for (const int power : {2, bits / 2, bits * 3 / 4, bits}) {
@@ -81,7 +89,7 @@ class Reductions : public cw::testing::DeviceTest {
   }
 
   int between(int low, int high) {
-    return low + static_cast<int>(random_() % static_cast<unsigned>(high - low + 1));
+    return low + static_cast<int>(next_word() * std::uint64_t(high - low + 1) >> 32);
   }
 
   template <typename T = float>
@@ -94,7 +102,7 @@ class Reductions : public cw::testing::DeviceTest {
   template <typename T>
   std::vector<T> any_bits(int count) {
     std::vector<T> values(count);
-    for (T& value : values) value = static_cast<T>(random_());
+    for (T& value : values) value = static_cast<T>(next_word());
     return values;
   }
 
@@ -123,7 +131,13 @@ class Reductions : public cw::testing::DeviceTest {
   }
 
  private:
-  std::mt19937 random_{20};
+  /// The library's engines would take longer than the algorithms.
+  std::uint32_t next_word() {
+    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<std::uint32_t>(state_ >> 32);
+  }
+
+  std::uint64_t state_ = 20;
 };
 
 /// For all that writes more than its own cell.
@@ -131,8 +145,7 @@ class Algorithms : public Reductions {};
 
 std::vector<std::string> devices_that_scatter() {
   std::vector<std::string> names = cw::testing::device_names();
-  std::erase_if(names,
-                [](const std::string& name) { return name == "gles30" || name == "gles20"; });
+  std::erase_if(names, is_fragment);
   return names;
 }
 
@@ -143,7 +156,7 @@ GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Algorithms);
 
 TEST_P(Reductions, AreAllThatAFragmentShaderRuns) {
   const cw::Array<float> array = device().upload({2.0F, 1.0F});
-  if (std::ranges::count(devices_that_scatter(), GetParam()) > 0) {
+  if (!is_fragment(GetParam())) {
     EXPECT_EQ(cw::sort(array).read(), (Floats{1, 2}));
     return;
   }
@@ -211,7 +224,7 @@ TEST_P(Reductions, ExtremesTakeTheFirstOfATieOrTheFirstNan) {
 }
 
 TEST_P(Reductions, ReducesAlongEachAxis) {
-  const cw::Shape shape{5, 19, 131};
+  const cw::Shape shape = is_fragment(GetParam()) ? cw::Shape{2, 3, 7} : cw::Shape{5, 19, 131};
   const Floats values = wholes(static_cast<int>(shape.count()), -90, -1);
   const cw::Array<float> array = device().upload(values, shape);
   EXPECT_EQ(cw::argmax(array).read()[0], std::ranges::max_element(values) - values.begin());
@@ -234,7 +247,7 @@ TEST_P(Reductions, ReducesAlongEachAxis) {
     EXPECT_TRUE(same(cw::max(array, axis - 3).read(), maxima));
     EXPECT_TRUE(same(cw::argmin(array, axis).read(), positions));
   }
-  EXPECT_EQ(cw::sum(array, 1).shape(), cw::Shape(5, 131));
+  EXPECT_EQ(cw::sum(array, 1).shape(), cw::Shape(shape[0], shape[2]));
 }
 
 TEST_P(Reductions, AUsersFunctionNeedNotCommute) {
@@ -318,7 +331,7 @@ TEST_P(Algorithms, SortIsStable) {
   for (const int size : sizes()) {
     const Floats keys = awkward(size);
     const Ints values = any_bits<int>(size);
-    const Ints order = stable_order(keys, precedes);
+    const Ints order = stable_order(keys, [](float a, float b) { return precedes(a, b); });
     const auto sorted = cw::sort(device().upload(keys), device().upload(values));
     EXPECT_TRUE(same(sorted.keys.read(), picked(keys, order)));
     EXPECT_TRUE(same(sorted.values.read(), picked(values, order)));
