@@ -109,29 +109,36 @@ class Benchmark {
     return median_milliseconds(run_queue) / queue;
   }
 
-  void report(const std::string& name, double host, const Work& call) const {
+  void report(const std::string& name, double peer, const Work& call) const {
     const double ours = time(call);
-    const double peer = on_nvidia_ ? pytorch_.at(name) : host;
     fmt::print("{:<12}{:>12.3f}{:>14.3f}{:>8.2f}\n", name, ours, peer, peer / ours);
+    std::fflush(stdout);
+  }
+
+  /// `on_host` runs at least once, since it gives the expected result.
+  void report(const std::string& name, const Work& on_host, const Work& call) const {
+    if (!on_nvidia_) return report(name, median_milliseconds(on_host), call);
+    on_host();
+    report(name, pytorch_.at(name), call);
   }
 
   void reductions() const {
-    report("sum", median_milliseconds([&] { standard::sum(values_); }), [&] { cw::sum(array_); });
+    report("sum", [&] { standard::sum(values_); }, [&] { cw::sum(array_); });
     require(is_close(cw::sum(array_).read()[0], total_), "sum");
-    report("argmin", median_milliseconds([&] { standard::argmin(values_); }),
+    report("argmin", [&] { standard::argmin(values_); },
            [&] { cw::argmin(array_); });
     require(cw::argmin(array_).read()[0] == standard::argmin(values_), "argmin");
 
     std::vector<int> counts(kBins);
     const auto histogram = [&] { return cw::histogram(array_, kBins, 0, 1); };
-    report("histogram", median_milliseconds([&] { standard::histogram(values_, counts); }),
+    report("histogram", [&] { standard::histogram(values_, counts); },
            histogram);
     require(histogram().read() == counts, "histogram");
   }
 
   void scans() const {
     std::vector<float> out(values_.size());
-    report("scan", median_milliseconds([&] { standard::inclusive_scan(values_, out); }),
+    report("scan", [&] { standard::inclusive_scan(values_, out); },
            [&] { cw::inclusive_scan(array_); });
     double exact = 0;
     const auto agrees = [&](float sum, float value) { return is_close(sum, exact += value); };
@@ -139,7 +146,7 @@ class Benchmark {
 
     const auto above_half = cw::kernel([](cw::Float x) { return cw::Int(x > 0.5F); });
     std::ranges::fill(out, 0.0F);
-    report("compact", median_milliseconds([&] { standard::compact(values_, out); }),
+    report("compact", [&] { standard::compact(values_, out); },
            [&] { cw::compact(array_, above_half); });
     require(cw::compact(array_, above_half).values.read() == out, "compact");
   }
@@ -147,16 +154,27 @@ class Benchmark {
   /// With positions for values, as PyTorch's is. The standard library's takes seconds, and runs
   /// once.
   void sort() const {
-    std::vector<standard::Entry> entries(values_.size());
-    for (int i = 0; i < std::ssize(entries); ++i) entries[i] = {values_[i], i};
     const auto index = cw::kernel([](const cw::Cell& cell) { return cell.x; });
     const cw::Array<int> positions = index.on(device_).over(values_.size())();
-    report("sort", milliseconds([&] { standard::stable_sort(entries); }),
+    report("sort", on_nvidia_ ? pytorch_.at("sort") : time_stable_sort(),
            [&] { cw::sort(array_, positions); });
-    const auto [keys, values] = cw::sort(array_, positions);
-    require(std::ranges::equal(keys.map(), entries, {}, {}, &standard::Entry::key) &&
-                std::ranges::equal(values.map(), entries, {}, {}, &standard::Entry::value),
-            "sort");
+
+    // Pairs that strictly rise, each of them from the input, are the stable order.
+    const auto sorted = cw::sort(array_, positions);
+    const cw::Mapped<float> keys = sorted.keys.map();
+    const cw::Mapped<int> places = sorted.values.map();
+    bool right = true;
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      right = right && keys[i] == values_.at(places[i]) &&
+              (i == 0 || std::pair(keys[i - 1], places[i - 1]) < std::pair(keys[i], places[i]));
+    }
+    require(right, "sort");
+  }
+
+  double time_stable_sort() const {
+    std::vector<standard::Entry> entries(values_.size());
+    for (int i = 0; i < std::ssize(entries); ++i) entries[i] = {values_[i], i};
+    return milliseconds([&] { standard::stable_sort(entries); });
   }
 
   void chain() const {
