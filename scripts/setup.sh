@@ -61,7 +61,7 @@ install_wgpu() {
 # What the library and its devices need. The arguments are further packages.
 install_dependencies() {
   install_packages g++ cmake ninja-build ccache pkgconf \
-    libfmt-dev libxxhash-dev libpng-dev libjpeg-dev \
+    libfmt-dev libxxhash-dev libpng-dev libjpeg-dev zlib1g-dev \
     llvm-19-dev libtbb-dev \
     libepoxy-dev libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri \
     libvulkan1 mesa-vulkan-drivers \

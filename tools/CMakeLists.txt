@@ -10,3 +10,13 @@ cellwise_configure(command)
 cellwise_add_folders(command cellwise)
 target_link_libraries(command PRIVATE cellwise::io tools_support CLI11::CLI11)
 target_compile_definitions(command PRIVATE CELLWISE_VERSION="${PROJECT_VERSION}")
+
+file(GLOB web_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/runtime/*.js
+     ${PROJECT_SOURCE_DIR}/web/runtime/*.html)
+add_custom_command(
+  OUTPUT web_sources.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=web_sources.cpp "-DSOURCES=${web_sources}"
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_web_sources.cmake
+  DEPENDS ${web_sources}
+  VERBATIM)
+target_sources(command PRIVATE web_sources.cpp)

@@ -1,11 +1,12 @@
 #pragma once
 
-// Arrays from and to PNG, JPEG and NumPy files. Link with cellwise::io.
-// A file that cannot be read or written is an ArgumentError that names it and the cause.
+// Arrays from and to PNG, JPEG and NumPy files, and kernels from and to .cwk files. Link
+// with cellwise::io. A file that cannot be read or written is an ArgumentError that names it and the cause.
 
+#include <span>
 #include <string>
 
-#include "cellwise/device.hpp"
+#include "cellwise/js_kernel.hpp"
 
 namespace cellwise::io {
 
@@ -23,5 +24,18 @@ AnyArray load(const Device& device, const std::string& path);
 /// those channels as a third axis. Floats run from 0 to 1 and integers from 0 to 255, and other
 /// values are clamped. JPEG has no alpha.
 void save(const std::string& path, const AnyArray& array);
+
+/// Writes a JavaScript kernel as a .cwk file: its source, constants, options and any size from
+/// `over`, and the code that it has compiled so far.
+void save_kernel(const std::string& path, const AnyKernel& kernel);
+
+/// The kernel runs on `device`. Code in the file is used where it fits, so trust a file as you would
+/// a program.
+JsKernel load_kernel(const Device& device, const std::string& path);
+/// The same for a file that is built into the program.
+JsKernel load_kernel(const Device& device, std::span<const std::byte> contents);
+
+/// Writes any file, as safely as `save` does.
+void save_bytes(const std::string& path, std::span<const std::byte> contents);
 
 }  // namespace cellwise::io

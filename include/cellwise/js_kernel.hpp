@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -14,6 +15,12 @@ namespace cellwise {
 struct JsConstant {
   std::string name;
   Argument value;
+};
+
+/// What a read outside one array argument gives, unless the call says otherwise.
+struct JsBoundary {
+  std::string parameter;
+  Boundary rule = Boundary::Zero;
 };
 
 /// A function in a shader language, for the devices that speak it. Give one for each language.
@@ -42,6 +49,10 @@ struct JsSource {
   Storage result = Storage::Float32;
   /// Names of helpers. Each gives one more output: what it last returned in that cell, or zero.
   std::vector<std::string> recorded{};
+  std::vector<JsBoundary> boundaries{};
+  /// Compiled code from `source_of`. It is used where it fits this build of Cellwise, the device and
+  /// the call, and otherwise ignored. It is machine code, so trust it as you would a program.
+  std::vector<std::byte> binaries{};
 };
 
 /// Its result converts to an `Array<T>` of the right type.
@@ -51,5 +62,9 @@ using JsKernel = Kernel<AnyArray>;
 /// call.
 JsKernel js_kernel(const JsSource& source, Options options = {});
 JsKernel js_kernel(std::string_view text, Options options = {});
+
+/// What a JavaScript kernel was made from, with the code that it has compiled so far. Throws an
+/// ArgumentError for a lambda.
+JsSource source_of(const AnyKernel& kernel);
 
 }  // namespace cellwise

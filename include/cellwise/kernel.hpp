@@ -18,6 +18,7 @@
 namespace cellwise {
 
 namespace runtime {
+struct Access;
 class Call;
 class Program;
 }  // namespace runtime
@@ -56,6 +57,8 @@ class AnyKernel {
   /// The names of the parameters. A lambda's are "#1", "#2" and so on.
   const std::vector<std::string>& parameters() const;
   const Options& options() const { return *options_; }
+  /// What `over` has set.
+  const std::optional<Shape>& grid() const { return grid_; }
   /// How many variants this kernel and its copies have compiled or loaded, on all devices.
   int compilations() const;
 
@@ -81,6 +84,7 @@ class AnyKernel {
   void run(std::span<const Argument> arguments, std::span<AnyArray> results) const;
 
  private:
+  friend struct runtime::Access;
   friend class runtime::Call;
 
   std::shared_ptr<runtime::Program> program_;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cellwise/error.hpp"
 #include "ir/function.hpp"
 #include "ir/target.hpp"
 #include "ir/uniforms.hpp"
@@ -30,7 +31,8 @@ class Buffer : public Resource {};
 
 class Executable : public Resource {
  public:
-  /// For a later `Backend::compile`; empty where the driver has no such thing.
+  /// All that `Backend::load` needs, in this build and with this driver. Empty if there is nothing
+  /// worth keeping.
   virtual std::vector<std::byte> binary() const { return {}; }
 };
 
@@ -60,6 +62,8 @@ struct Description {
   /// False for a driver that imitates a GPU on the CPU, and for the interpreter.
   bool hardware = false;
   std::size_t max_buffer_bytes = 0;
+  /// False in a web page's WebGPU, where a download can be used only once it is ready.
+  bool can_wait = true;
   ir::Target target;
 };
 
@@ -77,10 +81,12 @@ class Backend : public Resource {
   /// Starts without waiting for queued work.
   virtual std::unique_ptr<Download> download(Buffer& from, std::size_t bytes) = 0;
 
-  /// Takes what passes::lower made for this target. With a `binary` that an executable of the same
-  /// program gave, it skips the work where it can, and compiles afresh where that is rejected.
-  virtual std::unique_ptr<Executable> compile(const ir::Function& program,
-                                              std::span<const std::byte> binary) = 0;
+  /// Takes what passes::lower made for this target.
+  virtual std::unique_ptr<Executable> compile(const ir::Function& program) = 0;
+  /// Takes an `Executable::binary`, and throws a DeviceError if the driver rejects it.
+  virtual std::unique_ptr<Executable> load(std::span<const std::byte> /*binary*/) {
+    throw DeviceError("this device loads no binaries");
+  }
   virtual void launch(Executable& executable, const Launch& launch) = 0;
 
   /// Milliseconds that the device spent on the work which `enqueue` queues.

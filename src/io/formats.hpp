@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "cellwise/array.hpp"
+#include "cellwise/js_kernel.hpp"
 
 namespace cellwise::io {
 
@@ -38,6 +38,9 @@ HostArray read_jpeg(std::FILE* file);
 void write_npy(std::FILE* file, const AnyArray& array);
 void write_png(std::FILE* file, const Pixels& pixels);
 void write_jpeg(std::FILE* file, const Pixels& pixels);
+
+JsKernel read_cwk(const Device& device, std::span<const std::byte> contents);
+std::vector<std::byte> write_cwk(const AnyKernel& kernel);
 
 /// The orientation, 1 to 8, that EXIF data gives. Without one it is 1, which is upright.
 int exif_orientation(std::span<const std::uint8_t> tiff);

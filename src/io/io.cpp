@@ -24,17 +24,26 @@ void require(bool succeeded) {
   if (!succeeded) throw FileProblem(std::generic_category().message(errno));
 }
 
-HostArray read(const std::string& path) {
+struct Input {
+  File file;
+  std::size_t bytes;
+};
+
+Input open_input(const std::string& path) {
   struct stat status{};
   require(stat(path.c_str(), &status) == 0);
   if (!S_ISREG(status.st_mode)) throw FileProblem("it is not an ordinary file");
   if (status.st_size == 0) throw FileProblem("it is empty");
-  const File file(std::fopen(path.c_str(), "rbe"));
+  File file(std::fopen(path.c_str(), "rbe"));
   require(file != nullptr);
+  return {std::move(file), static_cast<std::size_t>(status.st_size)};
+}
 
+HostArray read(const std::string& path) {
+  const auto [file, bytes] = open_input(path);
   std::string start(6, '\0');
   require(pread(fileno(file.get()), start.data(), start.size(), 0) >= 0);
-  if (start == "\x93NUMPY") return read_npy(file.get(), status.st_size);
+  if (start == "\x93NUMPY") return read_npy(file.get(), bytes);
   if (start.starts_with("\x89PNG")) return read_png(file.get());
   if (start.starts_with("\xff\xd8\xff")) return read_jpeg(file.get());
   throw FileProblem("it is not a PNG, JPEG or .npy file");
@@ -101,6 +110,28 @@ AnyArray load(const Device& device, const std::string& path) {
 void save(const std::string& path, const AnyArray& array) {
   if (!array) throw ArgumentError("cannot write " + path + ": the array holds nothing");
   naming_file("write", path, [&] { write(path, array); });
+}
+
+void save_kernel(const std::string& path, const AnyKernel& kernel) {
+  save_bytes(path, write_cwk(kernel));
+}
+
+JsKernel load_kernel(const Device& device, const std::string& path) {
+  return naming_file("read", path, [&] {
+    const auto [file, bytes] = open_input(path);
+    std::vector<std::byte> contents(bytes);
+    contents.resize(std::fread(contents.data(), 1, bytes, file.get()));
+    return read_cwk(device, contents);
+  });
+}
+
+JsKernel load_kernel(const Device& device, std::span<const std::byte> contents) {
+  return naming_file("read", "the kernel's bytes", [&] { return read_cwk(device, contents); });
+}
+
+void save_bytes(const std::string& path, std::span<const std::byte> contents) {
+  const auto write = [&](std::FILE* file) { std::fwrite(contents.data(), 1, contents.size(), file); };
+  naming_file("write", path, [&] { replace_file(path, write); });
 }
 
 }  // namespace cellwise::io

@@ -118,6 +118,7 @@ constexpr OpInfo describe(Op op) {
     case Op::Load: return impure("load");
     case Op::Store: return impure("store");
     case Op::Atomic: return impure("atomic");
+    case Op::Prefetch: return impure("prefetch");
     case Op::Barrier: return impure("barrier");
     case Op::Splat: return special("splat");
     case Op::Iota: return special("iota");

@@ -82,6 +82,7 @@ enum class Op : std::uint8_t {
   Load,    ///< (address, mask?) [buffer, stride]
   Store,   ///< (address, value, mask?) [buffer, stride]
   Atomic,  ///< (address, Int) [buffer, Op: And, Or, Add, Min or Max]
+  Prefetch,  ///< (address) [buffer, distance]: a hint about memory that far on, which may not exist
   Barrier,
 
   Splat,    ///< (scalar)

@@ -119,6 +119,7 @@ class Printer {
         if (inst.aux == 0) return fmt::format("@{}", inst.id);
         return fmt::format("@{} stride {}", inst.id, inst.aux);
       case Op::Atomic: return fmt::format("@{} {}", inst.id, info(static_cast<Op>(inst.aux)).name);
+      case Op::Prefetch: return fmt::format("@{} ahead {}", inst.id, inst.aux);
       case Op::Combine:
       case Op::Reduce: return std::string(info(static_cast<Op>(inst.id)).name);
       case Op::Fault: return fmt::format("\"{}\"", function_.fault_sites[inst.id].message);

@@ -80,7 +80,7 @@ class Verifier {
     }
     if (is_elementwise(inst.op)) return elementwise(inst);
     if (is_variable_access(inst.op)) return variable_access(inst);
-    if (inst.op >= Op::Load && inst.op <= Op::Atomic) return memory_access(inst);
+    if (inst.op >= Op::Load && inst.op <= Op::Prefetch) return memory_access(inst);
     if (inst.op >= Op::Splat) return lane_operation(inst);
     other(inst);
   }
@@ -115,6 +115,7 @@ class Verifier {
   void memory_access(const Inst& inst) const {
     require(is_index_of(inst.id, function_.buffers), "no such buffer");
     const Buffer& buffer = function_.buffers[inst.id];
+    if (inst.op == Op::Prefetch) return signature(inst, kVoid, {kInt});
     const bool load = inst.op == Op::Load;
     require(load || buffer.role != Buffer::Role::Input, "inputs are read-only");
     if (inst.op == Op::Atomic) {

@@ -9,6 +9,7 @@
 #include "passes/math/expand_math.hpp"
 #include "passes/memory/guard_local_arrays.hpp"
 #include "passes/memory/pack_words.hpp"
+#include "passes/memory/prefetch_loads.hpp"
 #include "passes/memory/shuffle_accesses.hpp"
 #include "passes/memory/stream_outputs.hpp"
 #include "passes/memory/widen_accesses.hpp"
@@ -140,7 +141,8 @@ class Lowering {
     step("distribute_loads", distribute_loads(code_));
     compute_blocks();
     step("shuffle_accesses", shuffle_accesses(code_));
-    code_ = stream_outputs(code_, assumed_);
+    code_ = prefetch_loads(stream_outputs(code_, assumed_), assumed_);
+    verify(code_, "prefetch_loads");
   }
 
   void finish_for_shader() {

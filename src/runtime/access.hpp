@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/backend.hpp"
-#include "cellwise/device.hpp"
+#include "cellwise/kernel.hpp"
 
 namespace cellwise::runtime {
 
@@ -26,6 +26,7 @@ struct Access {
   /// Throws the array's KernelFault if it has one. Waits only if some kernel behind it can fault.
   static void check_faults(const AnyArray& array);
 
+  static Program& program(const AnyKernel& kernel) { return *kernel.program_; }
   static Device device(std::shared_ptr<DeviceState> state) { return Device(std::move(state)); }
   static const std::shared_ptr<DeviceState>& state(const Device& device) { return device.state_; }
   /// Throws for an array that holds nothing.

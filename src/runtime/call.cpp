@@ -213,7 +213,7 @@ Faults Call::inherited_faults() const {
       if (is_array(argument)) faults.inherit(Access::memory(argument.array())->faults);
     }
   }
-  faults.limit();
+  if (device_->backend().description().can_wait) faults.limit();
   return faults;
 }
 
@@ -226,7 +226,7 @@ void Call::launch(std::span<AnyArray> results) const {
 
   Faults faults = inherited_faults();
   if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
-  device().backend().launch(*variant->executable, launch);
+  device().backend().launch(*variant->compiled.executable, launch);
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;
 }

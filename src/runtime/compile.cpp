@@ -3,51 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "ir/printer.hpp"
 #include "passes/lower.hpp"
-#include "runtime/build_identity.hpp"
-#include "runtime/cache_entry.hpp"
+#include "runtime/cache_slot.hpp"
 #include "runtime/device_state.hpp"
-#include "runtime/disk_cache.hpp"
 #include "runtime/trial.hpp"
 
 namespace cellwise::runtime {
 namespace {
-
-/// Where the result of one request is kept between processes.
-class CacheSlot {
- public:
-  CacheSlot(const CompileRequest& request, const DeviceState& device) {
-    if (device.target().kind == ir::Target::Kind::Interpreter) return;
-    cache_ = DiskCache::from_environment();
-    if (!cache_) return;
-    key_ = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", kBuildIdentity, device.info().name,
-                       device.info().model, device.backend().description().driver_identity,
-                       device.target().cores, request.schedule, ir::print(request.cell));
-    for (std::size_t slot = 0; slot < request.assumed.ranges.size(); ++slot) {
-      const auto [low, high] = request.assumed.ranges[slot];
-      key_ += fmt::format("{} {} {}\n", low, high, request.assumed.typical[slot]);
-    }
-  }
-
-  std::optional<CacheEntry> load() const {
-    const auto bytes = cache_ ? cache_->load(key_) : std::nullopt;
-    return bytes ? std::optional(decode(*bytes)) : std::nullopt;
-  }
-
-  void store(passes::Lowered lowered, const backends::Executable& executable, bool tuned) const {
-    if (!cache_) return;
-    cache_->store(key_, encode(CacheEntry{std::move(lowered.program), executable.binary(),
-                                          std::move(lowered.schedule), tuned}));
-  }
-
- private:
-  std::optional<DiskCache> cache_;
-  std::string key_;
-};
 
 void check_array_count(const CompileRequest& request, const DeviceState& device) {
   const auto arrays = std::ssize(request.cell.outputs) +
@@ -83,9 +47,8 @@ passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
   return passes::lower(request.cell, request.assumed, device.target(), schedule);
 }
 
-Compiled build(const ir::Function& program, DeviceState& device,
-               std::span<const std::byte> binary = {}) {
-  return {device.backend().compile(program, binary), contains(program, program.body, ir::Op::Fault),
+Compiled build(const ir::Function& program, DeviceState& device) {
+  return {device.backend().compile(program), contains(program, program.body, ir::Op::Fault),
           program.fault_sites};
 }
 
@@ -93,23 +56,19 @@ Compiled build(const ir::Function& program, DeviceState& device,
 
 Compiled compile(const CompileRequest& request, DeviceState& device) {
   const CacheSlot slot(request, device);
-  if (const auto entry = slot.load()) return build(entry->program, device, entry->binary);
-  passes::Lowered lowered = lower(request, device, request.schedule);
-  Compiled compiled = build(lowered.program, device);
-  slot.store(std::move(lowered), *compiled.executable, false);
+  if (auto kept = slot.load()) return std::move(*kept);
+  Compiled compiled = build(lower(request, device, request.schedule).program, device);
+  slot.store(compiled);
   return compiled;
 }
 
 Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backends::Launch launch,
                        const std::function<void(const TuningStep&)>& report) {
   const CacheSlot slot(request, device);
-  if (const auto entry = slot.load(); entry && entry->tuned) {
-    return build(entry->program, device, entry->binary);
-  }
+  if (auto kept = slot.load(); kept && !kept->tuned_schedule.empty()) return std::move(*kept);
   passes::Lowered lowered = lower(request, device, {});
   const std::vector<std::string> alternatives = lowered.alternatives;
   const int total = static_cast<int>(alternatives.size()) + 1;
-  passes::Lowered winner;
   Compiled fastest;
   double least = 0;
   for (int done = 0; done < total; ++done) {
@@ -121,16 +80,16 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
     if (done == 0 || (trial.milliseconds < least && !trial.faulted)) {
       least = trial.milliseconds;
       fastest = std::move(compiled);
-      std::swap(winner, lowered);
+      fastest.tuned_schedule = lowered.schedule;
     }
   }
-  slot.store(std::move(winner), *fastest.executable, true);
+  slot.store(fastest);
   return fastest;
 }
 
-std::string schedule_in_force(const CompileRequest& request, const DeviceState& device) {
-  const auto entry = CacheSlot(request, device).load();
-  return entry && entry->tuned ? entry->schedule : request.schedule;
+std::string schedule_in_force(const CompileRequest& request, DeviceState& device) {
+  const auto kept = CacheSlot(request, device).load();
+  return kept && !kept->tuned_schedule.empty() ? kept->tuned_schedule : request.schedule;
 }
 
 }  // namespace cellwise::runtime

@@ -3,6 +3,7 @@
 // From a cell function to an executable, by way of the disk cache.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@
 
 namespace cellwise::runtime {
 
+/// Encoded `Compiled`s by their keys.
+using Binaries = std::map<std::string, std::vector<std::byte>>;
+
 struct CompileRequest {
   /// For messages.
   std::string kernel;
@@ -21,12 +25,17 @@ struct CompileRequest {
   passes::Assumptions assumed;
   /// Empty for the tuner's earlier choice, or else the cost model's.
   std::string schedule;
+  const Binaries* shipped = nullptr;
 };
 
 struct Compiled {
   std::unique_ptr<backends::Executable> executable;
   bool can_fault = false;
   std::vector<ir::FaultSite> fault_sites;
+  /// Empty unless the tuner chose it.
+  std::string tuned_schedule;
+  /// Tells the request, the driver and this build apart from all others. Empty for what is not kept.
+  std::string key;
 };
 
 Compiled compile(const CompileRequest& request, DeviceState& device);
@@ -36,6 +45,6 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
                        const std::function<void(const TuningStep&)>& report);
 
 /// What to give passes::lower for the program that `compile` would use.
-std::string schedule_in_force(const CompileRequest& request, const DeviceState& device);
+std::string schedule_in_force(const CompileRequest& request, DeviceState& device);
 
 }  // namespace cellwise::runtime

@@ -24,6 +24,11 @@ std::uint64_t checksum(std::string_view key, std::span<const std::byte> bytes) {
 
 }  // namespace
 
+std::string digest(std::string_view text) {
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
 std::optional<DiskCache> DiskCache::from_environment() {
   if (const char* chosen = std::getenv("CELLWISE_CACHE_DIR")) {
     return *chosen != '\0' ? std::optional(DiskCache(chosen)) : std::nullopt;
@@ -73,8 +78,7 @@ void DiskCache::store(std::string_view key, std::span<const std::byte> bytes) co
 }
 
 std::string DiskCache::path_of(std::string_view key) const {
-  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  return fmt::format("{}/{:016x}{:016x}{}", folder_, hash.high64, hash.low64, kExtension);
+  return fmt::format("{}/{}{}", folder_, digest(key), kExtension);
 }
 
 void DiskCache::trim() const {

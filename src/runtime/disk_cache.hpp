@@ -11,6 +11,9 @@
 
 namespace cellwise::runtime {
 
+/// 32 hexadecimal digits that stand for the text.
+std::string digest(std::string_view text);
+
 /// Bytes by key, one file each, shared between processes. It only ever saves time, so a folder
 /// that cannot be written or an entry that is damaged is a miss and never an error.
 class DiskCache {

@@ -67,6 +67,14 @@ backends::Buffer& Faults::add_record(const std::shared_ptr<DeviceState>& device,
   return record;
 }
 
+std::vector<backends::Buffer*> Faults::records() const {
+  std::vector<backends::Buffer*> buffers;
+  for (const auto& witness : witnesses_) {
+    if (!verdict_ && !witness->cleared) buffers.push_back(&witness->record.buffer());
+  }
+  return buffers;
+}
+
 void Faults::settle() {
   if (witnesses_.empty()) return;
   verdict_ = FaultInquiry(*this).verdict();

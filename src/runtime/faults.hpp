@@ -48,6 +48,8 @@ class Faults {
   /// variant wrote on the same grid, and replaces that, so a loop of calls carries few records.
   backends::Buffer& add_record(const std::shared_ptr<DeviceState>& device,
                                const std::shared_ptr<const FaultLegend>& legend, const Shape& grid);
+  /// The records that `settle` would wait for.
+  std::vector<backends::Buffer*> records() const;
   /// Waits for the records, and keeps only the verdict.
   void settle();
   void limit() {

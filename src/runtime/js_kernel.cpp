@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "frontend/js/script.hpp"
+#include "runtime/access.hpp"
+#include "runtime/cache_slot.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/program.hpp"
 
@@ -26,10 +28,10 @@ Storage storage_for(std::span<const double> numbers) {
   return Storage::Float32;
 }
 
-ArgumentType type_of(const Argument& argument) {
+ArgumentType type_of(const Argument& argument, Boundary usual = Boundary::Zero) {
   if (argument.kind() == Argument::Kind::Array) {
     return {argument.array().element(), argument.array().rank(),
-            argument.boundary().value_or(Boundary::Zero)};
+            argument.boundary().value_or(usual)};
   }
   const std::span<const double> numbers = argument.numbers();
   return {.element = {storage_for(numbers), static_cast<int>(numbers.size())},
@@ -65,19 +67,26 @@ ir::NativeFunction translate(const NativeFunction& native) {
 class JsProgram final : public runtime::Program {
  public:
   JsProgram(js::Script script, const JsSource& source)
-      : Program(script.name(), script.parameters()), script_(std::move(script)) {
+      : Program(script.name(), script.parameters()), script_(std::move(script)), source_(source),
+ boundaries_(parameters().size()) {
+    shipped = runtime::unpack_binaries(std::exchange(source_.binaries, {}));
     fixed_.result = source.result;
     fixed_.recorded = source.recorded;
     for (const JsConstant& constant : source.constants) add(constant);
     for (const NativeFunction& native : source.natives) fixed_.natives.push_back(translate(native));
+    for (const JsBoundary& boundary : source.boundaries) add(boundary);
   }
+
+  const JsSource& source() const { return source_; }
 
   std::span<const Argument> bound_arguments() const override { return bound_; }
 
   runtime::Signature signature(std::span<const Argument> arguments) const override {
     runtime::Signature types;
     types.reserve(arguments.size() + bound_.size());
-    for (const Argument& argument : arguments) types.push_back(type_of(argument));
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      types.push_back(type_of(arguments[i], i < boundaries_.size() ? boundaries_[i] : Boundary::Zero));
+    }
     for (const Argument& argument : bound_) types.push_back(type_of(argument));
     return types;
   }
@@ -109,7 +118,19 @@ class JsProgram final : public runtime::Program {
     }
   }
 
+  void add(const JsBoundary& boundary) {
+    const auto found = std::ranges::find(parameters(), boundary.parameter);
+    if (found == parameters().end()) {
+      throw ArgumentError(fmt::format("a boundary rule names '{}', which is no parameter of kernel '{}'",
+                                      boundary.parameter, name()));
+    }
+    boundaries_[found - parameters().begin()] = boundary.rule;
+  }
+
   js::Script script_;
+  JsSource source_;
+  /// One for each parameter.
+  std::vector<Boundary> boundaries_;
   /// All of the signature but its arguments.
   js::Signature fixed_;
   std::vector<Argument> bound_;
@@ -129,6 +150,17 @@ JsKernel js_kernel(const JsSource& source, Options options) {
 
 JsKernel js_kernel(std::string_view text, Options options) {
   return js_kernel(JsSource{.text = std::string(text)}, std::move(options));
+}
+
+JsSource source_of(const AnyKernel& kernel) {
+  auto* program = dynamic_cast<JsProgram*>(&runtime::Access::program(kernel));
+  if (program == nullptr) {
+    throw ArgumentError(
+        fmt::format("kernel '{}' is a C++ lambda, which has no source text", kernel.name()));
+  }
+  JsSource source = program->source();
+  source.binaries = runtime::pack_binaries(program->binaries());
+  return source;
 }
 
 }  // namespace cellwise

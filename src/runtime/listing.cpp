@@ -16,7 +16,7 @@
 namespace cellwise::runtime {
 namespace {
 
-passes::Lowered lower_for(const CompileRequest& request, const DeviceState& device) {
+passes::Lowered lower_for(const CompileRequest& request, DeviceState& device) {
   return passes::lower(request.cell, request.assumed, device.target(),
                        schedule_in_force(request, device));
 }
@@ -27,7 +27,7 @@ std::string schedule_listing(const passes::Lowered& lowered) {
 }
 
 std::string llvm_listing([[maybe_unused]] const CompileRequest& request,
-                         const DeviceState& device) {
+                         DeviceState& device) {
   if (device.target().kind != ir::Target::Kind::Cpu) {
     return llvm_listing(request, *Access::state(Device::open("cpu")));
   }
@@ -39,28 +39,23 @@ std::string llvm_listing([[maybe_unused]] const CompileRequest& request,
 }
 
 /// For the device if it runs shaders, and otherwise within the limits that every WebGPU device has.
-ir::Function shader_program(const CompileRequest& request, const DeviceState& device) {
-  constexpr ir::Target::Kind kShader = ir::Target::Kind::ComputeShader;
-  if (device.target().kind == kShader) return lower_for(request, device).program;
-  const ir::Target portable{.kind = kShader, .max_group_threads = 256, .max_buffers = 7};
+ir::Function shader_program(const CompileRequest& request, DeviceState& device) {
+  const ir::Target portable = portable_target(Listing::Wgsl);
+  if (device.target().kind == portable.kind) return lower_for(request, device).program;
   return passes::lower(request.cell, request.assumed, portable, request.schedule).program;
 }
 
 /// The shader of each draw, for the device if it is of that kind.
-std::string fragment_listing(const CompileRequest& request, const DeviceState& device,
-                             bool only_floats) {
-  ir::Target target{.kind = ir::Target::Kind::FragmentShader,
-                    .texel_words = only_floats ? 1 : 4,
-                    .max_draw_outputs = only_floats ? 1 : 3,
-                    .only_floats = only_floats};
+std::string fragment_listing(const CompileRequest& request, DeviceState& device, Listing language) {
+  ir::Target target = portable_target(language);
   const bool own =
-      device.target().kind == target.kind && device.target().only_floats == only_floats;
+      device.target().kind == target.kind && device.target().only_floats == target.only_floats;
   if (own) target = device.target();
   const passes::Lowered lowered =
       own ? lower_for(request, device)
           : passes::lower(request.cell, request.assumed, target, request.schedule);
   std::string text;
-  for (const codegen::Draw& draw : codegen::plan_draws(lowered.program, target)) {
+  for (const codegen::Draw& draw : codegen::plan_draws(lowered.program, target).draws) {
     text += (text.empty() ? "" : "\n") + draw.source;
   }
   return text;
@@ -68,14 +63,23 @@ std::string fragment_listing(const CompileRequest& request, const DeviceState& d
 
 }  // namespace
 
-std::string listing(Listing form, const CompileRequest& request, const DeviceState& device) {
+ir::Target portable_target(Listing language) {
+  using Kind = ir::Target::Kind;
+  if (language == Listing::Gles30) return {.kind = Kind::FragmentShader};
+  if (language == Listing::Gles20) {
+    return {.kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};
+  }
+  return {.kind = Kind::ComputeShader, .max_group_threads = 256, .max_buffers = 7};
+}
+
+std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {
   switch (form) {
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
     case Listing::Gles31: return codegen::print_glsl(shader_program(request, device));
-    case Listing::Gles30: return fragment_listing(request, device, false);
-    case Listing::Gles20: return fragment_listing(request, device, true);
+    case Listing::Gles30:
+    case Listing::Gles20: return fragment_listing(request, device, form);
     case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device));
     case Listing::Js: break;  // Printed before there is a request.
   }

@@ -7,6 +7,9 @@
 namespace cellwise::runtime {
 
 /// Code in a language that `device` does not run is scheduled for a typical device that does.
-std::string listing(Listing form, const CompileRequest& request, const DeviceState& device);
+/// Within the limits that every device of a shader language has.
+ir::Target portable_target(Listing language);
+
+std::string listing(Listing form, const CompileRequest& request, DeviceState& device);
 
 }  // namespace cellwise::runtime

@@ -14,7 +14,7 @@ Program::Program(std::string name, std::vector<std::string> parameters)
     : name_(std::move(name)), parameters_(std::move(parameters)) {}
 
 Program::~Program() {
-  for (const Compiled& compiled : compiled_) {
+  for (const OnDevice& compiled : compiled_) {
     if (const auto device = compiled.device.lock()) device->drop(*compiled.variants);
   }
 }
@@ -28,18 +28,27 @@ std::string Program::describe_argument(std::size_t index) const {
 Variants& Program::variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
                             const Options& options) {
   const std::scoped_lock lock(mutex_);
-  for (const Compiled& compiled : compiled_) {
+  for (const OnDevice& compiled : compiled_) {
     const bool here =
         !compiled.device.owner_before(device) && !device.owner_before(compiled.device);
     if (here && compiled.signature == signature && compiled.variants->serves(options)) {
       return *compiled.variants;
     }
   }
-  std::erase_if(compiled_, [](const Compiled& compiled) { return compiled.device.expired(); });
+  std::erase_if(compiled_, [](const OnDevice& compiled) { return compiled.device.expired(); });
   Variants& variants =
       device->keep(std::make_unique<Variants>(*this, *device, cell_function(signature), options));
   compiled_.push_back({device, signature, &variants});
   return variants;
+}
+
+Binaries Program::binaries() {
+  const std::scoped_lock lock(mutex_);
+  Binaries all = shipped;
+  for (const OnDevice& compiled : compiled_) {
+    if (const auto device = compiled.device.lock()) compiled.variants->collect(all);
+  }
+  return all;
 }
 
 bool holds_exactly(Storage storage, double number) {

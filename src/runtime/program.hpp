@@ -9,6 +9,7 @@
 
 #include "cellwise/kernel.hpp"
 #include "ir/function.hpp"
+#include "runtime/compile.hpp"
 
 namespace cellwise::runtime {
 
@@ -52,10 +53,15 @@ class Program {
   Variants& variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
                      const Options& options);
 
+  /// What was shipped, and what has been compiled for the devices that are still open.
+  Binaries binaries();
+
   std::atomic<int> compilations = 0;
+  /// Fixed before the first call.
+  Binaries shipped;
 
  private:
-  struct Compiled {
+  struct OnDevice {
     std::weak_ptr<DeviceState> device;
     Signature signature;
     Variants* variants;
@@ -64,7 +70,7 @@ class Program {
   std::string name_;
   std::vector<std::string> parameters_;
   std::mutex mutex_;
-  std::vector<Compiled> compiled_;
+  std::vector<OnDevice> compiled_;
 };
 
 /// Whether `storage`, which is an integer, holds the number exactly.

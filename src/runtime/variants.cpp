@@ -10,6 +10,7 @@
 #include "ir/verifier.hpp"
 #include "passes/cap_loops.hpp"
 #include "passes/check_reads.hpp"
+#include "runtime/cache_slot.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -144,7 +145,7 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
   std::shared_ptr<const FaultLegend> legend;
   if (compiled.can_fault) {
     legend = std::make_shared<const FaultLegend>(
-        FaultLegend{program_.name(), std::move(compiled.fault_sites)});
+        FaultLegend{program_.name(), compiled.fault_sites});
   }
   if (variants_.size() == kMaxVariants) {
     variants_.erase(std::ranges::max_element(
@@ -153,7 +154,7 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
   const bool plan_serves_all = passes::plan_serves(cell_, plan, ranges);
   return variants_.emplace_back(
       std::make_shared<const Variant>(Variant{std::move(ranges), std::move(plan), plan_serves_all,
-                                              std::move(compiled.executable), std::move(legend)}));
+                                              std::move(compiled), std::move(legend)}));
 }
 
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {
@@ -173,7 +174,16 @@ CompileRequest Variants::request(const Ranges& ranges, const passes::NumberPlan&
   for (int slot = 0; slot < std::ssize(typical); ++slot) {
     if (ir::slot::is_whole(cell, slot)) typical[slot] = uniforms[slot];
   }
-  return {program_.name(), std::move(cell), {ranges, std::move(typical)}, options_.schedule};
+  return {program_.name(), std::move(cell), {ranges, std::move(typical)}, options_.schedule,
+          &program_.shipped};
+}
+
+void Variants::collect(Binaries& binaries) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& variant : variants_) {
+    const Compiled& compiled = variant->compiled;
+    if (!compiled.key.empty()) binaries[compiled.key] = encode(compiled);
+  }
 }
 
 /// A loop is taken to run along the longest axis in sight.

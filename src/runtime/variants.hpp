@@ -20,7 +20,7 @@ struct Variant {
   passes::NumberPlan plan;
   /// Every launch within the ranges may take this plan. Planning costs more than a small launch.
   bool plan_serves_all = false;
-  std::unique_ptr<backends::Executable> executable;
+  Compiled compiled;
   /// Null where the code cannot fault.
   std::shared_ptr<const FaultLegend> legend;
 };
@@ -41,6 +41,10 @@ class Variants {
   std::shared_ptr<const Variant> choose(const backends::Launch& launch, const Options& options);
   /// What a first call with these uniforms compiles.
   CompileRequest request_for(const ir::Uniforms& uniforms) const;
+  CompileRequest request(const Ranges& ranges, const passes::NumberPlan& plan,
+                         std::span<const std::int32_t> uniforms) const;
+  /// Adds the code that has been compiled so far.
+  void collect(Binaries& binaries);
 
  private:
   /// The recent calls that had one set of extents.
@@ -59,8 +63,6 @@ class Variants {
   std::shared_ptr<const Variant> add(Ranges ranges, passes::NumberPlan plan,
                                      const backends::Launch& launch, const Options& options);
   void specialize(History& history, const backends::Launch& launch, const Options& options);
-  CompileRequest request(const Ranges& ranges, const passes::NumberPlan& plan,
-                         std::span<const std::int32_t> uniforms) const;
   double estimate_work(std::span<const std::int32_t> uniforms) const;
 
   Program& program_;

@@ -79,7 +79,7 @@ Results launch(backends::Backend& backend, const Function& program, const Specim
   backends::Buffer* faults =
       contains(program, program.body, Op::Fault) ? upload(no_fault, {Storage::Int32}) : nullptr;
 
-  const auto executable = backend.compile(program, {});
+  const auto executable = backend.compile(program);
   backend.launch(*executable, {inputs, outputs, faults, specimen.uniforms});
 
   FaultRecord record;

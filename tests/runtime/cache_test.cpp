@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "runtime/access.hpp"
-#include "runtime/cache_entry.hpp"
+#include "backends/archive.hpp"
+#include "runtime/cache_slot.hpp"
 #include "runtime/disk_cache.hpp"
 #include "support/devices.hpp"
 
@@ -122,23 +122,27 @@ TEST_P(Caching, LoadsAnEntryAndMendsADamagedOne) {
   EXPECT_EQ(folder_.files().size(), 3);
 }
 
-TEST_P(Caching, CompilesAgainWhereTheBinaryIsRejected) {
-  using cw::runtime::Access;
-  const auto seven = cw::kernel([] { return 7; }).on(device()).over({1});
-  EXPECT_EQ(seven().read()[0], 7);
+TEST_P(Caching, StartsFromShippedBinariesAndReplacesRejectedOnes) {
+  const cw::JsKernel first = product();
+  expect_right(first);
+  cw::JsSource source = cw::source_of(first);
+  ASSERT_EQ(source.binaries.empty(), !compiles());
   if (!compiles()) return;
 
-  std::ifstream file(folder_.files().at(0), std::ios::binary);
-  file.ignore(sizeof(std::uint64_t));  // The checksum.
-  const std::string bytes(std::istreambuf_iterator<char>(file), {});
-  const cw::runtime::CacheEntry entry = cw::runtime::decode(std::as_bytes(std::span(bytes)));
-  const auto executable = Access::backend(device()).compile(entry.program, Bytes(64, std::byte{7}));
+  // Only what is compiled gets stored.
+  fs::remove_all(folder_.path);
+  expect_right(cw::js_kernel(source));
+  EXPECT_TRUE(folder_.files().empty());
 
-  const auto result = device().zeros<int>({1});
-  const std::array outputs{&Access::buffer(result)};
-  const cw::ir::Uniforms one_cell{1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0};
-  Access::backend(device()).launch(*executable, {.outputs = outputs, .uniforms = one_cell});
-  EXPECT_EQ(result.read()[0], 7);
+  cw::runtime::Binaries binaries = cw::runtime::unpack_binaries(source.binaries);
+  ASSERT_EQ(binaries.size(), 1);
+  auto& [key, entry] = *binaries.begin();
+  entry = cw::backends::pack(false, Bytes(), std::string(), Bytes(64, std::byte{7}));
+  source.binaries = cw::runtime::pack_binaries(binaries);
+  const DiskCache cache(folder_.path);
+  cache.store(key, entry);
+  expect_right(cw::js_kernel(source));
+  EXPECT_NE(cache.load(key), entry);
 }
 
 TEST_P(Caching, KeepsTheTunersWinner) {

@@ -139,6 +139,19 @@ void add_verbs(CLI::App& app, Request& request) {
   add_option(show, "--as", "FORM", names_of(kForms), [&](const auto& word) {
     request.form = choose(kForms, word, "--as");
   })->required();
+
+  CLI::App& ship = add_verb(app, request, Export, "export", "Compile a kernel ahead of time");
+  add_kernel_options(ship, request);
+  add_option(ship, "-o,--output", "FILE", "A .mjs module, a .html page, or a .cwk file for C++",
+             [&](const auto& word) { request.output_file = word; })
+      ->required();
+  ship.add_option("--for", request.web.devices, "A page's devices (default: webgpu,gles30,cpu)")
+      ->option_text("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"webgpu", "gles30", "gles20", "cpu"}));
+  ship.add_flag_callback(
+      "--fixed-sizes", [&] { request.web.fixed_sizes = true; }, "Make a module for these sizes alone");
 }
 
 }  // namespace
@@ -158,7 +171,7 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
-  if (app.get_subcommands().empty()) throw UsageError("expected devices, run, bench or show");
+  if (app.get_subcommands().empty()) throw UsageError("expected devices, run, bench, show or export");
   return request;
 }
 

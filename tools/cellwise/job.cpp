@@ -11,8 +11,6 @@
 namespace cellwise::command {
 namespace {
 
-bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }
-
 bool assigns(const std::vector<Assignment>& assignments, const std::string& name) {
   return std::ranges::count(assignments, name, &Assignment::name) > 0;
 }
@@ -78,9 +76,8 @@ std::vector<Assignment> in_order(const std::vector<Assignment>& given, const Any
   return ordered;
 }
 
-Shape default_grid(const AnyKernel& kernel, const std::vector<Argument>& arguments) {
-  const auto first = std::ranges::find_if(arguments, is_array);
-  if (first != arguments.end()) return first->array().shape();
+void require_array(const AnyKernel& kernel, const std::vector<Argument>& arguments) {
+  if (std::ranges::any_of(arguments, is_array)) return;
   std::string missing;
   for (const std::string& name : std::span(kernel.parameters()).subspan(arguments.size())) {
     missing += name + "=VALUE ";
@@ -100,16 +97,18 @@ Job prepare(const Request& request) {
   for (const Assignment& constant : request.constants) {
     source.constants.push_back({constant.name, bounded_value(constant, request, device)});
   }
+  std::vector<Argument> arguments;
+  for (const Assignment& argument : in_order(request.arguments, js_kernel(source))) {
+    arguments.push_back(bounded_value(argument, request, device));
+    if (const auto rule = arguments.back().boundary()) {
+      source.boundaries.push_back({argument.name, *rule});
+    }
+  }
   Options options = request.options;
   options.on_tuning = show_progress;
   const JsKernel kernel = js_kernel(source, options).on(device);
-
-  std::vector<Argument> arguments;
-  for (const Assignment& argument : in_order(request.arguments, kernel)) {
-    arguments.push_back(bounded_value(argument, request, device));
-  }
-  const Shape grid = request.grid ? *request.grid : default_grid(kernel, arguments);
-  return {device, kernel.over(grid), std::move(arguments)};
+  if (!request.grid) require_array(kernel, arguments);
+  return {device, request.grid ? kernel.over(*request.grid) : kernel, std::move(arguments)};
 }
 
 }  // namespace cellwise::command

@@ -13,6 +13,8 @@ struct Job {
   std::vector<Argument> arguments;
 };
 
+inline bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }
+
 Job prepare(const Request& request);
 
 }  // namespace cellwise::command

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "export.hpp"
 #include "job.hpp"
 #include "json_values.hpp"
 #include "support/kernel_timing.hpp"
@@ -86,6 +87,7 @@ void perform(const Request& request) {
     case Request::Verb::Run: run(request); break;
     case Request::Verb::Bench: bench(request); break;
     case Request::Verb::Show: show(request); break;
+    case Request::Verb::Export: export_kernel(request); break;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write the output");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cellwise/kernel.hpp>
+#include <cellwise/web.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -28,7 +29,7 @@ struct BoundaryRule {
 
 /// What the command line asks for.
 struct Request {
-  enum class Verb : std::uint8_t { Devices, Run, Bench, Show };
+  enum class Verb : std::uint8_t { Devices, Run, Bench, Show, Export };
 
   Verb verb = Verb::Devices;
   std::string kernel_file;
@@ -40,6 +41,7 @@ struct Request {
   Options options;
 
   std::optional<std::string> output_file;
+  WebOptions web;
   Listing form = Listing::Ir;
   bool json = false;
 };

@@ -1,24 +1,15 @@
 // The library's public API as plain functions on handles. src/addon.d.ts describes them.
 
-#include <cstdint>
-#include <functional>
 #include <string>
 #include <utility>
 
-#include "algorithms.hpp"
+#include "calls.hpp"
 #include "cellwise/io.hpp"
 #include "copy.hpp"
 #include "values.hpp"
 
 namespace cellwise::node {
 namespace {
-
-using Info = const Napi::CallbackInfo&;
-
-/// Work is split in two, so that its slow half can run on any thread: a job touches nothing of
-/// JavaScript's, and gives the step that makes its result.
-using Finish = std::function<Napi::Value(Napi::Env)>;
-using Job = std::function<Finish()>;
 
 class Background final : public Napi::AsyncWorker {
  public:
@@ -46,21 +37,10 @@ class Background final : public Napi::AsyncWorker {
 };
 
 template <Job (*prepare)(Info)>
-Napi::Value now(Info info) {
-  return prepare(info)()(info.Env());
-}
-
-template <Job (*prepare)(Info)>
 Napi::Value later(Info info) {
   auto* work = new Background(info.Env(), prepare(info));  // Deletes itself.
   work->Queue();
   return work->promise();
-}
-
-Napi::Value describe_all(Napi::Env env, const std::vector<AnyArray>& arrays) {
-  auto list = Napi::Array::New(env);
-  for (const AnyArray& array : arrays) list.Set(list.Length(), describe(env, array));
-  return list;
 }
 
 Napi::Value open(Info info) {
@@ -78,10 +58,6 @@ Napi::Value to_device(Info info) {
   const Element element = to_element(info[3]);
   return describe(info.Env(), (get<Device>(info[0]).*transfer)(bytes_of(info[1]), shape, element));
 }
-
-Napi::Value share(Info info) { return describe(info.Env(), get<AnyArray>(info[0])); }
-
-void release_handle(Info info) { release(info.Env(), held_by(info[0])); }
 
 void read(Info info) {
   const std::span<std::byte> destination = bytes_of(info[1]);
@@ -102,62 +78,16 @@ Napi::Value load(Info info) {
   return describe(info.Env(), io::load(get<Device>(info[0]), info[1].As<Napi::String>()));
 }
 
-Napi::Value compile(Info info) {
-  const AnyKernel kernel =
-      js_kernel(to_source(info[1]), to_options(info[1])).on(get<Device>(info[0]));
-  return make_handle(info.Env(), kernel);
-}
-
-Napi::Value parameters(Info info) {
-  const auto kernel = get<AnyKernel>(info[0]);
-  auto names = Napi::Array::New(info.Env());
-  for (const std::string& name : kernel.parameters()) names.Set(names.Length(), name);
-  return names;
-}
-
-Job run(Info info) {
-  AnyKernel kernel = get<AnyKernel>(info[0]).over(to_shape(info[2]));
-  if (info[3].IsBigInt()) {
-    bool lossless = false;
-    Options options = kernel.options();
-    options.seed = info[3].As<Napi::BigInt>().Uint64Value(&lossless);
-    kernel = kernel.with(std::move(options));
-  }
-  return [kernel, arguments = map_list(info[1], to_argument)]() -> Finish {
-    return [results = kernel.call(arguments)](Napi::Env env) { return describe_all(env, results); };
-  };
-}
-
-Job apply(Info info) {
-  return [operation = to_operation(info[0])]() -> Finish {
-    return [results = operation()](Napi::Env env) { return describe_all(env, results); };
-  };
-}
-
-Napi::Value print(Info info) {
-  const AnyKernel kernel = get<AnyKernel>(info[0]).over(1);
-  return Napi::String::New(info.Env(), kernel.listing(Listing::Js, map_list(info[1], to_argument)));
-}
-
-Napi::Object initialize(Napi::Env env, Napi::Object exports) {
-  const auto add = [&](const char* name, auto function) {
-    exports.Set(name, Napi::Function::New(env, function, name));
-  };
-  add("open", open);
-  add("upload", to_device<&Device::upload>);
-  add("borrow", to_device<&Device::borrow>);
-  add("share", share);
-  add("release", release_handle);
-  add("read", read);
-  add("wait", later<wait>);
-  add("load", load);
-  add("compile", compile);
-  add("parameters", parameters);
-  add("run", now<run>);
-  add("runAsync", later<run>);
-  add("apply", now<apply>);
-  add("applyAsync", later<apply>);
-  add("print", print);
+Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  define_calls(exports);
+  define(exports, "open", open);
+  define(exports, "upload", to_device<&Device::upload>);
+  define(exports, "borrow", to_device<&Device::borrow>);
+  define(exports, "read", read);
+  define(exports, "wait", later<wait>);
+  define(exports, "load", load);
+  define(exports, "runAsync", later<prepare_run>);
+  define(exports, "applyAsync", later<prepare_apply>);
   return exports;
 }
 

@@ -50,6 +50,7 @@ AnyArray to_array(Napi::Value array);
 Argument to_argument(Napi::Value argument);
 JsSource to_source(Napi::Value source);
 Options to_options(Napi::Value source);
+Listing to_listing(Napi::Value name);
 
 /// `{ handle, shape, storage, components }`.
 Napi::Value describe(Napi::Env env, const AnyArray& array);

@@ -19,7 +19,7 @@ function programOf(kernel) {
     parameters: addon.parameters(kernel),
     run: (args, shape, seed) => addon.run(kernel, args, shape, seed),
     runAsync: (args, shape, seed) => addon.runAsync(kernel, args, shape, seed),
-    print: (args) => addon.print(kernel, args),
+    listing: (args, shape, form) => addon.listing(kernel, args, shape, form),
     release: () => addon.release(kernel),
   };
 }
@@ -32,11 +32,17 @@ function deviceOf({ handle, name, model }) {
   return {
     name,
     model,
+    canWait: true,
+    context: { device: name },
     upload: (host) => addon.upload(handle, host.data, host.shape, host),
     borrow: (host) => addon.borrow(handle, host.data, host.shape, host),
     share: (array) => addon.share(array.handle),
     release: (array) => addon.release(array.handle),
     read: (array, destination) => addon.read(array.handle, destination),
+    async readAsync(array, destination) {
+      await addon.wait(array.handle);
+      addon.read(array.handle, destination);
+    },
     wait: (array) => addon.wait(array.handle),
     apply: addon.apply,
     applyAsync: addon.applyAsync,
@@ -53,10 +59,12 @@ const devices = new Map();
 /** @type {Engine} */
 const engine = {
   isBrowser: false,
+  // There is no canvas here, but programs read its size and pass it on.
+  createCanvas: () => ({ width: 0, height: 0 }),
   open(name) {
     let device = devices.get(name);
     if (!device) {
-      const opened = addon.open(name);
+      const opened = addon.open(name === 'async' ? 'auto' : name);
       device = devices.get(opened.name) ?? deviceOf(opened);
       devices.set(name, device).set(opened.name, device);
     }

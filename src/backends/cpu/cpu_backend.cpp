@@ -7,6 +7,7 @@
 
 #include <limits>
 
+#include "backends/archive.hpp"
 #include "backends/cpu/jit.hpp"
 #include "backends/host/host_backend.hpp"
 #include "cellwise/error.hpp"
@@ -45,13 +46,13 @@ Description describe(const Processor& processor) {
 }
 
 struct CpuExecutable final : Executable {
-  CpuExecutable(const ir::Function& program, std::vector<std::byte> code)
+  CpuExecutable(std::vector<std::byte> code, const ir::WorkGroup& work_group, std::size_t scratch)
       : object(std::move(code)),
         linked(object, codegen::kLlvmEntry),
-        group(program.group),
-        scratch_bytes(codegen::scratch_bytes(program, program.buffers.size())) {}
+        group(work_group),
+        scratch_bytes(scratch) {}
 
-  std::vector<std::byte> binary() const override { return object; }
+  std::vector<std::byte> binary() const override { return pack(object, group, scratch_bytes); }
 
   std::vector<std::byte> object;
   LinkedObject linked;
@@ -69,15 +70,18 @@ class CpuBackend final : public HostBackend {
 
   const Description& description() const override { return description_; }
 
-  std::unique_ptr<Executable> compile(const ir::Function& program,
-                                      std::span<const std::byte> binary) override {
-    try {
-      if (!binary.empty())
-        return std::make_unique<CpuExecutable>(program, std::vector(binary.begin(), binary.end()));
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): it is compiled afresh.
-    }
+  std::unique_ptr<Executable> compile(const ir::Function& program) override {
     return std::make_unique<CpuExecutable>(
-        program, compile_object(codegen::print_llvm(program, description_.target), processor_));
+        compile_object(codegen::print_llvm(program, description_.target), processor_),
+        program.group, codegen::scratch_bytes(program, program.buffers.size()));
+  }
+
+  std::unique_ptr<Executable> load(std::span<const std::byte> binary) override {
+    std::vector<std::byte> object;
+    ir::WorkGroup group;
+    std::size_t scratch_bytes = 0;
+    unpack(binary, object, group, scratch_bytes);
+    return std::make_unique<CpuExecutable>(std::move(object), group, scratch_bytes);
   }
 
   void launch(Executable& executable, const Launch& launch) override {

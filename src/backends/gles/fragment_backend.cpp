@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "backends/archive.hpp"
 #include "backends/gles/drawing.hpp"
 #include "backends/gles/gles_backend.hpp"
 #include "backends/gpu/finish_at_exit.hpp"
@@ -44,13 +45,14 @@ const gl::Texture& texture_of(Buffer& buffer) {
 }
 
 struct FragmentExecutable final : Executable {
-  /// A kernel of several draws is rare, and is compiled again.
   std::vector<std::byte> binary() const override {
-    return programs.size() == 1 ? programs[0].binary() : std::vector<std::byte>();
+    std::vector<std::vector<std::byte>> codes;
+    codes.reserve(programs.size());
+    for (const gl::Program& program : programs) codes.push_back(program.binary());
+    return pack(plan, codes);
   }
 
-  ir::Declarations declarations;
-  std::vector<codegen::Draw> draws;
+  codegen::DrawPlan plan;
   std::vector<gl::Program> programs;
 };
 
@@ -122,14 +124,24 @@ class FragmentBackend final : public Backend {
         gl::Readback(texture_of(from), rows_of(texels_in(bytes))), bytes);
   }
 
-  std::unique_ptr<Executable> compile(const ir::Function& program,
-                                      std::span<const std::byte> binary) override {
+  std::unique_ptr<Executable> compile(const ir::Function& program) override {
     auto executable = std::make_unique<FragmentExecutable>();
-    executable->declarations = static_cast<const ir::Declarations&>(program);
-    executable->draws = codegen::plan_draws(program, target());
-    for (const codegen::Draw& draw : executable->draws) {
-      executable->programs.push_back(load_or_compile(
-          context_, program, binary, [&] { return gl::Program::fragment(context_, draw.source); }));
+    executable->plan = codegen::plan_draws(program, target());
+    for (const codegen::Draw& draw : executable->plan.draws) {
+      executable->programs.push_back(
+          accepted(program, [&] { return gl::Program::fragment(context_, draw.source); }));
+    }
+    return executable;
+  }
+
+  std::unique_ptr<Executable> load(std::span<const std::byte> binary) override {
+    auto executable = std::make_unique<FragmentExecutable>();
+    std::vector<std::vector<std::byte>> codes;
+    unpack(binary, executable->plan, codes);
+    for (int i = 0; const codegen::Draw& draw : executable->plan.draws) {
+      const std::vector<std::byte>& code = codes.at(i++);
+      executable->programs.push_back(code.empty() ? gl::Program::fragment(context_, draw.source)
+                                                  : gl::Program::load(context_, code));
     }
     return executable;
   }
@@ -138,8 +150,8 @@ class FragmentBackend final : public Backend {
     const auto& compiled = static_cast<const FragmentExecutable&>(executable);
     // Launches share the scratch textures, so each must be queued in one piece.
     const std::scoped_lock lock(mutex_);
-    for (std::size_t i = 0; i < compiled.draws.size(); ++i) {
-      queue_draw(compiled.declarations, compiled.draws[i], compiled.programs[i].id(), launch);
+    for (std::size_t i = 0; i < compiled.programs.size(); ++i) {
+      queue_draw(compiled.plan, compiled.plan.draws[i], compiled.programs[i].id(), launch);
     }
   }
 
@@ -211,7 +223,7 @@ class FragmentBackend final : public Backend {
     driver_.post([&driver = driver_, to, from, area] { copy_texels(driver, to, from, area); });
   }
 
-  std::function<void()> uniform_setter(const ir::Declarations& kernel, GLuint program,
+  std::function<void()> uniform_setter(const codegen::DrawPlan& kernel, GLuint program,
                                        const Launch& launch, int last, bool marking) const {
     const auto at = [program](const char* name) { return glGetUniformLocation(program, name); };
     const auto vectors = static_cast<int>((launch.uniforms.size() + 3) / 4);
@@ -230,7 +242,7 @@ class FragmentBackend final : public Backend {
     };
   }
 
-  void queue_draw(const ir::Declarations& kernel, const codegen::Draw& draw, GLuint program,
+  void queue_draw(const codegen::DrawPlan& kernel, const codegen::Draw& draw, GLuint program,
                   const Launch& launch) {
     const Element element = kernel.outputs[draw.outputs[0]];
     const codegen::Coverage covered = codegen::cover(element, target(), launch.uniforms);
@@ -241,7 +253,7 @@ class FragmentBackend final : public Backend {
           hold(*launch.outputs[output], format_for(kernel.outputs[output].storage)));
     }
     for (const int input : draw.inputs) {
-      const int output = input - static_cast<int>(kernel.parameters.size());
+      const int output = input - kernel.parameters;
       drawing.inputs.push_back(
           {fmt::format("cw_input{}", drawing.inputs.size()),
            output < 0 ? Surface(texture_of(*launch.inputs[input]))

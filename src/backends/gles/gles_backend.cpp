@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "backends/archive.hpp"
 #include "backends/gles/scoped_state.hpp"
 #include "backends/gpu/finish_at_exit.hpp"
 #include "backends/gpu/shader_device.hpp"
@@ -43,18 +44,22 @@ struct Launcher {
 
 class GlesExecutable final : public Executable {
  public:
-  GlesExecutable(gl::Program program, codegen::LaunchPlan plan) : program_(std::move(program)) {
+  GlesExecutable(gl::Program program, codegen::LaunchPlan plan, std::string source)
+      : program_(std::move(program)), source_(std::move(source)) {
     GLint location = -1;
     program_.driver().run(
         [&] { location = glGetUniformLocation(program_.id(), codegen::kUniformBlockName); });
     launcher_ = std::make_shared<Launcher>(Launcher{program_.id(), location, std::move(plan)});
   }
 
-  std::vector<std::byte> binary() const override { return program_.binary(); }
+  /// The source serves a driver that has no program binaries.
+  std::vector<std::byte> binary() const override { return pack(launcher_->plan, source_, program_.binary()); }
+
   const std::shared_ptr<const Launcher>& launcher() const { return launcher_; }
 
  private:
   gl::Program program_;
+  std::string source_;
   std::shared_ptr<const Launcher> launcher_;
 };
 
@@ -107,12 +112,21 @@ class GlesBackend final : public Backend {
     return std::make_unique<GlesDownload>(context_, std::move(*staging), bytes, staging_);
   }
 
-  std::unique_ptr<Executable> compile(const ir::Function& program,
-                                      std::span<const std::byte> binary) override {
-    const std::string source = codegen::print_glsl(program);
-    const auto from_source = [&] { return gl::Program(context_, source); };
-    return std::make_unique<GlesExecutable>(load_or_compile(context_, program, binary, from_source),
-                                            codegen::plan_launch(program));
+  std::unique_ptr<Executable> compile(const ir::Function& program) override {
+    std::string source = codegen::print_glsl(program);
+    gl::Program linked = accepted(program, [&] { return gl::Program(context_, source); });
+    return std::make_unique<GlesExecutable>(std::move(linked), codegen::plan_launch(program),
+                                            std::move(source));
+  }
+
+  std::unique_ptr<Executable> load(std::span<const std::byte> binary) override {
+    codegen::LaunchPlan plan;
+    std::string source;
+    std::vector<std::byte> code;
+    unpack(binary, plan, source, code);
+    gl::Program linked =
+        code.empty() ? gl::Program(context_, source) : gl::Program::load(context_, code);
+    return std::make_unique<GlesExecutable>(std::move(linked), std::move(plan), std::move(source));
   }
 
   void launch(Executable& executable, const Launch& launch) override {
@@ -152,23 +166,6 @@ double time_in(const gl::Context& context, const std::function<void()>& enqueue)
   enqueue();
   const std::optional<double> on_device = timer.stop();
   return on_device.value_or(milliseconds_since(start));
-}
-
-gl::Program load_or_compile(const gl::Context& context, const ir::Function& program,
-                            std::span<const std::byte> binary,
-                            const std::function<gl::Program()>& compile) {
-  if (!binary.empty()) {
-    try {
-      return gl::Program::load(context, binary);
-    } catch (const DeviceError&) {
-      return load_or_compile(context, program, {}, compile);
-    }
-  }
-  try {
-    return compile();
-  } catch (const CompileError& error) {
-    throw_refused(program, error.what());
-  }
 }
 
 std::unique_ptr<Backend> open_gles31() { return open_gles31(headless_context(gl::Version::Es31)); }

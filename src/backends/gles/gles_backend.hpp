@@ -14,11 +14,6 @@ gl::Context headless_context(gl::Version version);
 /// `Backend::time` for a device in this context.
 double time_in(const gl::Context& context, const std::function<void()>& enqueue);
 
-/// The program in `binary` or, if there is none that the driver takes, what `compile` gives.
-gl::Program load_or_compile(const gl::Context& context, const ir::Function& program,
-                            std::span<const std::byte> binary,
-                            const std::function<gl::Program()>& compile);
-
 /// Compute shaders in a headless context of its own.
 std::unique_ptr<Backend> open_gles31();
 

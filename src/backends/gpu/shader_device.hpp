@@ -23,6 +23,15 @@ Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch);
 /// Throws for a shader that the driver refused. Only a native function can be the user's mistake.
 [[noreturn]] void throw_refused(const ir::Function& program, std::string_view log);
 
+/// What `compile` gives, or else that error.
+auto accepted(const ir::Function& program, const auto& compile) {
+  try {
+    return compile();
+  } catch (const CompileError& error) {
+    throw_refused(program, error.what());
+  }
+}
+
 /// The host's clock, which stands in where a device gives no timer reading.
 inline double milliseconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)

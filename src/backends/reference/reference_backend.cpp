@@ -18,8 +18,7 @@ class ReferenceBackend final : public HostBackend {
  public:
   const Description& description() const override { return description_; }
 
-  std::unique_ptr<Executable> compile(const ir::Function& program,
-                                      std::span<const std::byte> /*binary*/) override {
+  std::unique_ptr<Executable> compile(const ir::Function& program) override {
     return std::make_unique<Interpreted>(program);
   }
 

@@ -1,7 +1,6 @@
 #include "backends/webgpu/kernel_pipeline.hpp"
 
-#include "backends/gpu/shader_device.hpp"
-#include "codegen/shader.hpp"
+#include <utility>
 
 namespace cellwise::webgpu {
 namespace {
@@ -11,15 +10,10 @@ constexpr std::size_t kMaxBindGroups = 1024;
 
 }  // namespace
 
-KernelPipeline::KernelPipeline(Connection& connection, const ir::Function& program)
-    : plan_(codegen::plan_launch(program)) {
-  const std::string source = codegen::print_wgsl(program);
+KernelPipeline::KernelPipeline(Connection& connection, codegen::LaunchPlan plan, std::string source)
+    : plan_(std::move(plan)), source_(std::move(source)) {
   create_layout(connection);
-  try {
-    pipeline_ = connection.create_pipeline(source, "main", layout_.get());
-  } catch (const CompileError& error) {
-    backends::throw_refused(program, error.what());
-  }
+  pipeline_ = connection.create_pipeline(source_, "main", layout_.get());
 }
 
 // With the least sizes given here, wgpu need not check them at each dispatch.

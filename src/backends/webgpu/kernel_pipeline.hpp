@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "backends/webgpu/connection.hpp"
@@ -12,9 +13,10 @@ namespace cellwise::webgpu {
 /// A compiled program, with the layout that its launch plan asks for.
 class KernelPipeline {
  public:
-  KernelPipeline(Connection& connection, const ir::Function& program);
+  KernelPipeline(Connection& connection, codegen::LaunchPlan plan, std::string source);
 
   const codegen::LaunchPlan& plan() const { return plan_; }
+  const std::string& source() const { return source_; }
   WGPUComputePipeline handle() const { return pipeline_.get(); }
 
   /// `buffers` has one for each of the plan's bindings, and then the uniforms.
@@ -24,6 +26,7 @@ class KernelPipeline {
   void create_layout(Connection& connection);
 
   codegen::LaunchPlan plan_;
+  std::string source_;
   Owned<WGPUBindGroupLayout> group_layout_;
   Owned<WGPUPipelineLayout> layout_;
   Owned<WGPUComputePipeline> pipeline_;

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <utility>
 
+#include "backends/archive.hpp"
 #include "backends/gpu/finish_at_exit.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "backends/webgpu/kernel_pipeline.hpp"
 #include "backends/webgpu/readback.hpp"
+#include "codegen/shader.hpp"
 
 namespace cellwise::backends {
 namespace {
@@ -17,7 +19,7 @@ using webgpu::wgpu;
 
 /// A buffer or an executable, which cached bind groups may refer to.
 template <typename Kind, typename Content>
-class Bindable final : public Kind {
+class Bindable : public Kind {
  public:
   Bindable(Content made, webgpu::Connection& connection, webgpu::BindGroupCache& groups)
       : content(std::move(made)), connection_(connection), groups_(groups) {}
@@ -35,7 +37,13 @@ class Bindable final : public Kind {
 };
 
 using WebGpuBuffer = Bindable<Buffer, Owned<WGPUBuffer>>;
-using WebGpuExecutable = Bindable<Executable, webgpu::KernelPipeline>;
+
+struct WebGpuExecutable final : Bindable<Executable, webgpu::KernelPipeline> {
+  using Bindable::Bindable;
+
+  // webgpu.h has no pipeline binaries; the Vulkan drivers keep caches of their own.
+  std::vector<std::byte> binary() const override { return pack(content.plan(), content.source()); }
+};
 
 /// A launch that is likely to take longer than a submission does.
 bool is_large(const codegen::LaunchPlan& plan, const ir::Uniforms& block) {
@@ -74,11 +82,17 @@ class WebGpuBackend final : public Backend {
     return std::make_unique<webgpu::Readback>(stream_, staging_, webgpu_buffer_of(from), bytes);
   }
 
-  // webgpu.h has no pipeline binaries; the Vulkan drivers keep caches of their own.
-  std::unique_ptr<Executable> compile(const ir::Function& program,
-                                      std::span<const std::byte> /*binary*/) override {
-    return std::make_unique<WebGpuExecutable>(webgpu::KernelPipeline(connection_, program),
-                                              connection_, groups_);
+  std::unique_ptr<Executable> compile(const ir::Function& program) override {
+    std::string source = codegen::print_wgsl(program);
+    return accepted(program,
+                    [&] { return build(codegen::plan_launch(program), std::move(source)); });
+  }
+
+  std::unique_ptr<Executable> load(std::span<const std::byte> binary) override {
+    codegen::LaunchPlan plan;
+    std::string source;
+    unpack(binary, plan, source);
+    return build(std::move(plan), std::move(source));
   }
 
   void launch(Executable& executable, const Launch& launch) override {
@@ -126,6 +140,12 @@ class WebGpuBackend final : public Backend {
   }
 
  private:
+  std::unique_ptr<Executable> build(codegen::LaunchPlan plan, std::string source) {
+    return std::make_unique<WebGpuExecutable>(
+        webgpu::KernelPipeline(connection_, std::move(plan), std::move(source)), connection_,
+        groups_);
+  }
+
   std::array<std::uint64_t, 2> timestamps_around(const std::function<void()>& enqueue) {
     std::array<std::uint64_t, 2> ticks{};
     const Owned<WGPUBuffer> resolved = connection_.create_buffer(

@@ -31,14 +31,18 @@ Draw plan_draw(const ir::Function& program, const ir::Target& target) {
 
 }  // namespace
 
-std::vector<Draw> plan_draws(const ir::Function& program, const ir::Target& target) {
-  std::vector<Draw> draws;
+DrawPlan plan_draws(const ir::Function& program, const ir::Target& target) {
+  DrawPlan plan{.outputs = program.outputs,
+                .parameters = static_cast<int>(program.parameters.size())};
   ir::Function part = program;
   for (const ir::Value scope : program.body) {
     part.body = program[scope].body;
-    draws.push_back(plan_draw(part, target));
+    plan.draws.push_back(plan_draw(part, target));
   }
-  return draws;
+  for (int word = 0; word < slot::count(program); ++word) {
+    if (slot::is_whole(program, word)) plan.whole_words.push_back(word);
+  }
+  return plan;
 }
 
 Coverage cover(Element output, const ir::Target& target, std::span<const std::int32_t> uniforms) {
@@ -61,14 +65,10 @@ Coverage cover(Element output, const ir::Target& target, std::span<const std::in
           .has_region = first > 0 || last + 1 < cells};
 }
 
-std::vector<float> words_as_floats(const ir::Declarations& program,
-                                   std::span<const std::int32_t> uniforms) {
+std::vector<float> words_as_floats(const DrawPlan& plan, std::span<const std::int32_t> uniforms) {
   std::vector<float> floats((uniforms.size() + 3) / 4 * 4);
-  for (int index = 0; const std::int32_t word : uniforms) {
-    floats[index] =
-        slot::is_whole(program, index) ? static_cast<float>(word) : std::bit_cast<float>(word);
-    ++index;
-  }
+  std::ranges::transform(uniforms, floats.begin(), [](std::int32_t word) { return std::bit_cast<float>(word); });
+  for (const int word : plan.whole_words) floats[word] = static_cast<float>(uniforms[word]);
   return floats;
 }
 

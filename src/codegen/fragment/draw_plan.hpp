@@ -37,7 +37,15 @@ struct Draw {
   bool can_fault = false;
 };
 
-std::vector<Draw> plan_draws(const ir::Function& program, const ir::Target& target);
+struct DrawPlan {
+  std::vector<Draw> draws;
+  std::vector<Element> outputs;
+  int parameters = 0;
+  /// The words of a launch that hold integers, where the others hold the bits of floats.
+  std::vector<int> whole_words;
+};
+
+DrawPlan plan_draws(const ir::Function& program, const ir::Target& target);
 
 /// The texels of a draw's outputs, and the rows of them that a launch changes.
 struct Coverage {
@@ -50,8 +58,7 @@ struct Coverage {
 Coverage cover(Element output, const ir::Target& target, std::span<const std::int32_t> uniforms);
 
 /// `cw_words` where there are only floats.
-std::vector<float> words_as_floats(const ir::Declarations& program,
-                                   std::span<const std::int32_t> uniforms);
+std::vector<float> words_as_floats(const DrawPlan& plan, std::span<const std::int32_t> uniforms);
 
 /// Two more draws turn the fragments' marks into an ir::FaultRecord.
 struct FaultSearch {
@@ -65,8 +72,14 @@ struct FaultSearch {
 
 FaultSearch fault_search(const ir::Target& target);
 
-/// Copies `cw_array`, of four bytes or else four floats a cell, to a texture of its own shape.
+/// Copies `cw_array`, of four bytes or else four floats a cell, to a texture of its own shape, whose
+/// size is `cw_size`.
 std::string unfolding(const ir::Target& target, bool bytes);
+/// The other way, from the texture `cw_image`. Where there are only floats, it takes only bytes.
+std::string folding(const ir::Target& target, bool bytes);
+/// Shows `cw_array`, of four floats a cell, on a canvas of the size `cw_size`. `cw_style` is 1 in x
+/// where row 0 is the top, and in y where the canvas takes premultiplied colours.
+std::string presenting(const ir::Target& target);
 
 /// GLSL ES 1.00 for floats in RGBA8 texels: `cw_pack`, `cw_unpack` and `cw_fetch`. It needs the
 /// uniform `cw_known` to be (0, 1, infinity, NaN).

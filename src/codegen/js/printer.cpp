@@ -10,6 +10,7 @@
 
 #include "cellwise/error.hpp"
 #include "codegen/js/expressions.hpp"
+#include "codegen/json.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::codegen {
@@ -26,32 +27,17 @@ std::string typed_array(Storage storage) {
   return name + "Array";
 }
 
-/// A string literal that is safe inside a comment or a script element too.
-std::string quoted(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    const bool special = (c >= 0 && c < ' ') || c == '"' || c == '\\' || c == '<' || c == '*';
-    result += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return result + '"';
-}
-
 class Printer {
  public:
   explicit Printer(const Function& cell) : cell_(cell) {}
 
   std::string run() && {
     describe();
-    open("function ([sizeX, sizeY = 1, sizeZ = 1], args, seed = [0, 0]) {");
+    open(fmt::format("function ([sizeX, sizeY = 1, sizeZ = 1], args, seed = [0, 0]{}) {{",
+                     cell_.scheduled ? ", memory" : ""));
     if (contains(cell_, cell_.body, Op::Bitcast)) line("{}", js::kBitcastHelpers);
     unpack_arguments();
-    std::vector<std::string> outputs;
-    for (const Element output : cell_.outputs) {
-      line("const out{} = new {}(sizeX * sizeY * sizeZ * {});", outputs.size(),
-           typed_array(output.storage), output.components);
-      outputs.push_back(
-          fmt::format("{{ data: out{}, components: {} }}", outputs.size(), output.components));
-    }
+    const std::vector<std::string> outputs = cell_.scheduled ? view_buffers() : allocate_outputs();
     for (int i = 0; const Variable& variable : cell_.variables) {
       if (variable.length > 0) line("const t{} = new Array({});", i, variable.length);
       ++i;
@@ -88,10 +74,10 @@ class Printer {
   }
 
   void describe() {
-    line("/* Kernel {}. Gives {{ data, components }} for each output.", quoted(cell_.name));
+    line("/* Kernel {}. Gives {{ data, components }} for each output.", string_literal(cell_.name));
     for (int i = 0; const Parameter& parameter : cell_.parameters) {
       const auto [storage, components] = parameter.element;
-      line(" * args[{}] is {}: {}{}", i++, quoted(parameter.name),
+      line(" * args[{}] is {}: {}{}", i++, string_literal(parameter.name),
            parameter.rank > 0 ? fmt::format("{{ data: {}, shape }} of rank {}",
                                             typed_array(storage), parameter.rank)
                               : std::string(name_of(storage)),
@@ -118,6 +104,28 @@ class Printer {
         line("const [{}] = [args[{}]].flat().map((v) => {});", fmt::join(words, ", "), i, convert);
       }
     }
+  }
+
+  std::vector<std::string> allocate_outputs() {
+    std::vector<std::string> outputs;
+    for (const Element output : cell_.outputs) {
+      line("const out{} = new {}(sizeX * sizeY * sizeZ * {});", outputs.size(),
+           typed_array(output.storage), output.components);
+      outputs.push_back(
+          fmt::format("{{ data: out{}, components: {} }}", outputs.size(), output.components));
+    }
+    return outputs;
+  }
+
+  /// The caller has made the outputs, so there are none to return.
+  std::vector<std::string> view_buffers() {
+    for (int i = 0; const Buffer& buffer : cell_.buffers) {
+      const Storage storage = buffer.storage == Storage::Uint32 ? Storage::Int32 : buffer.storage;
+      line("const buffer{} = new {}({});", i++, typed_array(storage),
+           buffer.role == Buffer::Role::Input ? fmt::format("in{}.buffer", buffer.index)
+                                              : fmt::format("memory[{}]", buffer.index));
+    }
+    return {};
   }
 
   void reset_variables() {
@@ -177,8 +185,9 @@ class Printer {
                     operands[1]);
       case Op::Fault:
         return line("if ({}) throw new Error({}.replace('{{detail}}', {}) + ', in cell ' + {});",
-                    operands[0], quoted(cell_.fault_sites[inst.id].message), operands[2],
+                    operands[0], string_literal(cell_.fault_sites[inst.id].message), operands[2],
                     operands[1]);
+      case Op::Store: return line("buffer{}[{}] = {};", inst.id, operands[0], operands[1]);
       case Op::Yield: return yield(operands);
       default: line("const {} = {};", name(value), expression(inst, operands));
     }
@@ -188,7 +197,10 @@ class Printer {
     switch (inst.op) {
       case Op::Constant: return js::literal(inst);
       case Op::Uniform: return uniform(inst.id);
-      case Op::Cell: return {kAxisNames[inst.id]};
+      case Op::Cell:
+      case Op::GroupId: return {kAxisNames[inst.id]};
+      case Op::ThreadId: return "0";
+      case Op::Load: return fmt::format("buffer{}[{}] ?? 0", inst.id, operands[0]);
       case Op::Get: return fmt::format("t{}", inst.id);
       case Op::GetAt: return fmt::format("t{}[{}] ?? {}", inst.id, operands[0], zero(inst.type));
       case Op::Read: return read(inst, operands);

@@ -61,6 +61,12 @@ Operand write_load(Writer& out, const Access& access, bool unchanging) {
                   typed(ir::type_of(access.storage)).element);
 }
 
+void write_prefetch(Writer& out, const Access& access, int distance) {
+  const Operand index = out.binary("add", access.index, access.index.literal(distance));
+  // To read data, into every level of the cache.
+  out.line("call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", pointer(out, access, index));
+}
+
 void write_store(Writer& out, const Access& access, const Operand& value, bool bypass_cache) {
   const Operand stored = out.cast("trunc", value, stored_type(access).element);
   const bool contiguous = is_contiguous(access);

@@ -19,6 +19,7 @@ struct Access {
 
 /// `unchanging` lets LLVM load the value again rather than spill it.
 Operand write_load(Writer& out, const Access& access, bool unchanging);
+void write_prefetch(Writer& out, const Access& access, int distance);
 void write_store(Writer& out, const Access& access, const Operand& value, bool bypass_cache);
 
 /// What the module must hold for these.

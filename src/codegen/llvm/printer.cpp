@@ -129,6 +129,7 @@ class Printer {
   void statement(const Inst& inst, const std::vector<Operand>& operands) {
     switch (inst.op) {
       case Op::Set: return out_.line("store {}, {}", operands[0], variables_[inst.id]);
+      case Op::Prefetch: return write_prefetch(out_, access(inst, 1), inst.aux);
       case Op::SetAt: {
         const Operand words =
             out_.cast(operands[1].element == "i1" ? "zext" : "bitcast", operands[1], "i32");

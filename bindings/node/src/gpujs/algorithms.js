@@ -8,8 +8,7 @@
 const { nest } = require('./arrays');
 const { bareSource } = require('./engine');
 const { sourceOf } = require('./functions');
-const { take } = require('./results');
-const { Texture } = require('./texture');
+const { Texture, take, takeAsync } = require('./texture');
 const { Uploads } = require('./uploads');
 
 /**
@@ -197,22 +196,18 @@ class Algorithms {
    */
   #apply(request, { pipeline, descending } = {}, finish = (result) => result) {
     const device = this.#mode.deviceFor();
-    /** @type {(arrays: DeviceArray[]) => unknown} */
-    const deliver = (arrays) => {
-      const textures = arrays.map(
-        (array) => new Texture(device, array, { isAsync: this.#mode.hasAsyncTextures }),
-      );
-      return finish(...(pipeline ? textures : textures.map((texture) => nest(take(texture)))));
-    };
+    /** @param {DeviceArray[]} arrays */
+    const toTextures = (arrays) =>
+      arrays.map((array) => new Texture(device, array, { isAsync: this.#mode.hasAsyncTextures }));
     if (!this.#mode.isAsync) {
       // A result may be the argument itself, so one that outlives this call cannot borrow.
       const scratch = pipeline ? undefined : [];
-      return deliver(this.#submit({ ...request, descending }, device.apply, scratch));
+      const textures = toTextures(this.#submit({ ...request, descending }, device.apply, scratch));
+      return finish(...(pipeline ? textures : textures.map(take).map(nest)));
     }
     return (async () => {
-      const arrays = await this.#submit({ ...request, descending }, device.applyAsync);
-      if (!pipeline) await device.wait(arrays[0]);
-      return deliver(arrays);
+      const textures = toTextures(await this.#submit({ ...request, descending }, device.applyAsync));
+      return finish(...(pipeline ? textures : (await Promise.all(textures.map(takeAsync))).map(nest)));
     })();
   }
 

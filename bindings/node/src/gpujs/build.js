@@ -79,7 +79,7 @@ class Build {
     this.#names = names;
     const constants = this.#usedConstants(settings);
     this.#identities = new Map(constants.map(([name, value]) => [name, identityOf(value)]));
-    this.device = mode.deviceFor(natives[0]?.language);
+    this.device = mode.deviceFor(natives[0]?.language, settings);
     const uploads = new Uploads();
     try {
       this.program = this.device.compile({

@@ -6,6 +6,7 @@
 const { nest } = require('./arrays');
 const { intercept } = require('./kernel');
 const { Texture } = require('./texture');
+const { snapshot } = require('./uploads');
 
 /**
  * Maps the members of an array or a plain object, or else the value itself.
@@ -20,32 +21,53 @@ function mapMembers(value, convert) {
 }
 
 /**
+ * Reads the textures among the members.
+ * @param {unknown} value
+ */
+async function readMembers(value) {
+  /** @type {Texture[]} */
+  const textures = [];
+  mapMembers(value, (member) => member instanceof Texture && textures.push(member));
+  const hosts = await Promise.all(textures.map((texture) => texture.toHostAsync()));
+  return mapMembers(value, (member) => member instanceof Texture ? nest(hosts[textures.indexOf(member)]) : member);
+}
+
+/**
  * @param {Kernel[]} kernels
  * @param {Function} combination
  * @param {Mode} mode
  */
-function combine(kernels, combination, mode) {
-  /** @param {unknown[]} args */
-  const call = (...args) => {
+function combine(kernels, combination, { device, hasTextures }) {
+  /**
+   * @param {unknown[]} args
+   * @param {(result: unknown) => unknown} read
+   */
+  const call = (args, read) => {
     /** @type {Texture[]} */
     const made = [];
     try {
-      const result = intercept(
+      return read(intercept(
         (kernel, values, proceed) =>
           kernels.includes(kernel) ? kernel.callResident(values, made) : proceed(),
         () => combination(...args),
-      );
-      return mapMembers(result, (member) =>
-        member instanceof Texture ? nest(member.toHost()) : member,
-      );
+      ));
     } finally {
       for (const texture of made) texture.delete();
     }
   };
-  const isAsync = kernels.some((kernel) => kernel.isAsync);
-  if (isAsync && mode.device) return async (/** @type {unknown[]} */ ...args) => call(...args);
+  if (device && kernels.some((kernel) => kernel.isAsync)) {
+    return async (/** @type {unknown[]} */ ...args) => {
+      if (!device.opening) return call(args, readMembers);
+      const copies = args.map((value, i) => snapshot(value, `argument ${i + 1}`));
+      await device.opening;
+      return call(copies, readMembers);
+    };
+  }
   // Where `pipeline` gives plain arrays, the combination may read them.
-  return mode.hasTextures ? call : combination;
+  if (!hasTextures) return combination;
+  /** @param {unknown} member */
+  const readNow = (member) => (member instanceof Texture ? nest(member.toHost()) : member);
+  return (/** @type {unknown[]} */ ...args) => call(args, (result) => mapMembers(result, readNow));
 }
 
-module.exports = { combine, mapMembers };
+module.exports = { combine, mapMembers, readMembers };

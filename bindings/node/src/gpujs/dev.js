@@ -6,6 +6,7 @@
 /** @import { Settings } from './settings' */
 
 const { flatten, fromImages, nest } = require('./arrays');
+const { readImages } = require('./images');
 const { Input } = require('./input');
 const { languageOf } = require('./natives');
 const { storageOf, zeros } = require('./storage');
@@ -18,7 +19,7 @@ const { Texture } = require('./texture');
 function toPlain(value) {
   if (value instanceof Texture) return nest(value.toHost());
   if (value instanceof Input) return value.toArray();
-  const images = fromImages(value, 'an image');
+  const images = fromImages(readImages(value, 'an image'), 'an image');
   return images ? nest(images) : value;
 }
 

@@ -42,7 +42,7 @@
  * @property {string[]} parameters
  * @property {(args: Argument[], shape: number[], seed?: bigint) => DeviceArray[]} run
  * @property {(args: Argument[], shape: number[], seed?: bigint) => Promise<DeviceArray[]>} runAsync
- * @property {(args: Argument[]) => string} print As JavaScript.
+ * @property {(args: Argument[], shape: number[], form: string) => string} listing
  * @property {() => void} release
  */
 
@@ -64,21 +64,33 @@
  * @typedef {object} Device
  * @property {string} name
  * @property {string} model
+ * @property {unknown} context
+ * @property {boolean} canWait Otherwise `read` throws.
+ * @property {Promise<void>} [opening] While it is there, `run` and `apply` throw.
  * @property {(host: HostArray) => DeviceArray} upload
  * @property {(host: HostArray) => DeviceArray} borrow May read `host` in place until released.
  * @property {(array: DeviceArray) => DeviceArray} share The same contents, released apart.
  * @property {(array: DeviceArray) => void} release
  * @property {(array: DeviceArray, destination: TypedArray) => void} read
+ * @property {(array: DeviceArray, destination: TypedArray) => Promise<void>} readAsync The array
+ *   must be kept until then.
  * @property {(array: DeviceArray) => Promise<void>} wait Until the array is computed.
  * @property {(source: Source) => Program} compile
  * @property {(operation: Operation) => DeviceArray[]} apply
  * @property {(operation: Operation) => Promise<DeviceArray[]>} applyAsync
+ * @property {(value: unknown, label: string) => DeviceArray | null} [uploadImages] What `fromImages`
+ *   would make of a page's images, if it can take them without reading them.
+ * @property {(colors: DeviceArray, canvas: any) => void} [present] With row 0 at the bottom.
  */
 
 /**
  * @typedef {object} Engine
  * @property {boolean} isBrowser
- * @property {(name: string) => Device} open Gives one object for each device, or throws the reason.
+ * @property {() => unknown} createCanvas
+ * @property {(name: string, shared?: Shared) => Device} open Gives one object for each device, or
+ *   throws the reason. The name `auto` is the best device that can be waited for, and `async` the best.
+ *
+ * @typedef {{ canvas?: any, context?: any }} Shared The application's.
  */
 
 /** @type {Engine | undefined} */
@@ -111,4 +123,20 @@ function bareSource(text) {
   };
 }
 
-module.exports = { bareSource, engine, useEngine };
+/** @type {WeakMap<Device, Map<string, Program>>} */
+const utilities = new WeakMap();
+
+/**
+ * One of this package's own kernels, which is compiled once for each device.
+ * @param {Device} device
+ * @param {string} text
+ * @param {Storage} [result]
+ */
+function utility(device, text, result = 'float32') {
+  const programs = utilities.get(device) ?? new Map();
+  utilities.set(device, programs);
+  if (!programs.has(text)) programs.set(text, device.compile({ ...bareSource(text), result }));
+  return /** @type {Program} */ (programs.get(text));
+}
+
+module.exports = { bareSource, engine, useEngine, utility };

@@ -6,6 +6,7 @@
 const { Algorithms } = require('./algorithms');
 const { backends, kernelClassOf } = require('./backends');
 const { combine } = require('./combine');
+const { draw } = require('./draw');
 const { engine } = require('./engine');
 const { toHelper, toHelperWith } = require('./functions');
 const { fromJson } = require('./json');
@@ -49,7 +50,12 @@ class GPU extends Algorithms {
     return engine().isBrowser;
   }
   static async isWebGPUAvailable() {
-    return GPU.isWebGPUSupported;
+    try {
+      await engine().open('webgpu').opening;
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   // Arguments are always checked, since a wrong one would give wrong numbers.
@@ -67,11 +73,11 @@ class GPU extends Algorithms {
 
   /** @param {Record<string, any> | null} [settings] */
   constructor(settings) {
-    const mode = new Mode(settings?.mode || 'gpu');
+    const mode = new Mode(settings?.mode || 'gpu', settings ?? {});
     super(mode);
     this.mode = mode.name;
     this.Kernel = kernelClassOf(mode);
-    this.canvas = settings?.canvas ?? null;
+    this.canvas = settings?.canvas ?? settings?.context?.canvas ?? null;
     this.context = settings?.context ?? null;
     /** @type {Helper[]} */
     this.functions = toHelpers(settings?.functions ?? []);
@@ -101,9 +107,8 @@ class GPU extends Algorithms {
     const { source, settings: saved } = isCode ? { source: given, settings: {} } : fromJson(given);
     const { functions, nativeFunctions, injectedNative } = this;
     const all = { functions, nativeFunctions, injectedNative, ...saved, ...settings };
-    // There is no canvas or context here, but programs read their sizes and pass them on.
-    all.canvas ||= this.canvas ?? { width: 0, height: 0 };
-    all.context ||= this.context ?? { device: this.device };
+    all.canvas ||= all.context?.canvas ?? this.canvas ?? engine().createCanvas();
+    all.context ||= this.context ?? this.#owner.mode.device?.context ?? {};
     const kernel = new this.Kernel(source, all, this.#owner);
     this.canvas ??= all.canvas;
     this.context ??= all.context;
@@ -138,6 +143,15 @@ class GPU extends Algorithms {
     const pipeline = new Pipeline(orchestration, settings, this.#owner);
     this.pipelines.push(pipeline);
     return pipeline;
+  }
+
+  /**
+   * @param {unknown} picture
+   * @param {unknown} canvas
+   * @param {import('./draw').DrawOptions} [options]
+   */
+  draw(picture, canvas, options = {}) {
+    return draw(this.#owner.mode, picture, canvas, options);
   }
 
   /**

@@ -5,6 +5,7 @@
 /** @import { Settings } from './settings' */
 
 const { fromImages, nest } = require('./arrays');
+const { readImages } = require('./images');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
 
@@ -68,7 +69,7 @@ function mapConstants(constants, convert) {
  * @param {Settings} settings
  */
 function toJson(source, settings) {
-  const constants = mapConstants(settings.constants, encode);
+  const constants = mapConstants(settings.constants, (value) => encode(readImages(value, 'a constant')));
   const portable = { ...settings, constants, canvas: undefined, context: undefined };
   return JSON.parse(JSON.stringify({ source, settings: portable }));
 }

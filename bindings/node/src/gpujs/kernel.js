@@ -10,6 +10,7 @@ const { Callable } = require('./callable');
 const { emulate } = require('./dev');
 const { sourceOf, toHelperWith } = require('./functions');
 const { toJson } = require('./json');
+const { readPixels, readPixelsAsync } = require('./pixels');
 const { Results, label } = require('./results');
 const {
   COMPILED_IN,
@@ -19,7 +20,7 @@ const {
   readSettings,
 } = require('./settings');
 const { exportKernel } = require('./standalone');
-const { Texture } = require('./texture');
+const { Texture, takeAsync } = require('./texture');
 const { Uploads } = require('./uploads');
 
 /**
@@ -176,14 +177,15 @@ class Kernel extends Callable {
   build(...args) {
     if (!this.#owner.mode.device) return;
     if (args.length < this.#currentBuild().program.parameters.length) return;
+    if (this.#currentBuild().device.opening) return;
     const seededCalls = this.#seededCalls;
     for (const texture of this.#launch(args)) texture.delete();
     this.#seededCalls = seededCalls;
   }
 
   getPixels(flip = false) {
-    const read = () => this.#results.pixels(Boolean(flip));
-    return this.#owner.mode.isAsync ? this.#enqueue(Promise.resolve(), read) : read();
+    if (!this.#owner.mode.isAsync) return readPixels(this.#results.picture, Boolean(flip));
+    return this.#enqueue(Promise.resolve(), () => readPixelsAsync(this.#results.picture, Boolean(flip)));
   }
 
   toJSON() {
@@ -201,6 +203,22 @@ class Kernel extends Callable {
       shapeFor: (/** @type {Argument[]} */ converted) => this.#shapeFor(converted),
     };
     return exportKernel(kernel, args);
+  }
+
+  /**
+   * The kernel as the compiler prints it for these arguments.
+   * @param {string} form
+   * @param {unknown[]} values
+   */
+  listing(form, ...values) {
+    const build = this.#currentBuild();
+    const uploads = new Uploads();
+    try {
+      const args = build.arguments(values, this.#settings, uploads);
+      return build.program.listing(args, this.#shapeFor(args), form);
+    } finally {
+      uploads.release();
+    }
   }
 
   destroy() {
@@ -377,12 +395,12 @@ class Kernel extends Callable {
     const uploads = new Uploads();
     const computed = this.launchAsync(args, uploads).then(async (textures) => {
       const [first] = textures;
-      if (!settings.pipeline || !this.#owner.mode.hasTextures)
-        await first.device.wait(first.contents());
-      return textures;
+      if (settings.graphical) await first.device.wait(first.contents());
+      const stays = settings.graphical || (settings.pipeline && this.#owner.mode.hasTextures);
+      return stays ? textures : Promise.all(textures.map(takeAsync));
     });
     uploads.release();
-    return this.#enqueue(computed, (textures) => this.#deliver(textures, settings));
+    return this.#enqueue(computed, (outputs) => this.#deliver(outputs, settings));
   }
 
   /**

@@ -20,7 +20,7 @@ function isLine(argument) {
  */
 function accepts(program, args) {
   try {
-    program.print(args);
+    program.listing(args, [1], 'js');
     return true;
   } catch {
     return false;

@@ -1,13 +1,12 @@
 'use strict';
 
-/** @import { Device } from './engine' */
+/** @import { Device, Shared } from './engine' */
 
 const { engine } = require('./engine');
 
 /** A mode that is not here is a device's own name. */
 const DEVICE_OF_MODE = new Map([
   ['gpu', 'auto'],
-  ['async', 'auto'],
   ['webasm', 'cpu'],
   ['headlessgl', 'gles31'],
   ['webgl2', 'gles30'],
@@ -28,16 +27,21 @@ function canOpen(name) {
 
 /** What a mode means for the kernels of one GPU object. */
 class Mode {
-  /** @param {string} name */
-  constructor(name) {
+  #deviceName;
+
+  /**
+   * @param {string} name
+   * @param {Shared} [shared]
+   */
+  constructor(name, shared) {
     const deviceName = DEVICE_OF_MODE.get(name) ?? name;
+    this.#deviceName = deviceName;
     if (name === 'auto')
       throw new Error("there is no mode 'auto': leave the mode out, or use 'gpu'");
     this.name = name;
-    this.isAutomatic = deviceName === 'auto';
+    this.isAutomatic = name === 'gpu' || name === 'async';
     /** Whether every call gives a promise. */
     this.isAsync = name === 'async' || name === 'webgpu';
-    this.hasAsyncTextures = name === 'webgpu';
     /** Otherwise `pipeline` gives plain arrays. */
     this.hasTextures = deviceName !== 'cpu' && name !== 'dev';
     /**
@@ -46,20 +50,23 @@ class Mode {
      */
     this.math = name === 'webgl' ? 'fast' : 'default';
     try {
-      this.device = name === 'dev' ? null : engine().open(deviceName);
+      this.device = name === 'dev' ? null : engine().open(deviceName, shared);
     } catch (cause) {
       const reason = /** @type {Error} */ (cause).message;
       throw new Error(`the mode '${name}' is not supported: ${reason}`, { cause });
     }
+    this.hasAsyncTextures = name === 'webgpu' || this.device?.canWait === false;
   }
 
   /**
    * Where a kernel runs, if its native functions are in `language`.
    * @param {'glsl' | 'wgsl'} [language]
+   * @param {Shared} [shared] The kernel's own settings.
    * @returns {Device}
    */
-  deviceFor(language) {
-    const usual = this.device ?? engine().open('cpu');
+  deviceFor(language, shared) {
+    const isElsewhere = this.device && shared?.context && shared.context !== this.device.context;
+    const usual = isElsewhere ? engine().open(this.#deviceName, shared) : (this.device ?? engine().open('cpu'));
     if (!language || !this.isAutomatic || SPEAKERS[language].includes(usual.name)) return usual;
     return engine().open(SPEAKERS[language].find(canOpen) ?? SPEAKERS[language][0]);
   }

@@ -5,7 +5,7 @@
 
 const { nest } = require('./arrays');
 const { Callable } = require('./callable');
-const { mapMembers } = require('./combine');
+const { mapMembers, readMembers } = require('./combine');
 const { Texture } = require('./texture');
 const { trace } = require('./trace');
 const { Uploads, snapshot } = require('./uploads');
@@ -92,12 +92,7 @@ class Pipeline extends Callable {
         );
         for (const slot of lastReads) discard(slots[slot]);
       }
-      const last = slots.at(-1);
-      if (last instanceof Texture && !last.isDeleted) await last.device.wait(last.contents());
-      return mapMembers(result, ({ slot }) => {
-        const value = slots[slot];
-        return value instanceof Texture ? nest(value.toHost()) : value;
-      });
+      return await readMembers(mapMembers(result, ({ slot }) => slots[slot]));
     } finally {
       uploads.release();
       slots.forEach(discard);

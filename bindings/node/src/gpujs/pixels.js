@@ -2,10 +2,11 @@
 
 // The bytes of a graphical kernel's output.
 
-/** @import { Device, Program } from './engine' */
+/** @import { HostArray } from './engine' */
 
-const { bareSource } = require('./engine');
-const { Texture } = require('./texture');
+const { toPixels } = require('./arrays');
+const { utility } = require('./engine');
+const { Texture, take, takeAsync } = require('./texture');
 
 const TO_BYTES = `function toBytes(colors, flip) {
   const { x, y } = this.thread;
@@ -14,46 +15,60 @@ const TO_BYTES = `function toBytes(colors, flip) {
   return [byte(color[0]), byte(color[1]), byte(color[2]), byte(color[3])];
 }`;
 
-/** @type {WeakMap<Device, Program>} */
-const programs = new WeakMap();
-
 /**
  * Converts on the device, which leaves a quarter as much to read.
  * @param {Texture} colors
  * @param {boolean} flip
  */
-function readPixels(colors, flip) {
+function toBytes(colors, flip) {
   const { device } = colors;
+  const array = checkedColors(colors);
+  const [bytes] = utility(device, TO_BYTES, 'uint8').run([{ array, boundary: 'zero' }, flip], array.shape);
+  return new Texture(device, bytes);
+}
+
+/** @param {Texture} colors */
+function checkedColors(colors) {
   const array = colors.contents('the picture');
-  if (array.components !== 4)
-    throw new Error('the kernel has no pixels: it never calls this.color');
-  const program =
-    programs.get(device) ?? device.compile({ ...bareSource(TO_BYTES), result: 'uint8' });
-  programs.set(device, program);
-  const bytes = new Texture(
-    device,
-    program.run([{ array, boundary: 'zero' }, flip], array.shape)[0],
-  );
-  try {
-    return new Uint8ClampedArray(bytes.toHost().data.buffer);
-  } finally {
-    bytes.delete();
-  }
+  if (array.components === 4) return array;
+  throw new Error('the kernel has no pixels: it never calls this.color');
 }
 
 /**
- * Sizes a canvas, and draws on it if it has a 2D context.
- * @param {any} canvas
- * @param {number[]} shape
- * @param {() => Uint8ClampedArray} getPixels
+ * @param {Texture | HostArray} colors
+ * @param {boolean} flip
  */
-function present(canvas, [height, width], getPixels) {
+function readPixels(colors, flip) {
+  if (!(colors instanceof Texture)) return toPixels(colors, flip);
+  return new Uint8ClampedArray(take(toBytes(colors, flip)).data.buffer);
+}
+
+/**
+ * @param {Texture | HostArray} colors
+ * @param {boolean} flip
+ */
+async function readPixelsAsync(colors, flip) {
+  if (!(colors instanceof Texture)) return toPixels(colors, flip);
+  return new Uint8ClampedArray((await takeAsync(toBytes(colors, flip))).data.buffer);
+}
+
+/**
+ * Sizes a canvas and draws on it. One with no context, as in Node, is only sized.
+ * @param {any} canvas
+ * @param {Texture | HostArray} colors
+ */
+function present(canvas, colors) {
+  if (colors instanceof Texture && colors.device.present) {
+    colors.device.present(checkedColors(colors), canvas);
+    return;
+  }
+  const [height, width] = colors instanceof Texture ? colors.contents().shape : colors.shape;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext?.('2d');
   if (!context?.putImageData) return;
   const image = context.createImageData(width, height);
-  image.data.set(getPixels());
+  image.data.set(readPixels(colors, false));
   context.putImageData(image, 0, 0);
 }
 
-module.exports = { present, readPixels };
+module.exports = { present, readPixels, readPixelsAsync };

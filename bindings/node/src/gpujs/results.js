@@ -3,26 +3,11 @@
 /** @import { HostArray } from './engine' */
 /** @import { Settings } from './settings' */
 
-const { nest, toPixels } = require('./arrays');
-const { present, readPixels } = require('./pixels');
-const { Texture } = require('./texture');
+const { nest } = require('./arrays');
+const { present } = require('./pixels');
+const { Texture, take } = require('./texture');
 
 /** @typedef {Texture | HostArray} Output */
-
-/** @param {Output} output */
-function shapeOf(output) {
-  return output instanceof Texture ? [...output.output].reverse() : output.shape;
-}
-
-/** @param {Output} output */
-function take(output) {
-  if (!(output instanceof Texture)) return output;
-  try {
-    return output.toHost();
-  } finally {
-    output.delete();
-  }
-}
 
 /**
  * A kernel map's object, or else the only result.
@@ -60,7 +45,7 @@ class Results {
       const [picture] = outputs;
       if (this.#picture instanceof Texture) this.#picture.delete();
       this.#picture = picture;
-      present(settings.canvas, shapeOf(picture), () => this.pixels(false));
+      present(settings.canvas, picture);
       if (!asTextures || !(picture instanceof Texture)) return undefined;
       outputs[0] = picture.clone();
     }
@@ -73,11 +58,9 @@ class Results {
     return label(results, settings);
   }
 
-  /** @param {boolean} flip */
-  pixels(flip) {
-    const picture = this.#picture;
-    if (!picture) throw new Error('there are no pixels until a graphical kernel has been called');
-    return picture instanceof Texture ? readPixels(picture, flip) : toPixels(picture, flip);
+  get picture() {
+    if (this.#picture) return this.#picture;
+    throw new Error('there are no pixels until a graphical kernel has been called');
   }
 
   /** The user's textures stay valid, and are collected when the user lets go of them. */
@@ -112,4 +95,4 @@ class Results {
   }
 }
 
-module.exports = { Results, label, take };
+module.exports = { Results, label };

@@ -3,11 +3,12 @@
 // `kernel.toString()`: the compiler's JavaScript, inside gpu.js's calling convention.
 
 /** @import { Argument, Device, HostArray } from './engine' */
-/** @import { Mode } from './modes' */
 /** @import { Settings } from './settings' */
 
 const { flatten, fromImages, nest, toPixels } = require('./arrays');
 const { Build } = require('./build');
+const { readImages, sizeOfImage } = require('./images');
+const { Mode } = require('./modes');
 const { download, zeros } = require('./storage');
 const { Uploads } = require('./uploads');
 
@@ -32,7 +33,7 @@ const { Uploads } = require('./uploads');
  * @param {(size: number[], args: unknown[], seed: number[]) => HostArray[]} compute
  * @param {Facts} facts
  * @param {unknown[]} defaults The constants' values when the text was made.
- * @param {Pick<typeof import('./arrays'), 'flatten' | 'fromImages' | 'nest' | 'toPixels'>} arrays
+ * @param {typeof import('./arrays') & typeof import('./images')} arrays
  * @param {{ constants?: Record<string, unknown> }} [settings]
  */
 function instantiate(compute, facts, defaults, arrays, settings) {
@@ -50,7 +51,7 @@ function instantiate(compute, facts, defaults, arrays, settings) {
       throw new TypeError(`${label} must be ${components} number${components > 1 ? 's' : ''}`);
     }
     const plain = value?.toHost ? arrays.nest(value.toHost(label)) : (value?.toArray?.() ?? value);
-    const host = arrays.fromImages(plain, label) ?? arrays.flatten(plain, label);
+    const host = arrays.fromImages(arrays.readImages(plain, label, arrays.sizeOfImage), label) ?? arrays.flatten(plain, label);
     const extents = host.components > 1 ? [...host.shape, host.components] : host.shape;
     if (extents.length !== rank + Number(components > 1) || (extents[rank] ?? 1) !== components) {
       throw new Error(`${label} has other levels than the value that the kernel was exported with`);
@@ -131,7 +132,9 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
   const defaults = [];
   /** @type {(numbers: Iterable<number>) => string} */
   const list = (numbers) => `[${Array.from(numbers, (n) => (Object.is(n, -0) ? '-0' : n))}]`;
-  const build = new Build(text, settings, mode, (name, argument, home) => {
+  // The constants are read back.
+  const reading = mode.device?.canWait === false ? new Mode('cpu') : mode;
+  const build = new Build(text, settings, reading, (name, argument, home) => {
     if (typeof argument !== 'object') return argument;
     constants.push(parameterOf(name, argument));
     if (Array.isArray(argument)) {
@@ -146,7 +149,7 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
   const uploads = new Uploads();
   try {
     const args = build.arguments(values, settings, uploads);
-    const compute = build.program.print(args.map((argument) => generalize(build.device, argument)));
+    const compute = build.program.listing(args.map((argument) => generalize(build.device, argument)), [1], 'js');
     /** @type {Facts} */
     const facts = {
       parameters: [
@@ -160,7 +163,7 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
       asTextures: settings.pipeline && mode.hasTextures,
       seed,
     };
-    const arrays = Object.entries({ flatten, fromImages, nest, toPixels }).map(
+    const arrays = Object.entries({ flatten, fromImages, nest, toPixels, readImages, sizeOfImage }).map(
       ([key, fn]) => `${key}: ${fn}`,
     );
     return `function (settings) {

@@ -1,6 +1,6 @@
 'use strict';
 
-/** @import { Boundary, Device, DeviceArray } from './engine' */
+/** @import { Boundary, Device, DeviceArray, HostArray } from './engine' */
 
 const { nest } = require('./arrays');
 const { download, zeros } = require('./storage');
@@ -62,8 +62,9 @@ class Texture {
   async toHostAsync() {
     const kept = this.clone();
     try {
-      await this.device.wait(kept.contents());
-      return kept.toHost();
+      const host = zeros(kept.contents());
+      await this.device.readAsync(kept.contents(), host.data);
+      return host;
     } finally {
       kept.delete();
     }
@@ -87,4 +88,26 @@ class Texture {
   }
 }
 
-module.exports = { Texture };
+/**
+ * Reads a texture, and deletes it.
+ * @param {Texture | HostArray} output
+ */
+function take(output) {
+  if (!(output instanceof Texture)) return output;
+  try {
+    return output.toHost();
+  } finally {
+    output.delete();
+  }
+}
+
+/** @param {Texture} texture */
+async function takeAsync(texture) {
+  try {
+    return await texture.toHostAsync();
+  } finally {
+    texture.delete();
+  }
+}
+
+module.exports = { Texture, take, takeAsync };

@@ -5,6 +5,7 @@
 /** @import { Argument, Boundary, Device, DeviceArray, HostArray } from './engine' */
 
 const { flatten, fromImages, nest } = require('./arrays');
+const { readImages } = require('./images');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
 
@@ -38,7 +39,7 @@ function holdsVectors({ shape }, type) {
 class Uploads {
   /**
    * The host's array is here so that it is not collected while it is borrowed.
-   * @type {[Device, DeviceArray, HostArray][]}
+   * @type {[Device, DeviceArray, HostArray | null][]}
    */
   #arrays = [];
   /** @type {Map<unknown, { device: Device, key: string, argument: Argument }[]>} */
@@ -97,7 +98,12 @@ class Uploads {
       return send(value.toHost(), value.boundary);
     }
     if (value instanceof Input) return send(value.toHost(label, this.#allocate), 'flat');
-    const images = fromImages(value, label);
+    const array = device.uploadImages?.(value, label);
+    if (array) {
+      this.#arrays.push([device, array, null]);
+      return { array, boundary: boundary ?? 'zero' };
+    }
+    const images = fromImages(readImages(value, label), label);
     if (images) return send(images, 'zero');
     if (!isList(value)) {
       const kind = value === null || value === undefined ? value : `of type ${typeof value}`;
@@ -123,11 +129,12 @@ class Uploads {
 
 /**
  * A copy that later changes to `value` do not reach.
- * @param {any} value
+ * @param {unknown} given
  * @param {string} label
  * @returns {unknown}
  */
-function snapshot(value, label) {
+function snapshot(given, label) {
+  const value = readImages(given, label);
   if (value instanceof Texture) return value.clone();
   if (value instanceof Input) return new Input(value.value.slice(), value.size);
   if (value?.data?.slice) {

@@ -1,14 +1,21 @@
-#include "runtime/cache_entry.hpp"
+#pragma once
+
+// The layout of compiled binaries. It is no file format: only the build that wrote one reads it.
 
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "cellwise/error.hpp"
+#include "codegen/fragment/draw_plan.hpp"
+#include "codegen/launch_plan.hpp"
 
-namespace cellwise::runtime {
-namespace {
+namespace cellwise::backends {
+namespace archive {
 
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
@@ -16,43 +23,24 @@ concept Is = std::same_as<std::remove_const_t<T>, Record>;
 // Each lists a record's fields, for writing and reading alike. They are structured bindings so
 // that a field which is added to a record and not here fails to compile.
 
-void fields(auto& archive, Is<ir::Inst> auto& inst) {
-  auto& [op, type, operands, id, aux, native, body, otherwise] = inst;
-  archive(op, type, operands, id, aux, native, body, otherwise);
-}
-
-void fields(auto& archive, Is<ir::Parameter> auto& parameter) {
-  auto& [name, element, rank, boundary] = parameter;
-  archive(name, element, rank, boundary);
-}
-
 void fields(auto& archive, Is<ir::FaultSite> auto& site) {
   auto& [message] = site;
   archive(message);
 }
 
-void fields(auto& archive, Is<ir::NativeFunction> auto& native) {
-  auto& [name, language, source, parameters, result] = native;
-  archive(name, language, source, parameters, result);
+void fields(auto& archive, Is<codegen::LaunchPlan> auto& plan) {
+  auto& [bindings, first_group_slot, uniform_vectors, group] = plan;
+  archive(bindings, first_group_slot, uniform_vectors, group);
 }
 
-void fields(auto& archive, Is<ir::Declarations> auto& declarations) {
-  auto& [name, parameters, outputs, math, variables, fault_sites, natives, scheduled, group,
-         buffers, shapes, patterns] = declarations;
-  archive(name, parameters, outputs, math, variables, fault_sites, natives, scheduled, group,
-          buffers, shapes, patterns);
+void fields(auto& archive, Is<codegen::Draw> auto& draw) {
+  auto& [source, outputs, inputs, can_fault] = draw;
+  archive(source, outputs, inputs, can_fault);
 }
 
-template <Is<ir::Function> Function>
-void fields(auto& archive, Function& function) {
-  using Base =
-      std::conditional_t<std::is_const_v<Function>, const ir::Declarations, ir::Declarations>;
-  archive(static_cast<Base&>(function), function.insts, function.body);
-}
-
-void fields(auto& archive, Is<CacheEntry> auto& entry) {
-  auto& [program, binary, schedule, tuned] = entry;
-  archive(program, binary, schedule, tuned);
+void fields(auto& archive, Is<codegen::DrawPlan> auto& plan) {
+  auto& [draws, outputs, parameters, whole_words] = plan;
+  archive(draws, outputs, parameters, whole_words);
 }
 
 template <typename T>
@@ -60,9 +48,6 @@ concept Sequence = requires(T& sequence) { sequence.resize(0); };
 
 template <typename T>
 concept Bytewise = std::is_trivially_copyable_v<T>;
-
-template <typename T>
-concept FlatSequence = Bytewise<typename T::value_type> && requires(T& items) { items.data(); };
 
 class Writer {
  public:
@@ -77,7 +62,7 @@ class Writer {
       append(std::as_bytes(std::span(&value, 1)));
     } else if constexpr (Sequence<T>) {
       write(static_cast<std::uint32_t>(value.size()));
-      if constexpr (FlatSequence<T>) {
+      if constexpr (Bytewise<typename T::value_type>) {
         append(std::as_bytes(std::span(value)));
       } else {
         for (const auto& item : value) write(item);
@@ -106,8 +91,9 @@ class Reader {
     } else if constexpr (Sequence<T>) {
       std::uint32_t size = 0;
       read(size);
+      require(size);
       value.resize(size);
-      if constexpr (FlatSequence<T>) {
+      if constexpr (Bytewise<typename T::value_type>) {
         fill(std::as_writable_bytes(std::span(value)));
       } else {
         for (auto& item : value) read(item);
@@ -117,9 +103,13 @@ class Reader {
     }
   }
 
+  void require(std::size_t bytes) const {
+    if (bytes > rest_.size()) throw DeviceError("a compiled binary ends early");
+  }
+
   void fill(std::span<std::byte> place) {
     if (place.empty()) return;
-    if (place.size() > rest_.size()) throw InternalError("a cache entry ends early");
+    require(place.size());
     std::memcpy(place.data(), rest_.data(), place.size());
     rest_ = rest_.subspan(place.size());
   }
@@ -127,19 +117,18 @@ class Reader {
   std::span<const std::byte> rest_;
 };
 
-}  // namespace
+}  // namespace archive
 
-std::vector<std::byte> encode(const CacheEntry& entry) {
-  Writer writer;
-  writer(entry);
+std::vector<std::byte> pack(const auto&... values) {
+  archive::Writer writer;
+  writer(values...);
   return std::move(writer.bytes);
 }
 
-CacheEntry decode(std::span<const std::byte> bytes) {
-  CacheEntry entry;
-  Reader reader(bytes);
-  reader(entry);
-  return entry;
+/// Reads the first of the values that were packed. Throws a DeviceError if the bytes end early.
+void unpack(std::span<const std::byte> bytes, auto&... values) {
+  archive::Reader reader(bytes);
+  reader(values...);
 }
 
-}  // namespace cellwise::runtime
+}  // namespace cellwise::backends

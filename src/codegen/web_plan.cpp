@@ -1,0 +1,70 @@
+#include "codegen/web_plan.hpp"
+
+#include <array>
+
+#include "codegen/fragment/draw_plan.hpp"
+#include "codegen/js.hpp"
+#include "codegen/json.hpp"
+#include "codegen/launch_plan.hpp"
+#include "codegen/shader.hpp"
+
+namespace cellwise::codegen {
+namespace {
+
+std::string element_fields(Element element) {
+  return fmt::format(R"("storage":"{}","components":{})", name_of(element.storage),
+                     element.components);
+}
+
+std::string elements_json(const std::vector<Element>& elements) {
+  return json_list(elements, [](Element element) { return "{" + element_fields(element) + "}"; });
+}
+
+std::string compute_plan(const ir::Function& program) {
+  const LaunchPlan plan = plan_launch(program);
+  const auto binding = [](const Binding& each) {
+    constexpr std::array kSources{"inputs", "outputs", "faults"};
+    return fmt::format(R"(["{}",{}])", kSources.at(static_cast<int>(each.source)), each.index);
+  };
+  return fmt::format(
+      R"({{"bindings":{},"firstGroup":{},"vectors":{},"cells":{},"rowLength":{},"source":{}}})",
+      json_list(plan.bindings, binding), plan.first_group_slot, plan.uniform_vectors,
+      json_list(plan.group.cells), plan.group.row_length, string_literal(print_wgsl(program)));
+}
+
+std::string fragment_plan(const ir::Function& program, const ir::Target& target) {
+  const DrawPlan plan = plan_draws(program, target);
+  const auto draw = [](const Draw& each) {
+    return fmt::format(R"({{"outputs":{},"inputs":{},"canFault":{},"source":{}}})",
+                       json_list(each.outputs), json_list(each.inputs), each.can_fault,
+                       string_literal(each.source));
+  };
+  std::vector<std::string> searches;
+  if (contains(program, program.body, ir::Op::Fault)) {
+    const auto [in_rows, among_rows] = fault_search(target);
+    searches = {in_rows, among_rows};
+  }
+  return fmt::format(R"({{"outputs":{},"wholeWords":{},"searches":{},"draws":{}}})",
+                     elements_json(plan.outputs), json_list(plan.whole_words),
+                     json_list(searches, string_literal), json_list(plan.draws, draw));
+}
+
+}  // namespace
+
+std::string web_signature(const ir::Declarations& function) {
+  const auto parameter = [](const ir::Parameter& each) {
+    return fmt::format(R"({{"name":{},"rank":{},{}}})", string_literal(each.name), each.rank,
+                       element_fields(each.element));
+  };
+  return fmt::format(R"({{"parameters":{},"outputs":{}}})",
+                     json_list(function.parameters, parameter), elements_json(function.outputs));
+}
+
+std::string web_plan(const ir::Function& program, const ir::Target& target) {
+  if (target.kind == ir::Target::Kind::ComputeShader) return compute_plan(program);
+  if (target.kind == ir::Target::Kind::FragmentShader) return fragment_plan(program, target);
+  return fmt::format(R"({{"signature":{},"source":{}}})", web_signature(program),
+                     string_literal(print_js(program)));
+}
+
+}  // namespace cellwise::codegen

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "passes/assumptions.hpp"
+
+namespace cellwise::passes {
+
+/// For the CPU, whose own prefetching stops at each page: where an inner loop moves through a large
+/// array, by vectors or by whole rows, it asks for what later rounds will load.
+ir::Function prefetch_loads(const ir::Function& program, const Assumptions& assumed);
+
+}  // namespace cellwise::passes

@@ -1,0 +1,117 @@
+#include "cellwise/web.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/fragment/draw_plan.hpp"
+#include "codegen/json.hpp"
+#include "codegen/web_plan.hpp"
+#include "passes/lower.hpp"
+#include "passes/schedule/schedule.hpp"
+#include "runtime/call.hpp"
+#include "runtime/listing.hpp"
+#include "runtime/variants.hpp"
+
+namespace cellwise {
+namespace {
+
+using codegen::json_list;
+using codegen::string_literal;
+using runtime::Ranges;
+namespace slot = ir::slot;
+
+/// Ranges around one launch: `bits` bits for the length of a row, and half for any other number.
+Ranges ranges_around(const ir::Function& cell, const ir::Uniforms& launch, int grid_rank, int bits,
+                     bool fixed_sizes) {
+  Ranges ranges = passes::Assumptions::exactly(cell, launch).ranges;
+  const auto widen = [&](int index, std::int64_t low, std::int64_t high) {
+    ranges[index] = hull(ranges[index], {low, high});
+  };
+  const auto widen_sizes = [&](int first, int rank) {
+    for (int axis = 0; axis < rank && !fixed_sizes; ++axis) {
+      widen(first + axis, 1, 1 << (rank == 1 ? bits : bits / 2));
+    }
+  };
+  widen_sizes(slot::kSize, grid_rank);
+  widen_sizes(slot::kEnd, grid_rank);
+  for (int i = 0; const ir::Parameter& parameter : cell.parameters) {
+    const int first = slot::of_parameter(cell, i++);
+    widen_sizes(first, parameter.rank);
+    if (parameter.rank > 0 || parameter.element.storage != Storage::Int32) continue;
+    const std::int64_t bound = (1 << (bits / 2)) - 1;
+    for (int word = first; word < first + parameter.element.components; ++word) {
+      if (bound > 0) widen(word, -bound, bound);
+    }
+  }
+  return ranges;
+}
+
+/// Which numbers are exact integers depends on the sizes, and a module cannot plan them again.
+Ranges widest_ranges(const runtime::Call& call, const passes::NumberPlan& plan, bool fixed_sizes) {
+  const ir::Function& cell = call.variants().cell();
+  for (int bits = 30; bits > 0; bits -= 2) {
+    Ranges ranges = ranges_around(cell, call.uniforms(), call.grid().rank(), bits, fixed_sizes);
+    if (passes::plan_serves(cell, plan, ranges)) return ranges;
+  }
+  return passes::Assumptions::exactly(cell, call.uniforms()).ranges;
+}
+
+std::string limits_json(const ir::Function& cell, const Ranges& ranges) {
+  std::vector<std::string> limits;
+  for (int index = 0; index < std::ssize(ranges); ++index) {
+    if (!slot::is_whole(cell, index) || (index >= slot::kBegin && index < slot::kSeed)) continue;
+    limits.push_back(fmt::format("[{},{},{},{}]", index, ranges[index].low, ranges[index].high,
+                                 string_literal(slot::name(cell, index))));
+  }
+  return json_list(limits);
+}
+
+ir::Function lower_briefly(const runtime::CompileRequest& request, const ir::Target& target) {
+  // A page must download the code, and the driver can unroll a loop itself.
+  constexpr int kMostUnrolled = 2;
+  passes::Lowered lowered = passes::lower(request.cell, request.assumed, target, request.schedule);
+  passes::Schedule schedule = passes::parse_schedule(lowered.schedule);
+  if (!request.schedule.empty() || schedule.unroll <= kMostUnrolled) return lowered.program;
+  schedule.unroll = kMostUnrolled;
+  return passes::lower(request.cell, request.assumed, target, print(schedule)).program;
+}
+
+std::string device_json(const std::string& name, const runtime::CompileRequest& request) {
+  ir::Target target;
+  if (name == "webgpu") {
+    target = runtime::portable_target(Listing::Wgsl);
+  } else if (name == "gles30" || name == "gles20") {
+    target = runtime::portable_target(name == "gles30" ? Listing::Gles30 : Listing::Gles20);
+  } else if (name != "cpu") {
+    throw ArgumentError(
+        fmt::format("a page has no device '{}'; it has webgpu, gles30, gles20 and cpu", name));
+  }
+  const ir::Function program = lower_briefly(request, target);
+  const bool draws = target.kind == ir::Target::Kind::FragmentShader &&
+                     program.outputs[0] == Element{Storage::Float32, 4};
+  return fmt::format(
+      R"({{"name":"{}","faults":{},"present":{},"plan":{}}})", name,
+      json_list(program.fault_sites, [](const auto& site) { return string_literal(site.message); }),
+      string_literal(draws ? codegen::presenting(target) : ""), codegen::web_plan(program, target));
+}
+
+}  // namespace
+
+std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> arguments,
+                            const WebOptions& options) {
+  if (options.devices.empty()) throw ArgumentError("a kernel for the web needs at least one device");
+  const runtime::Call call(kernel, arguments);
+  const ir::Function& cell = call.variants().cell();
+  const passes::NumberPlan plan = passes::plan_numbers(cell, call.uniforms());
+  const Ranges ranges = widest_ranges(call, plan, options.fixed_sizes);
+  const runtime::CompileRequest request = call.variants().request(ranges, plan, call.uniforms());
+  const auto seed = std::span(call.uniforms()).subspan(slot::kSeed, kernel.options().seed ? 2 : 0);
+  return fmt::format(
+      R"({{"name":{},"signature":{},"argumentCount":{},"shape":{},"seed":{},"limits":{},"devices":{}}})",
+      string_literal(kernel.name()), codegen::web_signature(cell), arguments.size(),
+      kernel.grid() ? json_list(call.grid()) : "null", json_list(seed), limits_json(cell, ranges),
+      json_list(options.devices, [&](const auto& name) { return device_json(name, request); }));
+}
+
+}  // namespace cellwise

@@ -1,0 +1,166 @@
+#include "export.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cellwise/io.hpp>
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <sstream>
+
+#include "job.hpp"
+#include "support/files.hpp"
+#include "web_sources.hpp"
+
+namespace cellwise::command {
+namespace {
+
+/// A file of the runtime without its comments, indentation and links to the others, so that they
+/// can be joined into one module.
+std::string runtime_code(std::string_view name) {
+  static const std::regex left_out(R"(^\s*(/\*\*.*|\*.*|//.*|import .*|export )?)");
+  std::istringstream lines{std::string(web_sources().at(name))};
+  std::string code;
+  for (std::string line; std::getline(lines, line);) {
+    line = std::regex_replace(line, left_out, "", std::regex_constants::format_first_only);
+    if (!line.empty()) code += line + "\n";
+  }
+  return code;
+}
+
+std::string base64(std::span<const std::byte> bytes) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  unsigned pending = 0;
+  int bits = 0;
+  for (const std::byte byte : bytes) {
+    pending = pending << 8 | static_cast<unsigned>(byte);
+    for (bits += 8; bits >= 6; bits -= 6) text += kDigits[pending >> (bits - 6) & 63];
+  }
+  if (bits > 0) text += kDigits[pending << (6 - bits) & 63];
+  return text;
+}
+
+/// An image's floats take a quarter of the room as the bytes that they came from.
+std::optional<std::vector<std::byte>> as_levels(const AnyArray& array) {
+  if (array.element().storage != Storage::Float32) return std::nullopt;
+  std::vector<std::byte> levels;
+  for (const float value : array.map()) {
+    const float level = std::round(value * 255);
+    if (std::signbit(value) || !(level <= 255 && level / 255 == value)) return std::nullopt;
+    levels.push_back(static_cast<std::byte>(static_cast<int>(level)));
+  }
+  return levels;
+}
+
+/// An `Embedded` of web/runtime/plan.d.ts.
+std::string embedded(const Argument& value) {
+  if (!is_array(value)) {
+    return fmt::format(R"({{"bytes":"{}"}})", base64(std::as_bytes(value.numbers())));
+  }
+  const AnyArray& array = value.array();
+  const auto levels = as_levels(array);
+  return fmt::format(R"({{"shape":{},"levels":{},"bytes":"{}"}})", to_string(array.shape()),
+                     levels.has_value(), base64(levels ? *levels : array.read<std::byte>()));
+}
+
+std::string embedded(const std::vector<Argument>& values) {
+  std::string list;
+  for (const Argument& value : values) list += embedded(value) + ",";
+  return "[" + list + "]";
+}
+
+/// The runtime, and `kernel` and `constants` for it.
+std::string module_code(const Job& job, const std::string& compiled, const WebOptions& web) {
+  const auto uses = [&](const char* device) { return std::ranges::count(web.devices, device) > 0; };
+  std::string code = runtime_code("memory.js");
+  std::string openers;
+  const auto add = [&](const char* file, const char* opener) {
+    code += runtime_code(file);
+    openers += opener;
+  };
+  if (uses("webgpu")) add("webgpu.js", "webgpu: openWebGpu, ");
+  if (uses("gles30") || uses("gles20")) {
+    code += runtime_code("drawing.js");
+    add("webgl.js", "gles30: openWebGl, gles20: openWebGl, ");
+  }
+  if (uses("cpu")) add("cpu.js", "cpu: openCpu");
+
+  // The rest are compiled in.
+  std::vector<Argument> constants;
+  for (const auto& [name, value] : source_of(job.kernel).constants) {
+    if (value.numbers().size() != 1) constants.push_back(value);
+  }
+  // As code, the CPU's version needs no `eval`, which a page's policy may forbid.
+  auto kernel = nlohmann::json::parse(compiled);
+  std::string compute = "undefined";
+  for (auto& device : kernel["devices"]) {
+    if (device["name"] == "cpu") compute = std::exchange(device["plan"]["source"], "");
+  }
+  const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
+  return code + runtime_code("arguments.js") + runtime_code("exported.js") +
+         fmt::format("const shipment = {{ kernel: {},\nconstants: {},\nopeners: {{ {} }},\n"
+                     "compute: {} }};\n",
+                     data, embedded(constants), openers, compute);
+}
+
+std::string write_module(const Request& request) {
+  const Job job = prepare(request);
+  const std::string compiled = compile_for_web(job.kernel, job.arguments, request.web);
+  return "// Written by `cellwise export`.\n" + module_code(job, compiled, request.web) +
+         "export const open = (options) => openKernel(shipment, options);\n"
+         "let opened;\n"
+         "export default async (...args) => (await (opened ??= open())).run(...args);\n";
+}
+
+std::string write_page(Request request) {
+  // The page has its own clock, which gives fractions.
+  const auto parameters = js_kernel({tools::read_file(request.kernel_file), request.kernel_file}).parameters();
+  if (std::ranges::count(parameters, "time") > 0) {
+    std::erase_if(request.arguments, [](const Assignment& each) { return each.name == "time"; });
+    request.arguments.push_back({"time", "0.5"});
+  }
+  request.web.fixed_sizes = true;
+  const Job job = prepare(request);
+  const std::string compiled = compile_for_web(job.kernel, job.arguments, request.web);
+  const Shape grid = job.kernel.grid() ? *job.kernel.grid()
+                                       : std::ranges::find_if(job.arguments, is_array)->array().shape();
+  if (grid.rank() != 2 ||
+      nlohmann::json::parse(compiled)["signature"]["outputs"][0]["components"] != 4) {
+    throw ArgumentError(fmt::format(
+        "a page shows a picture, so kernel '{}' must call this.color or return four numbers, over a "
+        "size WxH; a .mjs module can hold any kernel",
+        job.kernel.name()));
+  }
+  return fmt::format(R"({}<script type="module">
+{}{}showKernel(shipment, {});
+</script>
+)",
+                     web_sources().at("page.html"), module_code(job, compiled, request.web),
+                     runtime_code("page.js"), embedded(job.arguments));
+}
+
+}  // namespace
+
+void export_kernel(const Request& request) {
+  const std::string& path = request.output_file.value_or("");
+  const std::string extension = std::filesystem::path(path).extension();
+  if (extension == ".cwk") {
+    const Job job = prepare(request);
+    job.kernel.call(job.arguments);
+    return io::save_kernel(path, job.kernel);
+  }
+  if (extension != ".mjs" && extension != ".html") {
+    throw ArgumentError(fmt::format("cannot write {}: its name must end in .mjs, .html or .cwk", path));
+  }
+  // No device of this machine's plays a part.
+  Request offline = request;
+  offline.device = "reference";
+  const std::string text = extension == ".mjs" ? write_module(offline) : write_page(offline);
+  io::save_bytes(path, std::as_bytes(std::span(text)));
+}
+
+}  // namespace cellwise::command

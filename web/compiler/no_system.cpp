@@ -1,0 +1,20 @@
+// A page has no disk and no drivers of ours. These take the place of cache_slot.cpp and
+// device_table.cpp.
+
+#include "runtime/cache_slot.hpp"
+#include "runtime/device_table.hpp"
+
+namespace cellwise::runtime {
+
+CacheSlot::CacheSlot(const CompileRequest& request, DeviceState& device)
+    : device_(device), shipped_(request.shipped) {}
+
+std::optional<Compiled> CacheSlot::load() const { return std::nullopt; }
+
+void CacheSlot::store(Compiled& /*compiled*/) const {}
+
+Binaries unpack_binaries(std::span<const std::byte> /*bytes*/) { return {}; }
+
+std::span<const DeviceKind> device_kinds() { return {}; }
+
+}  // namespace cellwise::runtime

@@ -1,0 +1,131 @@
+#include "page_backend.hpp"
+
+#include "codegen/web_plan.hpp"
+#include "values.hpp"
+
+namespace cellwise::web {
+namespace {
+
+using node::field;
+
+/// An object of the driver's, whose `free` is called when the runtime has done with it.
+template <typename Kind>
+class Foreign final : public Kind {
+ public:
+  explicit Foreign(Napi::Value made) : object_(Napi::Persistent(made.As<Napi::Object>())) {}
+
+  ~Foreign() override {
+    const Napi::HandleScope scope(object_.Env());
+    napi_value free = nullptr;
+    napi_get_named_property(object_.Env(), object_.Value(), "free", &free);
+    napi_call_function(object_.Env(), object_.Value(), free, 0, nullptr, nullptr);
+  }
+
+  static Napi::Object of(const Kind& kind) { return static_cast<const Foreign&>(kind).object_.Value(); }
+
+ private:
+  Napi::ObjectReference object_;
+};
+
+// Only fault records and a launch's words pass through the compiler's memory, so they are few.
+template <typename Number>
+Napi::Value list_of(Napi::Env env, std::span<const Number> numbers) {
+  auto list = Napi::Array::New(env);
+  for (std::uint32_t i = 0; const Number number : numbers) list.Set(i++, static_cast<int>(number));
+  return list;
+}
+
+struct Arrived final : backends::Download {
+  bool ready() override { return true; }
+  std::span<const std::byte> wait() override { return bytes; }
+
+  std::vector<std::byte> bytes;
+};
+
+}  // namespace
+
+PageBackend::PageBackend(Napi::Object port) : port_(Napi::Persistent(port)) { describe(); }
+
+void PageBackend::describe() {
+  using Kind = ir::Target::Kind;
+  const Napi::Value limits = call("limits", {});
+  const auto whole = [&](const char* name) { return field(limits, name).ToNumber().Int32Value(); };
+  const std::string api = field(limits, "api").ToString();
+  const bool software = field(limits, "software").ToBoolean();
+  ir::Target target{.software = software,
+                    .cuts_long_loops = field(limits, "cutsLongLoops").ToBoolean()};
+  if (api == "webgpu") {
+    target.kind = Kind::ComputeShader;
+    target.max_group_threads = whole("groupThreads");
+    target.max_shared_bytes = whole("sharedBytes");
+  } else if (api != "cpu") {
+    target.kind = Kind::FragmentShader;
+    target.only_floats = api == "gles20";
+    target.texel_words = target.only_floats ? 1 : 4;
+    target.max_draw_outputs = whole("drawOutputs");
+  }
+  target.max_buffers = whole("arrays");
+  description_ = {.hardware = !software,
+                  .max_buffer_bytes = static_cast<std::size_t>(whole("arrayBytes")),
+                  .can_wait = api != "webgpu",
+                  .target = target};
+}
+
+Napi::Object PageBackend::memory_of(const backends::Buffer& buffer) {
+  return Foreign<backends::Buffer>::of(buffer);
+}
+
+std::unique_ptr<backends::Buffer> PageBackend::allocate(std::size_t bytes) {
+  return std::make_unique<Foreign<backends::Buffer>>(call("allocate", {number(bytes)}));
+}
+
+void PageBackend::upload(backends::Buffer& to, std::span<const std::byte> data) {
+  call("write", {memory_of(to), list_of(port_.Env(), data)});
+}
+
+void PageBackend::copy(backends::Buffer& to, backends::Buffer& from, std::size_t bytes) {
+  call("copy", {memory_of(to), memory_of(from), number(bytes)});
+}
+
+std::unique_ptr<backends::Download> PageBackend::download(backends::Buffer& from,
+                                                          std::size_t bytes) {
+  auto arrived = std::make_unique<Arrived>();
+  arrived->bytes = node::map_list(call("read", {memory_of(from), number(bytes)}), [](auto byte) {
+    return static_cast<std::byte>(byte.ToNumber().Int32Value());
+  });
+  return arrived;
+}
+
+std::unique_ptr<backends::Executable> PageBackend::compile(const ir::Function& program) {
+  const auto plan = Napi::String::New(port_.Env(), codegen::web_plan(program, description_.target));
+  return std::make_unique<Foreign<backends::Executable>>(call("compile", {plan}));
+}
+
+void PageBackend::launch(backends::Executable& executable, const backends::Launch& launch) {
+  const Napi::Env env = port_.Env();
+  const auto memories = [&](std::span<backends::Buffer* const> buffers) {
+    auto list = Napi::Array::New(env);
+    for (std::uint32_t i = 0; const backends::Buffer* buffer : buffers) {
+      list.Set(i++, buffer != nullptr ? memory_of(*buffer) : env.Null());
+    }
+    return list;
+  };
+  call("launch", {Foreign<backends::Executable>::of(executable), memories(launch.inputs),
+                  memories(launch.outputs), memories({&launch.faults, 1}),
+                  list_of(env, launch.uniforms)});
+}
+
+double PageBackend::time(const std::function<void()>& /*enqueue*/) {
+  throw DeviceError("a web page cannot wait for a timer");
+}
+
+Napi::Value PageBackend::call(const char* method,
+                              std::initializer_list<napi_value> arguments) const {
+  return port_.Get(method).As<Napi::Function>().Call(port_.Value(), arguments);
+}
+
+Napi::Value PageBackend::number(std::size_t count) const {
+  return Napi::Number::New(port_.Env(), static_cast<double>(count));
+}
+
+}  // namespace cellwise::web

@@ -1,0 +1,82 @@
+// From the values that an exported kernel accepts to arrays and words.
+
+/** @import { Embedded, Parameter } from './plan' */
+
+import { ARRAY_TYPES, productOf } from './memory.js';
+
+/**
+ * @param {Embedded} embedded
+ * @param {Parameter} parameter
+ */
+export function decode({ shape, levels, bytes }, { storage, components }) {
+  const raw = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0));
+  if (!shape) return [...new Float64Array(raw.buffer)];
+  const data = levels ? Float32Array.from(raw, (level) => level / 255) : new ARRAY_TYPES[storage](raw.buffer);
+  return { data, shape: components > 1 ? [...shape, components] : shape };
+}
+
+/**
+ * @param {any} value
+ * @returns {{ data: any, shape: number[] }}
+ */
+function flatFormOf(value) {
+  if (value?.shape) return value;
+  if (ArrayBuffer.isView(value)) return { data: value, shape: [/** @type {any} */ (value).length] };
+  if (Array.isArray(value)) {
+    if (typeof value[0] !== 'object') return { data: value, shape: [value.length] };
+    const rows = value.map(flatFormOf);
+    if (rows.some(({ shape }) => `${shape}` !== `${rows[0].shape}`)) throw new Error('is ragged');
+    return { data: rows.flatMap(({ data }) => [...data]), shape: [rows.length, ...rows[0].shape] };
+  }
+  const width = value?.naturalWidth ?? value?.videoWidth ?? value?.width;
+  const height = value?.naturalHeight ?? value?.videoHeight ?? value?.height;
+  if (!width) throw new Error('must be an array, { data, shape }, or an image that has loaded');
+  let { data } = value;
+  if (!data) {
+    const context = new OffscreenCanvas(width, height).getContext('2d');
+    context?.drawImage(value, 0, 0);
+    data = context?.getImageData(0, 0, width, height).data;
+  }
+  return { data: Float32Array.from(data, (level) => level / 255), shape: [height, width, 4] };
+}
+
+/**
+ * @param {any} numbers
+ * @param {Parameter} parameter
+ */
+function toStorage(numbers, { storage }) {
+  const Type = ARRAY_TYPES[storage];
+  if (numbers instanceof Type) return numbers;
+  const data = new Type(numbers);
+  for (let i = 0; i < data.length; i++) {
+    const number = typeof numbers[i] === 'boolean' ? +numbers[i] : numbers[i];
+    if (typeof number !== 'number') throw new Error(`holds a value of type ${typeof number}`);
+    if (storage !== 'float32' && data[i] !== number) {
+      throw new Error(`holds ${number}, but was exported as ${storage}: export with a fraction`);
+    }
+  }
+  return data;
+}
+
+/**
+ * The launch's words for an argument, and its contents if it is an array.
+ * @param {any} value
+ * @param {Parameter} parameter
+ * @returns {{ words: number[], data?: ArrayBufferView }}
+ */
+export function convert(value, parameter) {
+  const { name, rank, components } = parameter;
+  try {
+    const { data, shape } = flatFormOf(rank === 0 && typeof value !== 'object' ? [value] : value);
+    const extents = shape.slice(0, rank);
+    const expected = components > 1 || rank === 0 ? [...extents, components] : extents;
+    if (shape.length < rank || `${shape}` !== `${expected}`) {
+      throw new Error(`has the shape [${shape}], but was exported with ${rank} axes of ${components} numbers a cell`);
+    }
+    if (data.length !== productOf(shape)) throw new Error(`has ${data.length} numbers for the shape [${shape}]`);
+    const typed = toStorage(data, parameter);
+    return rank > 0 ? { words: extents, data: typed } : { words: [...new Int32Array(typed.slice().buffer)] };
+  } catch (cause) {
+    throw new Error(`argument '${name}' ${/** @type {Error} */ (cause).message}`, { cause });
+  }
+}

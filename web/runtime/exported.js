@@ -1,0 +1,119 @@
+// A kernel that `cellwise export` compiled. docs/shipping.md describes its interface.
+
+/** @import { Canvas, DriverName, Memory, Shipment } from './plan' */
+
+import { convert, decode } from './arguments.js';
+import { ARRAY_TYPES, memoryFor, productOf, sizeOf } from './memory.js';
+
+/** @typedef {{ device?: DriverName, context?: GPUDevice }} OpenOptions */
+
+/**
+ * @param {Shipment} shipment
+ * @param {OpenOptions} options
+ */
+async function openFirst({ kernel, openers }, { device, context }) {
+  const reasons = [];
+  for (const compiled of kernel.devices) {
+    const { name } = compiled;
+    try {
+      if (!device || device === name) return { compiled, driver: await openers[name](name, context) };
+    } catch (error) {
+      reasons.push(/** @type {Error} */ (error).message);
+    }
+  }
+  const names = kernel.devices.map(({ name }) => name).join(', ');
+  throw new Error(`kernel '${kernel.name}' cannot run: ${reasons.join('; ') || `it was exported for ${names}`}`);
+}
+
+/**
+ * @param {Shipment} shipment
+ * @param {OpenOptions} [options]
+ */
+export async function openKernel(shipment, options = {}) {
+  const { name, signature, argumentCount, limits, seed } = shipment.kernel;
+  const { parameters, outputs } = signature;
+  const { compiled, driver } = await openFirst(shipment, options);
+  const executable = driver.compile({ ...compiled.plan, source: compiled.plan.source || shipment.compute });
+  /** @param {ArrayBufferView} data */
+  const upload = (data) => {
+    const memory = memoryFor(data.byteLength);
+    driver.write(memory, data);
+    return memory;
+  };
+  const constants = shipment.constants.map((embedded, i) => {
+    const parameter = parameters[argumentCount + i];
+    const { words, data } = convert(decode(embedded, parameter), parameter);
+    return { words, memory: data && upload(data) };
+  });
+
+  /**
+   * @param {number[]} shape
+   * @param {number[]} parameterWords
+   */
+  function launchWords(shape, parameterWords) {
+    const size = [...[...shape].reverse(), 1, 1].slice(0, 3);
+    const key = seed.length > 0 ? seed : crypto.getRandomValues(new Int32Array(2));
+    const words = [...size, 0, 0, 0, ...size, ...key, 0, ...parameterWords];
+    if (shape.length > 3) throw new Error(`kernel '${name}' cannot run over more than 3 axes`);
+    for (const [slot, low, high, what] of limits) {
+      if (Number.isInteger(words[slot]) && words[slot] >= low && words[slot] <= high) continue;
+      throw new Error(`kernel '${name}' was exported for ${what} from ${low} to ${high}, not ${words[slot]}`);
+    }
+    return words;
+  }
+
+  /**
+   * @template T
+   * @param {number[] | null} grid
+   * @param {unknown[]} values
+   * @param {(result: Memory, shape: number[]) => Promise<T>} deliver
+   */
+  async function call(grid, values, deliver) {
+    if (values.length !== argumentCount) {
+      throw new Error(`kernel '${name}' takes ${argumentCount} arguments, not ${values.length}`);
+    }
+    const args = values.map((value, i) => convert(value, parameters[i]));
+    const shape = grid ?? args.find(({ data }) => data)?.words ?? [];
+    const words = launchWords(shape, [...args, ...constants].flatMap((each) => each.words));
+    const inputs = args.map(({ data }) => (data ? upload(data) : null));
+    const record = compiled.faults.length > 0 ? upload(new Int32Array(4)) : null;
+    const result = memoryFor(productOf(shape) * sizeOf(outputs[0]));
+    try {
+      const all = [...inputs, ...constants.map(({ memory }) => memory ?? null)];
+      executable.launch({ inputs: all, outputs: [result], faults: [record], words });
+      if (record) {
+        const [raised, site, cell, detail] = new Int32Array(await driver.readAsync(record, 16));
+        const where = cell < 0 ? '' : ` at cell ${cell}`;
+        if (raised) throw new Error(`kernel '${name}' failed${where}: ${compiled.faults[site].replace('{detail}', `${detail}`)}`);
+      }
+      return await deliver(result, shape);
+    } finally {
+      for (const memory of [...inputs, record, result]) if (memory) driver.free(memory);
+    }
+  }
+
+  /** @param {number[] | null} grid */
+  const over = (grid) => ({
+    device: driver.name,
+    over,
+    /** @param {unknown[]} values */
+    run: (...values) =>
+      call(grid, values, async (result, shape) => {
+        const [{ storage, components }] = outputs;
+        const contents = await driver.readAsync(result, result.bytes);
+        const data = new ARRAY_TYPES[storage](contents, 0, productOf(shape) * components);
+        return { data, shape: components > 1 ? [...shape, components] : shape };
+      }),
+    /**
+     * @param {Canvas} canvas
+     * @param {unknown[]} values
+     */
+    draw: (canvas, ...values) =>
+      call(grid, values, (memory, [height, width, depth]) => {
+        if (!width || depth || sizeOf(outputs[0]) !== 16) throw new Error(`kernel '${name}' gives no picture`);
+        driver.present({ memory, width, height, isTopFirst: true, shader: compiled.present }, canvas);
+        return driver.wait(memory);
+      }),
+  });
+  return over(shipment.kernel.shape);
+}

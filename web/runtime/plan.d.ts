@@ -1,0 +1,123 @@
+// What the compiler tells the runtime (src/codegen/web_plan.cpp and src/runtime/web.cpp), and what
+// a driver offers.
+
+export type Storage = 'float32' | 'int32' | 'uint32' | 'int16' | 'uint16' | 'int8' | 'uint8';
+
+export interface Element {
+  storage: Storage;
+  components: number;
+}
+
+export interface Parameter extends Element {
+  name: string;
+  /** 0 for a number or a vector. */
+  rank: number;
+}
+
+export interface Signature {
+  parameters: Parameter[];
+  outputs: Element[];
+}
+
+/** See src/codegen/launch_plan.hpp. */
+export interface ComputePlan {
+  bindings: ['inputs' | 'outputs' | 'faults', number][];
+  firstGroup: number;
+  vectors: number;
+  cells: number[];
+  rowLength: number;
+  source: string;
+}
+
+/** See src/codegen/fragment/draw_plan.hpp. */
+export interface FragmentPlan {
+  outputs: Element[];
+  wholeWords: number[];
+  searches: string[];
+  draws: { outputs: number[]; inputs: number[]; canFault: boolean; source: string }[];
+}
+
+/** See src/codegen/js.hpp. */
+export interface CpuPlan {
+  signature: Signature;
+  source: string | Function;
+}
+
+/** An array's bytes on a device. The driver gives it a resource when it is first written. */
+export interface Memory<Resource = any> {
+  /** A multiple of 16. */
+  bytes: number;
+  resource?: Resource;
+}
+
+export interface Launch {
+  /** One for each parameter; null for scalars. */
+  inputs: (Memory | null)[];
+  outputs: Memory[];
+  /** The fault record alone, or null. */
+  faults: (Memory | null)[];
+  /** See src/ir/uniforms.hpp. */
+  words: number[];
+}
+
+export interface Executable {
+  launch(launch: Launch): void;
+  free(): void;
+}
+
+/** An array of four floats a cell, to be shown. */
+export interface Picture {
+  memory: Memory;
+  width: number;
+  height: number;
+  isTopFirst: boolean;
+  /** What codegen::presenting gave, for WebGL. */
+  shader: string;
+}
+
+export type Canvas = HTMLCanvasElement | OffscreenCanvas;
+export type WebGl = WebGLRenderingContext | WebGL2RenderingContext;
+export type DriverName = 'webgpu' | 'gles30' | 'gles20' | 'cpu';
+
+/** Work takes effect in the order of the calls. */
+export interface Driver {
+  name: DriverName;
+  write(memory: Memory, data: ArrayBufferView): void;
+  copy(to: Memory, from: Memory, bytes: number): void;
+  /** The result may be longer than was asked. */
+  read(memory: Memory, bytes: number): ArrayBuffer;
+  readAsync(memory: Memory, bytes: number): Promise<ArrayBuffer>;
+  /** Until the memory is computed. Rejects if the driver failed to. */
+  wait(memory: Memory): Promise<void>;
+  free(memory: Memory): void;
+  compile(plan: any): Executable;
+  present(picture: Picture, canvas: Canvas): void;
+}
+
+/** An argument or a constant in an exported file. Numbers are float64. */
+export interface Embedded {
+  shape?: number[];
+  /** Whether each byte stands for a float from 0 to 1. */
+  levels?: boolean;
+  /** Base64. */
+  bytes: string;
+}
+
+export interface ExportedKernel {
+  name: string;
+  signature: Signature;
+  /** The parameters after these are constants. */
+  argumentCount: number;
+  shape: number[] | null;
+  seed: number[];
+  /** The ranges of words that the code assumes. */
+  limits: [slot: number, low: number, high: number, name: string][];
+  devices: { name: DriverName; faults: string[]; present: string; plan: any }[];
+}
+
+export interface Shipment {
+  kernel: ExportedKernel;
+  constants: Embedded[];
+  openers: Record<DriverName, (name: any, context: any) => Driver | Promise<Driver>>;
+  compute?: Function;
+}

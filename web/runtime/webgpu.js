@@ -1,0 +1,302 @@
+// Runs launch plans on WebGPU. Its errors arrive late, so each memory carries the promise of
+// whatever went wrong on the way to its contents.
+
+/** @import { Canvas, ComputePlan, Memory, Picture } from './plan' */
+
+import { blankContext, bytesOf, padded, resize } from './memory.js';
+
+/**
+ * @typedef {Promise<GPUError | null | undefined>} Failure
+ * @typedef {{ buffer: GPUBuffer, allocation: Failure, failure?: Failure }} GpuResource
+ */
+
+const WANTED_LIMITS = /** @type {const} */ ([
+  'maxBufferSize',
+  'maxStorageBufferBindingSize',
+  'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
+  'maxTextureDimension2D',
+]);
+
+const PRESENTING_WGSL = `@group(0) @binding(0) var<storage> colors: array<vec4f>;
+@group(0) @binding(1) var<uniform> style: vec4u;
+@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+  return vec4f(f32(i & 1) * 4 - 1, f32(i >> 1) * 4 - 1, 0, 1);
+}
+@fragment fn show(@builtin(position) place: vec4f) -> @location(0) vec4f {
+  let y = select(style.y - 1 - u32(place.y), u32(place.y), style.z == 1);
+  let color = saturate(colors[y * style.x + u32(place.x)]);
+  return vec4f(color.rgb * select(1, color.a, style.w == 1), color.a);
+}`;
+
+/**
+ * @param {string} _name
+ * @param {GPUDevice} [device] The application's.
+ */
+export async function openWebGpu(_name, device) {
+  if (device) return new WebGpuDriver(device);
+  if (!navigator.gpu) throw new Error('this page has no WebGPU, which also needs a secure origin');
+  const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  if (!adapter) throw new Error('the browser has no WebGPU adapter');
+  const limits = WANTED_LIMITS.map((name) => [name, adapter.limits[name]]);
+  return new WebGpuDriver(await adapter.requestDevice({ requiredLimits: Object.fromEntries(limits) }));
+}
+
+export class WebGpuDriver {
+  name = /** @type {const} */ ('webgpu');
+  isLost = false;
+  /** @type {Map<GPUTextureFormat, GPURenderPipeline>} */
+  #presenters = new Map();
+  /** @type {OffscreenCanvas | undefined} */
+  #spareCanvas;
+
+  /** @param {GPUDevice} device */
+  constructor(device) {
+    this.device = device;
+    device.lost.then(() => (this.isLost = true));
+  }
+
+  /**
+   * @param {() => void} work
+   * @param {(Failure | undefined)[]} [earlier]
+   * @returns {Failure}
+   */
+  watch(work, earlier = []) {
+    const kinds = /** @type {const} */ (['validation', 'out-of-memory', 'internal']);
+    for (const kind of kinds) this.device.pushErrorScope(kind);
+    try {
+      work();
+    } finally {
+      earlier.push(...kinds.map(() => this.device.popErrorScope()));
+    }
+    return Promise.all(earlier).then((errors) => errors.find(Boolean));
+  }
+
+  /**
+   * Queues commands that make `outputs` from what may have failed `earlier`.
+   * @param {Memory<GpuResource>[]} outputs
+   * @param {(Failure | undefined)[]} earlier
+   * @param {() => void} work
+   */
+  produce(outputs, earlier, work) {
+    const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+    const resources = outputs.map((memory) => (memory.resource ??= this.#make(memory.bytes, usage)));
+    const failure = this.watch(work, [...earlier, ...resources.map((each) => each.allocation)]);
+    for (const resource of resources) resource.failure = failure;
+  }
+
+  /** @param {(encoder: GPUCommandEncoder) => void} encode */
+  submit(encode) {
+    const encoder = this.device.createCommandEncoder();
+    encode(encoder);
+    this.device.queue.submit([encoder.finish()]);
+  }
+
+  /**
+   * @param {GPUBindGroupLayout} layout
+   * @param {GPUBindingResource[]} resources
+   */
+  bind(layout, resources) {
+    const entries = resources.map((resource, binding) => ({ binding, resource }));
+    return this.device.createBindGroup({ layout, entries });
+  }
+
+  /**
+   * @param {GPUComputePipeline} pipeline
+   * @param {GPUBindGroup} group
+   * @param {number[]} counts
+   */
+  dispatch(pipeline, group, [x, y, z]) {
+    this.submit((encoder) => {
+      const pass = encoder.beginComputePass();
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, group);
+      pass.dispatchWorkgroups(x, y, z);
+      pass.end();
+    });
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {ArrayBufferView} data
+   */
+  write(memory, data) {
+    const bytes = data.byteLength % 4 ? padded(bytesOf(data), memory.bytes) : bytesOf(data);
+    this.produce([memory], [], () => this.device.queue.writeBuffer(memory.resource.buffer, 0, bytes));
+  }
+
+  /**
+   * @param {Memory} to
+   * @param {Memory} from
+   * @param {number} bytes
+   */
+  copy(to, { resource }, bytes) {
+    const size = Math.ceil(bytes / 4) * 4;
+    this.produce([to], [resource.failure], () =>
+      this.submit((encoder) => encoder.copyBufferToBuffer(resource.buffer, 0, to.resource.buffer, 0, size)),
+    );
+  }
+
+  /** @returns {never} */
+  read() {
+    throw new Error('an array on WebGPU cannot be read at once: await its toArray() first');
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {number} bytes
+   */
+  async readAsync(memory, bytes) {
+    const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
+    const staging = { bytes, resource: this.#make(Math.ceil(bytes / 4) * 4, usage) };
+    const { buffer } = staging.resource;
+    try {
+      this.copy(staging, memory, bytes);
+      const mapped = buffer.mapAsync(GPUMapMode.READ);
+      await this.#check(staging, mapped);
+      await mapped;
+      return buffer.getMappedRange().slice(0);
+    } finally {
+      buffer.destroy();
+    }
+  }
+
+  /** @param {Memory} memory */
+  wait(memory) {
+    return this.#check(memory, this.device.queue.onSubmittedWorkDone());
+  }
+
+  /** @param {Memory<GpuResource>} memory */
+  free({ resource }) {
+    resource?.buffer.destroy();
+  }
+
+  /** @param {ComputePlan} plan */
+  compile(plan) {
+    const { device } = this;
+    const block = new Int32Array(plan.vectors * 4);
+    const { buffer: uniforms } = this.#make(block.byteLength, GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST);
+    /** @type {GPUBindGroupLayout} */
+    let layout;
+    /** @type {GPUComputePipeline} */
+    let pipeline;
+    const failure = this.watch(() => {
+      /** @type {GPUBufferBindingType[]} */
+      const types = plan.bindings.map(([role]) => (role === 'inputs' ? 'read-only-storage' : 'storage'));
+      types.push('uniform');
+      layout = device.createBindGroupLayout({
+        entries: types.map((type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } })),
+      });
+      pipeline = device.createComputePipeline({
+        layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+        compute: { module: device.createShaderModule({ code: plan.source }), entryPoint: 'main' },
+      });
+    });
+    return {
+      /** @param {import('./plan').Launch} launch */
+      launch: (launch) => {
+        const sources = [...launch.inputs, ...launch.faults].map((each) => each?.resource?.failure);
+        this.produce(launch.outputs, [failure, ...sources], () => {
+          const buffers = plan.bindings.map(([role, i]) => launch[role][i]?.resource.buffer);
+          const group = this.bind(layout, [...buffers, uniforms].map((buffer) => ({ buffer })));
+          block.set(launch.words);
+          for (const [first, counts] of this.#dispatches(plan, launch.words)) {
+            block.set(first, plan.firstGroup);
+            device.queue.writeBuffer(uniforms, 0, block);
+            this.dispatch(pipeline, group, counts);
+          }
+        });
+      },
+      free: () => uniforms.destroy(),
+    };
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {Canvas} canvas
+   */
+  present(picture, canvas) {
+    const { device } = this;
+    const context = canvas.getContext('webgpu');
+    if (!(context instanceof GPUCanvasContext)) {
+      this.present(picture, (this.#spareCanvas ??= new OffscreenCanvas(1, 1)));
+      blankContext(canvas, picture).drawImage(this.#spareCanvas, 0, 0);
+      return;
+    }
+    resize(canvas, picture);
+    if (context.getConfiguration()?.device !== device) {
+      context.configure({ device, format: navigator.gpu.getPreferredCanvasFormat(), alphaMode: 'premultiplied' });
+    }
+    const isOpaque = context.getConfiguration()?.alphaMode === 'opaque';
+    const { memory, width, height, isTopFirst } = picture;
+    this.produce([memory], [memory.resource.failure], () => {
+      const texture = context.getCurrentTexture();
+      const pipeline = this.#presenter(texture.format);
+      const { buffer: style } = this.#make(16, GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST);
+      device.queue.writeBuffer(style, 0, Uint32Array.of(width, height, +isTopFirst, +!isOpaque));
+      this.submit((encoder) => {
+        const pass = encoder.beginRenderPass({
+          colorAttachments: [{ view: texture.createView(), loadOp: 'clear', storeOp: 'store' }],
+        });
+        pass.setPipeline(pipeline);
+        pass.setBindGroup(0, this.bind(pipeline.getBindGroupLayout(0), [{ buffer: memory.resource.buffer }, { buffer: style }]));
+        pass.draw(3);
+        pass.end();
+      });
+      style.destroy();
+    });
+  }
+
+  /**
+   * @param {number} size
+   * @param {number} usage
+   */
+  #make(size, usage) {
+    const resource = /** @type {GpuResource} */ ({});
+    resource.allocation = this.watch(() => (resource.buffer = this.device.createBuffer({ size, usage })));
+    return resource;
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {Promise<unknown>} done
+   */
+  async #check({ resource: { failure } }, done) {
+    const [{ status }] = await Promise.allSettled([done]);
+    const error = await failure;
+    if (error) throw new Error(`WebGPU failed: ${error.message}`);
+    if (status === 'fulfilled' && !this.isLost) return;
+    const { message } = await this.device.lost;
+    throw new Error(`the WebGPU device was lost, and its arrays with it: ${message}`);
+  }
+
+  /**
+   * The first group and the number of groups in each dispatch, as an axis holds only so many.
+   * @param {ComputePlan} plan
+   * @param {number[]} words
+   */
+  *#dispatches({ cells, rowLength }, words) {
+    const most = this.device.limits.maxComputeWorkgroupsPerDimension;
+    const grid = rowLength ? [rowLength, words[0] / rowLength, 1] : words;
+    const totals = cells.map((count, axis) => Math.ceil(grid[axis] / count));
+    for (let z = 0; z < totals[2]; z += most) {
+      for (let y = 0; y < totals[1]; y += most) {
+        for (let x = 0; x < totals[0]; x += most) {
+          const first = [x, y, z];
+          yield [first, first.map((from, axis) => Math.min(totals[axis] - from, most))];
+        }
+      }
+    }
+  }
+
+  /** @param {GPUTextureFormat} format */
+  #presenter(format) {
+    let pipeline = this.#presenters.get(format);
+    if (!pipeline) {
+      const module = this.device.createShaderModule({ code: PRESENTING_WGSL });
+      pipeline = this.device.createRenderPipeline({ layout: 'auto', vertex: { module }, fragment: { module, targets: [{ format }] } });
+      this.#presenters.set(format, pipeline);
+    }
+    return pipeline;
+  }
+}
