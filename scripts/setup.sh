@@ -34,28 +34,36 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# Debian has no wgpu-native, so the webgpu device depends on a conda client.
-install_wgpu() {
-  [[ ! -e .deps/wgpu/lib/libwgpu_native.so ]] || return 0
-
-  local client
+# Installs packages from conda-forge into a folder of .deps. Fails where there is no conda client.
+install_from_conda() {
+  local folder=.deps/$1 client
+  shift
   for client in micromamba mamba conda; do
     command -v "$client" >/dev/null || continue
-    echo "Installing with $client into .deps/wgpu: wgpu-native webgpu-headers"
-    rm -rf .deps/wgpu
-    if "$client" create --yes --quiet --prefix "$PWD/.deps/wgpu" --override-channels \
-      --channel conda-forge wgpu-native=27 webgpu-headers; then
-      return
-    fi
-    break
+    echo "Installing with $client into $folder: $*"
+    rm -rf "$folder"
+    "$client" create --yes --quiet --prefix "$PWD/$folder" --override-channels \
+      --channel conda-forge "$@"
+    return
   done
+  return 1
+}
 
-  echo "The webgpu device is left out, since wgpu-native could not be installed from conda-forge."
+# Says that a part cannot be built. In CI that is a failure.
+leave_out() {
+  echo "$1 is left out, since $2 could not be installed from conda-forge."
   echo "To add it, put micromamba, mamba or conda on PATH and run this script again."
   if [[ ${CI:-} == true ]]; then
-    echo "CI must test webgpu." >&2
+    echo "CI must test everything." >&2
     exit 1
   fi
+}
+
+# Debian has no wgpu-native, so the webgpu device depends on a conda client.
+install_wgpu() {
+  [[ -e .deps/wgpu/lib/libwgpu_native.so ]] ||
+    install_from_conda wgpu wgpu-native=27 webgpu-headers ||
+    leave_out "The webgpu device" wgpu-native
 }
 
 # What the library and its devices need. The arguments are further packages.
@@ -69,13 +77,33 @@ install_dependencies() {
   install_wgpu
 }
 
-# Node, and in bindings/node the addon's headers and the linters.
+# Node, and the npm packages of bindings/node and web: headers, linters and a bundler.
 install_node() {
   command -v node >/dev/null || install_packages nodejs
   command -v npm >/dev/null || install_packages npm
-  local package=bindings/node
-  [[ $package/node_modules/.package-lock.json -nt $package/package-lock.json ]] ||
-    npm ci --prefix $package --no-audit --no-fund --loglevel=error
+  local package
+  for package in bindings/node web; do
+    [[ $package/node_modules/.package-lock.json -nt $package/package-lock.json ]] ||
+      npm ci --prefix $package --no-audit --no-fund --loglevel=error
+  done
+}
+
+# Debian's Emscripten is too old for C++20's library.
+install_emscripten() {
+  [[ -e .deps/emscripten/bin/emcmake ]] || install_from_conda emscripten emscripten=4.0.9
+}
+
+# Builds the compiler as WebAssembly in build/web, and the browser entries in bindings/node/dist.
+build_web() {
+  install_packages cmake ninja-build ccache libfmt-dev
+  install_node
+  (
+    PATH=$PWD/.deps/emscripten/bin:$PATH
+    export EM_COMPILER_WRAPPER=ccache
+    emcmake cmake -S web -B build/web -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON "$@"
+    cmake --build build/web --parallel "$(nproc)"
+  )
+  node web/bundle.js build/web
 }
 
 # Configures build/. The arguments go to CMake.

@@ -10,6 +10,8 @@ export type Tactic = 'speed' | 'balanced' | 'precision';
 /** What a read outside an array gives. */
 export type Boundary = 'zero' | 'clamp' | 'wrap' | 'flat';
 
+export type Listing = 'ir' | 'schedule' | 'js' | 'wgsl' | 'gles31' | 'gles30' | 'gles20';
+
 export type GPUTextureType =
   'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
 export type GPUVariableType =
@@ -46,8 +48,14 @@ export interface Pixel {
   a: number;
 }
 
+/** In a page: an image, video or canvas element, an `OffscreenCanvas` or an `ImageBitmap`. */
+export interface PageImage {
+  readonly width: number;
+  readonly height: number;
+}
+
 export type ArrayVariable = Rows<ArrayLike<number>> | Input | Texture;
-export type KernelVariable = boolean | number | ArrayVariable | Image | Image[];
+export type KernelVariable = boolean | number | ArrayVariable | Image | Image[] | PageImage | PageImage[];
 export type ThreadKernelVariable =
   boolean | number | Rows<ArrayLike<number>> | Pixel | Pixel[][] | Pixel[][][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel | void;
@@ -202,6 +210,8 @@ export interface IKernelRunShortcutBase<Result = KernelOutput>
   toJSON(): IKernelJSON;
   /** The text of a function that takes `{ constants }` and gives the kernel, in plain JavaScript. */
   toString(...args: KernelVariable[]): string;
+  /** The kernel as the compiler prints it for these arguments. */
+  listing(form: Listing, ...args: KernelVariable[]): string;
   destroy(): void;
 }
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
@@ -242,6 +252,18 @@ export interface ReductionOptions extends AlgorithmOptions {
 }
 export interface SortOptions extends AlgorithmOptions {
   descending?: boolean;
+}
+
+export interface DrawOptions {
+  /** From 0 to 1. Multiplies the picture's own. */
+  alpha?: number;
+  /** Puts row 0 at the bottom, as graphical kernels do. */
+  flip?: boolean;
+}
+
+export interface Shader {
+  (uniforms?: Record<string, KernelVariable>): Texture;
+  destroy(): void;
 }
 
 export class GPU {
@@ -294,6 +316,10 @@ export class GPU {
     orchestration: (this: { constants: Constants }, ...handles: any[]) => unknown,
     settings?: IPipelineSettings<Constants>,
   ): IPipelineRunShortcut<Constants>;
+  /** A hand-written fragment shader, in a page on WebGL. */
+  createShader(source: string, settings: { output: OutputDimensions }): Shader;
+  /** Shows [height, width] or [height, width, 1, 3 or 4]. A promise in the modes `async` and `webgpu`. */
+  draw(picture: KernelVariable, canvas: object, options?: DrawOptions): void | Promise<void>;
   addFunction<Args extends any[] = any[], Constants = any>(
     source: GPUFunction<Args, Constants>,
     settings?: IGPUFunctionSettings,
@@ -392,7 +418,7 @@ export const WebAssemblyKernel: KernelClass;
 export function input(value: ArrayLike<number>, size: OutputDimensions): Input;
 /** A copy of a function under another name. */
 export function alias<F extends Function>(name: string, fn: F): F;
-/** Reads a PNG or JPEG file. */
+/** Reads a PNG or JPEG file. Only in Node. */
 export function loadImage(path: string): Image & { data: Uint8ClampedArray };
 
 export const utils: {

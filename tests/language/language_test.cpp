@@ -95,18 +95,15 @@ std::vector<float> run(const Device& device, const json& spec) {
   return js_kernel(source).on(device).over(extents).call(arguments).front().read<float>();
 }
 
-/// Of cases.json, gles20 refuses only these. It may refuse any of the others.
+/// Of cases.json, gles20 refuses only those that are listed. It may refuse any of the others.
 bool gles20_may_refuse(const std::string& name) {
   static const std::set<std::string> must_run = [] {
     std::set<std::string> names;
     for (const json& each : json::parse(std::ifstream("tests/language/cases.json"))) {
       names.insert(each["name"].get<std::string>());
     }
-    for (const char* refused :
-         {"cbrt-negative", "clz32", "hash-helper-uniform", "hypot", "imul-lcg-top-byte",
-          "int32-adjacent-difference", "int32-ids-compared", "pack-unpack-rgba",
-          "pow-negative-base", "tanh-saturates", "uint32-low-byte", "xorshift32-low-bits"}) {
-      names.erase(refused);
+    for (const json& refused : json::parse(std::ifstream("tests/language/refused-by-gles20.json"))) {
+      names.erase(refused.get<std::string>());
     }
     return names;
   }();

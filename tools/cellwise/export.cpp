@@ -113,7 +113,7 @@ std::string write_module(const Request& request) {
   return "// Written by `cellwise export`.\n" + module_code(job, compiled, request.web) +
          "export const open = (options) => openKernel(shipment, options);\n"
          "let opened;\n"
-         "export default async (...args) => (await (opened ??= open())).run(...args);\n";
+         "export default async (...args) => (await (opened ?\?= open())).run(...args);\n";
 }
 
 std::string write_page(Request request) {

@@ -114,6 +114,16 @@ export class Painter {
     gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, to.width, to.height);
   }
 
+  /** @param {Surface} surface */
+  clear(surface) {
+    const { gl } = this;
+    const color = gl.getParameter(gl.COLOR_CLEAR_VALUE);
+    this.#attach([surface]);
+    gl.clearColor(0, 0, 0, 0);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+    gl.clearColor(color[0], color[1], color[2], color[3]);
+  }
+
   /** @param {string} source Of a fragment shader. */
   link(source) {
     const { gl } = this;

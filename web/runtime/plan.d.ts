@@ -82,6 +82,7 @@ export type DriverName = 'webgpu' | 'gles30' | 'gles20' | 'cpu';
 /** Work takes effect in the order of the calls. */
 export interface Driver {
   name: DriverName;
+  isLost?: boolean;
   write(memory: Memory, data: ArrayBufferView): void;
   copy(to: Memory, from: Memory, bytes: number): void;
   /** The result may be longer than was asked. */

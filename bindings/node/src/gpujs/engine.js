@@ -60,6 +60,15 @@
  */
 
 /**
+ * A hand-written fragment shader.
+ * @typedef {object} Shader
+ * @property {string[]} samplers
+ * @property {string[]} uniforms The others that the caller must set.
+ * @property {(arrays: Record<string, DeviceArray>, numbers: Record<string, number[]>, shape: number[]) => DeviceArray} run
+ * @property {() => void} release
+ */
+
+/**
  * Arrays never change. One that is not released is freed when it is collected.
  * @typedef {object} Device
  * @property {string} name
@@ -81,6 +90,7 @@
  * @property {(value: unknown, label: string) => DeviceArray | null} [uploadImages] What `fromImages`
  *   would make of a page's images, if it can take them without reading them.
  * @property {(colors: DeviceArray, canvas: any) => void} [present] With row 0 at the bottom.
+ * @property {(source: string) => Shader | null} [link] Where fragment shaders can run.
  */
 
 /**

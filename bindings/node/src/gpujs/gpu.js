@@ -14,6 +14,7 @@ const { Kernel } = require('./kernel');
 const { Mode, canOpen } = require('./modes');
 const { Pipeline } = require('./pipeline');
 const { toHelpers } = require('./settings');
+const { createShader } = require('./shader');
 
 class GPU extends Algorithms {
   static get isGPUSupported() {
@@ -143,6 +144,14 @@ class GPU extends Algorithms {
     const pipeline = new Pipeline(orchestration, settings, this.#owner);
     this.pipelines.push(pipeline);
     return pipeline;
+  }
+
+  /**
+   * @param {unknown} source
+   * @param {{ output?: unknown }} [settings]
+   */
+  createShader(source, settings = {}) {
+    return createShader(this.#owner.mode, source, settings);
   }
 
   /**

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
-#include <limits>
+#include <cmath>
+#include <cstdlib>
 #include <string_view>
 
 #include "frontend/js/limits.hpp"
@@ -200,18 +200,17 @@ class Lexer {
     if (text.starts_with('0') && text.size() > 1 && text.find_first_of("89") == text.npos) {
       return whole(text, 8);
     }
-    bool tiny = whole(text, 10) == 0;
-    if (accept(".")) text += '.' + digits(10);
+    const std::string fraction = accept(".") ? digits(10) : "";
+    double exponent = 0;
     const bool has_sign = byte(1) == '+' || byte(1) == '-';
     if ((byte() | 0x20) == 'e' && is_digit(byte(has_sign ? 2 : 1))) {
-      tiny = byte(1) == '-';
+      const double sign = byte(1) == '-' ? -1 : 1;
       at_ += has_sign ? 2 : 1;
-      text += (tiny ? "e-" : "e") + digits(10);
+      exponent = sign * std::min(whole(digits(10), 10), 1e15);
     }
-    // from_chars leaves this as it is where the number is out of range.
-    double value = tiny ? 0 : std::numeric_limits<double>::infinity();
-    std::from_chars(text.data(), text.data() + text.size(), value);
-    return value;
+    // Without a decimal point, the locale plays no part.
+    text += fraction + 'e' + std::to_string(std::llround(exponent) - std::ssize(fraction));
+    return std::strtod(text.c_str(), nullptr);
   }
 
   Token number() {

@@ -1,0 +1,31 @@
+// Writes the package's browser entries, and the playground. The argument is the folder with
+// Emscripten's output.
+
+import { build } from 'esbuild';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const built = path.resolve(process.argv[2]);
+
+/** @type {import('esbuild').BuildOptions} */
+const common = {
+  absWorkingDir: fileURLToPath(new URL('.', import.meta.url)),
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  alias: {
+    'compiler-loader': path.join(built, 'compiler.js'),
+    'compiler-binary': path.join(built, 'compiler.wasm'),
+  },
+  loader: { '.wasm': 'binary', '.html': 'copy', '.jpg': 'copy' },
+};
+
+const entry = '../bindings/node/dist/cellwise-browser';
+await build({ ...common, entryPoints: ['src/script.js'], outfile: `${entry}.js` });
+await build({ ...common, entryPoints: ['src/index.js'], outfile: `${entry}.mjs`, format: 'esm' });
+await build({
+  ...common,
+  entryPoints: ['playground/index.html', 'playground/playground.*', '../examples/spheres.jpg'],
+  entryNames: '[name]',
+  outdir: path.join(built, 'playground'),
+});

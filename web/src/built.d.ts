@@ -1,0 +1,10 @@
+// bundle.js resolves these to Emscripten's output.
+
+declare module 'compiler-loader' {
+  export default function load(settings: { wasmBinary: Uint8Array }): any;
+}
+
+declare module 'compiler-binary' {
+  const bytes: Uint8Array;
+  export default bytes;
+}

@@ -1,0 +1,201 @@
+/** @import { Argument, Device, DeviceArray, HostArray, Operation, Program, Source, TypedArray } from '../../bindings/node/src/gpujs/engine' */
+/** @import { Canvas, Driver } from '../runtime/plan' */
+/** @import { PictureShaders } from './compiler' */
+
+import { bytesOf } from '../runtime/memory.js';
+import { WebGlDriver } from '../runtime/webgl.js';
+import { FragmentShader } from './fragment_shader.js';
+import { uploadImages } from './images.js';
+import { modelOf } from './limits.js';
+import { Port } from './port.js';
+import { compiler } from './webassembly.js';
+
+/**
+ * The compiler and a driver, as the gpu.js layer wants them.
+ * @implements {Device}
+ */
+export class PageDevice {
+  name = 'webgpu';
+  model = '';
+  /** @type {Promise<void> | undefined} */
+  opening;
+  /** @type {PictureShaders | undefined} */
+  #shaders;
+
+  /**
+   * @param {Driver | Promise<Driver>} driver Nothing can be waited for on one that comes late.
+   * @param {unknown} [context]
+   */
+  constructor(driver, context = { device: 'webgpu' }) {
+    this.context = context;
+    this.canWait = !(driver instanceof Promise);
+    if (driver instanceof Promise) {
+      this.port = new Port();
+      this.opening = this.#connect(driver);
+      // Each call reports a failure to open.
+      this.opening.catch(() => {});
+    } else {
+      this.port = new Port(driver);
+      this.#takeNames(driver);
+    }
+    this.handle = compiler().open(this.name, this.port);
+  }
+
+  get isLost() {
+    return !this.opening && Boolean(this.port.driver.isLost);
+  }
+
+  get shaders() {
+    return (this.#shaders ??= compiler().pictureShaders(this.handle));
+  }
+
+  /**
+   * An array with no contents yet, and where they go.
+   * @param {Omit<HostArray, 'data'>} form
+   */
+  allocate(form) {
+    const array = compiler().allocate(this.handle, form.shape, form);
+    return { array, memory: compiler().memoryOf(array.handle) };
+  }
+
+  /** @param {HostArray} host */
+  upload(host) {
+    const { array, memory } = this.allocate(host);
+    const data = this.opening ? host.data.slice() : host.data;
+    this.port.whenOpen((driver) => driver.write(memory, data));
+    return array;
+  }
+
+  borrow = this.upload;
+  /** @type {Device['share']} */
+  share = (array) => compiler().share(array.handle);
+  /** @type {Device['release']} */
+  release = (array) => compiler().release(array.handle);
+
+  /**
+   * @param {unknown} value
+   * @param {string} label
+   * @returns {DeviceArray | null}
+   */
+  uploadImages(value, label) {
+    return uploadImages(this, value, label);
+  }
+
+  /**
+   * Throws the fault, if any, that spoilt the array.
+   * @param {DeviceArray} array
+   */
+  checkedMemory({ handle }) {
+    compiler().checkFaults(handle);
+    return compiler().memoryOf(handle);
+  }
+
+  /**
+   * @param {DeviceArray} array
+   * @param {TypedArray} destination
+   */
+  read(array, destination) {
+    fill(destination, this.port.driver.read(this.checkedMemory(array), destination.byteLength));
+  }
+
+  /**
+   * @param {DeviceArray} array
+   * @param {TypedArray} destination
+   */
+  async readAsync(array, destination) {
+    await this.opening;
+    const reading = this.port.driver.readAsync(compiler().memoryOf(array.handle), destination.byteLength);
+    const [contents] = await Promise.all([reading, this.#checkFaults(array)]);
+    fill(destination, contents);
+  }
+
+  /** @param {DeviceArray} array */
+  async wait(array) {
+    await this.opening;
+    await Promise.all([this.port.driver.wait(compiler().memoryOf(array.handle)), this.#checkFaults(array)]);
+  }
+
+  /**
+   * @param {Source} source
+   * @returns {Program}
+   */
+  compile(source) {
+    const handle = compiler().compile(this.handle, source);
+    return {
+      handle,
+      parameters: compiler().parameters(handle),
+      run: (args, shape, seed) => this.#now(compiler().deferRun(handle, args, shape, seed)),
+      runAsync: async (args, shape, seed) => this.#soon(compiler().deferRun(handle, args, shape, seed)),
+      listing: (args, shape, form) => compiler().listing(handle, args, shape, form),
+      release: () => compiler().release(handle),
+    };
+  }
+
+  /** @param {Operation} operation */
+  apply(operation) {
+    return this.#now(compiler().deferApply(operation));
+  }
+
+  /** @param {Operation} operation */
+  async applyAsync(operation) {
+    return this.#soon(compiler().deferApply(operation));
+  }
+
+  /**
+   * @param {DeviceArray} colors
+   * @param {Canvas} canvas
+   */
+  present(colors, canvas) {
+    const { driver } = this.port;
+    const [height, width] = colors.shape;
+    const shader = driver instanceof WebGlDriver ? this.shaders.present : '';
+    driver.present({ memory: this.checkedMemory(colors), width, height, isTopFirst: false, shader }, canvas);
+  }
+
+  /**
+   * @param {string} source
+   * @returns {FragmentShader | null}
+   */
+  link(source) {
+    const driver = this.canWait && this.port.driver;
+    return driver instanceof WebGlDriver ? new FragmentShader(this, driver, source) : null;
+  }
+
+  /** @param {Promise<Driver>} coming */
+  async #connect(coming) {
+    const driver = await coming;
+    this.#takeNames(driver);
+    await this.port.connect(driver, () => compiler().describe(this.handle));
+    this.opening = undefined;
+  }
+
+  /** @param {Driver} driver */
+  #takeNames(driver) {
+    this.name = driver.name;
+    this.model = modelOf(driver);
+  }
+
+  /** @param {() => DeviceArray[]} job */
+  #now(job) {
+    if (this.opening) throw new Error('WebGPU has not opened: await a call or a texture first');
+    return job();
+  }
+
+  /** @param {() => DeviceArray[]} job */
+  #soon(job) {
+    return this.opening ? this.opening.then(job) : job();
+  }
+
+  /** @param {DeviceArray} array */
+  #checkFaults({ handle }) {
+    return this.port.withRecords(compiler().faultRecords(handle), () => compiler().checkFaults(handle));
+  }
+}
+
+/**
+ * @param {TypedArray} destination
+ * @param {ArrayBuffer} contents
+ */
+function fill(destination, contents) {
+  bytesOf(destination).set(new Uint8Array(contents, 0, destination.byteLength));
+}

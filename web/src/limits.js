@@ -1,0 +1,63 @@
+// What the compiler must know of a driver.
+
+/** @import { Driver } from '../runtime/plan' */
+/** @import { Limits } from './compiler' */
+
+import { TEXTURE_WIDTH, WebGlDriver } from '../runtime/webgl.js';
+import { WebGpuDriver } from '../runtime/webgpu.js';
+
+const MOST_BYTES = 2 ** 31 - 1;
+
+/** Stands in while WebGPU opens. */
+export const UNKNOWN_LIMITS = /** @type {const} */ ({
+  api: 'webgpu',
+  software: false,
+  arrays: MOST_BYTES,
+  arrayBytes: MOST_BYTES,
+});
+
+/** @param {Driver} driver */
+export function modelOf(driver) {
+  if (driver instanceof WebGpuDriver) {
+    const { vendor, architecture, description } = driver.device.adapterInfo;
+    return description || `${vendor} ${architecture}`;
+  }
+  if (!(driver instanceof WebGlDriver)) return 'JavaScript';
+  const { gl } = driver;
+  const names = gl.getExtension('WEBGL_debug_renderer_info');
+  return `${gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER)}`;
+}
+
+/**
+ * @param {Driver} driver
+ * @returns {Limits}
+ */
+export function limitsOf(driver) {
+  const model = modelOf(driver);
+  const software = /swiftshader|llvmpipe|software|basic render/i.test(model);
+  const common = {
+    api: driver.name,
+    software,
+    cutsLongLoops: software && !/swiftshader|basic render/i.test(model),
+  };
+  if (driver instanceof WebGpuDriver) {
+    const { limits } = driver.device;
+    return {
+      ...common,
+      groupThreads: limits.maxComputeInvocationsPerWorkgroup,
+      sharedBytes: limits.maxComputeWorkgroupStorageSize,
+      arrays: limits.maxStorageBuffersPerShaderStage,
+      arrayBytes: Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, MOST_BYTES),
+    };
+  }
+  if (!(driver instanceof WebGlDriver)) return { ...UNKNOWN_LIMITS, ...common };
+  const { gl, onlyFloats, texelBytes } = driver;
+  // Where there are only floats, they must count the texels exactly.
+  const texels = Math.min(TEXTURE_WIDTH * gl.getParameter(gl.MAX_TEXTURE_SIZE), onlyFloats ? 2 ** 24 : Infinity);
+  return {
+    ...common,
+    drawOutputs: onlyFloats ? 1 : gl.getParameter(gl.MAX_DRAW_BUFFERS),
+    arrays: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
+    arrayBytes: Math.min(texels * texelBytes, MOST_BYTES),
+  };
+}

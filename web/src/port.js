@@ -1,0 +1,107 @@
+/** @import { Driver, Executable, Memory } from '../runtime/plan' */
+
+import { memoryFor } from '../runtime/memory.js';
+import { UNKNOWN_LIMITS, limitsOf } from './limits.js';
+
+const RECORD_BYTES = 16;
+
+/** A driver as compiler/page_backend.cpp calls it. The driver may come late, as WebGPU's does. */
+export class Port {
+  /** @type {Driver | undefined} */
+  #driver;
+  /** @type {((driver: Driver) => unknown)[] | null} */
+  #backlog = [];
+  /** @type {Map<Memory, ArrayBuffer>} */
+  #records = new Map();
+
+  /** @param {Driver} [driver] */
+  constructor(driver) {
+    this.#driver = driver;
+    if (driver) this.#backlog = null;
+  }
+
+  get driver() {
+    if (this.#driver) return this.#driver;
+    throw new Error('WebGPU has not opened: only calls that give a promise can be made');
+  }
+
+  /**
+   * Does what was put off, in order.
+   * @param {Driver} driver
+   * @param {() => void} first
+   */
+  async connect(driver, first) {
+    this.#driver = driver;
+    first();
+    for (const work of this.#backlog ?? []) await work(driver);
+    this.#backlog = null;
+  }
+
+  /** @param {(driver: Driver) => unknown} work */
+  whenOpen(work) {
+    if (this.#backlog) this.#backlog.push(work);
+    else work(this.driver);
+  }
+
+  /**
+   * Runs `check` once it can read these fault records without waiting.
+   * @param {Memory[]} records
+   * @param {() => void} check
+   */
+  async withRecords(records, check) {
+    const contents = await Promise.all(records.map((each) => this.driver.readAsync(each, RECORD_BYTES)));
+    this.#records = new Map(records.map((each, i) => [each, contents[i]]));
+    try {
+      check();
+    } finally {
+      this.#records.clear();
+    }
+  }
+
+  limits() {
+    return this.#driver ? limitsOf(this.#driver) : UNKNOWN_LIMITS;
+  }
+
+  /** @param {number} bytes */
+  allocate(bytes) {
+    const memory = { ...memoryFor(bytes), free: () => this.whenOpen((driver) => driver.free(memory)) };
+    return memory;
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {number[]} bytes
+   */
+  write(memory, bytes) {
+    this.driver.write(memory, Uint8Array.from(bytes));
+  }
+
+  /** @type {Driver['copy']} */
+  copy(to, from, bytes) {
+    this.driver.copy(to, from, bytes);
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {number} bytes
+   */
+  read(memory, bytes) {
+    return [...new Uint8Array(this.#records.get(memory) ?? this.driver.read(memory, bytes), 0, bytes)];
+  }
+
+  /** @param {string} plan */
+  compile(plan) {
+    return this.driver.compile(JSON.parse(plan));
+  }
+
+  /**
+   * @param {Executable} executable
+   * @param {(Memory | null)[]} inputs
+   * @param {Memory[]} outputs
+   * @param {(Memory | null)[]} faults
+   * @param {number[]} words
+   */
+  launch(executable, inputs, outputs, faults, words) {
+    executable.launch({ inputs, outputs, faults, words });
+  }
+}

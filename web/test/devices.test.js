@@ -1,0 +1,197 @@
+import assert from 'node:assert/strict';
+import { after, test } from 'node:test';
+import { launch, pageWithEntry } from './browser.js';
+
+const browser = await launch();
+after(() => browser.close());
+
+const DOUBLE = 'function (a) { return 2 * a[this.thread.x]; }';
+
+async function inPage(work, mode, where = browser) {
+  const page = await pageWithEntry(where);
+  await page.evaluate((source) => (window.DOUBLE = source), DOUBLE);
+  return page.evaluate(work, mode).finally(() => page.close());
+}
+
+async function describeModes(modes) {
+  const described = [];
+  for (const mode of modes) {
+    const kernel = new GPU({ mode }).createKernel(DOUBLE);
+    const result = kernel([1, 2]);
+    described.push([result instanceof Promise, plain(await result), kernel.device]);
+  }
+  return described;
+}
+
+test('WebGL and the CPU answer at once, and WebGPU with a promise', async () => {
+  assert.deepEqual(await inPage(describeModes, ['gpu', 'webgl', 'cpu', 'async', 'webgpu']), [
+    [false, [2, 4], 'gles30'],
+    [false, [2, 4], 'gles20'],
+    [false, [2, 4], 'cpu'],
+    [true, [2, 4], 'webgpu'],
+    [true, [2, 4], 'webgpu'],
+  ]);
+});
+
+test('a page with no GPU computes on the CPU, and says what it lacks', async (t) => {
+  const bare = await launch(['--disable-3d-apis', '--disable-gpu']);
+  t.after(() => bare.close());
+  assert.deepEqual(await inPage(describeModes, ['gpu', 'async'], bare), [
+    [false, [2, 4], 'cpu'],
+    [true, [2, 4], 'cpu'],
+  ]);
+  await assert.rejects(inPage(describeModes, ['webgl2'], bare), /the browser has no WebGL 2/);
+  await assert.rejects(inPage(describeModes, ['webgpu'], bare), /no WebGPU/);
+});
+
+for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
+  test(`textures, maps, pipelines and reductions work as promises in mode ${mode}`, async () => {
+    const results = await inPage(async (name) => {
+      const gpu = new GPU({ mode: name });
+      const step = gpu.createKernel(DOUBLE, { output: [5000], pipeline: true, asyncMode: true });
+      const start = new Float32Array(5000).map((_, i) => i);
+      const first = step(start);
+      start.fill(0);
+      const texture = await step(await first);
+      const map = gpu.createKernelMap(
+        { half: function half(x) { return x / 2; } },
+        'function (a) { return half(a[this.thread.x]) + 1; }',
+        { asyncMode: true },
+      );
+      const { result, half } = await map([2, 4]);
+      const double = gpu.createKernel(DOUBLE, { output: [2] });
+      const twice = gpu.createPipeline((a) => double(double(a)));
+      const combined = gpu.combineKernels(double, (a) => double(double(a)));
+      return plain([await gpu.max(texture), result, half, await twice([1, 2]), await combined([1, 2])]);
+    }, mode);
+    assert.deepEqual(results, [19996, [2, 3], [1, 2], [4, 8], [4, 8]]);
+  });
+
+  test(`a fault is an error at the read, and the device goes on, in mode ${mode}`, async () => {
+    const [message, after] = await inPage(async (name) => {
+      const gpu = new GPU({ mode: name });
+      const overflow = 'function (a) { let n = 1; for (let i = 0; i < a[0]; i++) n *= 3; return n & 1; }';
+      return [await refusal(() => gpu.createKernel(overflow)([40])), plain(await gpu.createKernel(DOUBLE)([3]))];
+    }, mode);
+    console.log(mode, message);
+    assert.deepEqual(after, [6]);
+  });
+}
+
+test('WebGPU sorts and scans', async () => {
+  const results = await inPage(async () => {
+    const gpu = new GPU({ mode: 'webgpu' });
+    return plain(await Promise.all([gpu.sort([3, 1, 2]), gpu.scan([3, 1, 2])]));
+  });
+  assert.deepEqual(results, [[1, 2, 3], [3, 4, 6]]);
+});
+
+for (const mode of ['webgl2', 'webgl']) {
+  test(`the application's ${mode} context keeps its state, which does not reach the kernel`, async () => {
+    const { before, after, result, pixels, error } = await inPage(async (name) => {
+      const gl = document.createElement('canvas').getContext(name);
+      const objects = [gl.createTexture(), gl.createBuffer(), gl.createFramebuffer()];
+      gl.bindTexture(gl.TEXTURE_2D, objects[0]);
+      gl.activeTexture(gl.TEXTURE3);
+      gl.bindBuffer(gl.ARRAY_BUFFER, objects[1]);
+      gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
+      gl.enableVertexAttribArray(1);
+      gl.bindFramebuffer(gl.FRAMEBUFFER, objects[2]);
+      for (const feature of [gl.BLEND, gl.SCISSOR_TEST, gl.CULL_FACE]) gl.enable(feature);
+      gl.cullFace(gl.FRONT_AND_BACK);
+      gl.scissor(0, 0, 0, 0);
+      gl.colorMask(false, true, false, true);
+      gl.viewport(1, 2, 3, 4);
+      gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, true);
+      gl.pixelStorei(gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, true);
+      const state = () => {
+        const names = ['ACTIVE_TEXTURE', 'BLEND', 'SCISSOR_TEST', 'COLOR_WRITEMASK', 'VIEWPORT', 'UNPACK_FLIP_Y_WEBGL', 'CURRENT_PROGRAM'];
+        const values = [...names.map((each) => `${gl.getParameter(gl[each])}`), gl.getVertexAttrib(0, gl.VERTEX_ATTRIB_ARRAY_SIZE)];
+        gl.activeTexture(gl.TEXTURE0);
+        const bindings = [gl.TEXTURE_BINDING_2D, gl.ARRAY_BUFFER_BINDING, gl.FRAMEBUFFER_BINDING];
+        values.push(...bindings.map((each) => objects.indexOf(gl.getParameter(each))));
+        gl.activeTexture(gl.TEXTURE3);
+        return values;
+      };
+      const seen = { before: state() };
+      const gpu = new GPU({ context: gl });
+      seen.result = (await gpu.createKernel(DOUBLE, { asyncMode: true })(new Float32Array(20000).map((_, i) => i / 3))).at(-1);
+      gpu.createKernel('function () { this.color(1, 0, 0.2); }', { graphical: true, output: [1, 1] })();
+      return { ...seen, pixels: pixelsOf(gl.canvas), after: state(), error: gl.getError() };
+    }, mode);
+    assert.deepEqual(after, before);
+    assert.deepEqual([result, pixels, error], [2 * Math.fround(19999 / 3), [255, 0, 51, 255], 0]);
+  });
+
+  test(`a lost ${mode} context is an error, and a new GPU object starts afresh`, async () => {
+    const [call, read, fresh] = await inPage(async (name) => {
+      const kernel = new GPU({ mode: name }).createKernel(DOUBLE, { pipeline: true, immutable: true });
+      const texture = kernel([1]);
+      kernel.context.getExtension('WEBGL_lose_context').loseContext();
+      const again = new GPU({ mode: name }).createKernel(DOUBLE);
+      return [await refusal(() => kernel([1])), await refusal(() => texture.toArray()), plain(again([4]))];
+    }, mode);
+    assert.match(call, /the WebGL context was lost/);
+    assert.match(read, /the WebGL context was lost/);
+    assert.deepEqual(fresh, [8]);
+  });
+}
+
+test("the application's WebGPU device and canvas are used, and their loss is an error", async () => {
+  const [pixels, isKept, lost, wrongMode] = await inPage(async () => {
+    const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+    const context = document.createElement('canvas').getContext('webgpu');
+    context.configure({ device, format: 'rgba8unorm' });
+    const gpu = new GPU({ mode: 'webgpu', context });
+    await gpu.createKernel('function () { this.color(0, 1, 0.2); }', { graphical: true, output: [1, 1] })();
+    const seen = [pixelsOf(context.canvas), context.getConfiguration().device === device];
+    const other = await refusal(() => new GPU({ context: device }));
+    device.destroy();
+    return [...seen, await refusal(() => gpu.createKernel(DOUBLE)([1])), other];
+  });
+  assert.deepEqual([pixels, isKept], [[0, 255, 51, 255], true]);
+  assert.match(lost, /the WebGPU device was lost/);
+  assert.match(wrongMode, /the context is a GPUDevice, which needs the mode 'webgpu'/);
+});
+
+test('a hand-written shader runs between kernels on WebGL 2', async () => {
+  const [result, ...messages] = await inPage(async () => {
+    const gpu = new GPU({ mode: 'webgl2' });
+    const shader = gpu.createShader(
+      `#version 300 es
+      precision highp float;
+      uniform sampler2D a;
+      uniform vec2 gain;
+      in vec2 uv;
+      out vec4 color;
+      void main() { color = vec4(gain * texture(a, uv).x, floor(gl_FragCoord.xy)); }`,
+      { output: [3, 2] },
+    );
+    const a = gpu.createKernel('function () { return 10 * this.thread.y + this.thread.x; }', { output: [3, 2], pipeline: true })();
+    const last = gpu.createKernel('function (a) { return a[1][2]; }', { output: [1] });
+    return [
+      plain(last(shader({ a, gain: [2, -1] }))),
+      await refusal(() => shader({ a })),
+      await refusal(() => shader({ a, gain: 1 })),
+      await refusal(() => shader({ a, gain: [1, 1], other: 1 })),
+      await refusal(() => gpu.createShader('void main() { oops; }', { output: [1] })),
+      await refusal(() => new GPU({ mode: 'cpu' }).createShader('', { output: [1] })),
+    ];
+  });
+  assert.deepEqual(result, [[24, -12, 2, 1]]);
+  const expected = [/'gain' has no value/, /'gain' takes 2 numbers, not 1/, /no uniform 'other'/, /oops/, /mode 'webgl2' or 'webgl'/];
+  messages.forEach((message, i) => assert.match(message, expected[i]));
+});
+
+test('a hand-written shader unpacks and packs floats on WebGL 1', async () => {
+  const result = await inPage(() => {
+    const shader = new GPU({ mode: 'webgl' }).createShader(
+      `uniform sampler2D a;
+      varying vec2 uv;
+      void main() { gl_FragColor = cw_pack(-2.0 * cw_unpack(texture2D(a, uv))); }`,
+      { output: [2, 2] },
+    );
+    return plain(shader({ a: [[1, 2.5], [-3, 1e10]] }).toArray());
+  });
+  assert.deepEqual(result, [[-2, -5], [6, -2e10]]);
+});

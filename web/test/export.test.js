@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { after, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { ROOT, installHelpers, launch, serve } from './browser.js';
+
+const COMMAND = process.env.CELLWISE_COMMAND ?? `${ROOT}build/bin/cellwise`;
+const DEVICES = ['webgpu', 'gles30', 'gles20', 'cpu'];
+const EVERYWHERE = ['--for', DEVICES.join()];
+
+const browser = await launch();
+const scratch = mkdtempSync(path.join(tmpdir(), 'cellwise-'));
+const server = await serve(scratch);
+after(async () => {
+  await Promise.all([browser.close(), server.close()]);
+  rmSync(scratch, { recursive: true });
+});
+
+/** Exports into an empty folder. */
+function exported(source, name, words, kernelFile = 'kernel.js') {
+  const folder = mkdtempSync(`${scratch}/`);
+  const file = path.join(folder, name);
+  writeFileSync(path.join(scratch, kernelFile), source);
+  execFileSync(COMMAND, ['export', kernelFile, ...words, '-o', file], { cwd: scratch });
+  assert.deepEqual(readdirSync(folder), [name]);
+  return file;
+}
+
+async function withModule(file, work, argument) {
+  const page = await browser.newPage();
+  const folder = `${server.url}${path.basename(path.dirname(file))}/`;
+  await page.goto(folder);
+  await page.evaluate(installHelpers);
+  await page.evaluate(async (url) => void (window.shipped = await import(url)), folder + path.basename(file));
+  return page.evaluate(work, argument).finally(() => page.close());
+}
+
+async function shownPage(file, device) {
+  const page = await browser.newPage();
+  await page.goto(`${pathToFileURL(file)}#${device}`);
+  await page.evaluate(installHelpers);
+  await page.locator('p:not(:empty)').waitFor();
+  return page;
+}
+
+const MATMUL = readFileSync(`${ROOT}bench/workloads/matmul.js`, 'utf8');
+
+test('a matmul module is at most 15 kB gzipped', () => {
+  const words = ['a=random:1024x1024', 'b=random:1024x1024', '--const', 'n=1024'];
+  const { length } = gzipSync(readFileSync(exported(MATMUL, 'matmul.mjs', words)));
+  assert.ok(length <= 15_000, `${length} bytes`);
+});
+
+test('a module multiplies matrices of other sizes on every device, and checks its arguments', async () => {
+  const file = exported(MATMUL, 'matmul.mjs', ['a=random:64x64', 'b=random:64x64', '--const', 'n=64', ...EVERYWHERE]);
+  const matrix = (rows, columns) => Array.from({ length: rows }, (_, y) => Array.from({ length: columns }, (_, x) => (x * 7 + y) % 5));
+  const [a, b] = [matrix(37, 64), matrix(64, 70)];
+  const product = a.flatMap((row) => b[0].map((_, x) => row.reduce((sum, cell, i) => sum + cell * b[i][x], 0)));
+  const { results, square, messages } = await withModule(file, async ([devices, ...args]) => {
+    const seen = { results: [], square: plain((await shipped.default([[1, 2], [3, 4]], [[5, 6], [7, 8]])).data) };
+    for (const device of devices) {
+      const kernel = await shipped.open({ device });
+      const { data, shape } = await kernel.over([37, 70]).run(...args);
+      seen.results.push([kernel.device, shape, plain(data)]);
+    }
+    const wrong = [[[[1]]], [[1], [[1]]], [[[1], [1, 2]], [[1]]], [[['1']], [[1]]]];
+    return { ...seen, messages: await Promise.all(wrong.map((each) => refusal(() => shipped.default(...each)))) };
+  }, [DEVICES, a, b]);
+  assert.deepEqual(square, [19, 22, 43, 50]);
+  assert.deepEqual(results, DEVICES.map((device) => [device, [37, 70], product]));
+  const expected = [/takes 2 arguments, not 1/, /'a' has the shape \[1\]/, /'a' is ragged/, /'a' holds a value of type string/];
+  messages.forEach((message, i) => assert.match(message, expected[i]));
+});
+
+test('a module holds its constants, and reports a fault', async () => {
+  const source = 'function pick(at) { return this.constants.table[at[this.thread.x]]; }';
+  const file = exported(source, 'pick.mjs', ['at=[0]', '--const', 'table=[0.5, 7]', '--checked', ...EVERYWHERE]);
+  const results = await withModule(file, async (devices) => {
+    const seen = [];
+    for (const device of devices) {
+      const { run } = await shipped.open({ device });
+      seen.push([plain((await run([1, 0, 1])).data), await refusal(() => run([0, 2]))]);
+    }
+    return seen;
+  }, DEVICES);
+  for (const [cells, message] of results) {
+    assert.deepEqual(cells, [7, 0.5, 7]);
+    assert.match(message, /table/);
+  }
+});
+
+test('a page shows its picture from a file, with row 0 at the top', async () => {
+  const source = 'function ramp(tint) { this.color(this.thread.x, this.thread.y, tint); }';
+  const file = exported(source, 'ramp.html', ['tint=0.2', '--size', '2x2', ...EVERYWHERE]);
+  for (const device of DEVICES) {
+    const page = await shownPage(file, device);
+    assert.equal(await page.textContent('p'), `ramp on ${device}`);
+    const pixels = await page.evaluate(() => pixelsOf(document.querySelector('canvas')));
+    assert.deepEqual(pixels, [0, 0, 51, 255, 255, 0, 51, 255, 0, 255, 51, 255, 255, 255, 51, 255]);
+    await page.close();
+  }
+});
+
+test('a page moves if its kernel takes time', async () => {
+  const file = exported('function fade(time) { this.color(time, 0, 0); }', 'fade.html', ['--size', '1x1']);
+  const page = await shownPage(file, 'gles30');
+  const red = await page.waitForFunction(() => pixelsOf(document.querySelector('canvas'))[0] === 255);
+  assert.ok(await red.jsonValue());
+  await page.close();
+});
+
+test('names and comments stay text', async () => {
+  const markup = '<!--<script></script><img src=x>`${oops}`';
+  const source = `// ${markup}\nfunction $é(a) { /* ${markup} */ this.color(a[0], 0, 0); }`;
+  const name = `${markup.replace('/', '')}\n*\\".js`;
+  const file = exported(source, 'page.html', ['a=[1]', '--size', '1x1', '--checked'], name);
+  for (const device of ['webgpu', 'cpu']) {
+    const page = await shownPage(file, device);
+    assert.equal(await page.textContent('p'), `$é on ${device}`);
+    assert.equal(await page.locator('img').count(), 0);
+    await page.close();
+  }
+});
