@@ -125,29 +125,29 @@ class Benchmark {
   void reductions() const {
     report("sum", [&] { standard::sum(values_); }, [&] { cw::sum(array_); });
     require(is_close(cw::sum(array_).read()[0], total_), "sum");
-    report("argmin", [&] { standard::argmin(values_); },
-           [&] { cw::argmin(array_); });
+    report("argmin", [&] { standard::argmin(values_); }, [&] { cw::argmin(array_); });
     require(cw::argmin(array_).read()[0] == standard::argmin(values_), "argmin");
 
     std::vector<int> counts(kBins);
     const auto histogram = [&] { return cw::histogram(array_, kBins, 0, 1); };
-    report("histogram", [&] { standard::histogram(values_, counts); },
-           histogram);
+    report("histogram", [&] { standard::histogram(values_, counts); }, histogram);
     require(histogram().read() == counts, "histogram");
   }
 
   void scans() const {
     std::vector<float> out(values_.size());
-    report("scan", [&] { standard::inclusive_scan(values_, out); },
-           [&] { cw::inclusive_scan(array_); });
+    report(
+        "scan", [&] { standard::inclusive_scan(values_, out); },
+        [&] { cw::inclusive_scan(array_); });
     double exact = 0;
     const auto agrees = [&](float sum, float value) { return is_close(sum, exact += value); };
     require(std::ranges::equal(cw::inclusive_scan(array_).map(), values_, agrees), "scan");
 
     const auto above_half = cw::kernel([](cw::Float x) { return cw::Int(x > 0.5F); });
     std::ranges::fill(out, 0.0F);
-    report("compact", [&] { standard::compact(values_, out); },
-           [&] { cw::compact(array_, above_half); });
+    report(
+        "compact", [&] { standard::compact(values_, out); },
+        [&] { cw::compact(array_, above_half); });
     require(cw::compact(array_, above_half).values.read() == out, "compact");
   }
 

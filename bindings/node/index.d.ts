@@ -55,7 +55,8 @@ export interface PageImage {
 }
 
 export type ArrayVariable = Rows<ArrayLike<number>> | Input | Texture;
-export type KernelVariable = boolean | number | ArrayVariable | Image | Image[] | PageImage | PageImage[];
+export type KernelVariable =
+  boolean | number | ArrayVariable | Image | Image[] | PageImage | PageImage[];
 export type ThreadKernelVariable =
   boolean | number | Rows<ArrayLike<number>> | Pixel | Pixel[][] | Pixel[][][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel | void;

@@ -1,7 +1,8 @@
 #pragma once
 
 // Arrays from and to PNG, JPEG and NumPy files, and kernels from and to .cwk files. Link
-// with cellwise::io. A file that cannot be read or written is an ArgumentError that names it and the cause.
+// with cellwise::io. A file that cannot be read or written is an ArgumentError that names it and
+// the cause.
 
 #include <span>
 #include <string>
@@ -29,8 +30,8 @@ void save(const std::string& path, const AnyArray& array);
 /// `over`, and the code that it has compiled so far.
 void save_kernel(const std::string& path, const AnyKernel& kernel);
 
-/// The kernel runs on `device`. Code in the file is used where it fits, so trust a file as you would
-/// a program.
+/// The kernel runs on `device`. Code in the file is used where it fits, so trust a file as you
+/// would a program.
 JsKernel load_kernel(const Device& device, const std::string& path);
 /// The same for a file that is built into the program.
 JsKernel load_kernel(const Device& device, std::span<const std::byte> contents);

@@ -50,8 +50,8 @@ struct JsSource {
   /// Names of helpers. Each gives one more output: what it last returned in that cell, or zero.
   std::vector<std::string> recorded{};
   std::vector<JsBoundary> boundaries{};
-  /// Compiled code from `source_of`. It is used where it fits this build of Cellwise, the device and
-  /// the call, and otherwise ignored. It is machine code, so trust it as you would a program.
+  /// Compiled code from `source_of`. It is used where it fits this build of Cellwise, the device
+  /// and the call, and otherwise ignored. It is machine code, so trust it as you would a program.
   std::vector<std::byte> binaries{};
 };
 

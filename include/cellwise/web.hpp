@@ -15,8 +15,8 @@ struct WebOptions {
   bool fixed_sizes = false;
 };
 
-/// A kernel compiled for web pages, as the JSON that `cellwise export` puts into a module. It is for
-/// the runtime of this same version, and for arguments of these types.
+/// A kernel compiled for web pages, as the JSON that `cellwise export` puts into a module. It is
+/// for the runtime of this same version, and for arguments of these types.
 std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> arguments,
                             const WebOptions& options = {});
 

@@ -29,6 +29,8 @@ class Dialect {
   virtual std::string type(ir::Type type) const = 0;
   virtual std::string_view unsigned_type() const = 0;
   virtual std::string_view integer_suffix() const = 0;
+  /// Whether no operator skips an operand, so that nesting expressions makes no branches.
+  virtual bool is_eager() const { return false; }
 
   /// A format string over the operands, in which {int}, {uint} and {float} name types and
   /// {hidden_true} is a value that no compiler knows. It is empty where the common spelling holds.

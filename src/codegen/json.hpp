@@ -13,7 +13,8 @@ namespace cellwise::codegen {
 inline std::string string_literal(std::string_view text) {
   std::string result = "\"";
   for (char before = 0; const char c : text) {
-    const bool ends_something = (c == '/' && (before == '*' || before == '<')) || (c == '!' && before == '<');
+    const bool ends_something =
+        (c == '/' && (before == '*' || before == '<')) || (c == '!' && before == '<');
     if (c == '\n' || c == '"' || c == '\\') {
       result += {'\\', c == '\n' ? 'n' : c};
     } else if (static_cast<unsigned char>(c) < ' ' || ends_something) {

@@ -1,5 +1,5 @@
-// One instruction becomes one statement, in the order of the program. Global names begin with
-// `cw_`, which keeps them apart from those in native functions.
+// One instruction becomes one statement, in the order of the program, unless it nests in its only
+// user. Global names begin with `cw_`, which keeps them apart from those in native functions.
 
 #include <fmt/core.h>
 
@@ -21,6 +21,7 @@ using Language = ir::NativeFunction::Language;
 
 constexpr const char* kFaults = "cw_faults";
 constexpr const char* kLanes = "xyzw";
+constexpr std::size_t kLongestNested = 60;
 
 std::string variable_name(int id) { return fmt::format("var{}", id); }
 
@@ -55,9 +56,11 @@ class ShaderPrinter {
         expressions_(dialect),
         plan_(plan_launch(program)),
         names_(program),
+        uses_(program),
         atomic_(program.buffers.size()) {
     walk(program, [&](Value, const Inst& inst) {
       if (inst.op == Op::Atomic) atomic_[inst.id] = true;
+      for (const Value operand : inst.operands) ++uses_[operand].all;
     });
   }
 
@@ -213,15 +216,24 @@ class ShaderPrinter {
     }
   }
 
+  /// Within one block, so that nothing moves into a loop.
+  bool may_nest(Value value) const {
+    const auto [all, in_own_block] = uses_[value];
+    return dialect_.is_eager() && is_elementwise(program_[value].op) && all == 1 && in_own_block;
+  }
+
   void definition(Value value) {
     const Inst& inst = program_[value];
+    const std::string text = expression(inst);
     const bool written_in_place = inst.op == Op::Constant || inst.op == Op::Uniform ||
                                   (inst.op == Op::Extract && !is_constant(inst.operands[0]));
     if (written_in_place) {
-      names_[value] = expression(inst);
+      names_[value] = text;
+    } else if (may_nest(value) && text.size() <= kLongestNested) {
+      names_[value] = "(" + text + ")";
     } else {
       names_[value] = fmt::format("v{}", named_++);
-      line(dialect_.value(names_[value], inst.type, expression(inst)));
+      line(dialect_.value(names_[value], inst.type, text));
     }
   }
 
@@ -299,15 +311,28 @@ class ShaderPrinter {
 
   void block(const ir::Block& values) {
     ++depth_;
+    for (const Value value : values) {
+      // Each user comes later, so only those in this block are marked before a value is printed.
+      for (const Value operand : program_[value].operands) uses_[operand].in_own_block = true;
+    }
+    // Names end with their block, so the next one can have them again.
+    const int named = named_;
     for (const Value value : values) statement(value);
+    named_ = named;
     --depth_;
   }
+
+  struct Uses {
+    int all = 0;
+    bool in_own_block = false;
+  };
 
   const ir::Function& program_;
   const Dialect& dialect_;
   ShaderExpressions expressions_;
   LaunchPlan plan_;
   ir::ValueMap<std::string> names_;
+  ir::ValueMap<Uses> uses_;
   /// For each buffer, whether an Atomic touches it.
   std::vector<bool> atomic_;
   int named_ = 0;

@@ -24,6 +24,7 @@ class Wgsl final : public Dialect {
 
   std::string_view unsigned_type() const override { return "u32"; }
   std::string_view integer_suffix() const override { return "i"; }
+  bool is_eager() const override { return true; }
 
   std::string_view spelling(Op op, Scalar operand) const override {
     switch (op) {

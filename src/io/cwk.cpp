@@ -13,11 +13,14 @@
 namespace cellwise::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "arrays are stored as they lie in memory");
+static_assert(std::endian::native == std::endian::little,
+              "arrays are stored as they lie in memory");
 
 using Bytes = std::span<const std::byte>;
 
-constexpr std::string_view kCwkMagic = "\x89" "CWK\r\n\x1a\n";
+constexpr std::string_view kCwkMagic =
+    "\x89"
+    "CWK\r\n\x1a\n";
 constexpr std::uint64_t kCwkVersion = 1;
 
 // The file holds a position in one of these lists, so they may only grow at their ends.
@@ -26,7 +29,8 @@ constexpr std::array kStorages{Storage::Float32, Storage::Int32, Storage::Uint32
 constexpr std::array kBoundaries{Boundary::Zero, Boundary::Clamp, Boundary::Wrap, Boundary::Flat};
 constexpr std::array kMathModes{MathMode::Default, MathMode::Strict, MathMode::Fast};
 constexpr std::array kLanguages{NativeFunction::Language::Glsl, NativeFunction::Language::Wgsl};
-constexpr std::array kKinds{Argument::Kind::Array, Argument::Kind::Numbers, Argument::Kind::Boolean};
+constexpr std::array kKinds{Argument::Kind::Array, Argument::Kind::Numbers,
+                            Argument::Kind::Boolean};
 
 std::uint64_t checksum(Bytes bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -136,7 +140,8 @@ class CwkWriter : public Layout<CwkWriter> {
   void argument(const Argument& value) {
     choice(value.kind(), kKinds);
     if (value.kind() != Argument::Kind::Array) {
-      return list(value.numbers(), [&](double each) { number(std::bit_cast<std::uint64_t>(each)); });
+      return list(value.numbers(),
+                  [&](double each) { number(std::bit_cast<std::uint64_t>(each)); });
     }
     Element type = value.array().element();
     element(type);
@@ -253,9 +258,10 @@ JsKernel read_cwk(const Device& device, Bytes contents) {
     throw FileProblem("it is damaged: its checksum does not match");
   }
   if (const std::uint64_t version = reader.word(); version != kCwkVersion) {
-    throw FileProblem(fmt::format(
-        "it has version {} of the .cwk format, and this Cellwise reads up to {}; use a later Cellwise",
-        version, kCwkVersion));
+    throw FileProblem(
+        fmt::format("it has version {} of the .cwk format, and this Cellwise reads up to {}; use a "
+                    "later Cellwise",
+                    version, kCwkVersion));
   }
   Shipment shipment;
   try {

@@ -130,7 +130,9 @@ JsKernel load_kernel(const Device& device, std::span<const std::byte> contents) 
 }
 
 void save_bytes(const std::string& path, std::span<const std::byte> contents) {
-  const auto write = [&](std::FILE* file) { std::fwrite(contents.data(), 1, contents.size(), file); };
+  const auto write = [&](std::FILE* file) {
+    std::fwrite(contents.data(), 1, contents.size(), file);
+  };
   naming_file("write", path, [&] { replace_file(path, write); });
 }
 

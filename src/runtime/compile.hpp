@@ -34,7 +34,8 @@ struct Compiled {
   std::vector<ir::FaultSite> fault_sites;
   /// Empty unless the tuner chose it.
   std::string tuned_schedule;
-  /// Tells the request, the driver and this build apart from all others. Empty for what is not kept.
+  /// Tells the request, the driver and this build apart from all others. Empty for what is not
+  /// kept.
   std::string key;
 };
 

@@ -67,8 +67,10 @@ ir::NativeFunction translate(const NativeFunction& native) {
 class JsProgram final : public runtime::Program {
  public:
   JsProgram(js::Script script, const JsSource& source)
-      : Program(script.name(), script.parameters()), script_(std::move(script)), source_(source),
- boundaries_(parameters().size()) {
+      : Program(script.name(), script.parameters()),
+        script_(std::move(script)),
+        source_(source),
+        boundaries_(parameters().size()) {
     shipped = runtime::unpack_binaries(std::exchange(source_.binaries, {}));
     fixed_.result = source.result;
     fixed_.recorded = source.recorded;
@@ -85,7 +87,8 @@ class JsProgram final : public runtime::Program {
     runtime::Signature types;
     types.reserve(arguments.size() + bound_.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      types.push_back(type_of(arguments[i], i < boundaries_.size() ? boundaries_[i] : Boundary::Zero));
+      types.push_back(
+          type_of(arguments[i], i < boundaries_.size() ? boundaries_[i] : Boundary::Zero));
     }
     for (const Argument& argument : bound_) types.push_back(type_of(argument));
     return types;
@@ -121,8 +124,9 @@ class JsProgram final : public runtime::Program {
   void add(const JsBoundary& boundary) {
     const auto found = std::ranges::find(parameters(), boundary.parameter);
     if (found == parameters().end()) {
-      throw ArgumentError(fmt::format("a boundary rule names '{}', which is no parameter of kernel '{}'",
-                                      boundary.parameter, name()));
+      throw ArgumentError(
+          fmt::format("a boundary rule names '{}', which is no parameter of kernel '{}'",
+                      boundary.parameter, name()));
     }
     boundaries_[found - parameters().begin()] = boundary.rule;
   }

@@ -26,8 +26,7 @@ std::string schedule_listing(const passes::Lowered& lowered) {
   return fmt::format("Schedule: {}\n{}", lowered.schedule, lowered.explanation);
 }
 
-std::string llvm_listing([[maybe_unused]] const CompileRequest& request,
-                         DeviceState& device) {
+std::string llvm_listing([[maybe_unused]] const CompileRequest& request, DeviceState& device) {
   if (device.target().kind != ir::Target::Kind::Cpu) {
     return llvm_listing(request, *Access::state(Device::open("cpu")));
   }
@@ -67,7 +66,8 @@ ir::Target portable_target(Listing language) {
   using Kind = ir::Target::Kind;
   if (language == Listing::Gles30) return {.kind = Kind::FragmentShader};
   if (language == Listing::Gles20) {
-    return {.kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};
+    return {
+        .kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};
   }
   return {.kind = Kind::ComputeShader, .max_group_threads = 256, .max_buffers = 7};
 }

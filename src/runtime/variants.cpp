@@ -144,8 +144,8 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
   ++program_.compilations;
   std::shared_ptr<const FaultLegend> legend;
   if (compiled.can_fault) {
-    legend = std::make_shared<const FaultLegend>(
-        FaultLegend{program_.name(), compiled.fault_sites});
+    legend =
+        std::make_shared<const FaultLegend>(FaultLegend{program_.name(), compiled.fault_sites});
   }
   if (variants_.size() == kMaxVariants) {
     variants_.erase(std::ranges::max_element(
@@ -174,7 +174,10 @@ CompileRequest Variants::request(const Ranges& ranges, const passes::NumberPlan&
   for (int slot = 0; slot < std::ssize(typical); ++slot) {
     if (ir::slot::is_whole(cell, slot)) typical[slot] = uniforms[slot];
   }
-  return {program_.name(), std::move(cell), {ranges, std::move(typical)}, options_.schedule,
+  return {program_.name(),
+          std::move(cell),
+          {ranges, std::move(typical)},
+          options_.schedule,
           &program_.shipped};
 }
 

@@ -100,7 +100,8 @@ std::string device_json(const std::string& name, const runtime::CompileRequest& 
 
 std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> arguments,
                             const WebOptions& options) {
-  if (options.devices.empty()) throw ArgumentError("a kernel for the web needs at least one device");
+  if (options.devices.empty())
+    throw ArgumentError("a kernel for the web needs at least one device");
   const runtime::Call call(kernel, arguments);
   const ir::Function& cell = call.variants().cell();
   const passes::NumberPlan plan = passes::plan_numbers(cell, call.uniforms());

@@ -102,7 +102,8 @@ bool gles20_may_refuse(const std::string& name) {
     for (const json& each : json::parse(std::ifstream("tests/language/cases.json"))) {
       names.insert(each["name"].get<std::string>());
     }
-    for (const json& refused : json::parse(std::ifstream("tests/language/refused-by-gles20.json"))) {
+    for (const json& refused :
+         json::parse(std::ifstream("tests/language/refused-by-gles20.json"))) {
       names.erase(refused.get<std::string>());
     }
     return names;

@@ -151,7 +151,8 @@ void add_verbs(CLI::App& app, Request& request) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember({"webgpu", "gles30", "gles20", "cpu"}));
   ship.add_flag_callback(
-      "--fixed-sizes", [&] { request.web.fixed_sizes = true; }, "Make a module for these sizes alone");
+      "--fixed-sizes", [&] { request.web.fixed_sizes = true; },
+      "Make a module for these sizes alone");
 }
 
 }  // namespace
@@ -171,7 +172,8 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
-  if (app.get_subcommands().empty()) throw UsageError("expected devices, run, bench, show or export");
+  if (app.get_subcommands().empty())
+    throw UsageError("expected devices, run, bench, show or export");
   return request;
 }
 

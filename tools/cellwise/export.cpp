@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <regex>
-#include <sstream>
 
 #include "job.hpp"
 #include "support/files.hpp"
@@ -17,17 +16,16 @@
 namespace cellwise::command {
 namespace {
 
-/// A file of the runtime without its comments, indentation and links to the others, so that they
-/// can be joined into one module.
+/// Code without indentation, and without the comments that have a line to themselves.
+std::string compact(const std::string& code) {
+  static const std::regex line_start(R"(\n\s*(//.*\s*)*)");
+  return std::regex_replace(code, line_start, "\n");
+}
+
+/// A file of the runtime without its types and its links to the others, so that they can be joined.
 std::string runtime_code(std::string_view name) {
-  static const std::regex left_out(R"(^\s*(/\*\*.*|\*.*|//.*|import .*|export )?)");
-  std::istringstream lines{std::string(web_sources().at(name))};
-  std::string code;
-  for (std::string line; std::getline(lines, line);) {
-    line = std::regex_replace(line, left_out, "", std::regex_constants::format_first_only);
-    if (!line.empty()) code += line + "\n";
-  }
-  return code;
+  static const std::regex left_out(R"(/\*\*[^]*?\*/ ?|(\n)(import [^;]*;|export ))");
+  return compact(std::regex_replace("\n" + std::string(web_sources().at(name)), left_out, "$1"));
 }
 
 std::string base64(std::span<const std::byte> bytes) {
@@ -98,13 +96,21 @@ std::string module_code(const Job& job, const std::string& compiled, const WebOp
   auto kernel = nlohmann::json::parse(compiled);
   std::string compute = "undefined";
   for (auto& device : kernel["devices"]) {
-    if (device["name"] == "cpu") compute = std::exchange(device["plan"]["source"], "");
+    auto& plan = device["plan"];
+    if (device["name"] == "cpu") compute = compact(std::exchange(plan["source"], ""));
+    if (device["name"] == "webgpu") plan["source"] = compact(plan["source"]);
+    if (!plan.contains("draws")) continue;
+    for (auto& draw : plan["draws"]) draw["source"] = compact(draw["source"]);
   }
+  const auto& result = kernel["signature"]["outputs"][0];
+  const bool is_picture = result["components"] == 4 && result["storage"] == "float32";
+  if (is_picture) code += runtime_code("present.js");
   const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
   return code + runtime_code("arguments.js") + runtime_code("exported.js") +
-         fmt::format("const shipment = {{ kernel: {},\nconstants: {},\nopeners: {{ {} }},\n"
-                     "compute: {} }};\n",
-                     data, embedded(constants), openers, compute);
+         fmt::format(
+             "const shipment = {{ kernel: {},\nconstants: {},\nopeners: {{ {} }},\n"
+             "compute: {}{} }};\n",
+             data, embedded(constants), openers, compute, is_picture ? ", present" : "");
 }
 
 std::string write_module(const Request& request) {
@@ -118,7 +124,8 @@ std::string write_module(const Request& request) {
 
 std::string write_page(Request request) {
   // The page has its own clock, which gives fractions.
-  const auto parameters = js_kernel({tools::read_file(request.kernel_file), request.kernel_file}).parameters();
+  const auto parameters =
+      js_kernel({tools::read_file(request.kernel_file), request.kernel_file}).parameters();
   if (std::ranges::count(parameters, "time") > 0) {
     std::erase_if(request.arguments, [](const Assignment& each) { return each.name == "time"; });
     request.arguments.push_back({"time", "0.5"});
@@ -126,14 +133,16 @@ std::string write_page(Request request) {
   request.web.fixed_sizes = true;
   const Job job = prepare(request);
   const std::string compiled = compile_for_web(job.kernel, job.arguments, request.web);
-  const Shape grid = job.kernel.grid() ? *job.kernel.grid()
-                                       : std::ranges::find_if(job.arguments, is_array)->array().shape();
+  const Shape grid = job.kernel.grid()
+                         ? *job.kernel.grid()
+                         : std::ranges::find_if(job.arguments, is_array)->array().shape();
   if (grid.rank() != 2 ||
       nlohmann::json::parse(compiled)["signature"]["outputs"][0]["components"] != 4) {
-    throw ArgumentError(fmt::format(
-        "a page shows a picture, so kernel '{}' must call this.color or return four numbers, over a "
-        "size WxH; a .mjs module can hold any kernel",
-        job.kernel.name()));
+    throw ArgumentError(
+        fmt::format("a page shows a picture, so kernel '{}' must call this.color or return four "
+                    "numbers, over a "
+                    "size WxH; a .mjs module can hold any kernel",
+                    job.kernel.name()));
   }
   return fmt::format(R"({}<script type="module">
 {}{}showKernel(shipment, {});
@@ -154,7 +163,8 @@ void export_kernel(const Request& request) {
     return io::save_kernel(path, job.kernel);
   }
   if (extension != ".mjs" && extension != ".html") {
-    throw ArgumentError(fmt::format("cannot write {}: its name must end in .mjs, .html or .cwk", path));
+    throw ArgumentError(
+        fmt::format("cannot write {}: its name must end in .mjs, .html or .cwk", path));
   }
   // No device of this machine's plays a part.
   Request offline = request;

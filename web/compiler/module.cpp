@@ -1,5 +1,5 @@
-// The library for a web page, as a Node-API module. src/compiler.d.ts describes it. Arrays' contents
-// go between JavaScript and the GPU without passing through here.
+// The library for a web page, as a Node-API module. src/compiler.d.ts describes it. Arrays'
+// contents go between JavaScript and the GPU without passing through here.
 
 #include <memory>
 #include <utility>

@@ -21,7 +21,9 @@ class Foreign final : public Kind {
     napi_call_function(object_.Env(), object_.Value(), free, 0, nullptr, nullptr);
   }
 
-  static Napi::Object of(const Kind& kind) { return static_cast<const Foreign&>(kind).object_.Value(); }
+  static Napi::Object of(const Kind& kind) {
+    return static_cast<const Foreign&>(kind).object_.Value();
+  }
 
  private:
   Napi::ObjectReference object_;
@@ -110,9 +112,9 @@ void PageBackend::launch(backends::Executable& executable, const backends::Launc
     }
     return list;
   };
-  call("launch", {Foreign<backends::Executable>::of(executable), memories(launch.inputs),
-                  memories(launch.outputs), memories({&launch.faults, 1}),
-                  list_of(env, launch.uniforms)});
+  call("launch",
+       {Foreign<backends::Executable>::of(executable), memories(launch.inputs),
+        memories(launch.outputs), memories({&launch.faults, 1}), list_of(env, launch.uniforms)});
 }
 
 double PageBackend::time(const std::function<void()>& /*enqueue*/) {

@@ -36,10 +36,13 @@ async function show(gpu, isCurrent) {
   const unknown = names.find((name) => name !== 'image' && name !== 'time');
   if (unknown) throw new Error(`there is no value for '${unknown}': take only image and time`);
 
-  const copy = kernelOf('function (image) { return image[this.thread.y][this.thread.x]; }', { pipeline: true });
+  const copy = kernelOf('function (image) { return image[this.thread.y][this.thread.x]; }', {
+    pipeline: true,
+  });
   const pixels = element('mode').value === 'cpu' ? image : await copy(image);
   const start = performance.now();
-  const args = () => names.map((name) => (name === 'time' ? (performance.now() - start) / 1000 : pixels));
+  const args = () =>
+    names.map((name) => (name === 'time' ? (performance.now() - start) / 1000 : pixels));
   const frame = () => milliseconds(() => kernel(...args()));
   try {
     const first = await frame();

@@ -11,7 +11,9 @@ import { ARRAY_TYPES, productOf } from './memory.js';
 export function decode({ shape, levels, bytes }, { storage, components }) {
   const raw = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0));
   if (!shape) return [...new Float64Array(raw.buffer)];
-  const data = levels ? Float32Array.from(raw, (level) => level / 255) : new ARRAY_TYPES[storage](raw.buffer);
+  const data = levels
+    ? Float32Array.from(raw, (level) => level / 255)
+    : new ARRAY_TYPES[storage](raw.buffer);
   return { data, shape: components > 1 ? [...shape, components] : shape };
 }
 
@@ -71,11 +73,16 @@ export function convert(value, parameter) {
     const extents = shape.slice(0, rank);
     const expected = components > 1 || rank === 0 ? [...extents, components] : extents;
     if (shape.length < rank || `${shape}` !== `${expected}`) {
-      throw new Error(`has the shape [${shape}], but was exported with ${rank} axes of ${components} numbers a cell`);
+      throw new Error(
+        `has the shape [${shape}], but was exported with ${rank} axes of ${components} numbers a cell`,
+      );
     }
-    if (data.length !== productOf(shape)) throw new Error(`has ${data.length} numbers for the shape [${shape}]`);
+    if (data.length !== productOf(shape))
+      throw new Error(`has ${data.length} numbers for the shape [${shape}]`);
     const typed = toStorage(data, parameter);
-    return rank > 0 ? { words: extents, data: typed } : { words: [...new Int32Array(typed.slice().buffer)] };
+    return rank > 0
+      ? { words: extents, data: typed }
+      : { words: [...new Int32Array(typed.slice().buffer)] };
   } catch (cause) {
     throw new Error(`argument '${name}' ${/** @type {Error} */ (cause).message}`, { cause });
   }

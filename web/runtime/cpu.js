@@ -2,7 +2,7 @@
 
 /** @import { CpuPlan, Driver, Launch, Memory, Signature } from './plan' */
 
-import { ARRAY_TYPES, FIRST_PARAMETER, blankContext, bytesOf, floatOf } from './memory.js';
+import { ARRAY_TYPES, FIRST_PARAMETER, bytesOf, floatOf } from './memory.js';
 
 /** @param {Memory<ArrayBuffer>} memory */
 const hostBuffer = (memory) => (memory.resource ??= new ArrayBuffer(memory.bytes));
@@ -47,17 +47,6 @@ export function openCpu() {
         },
         free() {},
       };
-    },
-
-    present({ memory, width, height, isTopFirst }, canvas) {
-      const colors = new Float32Array(hostBuffer(memory));
-      const image = new ImageData(width, height);
-      const row = width * 4;
-      for (let y = 0; y < height; y++) {
-        const from = (isTopFirst ? y : height - 1 - y) * row;
-        for (let i = 0; i < row; i++) image.data[y * row + i] = Math.round(colors[from + i] * 255);
-      }
-      blankContext(canvas, image).putImageData(image, 0, 0);
     },
   };
 }

@@ -88,7 +88,11 @@ export class Painter {
   write({ texture, format, width }, firstRow, rows, { buffer, byteOffset, length }) {
     const { gl } = this;
     const [, channels, type, Type] = TEXEL_FORMATS[format];
-    const data = new Type(/** @type {ArrayBuffer} */ (buffer), byteOffset, length / Type.BYTES_PER_ELEMENT);
+    const data = new Type(
+      /** @type {ArrayBuffer} */ (buffer),
+      byteOffset,
+      length / Type.BYTES_PER_ELEMENT,
+    );
     gl.bindTexture(gl.TEXTURE_2D, texture);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, channels, type, data);
   }
@@ -99,8 +103,16 @@ export class Painter {
    */
   read(from, to) {
     const [, channels, type, Type] = TEXEL_FORMATS[from.format];
-    this.#attach([from]);
-    this.gl.readPixels(0, 0, from.width, from.height, channels, type, /** @type {any} */ (to ? new Type(to) : 0));
+    this.attach([from]);
+    this.gl.readPixels(
+      0,
+      0,
+      from.width,
+      from.height,
+      channels,
+      type,
+      /** @type {any} */ (to ? new Type(to) : 0),
+    );
   }
 
   /**
@@ -109,19 +121,9 @@ export class Painter {
    */
   copy(to, from) {
     const { gl } = this;
-    this.#attach([from]);
+    this.attach([from]);
     gl.bindTexture(gl.TEXTURE_2D, to.texture);
     gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, to.width, to.height);
-  }
-
-  /** @param {Surface} surface */
-  clear(surface) {
-    const { gl } = this;
-    const color = gl.getParameter(gl.COLOR_CLEAR_VALUE);
-    this.#attach([surface]);
-    gl.clearColor(0, 0, 0, 0);
-    gl.clear(gl.COLOR_BUFFER_BIT);
-    gl.clearColor(color[0], color[1], color[2], color[3]);
   }
 
   /** @param {string} source Of a fragment shader. */
@@ -130,7 +132,9 @@ export class Painter {
     const program = gl.createProgram();
     const version = /#version.*/.exec(source)?.[0] ?? '';
     const shaders = [version + CORNER_GLSL, source].map((text, i) => {
-      const shader = /** @type {WebGLShader} */ (gl.createShader(i ? gl.FRAGMENT_SHADER : gl.VERTEX_SHADER));
+      const shader = /** @type {WebGLShader} */ (
+        gl.createShader(i ? gl.FRAGMENT_SHADER : gl.VERTEX_SHADER)
+      );
       gl.shaderSource(shader, text);
       gl.compileShader(shader);
       gl.attachShader(program, shader);
@@ -161,7 +165,7 @@ export class Painter {
       return known.get(name);
     };
     const { width, height } = Array.isArray(outputs) ? outputs[0] : outputs;
-    if (Array.isArray(outputs)) this.#attach(outputs);
+    if (Array.isArray(outputs)) this.attach(outputs);
     else gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, width, height);
     gl.useProgram(program);
@@ -181,11 +185,17 @@ export class Painter {
   }
 
   /** @param {Surface[]} surfaces */
-  #attach(surfaces) {
+  attach(surfaces) {
     const { gl } = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#framebuffer);
     for (let i = 0; i < Math.max(surfaces.length, this.#attached); i++) {
-      gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0 + i, gl.TEXTURE_2D, surfaces[i]?.texture ?? null, 0);
+      gl.framebufferTexture2D(
+        gl.FRAMEBUFFER,
+        gl.COLOR_ATTACHMENT0 + i,
+        gl.TEXTURE_2D,
+        surfaces[i]?.texture ?? null,
+        0,
+      );
     }
     this.#attached = surfaces.length;
     gl.drawBuffers?.(surfaces.map((_, i) => gl.COLOR_ATTACHMENT0 + i));

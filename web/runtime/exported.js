@@ -16,13 +16,16 @@ async function openFirst({ kernel, openers }, { device, context }) {
   for (const compiled of kernel.devices) {
     const { name } = compiled;
     try {
-      if (!device || device === name) return { compiled, driver: await openers[name](name, context) };
+      if (!device || device === name)
+        return { compiled, driver: await openers[name](name, context) };
     } catch (error) {
       reasons.push(/** @type {Error} */ (error).message);
     }
   }
   const names = kernel.devices.map(({ name }) => name).join(', ');
-  throw new Error(`kernel '${kernel.name}' cannot run: ${reasons.join('; ') || `it was exported for ${names}`}`);
+  throw new Error(
+    `kernel '${kernel.name}' cannot run: ${reasons.join('; ') || `it was exported for ${names}`}`,
+  );
 }
 
 /**
@@ -33,7 +36,10 @@ export async function openKernel(shipment, options = {}) {
   const { name, signature, argumentCount, limits, seed } = shipment.kernel;
   const { parameters, outputs } = signature;
   const { compiled, driver } = await openFirst(shipment, options);
-  const executable = driver.compile({ ...compiled.plan, source: compiled.plan.source || shipment.compute });
+  const executable = driver.compile({
+    ...compiled.plan,
+    source: compiled.plan.source || shipment.compute,
+  });
   /** @param {ArrayBufferView} data */
   const upload = (data) => {
     const memory = memoryFor(data.byteLength);
@@ -57,7 +63,9 @@ export async function openKernel(shipment, options = {}) {
     if (shape.length > 3) throw new Error(`kernel '${name}' cannot run over more than 3 axes`);
     for (const [slot, low, high, what] of limits) {
       if (Number.isInteger(words[slot]) && words[slot] >= low && words[slot] <= high) continue;
-      throw new Error(`kernel '${name}' was exported for ${what} from ${low} to ${high}, not ${words[slot]}`);
+      throw new Error(
+        `kernel '${name}' was exported for ${what} from ${low} to ${high}, not ${words[slot]}`,
+      );
     }
     return words;
   }
@@ -74,7 +82,10 @@ export async function openKernel(shipment, options = {}) {
     }
     const args = values.map((value, i) => convert(value, parameters[i]));
     const shape = grid ?? args.find(({ data }) => data)?.words ?? [];
-    const words = launchWords(shape, [...args, ...constants].flatMap((each) => each.words));
+    const words = launchWords(
+      shape,
+      [...args, ...constants].flatMap((each) => each.words),
+    );
     const inputs = args.map(({ data }) => (data ? upload(data) : null));
     const record = compiled.faults.length > 0 ? upload(new Int32Array(4)) : null;
     const result = memoryFor(productOf(shape) * sizeOf(outputs[0]));
@@ -84,7 +95,10 @@ export async function openKernel(shipment, options = {}) {
       if (record) {
         const [raised, site, cell, detail] = new Int32Array(await driver.readAsync(record, 16));
         const where = cell < 0 ? '' : ` at cell ${cell}`;
-        if (raised) throw new Error(`kernel '${name}' failed${where}: ${compiled.faults[site].replace('{detail}', `${detail}`)}`);
+        if (raised)
+          throw new Error(
+            `kernel '${name}' failed${where}: ${compiled.faults[site].replace('{detail}', `${detail}`)}`,
+          );
       }
       return await deliver(result, shape);
     } finally {
@@ -110,8 +124,13 @@ export async function openKernel(shipment, options = {}) {
      */
     draw: (canvas, ...values) =>
       call(grid, values, (memory, [height, width, depth]) => {
-        if (!width || depth || sizeOf(outputs[0]) !== 16) throw new Error(`kernel '${name}' gives no picture`);
-        driver.present({ memory, width, height, isTopFirst: true, shader: compiled.present }, canvas);
+        if (!width || depth || !shipment.present)
+          throw new Error(`kernel '${name}' gives no picture`);
+        shipment.present(
+          driver,
+          { memory, width, height, isTopFirst: true, shader: compiled.present },
+          canvas,
+        );
         return driver.wait(memory);
       }),
   });

@@ -1,7 +1,7 @@
-// What the drivers share. `cellwise export` joins this folder's files into one module line by line,
-// so top-level names differ between files, an import takes one line, and a comment has its own.
+// What the drivers share. `cellwise export` joins this folder's files into one module, so their
+// top-level names must differ, and no string may look like a comment or an import.
 
-/** @import { Canvas, Element, Memory } from './plan' */
+/** @import { Element, Memory } from './plan' */
 
 export const ARRAY_TYPES = {
   float32: Float32Array,
@@ -27,7 +27,8 @@ export const sizeOf = ({ storage, components }) =>
 export const floatOf = (word) => new Float32Array(Int32Array.of(word).buffer)[0];
 
 /** @param {ArrayBufferView} data */
-export const bytesOf = (data) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+export const bytesOf = ({ buffer, byteOffset, byteLength }) =>
+  new Uint8Array(/** @type {ArrayBuffer} */ (buffer), byteOffset, byteLength);
 
 /**
  * @param {number} bytes
@@ -43,25 +44,4 @@ export function padded(bytes, length) {
   const longer = new Uint8Array(length);
   longer.set(bytes);
   return longer;
-}
-
-/**
- * Setting a canvas's size clears it, even if that is unchanged.
- * @param {Canvas} canvas
- * @param {{ width: number, height: number }} size
- */
-export function resize(canvas, { width, height }) {
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-}
-
-/**
- * @param {Canvas} canvas
- * @param {{ width: number, height: number }} size
- */
-export function blankContext(canvas, size) {
-  resize(canvas, size);
-  const context = /** @type {HTMLCanvasElement} */ (canvas).getContext('2d');
-  if (!context) throw new Error('the canvas has a context that this device cannot draw with');
-  context.clearRect(0, 0, size.width, size.height);
-  return context;
 }

@@ -92,7 +92,6 @@ export interface Driver {
   wait(memory: Memory): Promise<void>;
   free(memory: Memory): void;
   compile(plan: any): Executable;
-  present(picture: Picture, canvas: Canvas): void;
 }
 
 /** An argument or a constant in an exported file. Numbers are float64. */
@@ -121,4 +120,6 @@ export interface Shipment {
   constants: Embedded[];
   openers: Record<DriverName, (name: any, context: any) => Driver | Promise<Driver>>;
   compute?: Function;
+  /** Where the kernel gives four floats. */
+  present?: (driver: Driver, picture: Picture, canvas: Canvas) => void;
 }

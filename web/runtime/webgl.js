@@ -1,10 +1,10 @@
 // Runs draw plans on WebGL. src/codegen/fragment/draw_plan.hpp gives the layout and the uniforms.
 
 /** @import { Format, Locator, Size, Surface } from './drawing.js' */
-/** @import { Canvas, FragmentPlan, Launch, Memory, Picture, WebGl } from './plan' */
+/** @import { Canvas, FragmentPlan, Launch, Memory, WebGl } from './plan' */
 
 import { Painter } from './drawing.js';
-import { blankContext, bytesOf, floatOf, padded, productOf, resize, sizeOf } from './memory.js';
+import { bytesOf, floatOf, padded, productOf, sizeOf } from './memory.js';
 
 export const TEXTURE_WIDTH = 2048;
 
@@ -88,7 +88,10 @@ export class WebGlDriver {
    */
   hold(memory, bytes, holdsFloats) {
     const texels = Math.ceil(bytes / this.texelBytes);
-    const size = { width: Math.min(texels, TEXTURE_WIDTH), height: Math.ceil(texels / TEXTURE_WIDTH) };
+    const size = {
+      width: Math.min(texels, TEXTURE_WIDTH),
+      height: Math.ceil(texels / TEXTURE_WIDTH),
+    };
     const format = this.onlyFloats ? 'bytes' : holdsFloats ? 'floats' : 'integers';
     return (memory.resource = this.painter.surface(memory.resource, format, size));
   }
@@ -198,28 +201,10 @@ export class WebGlDriver {
     const programs = this.guard(() => plan.draws.map(({ source }) => this.painter.link(source)));
     return {
       /** @param {Launch} launch */
-      launch: (launch) => this.guard(() => programs.forEach((program, i) => this.#draw(plan, i, program, launch))),
+      launch: (launch) =>
+        this.guard(() => programs.forEach((program, i) => this.#draw(plan, i, program, launch))),
       free: () => programs.forEach((program) => this.gl.deleteProgram(program)),
     };
-  }
-
-  /**
-   * @param {Picture} picture
-   * @param {Canvas} canvas
-   */
-  present(picture, canvas) {
-    const { gl } = this;
-    this.guard(() => {
-      resize(gl.canvas, picture);
-      if (gl.drawingBufferWidth < picture.width || gl.drawingBufferHeight < picture.height) {
-        throw new Error(`WebGL cannot show a picture of ${picture.width} by ${picture.height}`);
-      }
-      const { alpha, premultipliedAlpha } = gl.getContextAttributes() ?? {};
-      this.painter.draw(this.program(picture.shader), picture, { cw_array: picture.memory.resource }, (at) =>
-        gl.uniform2f(at('cw_style'), +picture.isTopFirst, alpha && premultipliedAlpha ? 1 : 0),
-      );
-    });
-    if (canvas !== gl.canvas) blankContext(canvas, picture).drawImage(gl.canvas, 0, 0);
   }
 
   /**
@@ -236,11 +221,16 @@ export class WebGlDriver {
     const last = Math.ceil(bytes / this.texelBytes) - 1;
     /** @param {number} output */
     const holdsFloats = (output) => plan.outputs[output].storage === 'float32';
-    const targets = draw.outputs.map((output) => this.hold(outputs[output], bytes, holdsFloats(output)));
+    const targets = draw.outputs.map((output) =>
+      this.hold(outputs[output], bytes, holdsFloats(output)),
+    );
     // Every cell is written, so any texture of the right format serves for an output's old contents.
     const samplers = draw.inputs.map((input, unit) => {
       const format = outputs[input - inputs.length]?.resource.format;
-      return [`cw_input${unit}`, inputs[input]?.resource ?? this.scratch(format, format, { width: 1, height: 1 })];
+      return [
+        `cw_input${unit}`,
+        inputs[input]?.resource ?? this.scratch(format, format, { width: 1, height: 1 }),
+      ];
     });
     const vectors = [...words, 0, 0, 0].slice(0, Math.ceil(words.length / 4) * 4);
     /** @type {(into: Surface[], isMarking: boolean) => void} */
@@ -251,7 +241,10 @@ export class WebGlDriver {
           gl.uniform1i(at('cw_last'), last);
           return;
         }
-        gl.uniform4fv(at('cw_words'), vectors.map((word, i) => (plan.wholeWords.includes(i) ? word : floatOf(word))));
+        gl.uniform4fv(
+          at('cw_words'),
+          vectors.map((word, i) => (plan.wholeWords.includes(i) ? word : floatOf(word))),
+        );
         gl.uniform1f(at('cw_last'), last);
         gl.uniform1f(at('cw_marking'), +isMarking);
       });
@@ -265,10 +258,16 @@ export class WebGlDriver {
     const cw_earlier = this.scratch('earlier', record.format, record);
     const cellTexels = cellBytes % this.texelBytes ? 0 : cellBytes / this.texelBytes;
     /** @param {Locator} at */
-    const setArea = (at) => gl.uniform4f(at('cw_area'), cw_marks.width, 0, cw_marks.height, cellTexels);
+    const setArea = (at) =>
+      gl.uniform4f(at('cw_area'), cw_marks.width, 0, cw_marks.height, cellTexels);
     drawInto(this.onlyFloats ? [cw_marks] : [...targets, cw_marks], true);
     painter.draw(this.program(plan.searches[0]), [cw_rows], { cw_marks }, setArea);
     painter.copy(cw_earlier, record);
-    painter.draw(this.program(plan.searches[1]), [record], { cw_marks, cw_rows, cw_earlier }, setArea);
+    painter.draw(
+      this.program(plan.searches[1]),
+      [record],
+      { cw_marks, cw_rows, cw_earlier },
+      setArea,
+    );
   }
 }

@@ -1,9 +1,9 @@
 // Runs launch plans on WebGPU. Its errors arrive late, so each memory carries the promise of
 // whatever went wrong on the way to its contents.
 
-/** @import { Canvas, ComputePlan, Memory, Picture } from './plan' */
+/** @import { ComputePlan, Memory } from './plan' */
 
-import { blankContext, bytesOf, padded, resize } from './memory.js';
+import { bytesOf, padded } from './memory.js';
 
 /**
  * @typedef {Promise<GPUError | null | undefined>} Failure
@@ -18,17 +18,6 @@ const WANTED_LIMITS = /** @type {const} */ ([
   'maxTextureDimension2D',
 ]);
 
-const PRESENTING_WGSL = `@group(0) @binding(0) var<storage> colors: array<vec4f>;
-@group(0) @binding(1) var<uniform> style: vec4u;
-@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
-  return vec4f(f32(i & 1) * 4 - 1, f32(i >> 1) * 4 - 1, 0, 1);
-}
-@fragment fn show(@builtin(position) place: vec4f) -> @location(0) vec4f {
-  let y = select(style.y - 1 - u32(place.y), u32(place.y), style.z == 1);
-  let color = saturate(colors[y * style.x + u32(place.x)]);
-  return vec4f(color.rgb * select(1, color.a, style.w == 1), color.a);
-}`;
-
 /**
  * @param {string} _name
  * @param {GPUDevice} [device] The application's.
@@ -39,16 +28,14 @@ export async function openWebGpu(_name, device) {
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) throw new Error('the browser has no WebGPU adapter');
   const limits = WANTED_LIMITS.map((name) => [name, adapter.limits[name]]);
-  return new WebGpuDriver(await adapter.requestDevice({ requiredLimits: Object.fromEntries(limits) }));
+  return new WebGpuDriver(
+    await adapter.requestDevice({ requiredLimits: Object.fromEntries(limits) }),
+  );
 }
 
 export class WebGpuDriver {
   name = /** @type {const} */ ('webgpu');
   isLost = false;
-  /** @type {Map<GPUTextureFormat, GPURenderPipeline>} */
-  #presenters = new Map();
-  /** @type {OffscreenCanvas | undefined} */
-  #spareCanvas;
 
   /** @param {GPUDevice} device */
   constructor(device) {
@@ -80,7 +67,7 @@ export class WebGpuDriver {
    */
   produce(outputs, earlier, work) {
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-    const resources = outputs.map((memory) => (memory.resource ??= this.#make(memory.bytes, usage)));
+    const resources = outputs.map((memory) => (memory.resource ??= this.make(memory.bytes, usage)));
     const failure = this.watch(work, [...earlier, ...resources.map((each) => each.allocation)]);
     for (const resource of resources) resource.failure = failure;
   }
@@ -122,7 +109,9 @@ export class WebGpuDriver {
    */
   write(memory, data) {
     const bytes = data.byteLength % 4 ? padded(bytesOf(data), memory.bytes) : bytesOf(data);
-    this.produce([memory], [], () => this.device.queue.writeBuffer(memory.resource.buffer, 0, bytes));
+    this.produce([memory], [], () =>
+      this.device.queue.writeBuffer(memory.resource.buffer, 0, bytes),
+    );
   }
 
   /**
@@ -133,7 +122,9 @@ export class WebGpuDriver {
   copy(to, { resource }, bytes) {
     const size = Math.ceil(bytes / 4) * 4;
     this.produce([to], [resource.failure], () =>
-      this.submit((encoder) => encoder.copyBufferToBuffer(resource.buffer, 0, to.resource.buffer, 0, size)),
+      this.submit((encoder) =>
+        encoder.copyBufferToBuffer(resource.buffer, 0, to.resource.buffer, 0, size),
+      ),
     );
   }
 
@@ -148,7 +139,7 @@ export class WebGpuDriver {
    */
   async readAsync(memory, bytes) {
     const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
-    const staging = { bytes, resource: this.#make(Math.ceil(bytes / 4) * 4, usage) };
+    const staging = { bytes, resource: this.make(Math.ceil(bytes / 4) * 4, usage) };
     const { buffer } = staging.resource;
     try {
       this.copy(staging, memory, bytes);
@@ -175,17 +166,26 @@ export class WebGpuDriver {
   compile(plan) {
     const { device } = this;
     const block = new Int32Array(plan.vectors * 4);
-    const { buffer: uniforms } = this.#make(block.byteLength, GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST);
+    const { buffer: uniforms } = this.make(
+      block.byteLength,
+      GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
+    );
     /** @type {GPUBindGroupLayout} */
     let layout;
     /** @type {GPUComputePipeline} */
     let pipeline;
     const failure = this.watch(() => {
       /** @type {GPUBufferBindingType[]} */
-      const types = plan.bindings.map(([role]) => (role === 'inputs' ? 'read-only-storage' : 'storage'));
+      const types = plan.bindings.map(([role]) =>
+        role === 'inputs' ? 'read-only-storage' : 'storage',
+      );
       types.push('uniform');
       layout = device.createBindGroupLayout({
-        entries: types.map((type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } })),
+        entries: types.map((type, binding) => ({
+          binding,
+          visibility: GPUShaderStage.COMPUTE,
+          buffer: { type },
+        })),
       });
       pipeline = device.createComputePipeline({
         layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
@@ -198,7 +198,10 @@ export class WebGpuDriver {
         const sources = [...launch.inputs, ...launch.faults].map((each) => each?.resource?.failure);
         this.produce(launch.outputs, [failure, ...sources], () => {
           const buffers = plan.bindings.map(([role, i]) => launch[role][i]?.resource.buffer);
-          const group = this.bind(layout, [...buffers, uniforms].map((buffer) => ({ buffer })));
+          const group = this.bind(
+            layout,
+            [...buffers, uniforms].map((buffer) => ({ buffer })),
+          );
           block.set(launch.words);
           for (const [first, counts] of this.#dispatches(plan, launch.words)) {
             block.set(first, plan.firstGroup);
@@ -212,48 +215,14 @@ export class WebGpuDriver {
   }
 
   /**
-   * @param {Picture} picture
-   * @param {Canvas} canvas
-   */
-  present(picture, canvas) {
-    const { device } = this;
-    const context = canvas.getContext('webgpu');
-    if (!(context instanceof GPUCanvasContext)) {
-      this.present(picture, (this.#spareCanvas ??= new OffscreenCanvas(1, 1)));
-      blankContext(canvas, picture).drawImage(this.#spareCanvas, 0, 0);
-      return;
-    }
-    resize(canvas, picture);
-    if (context.getConfiguration()?.device !== device) {
-      context.configure({ device, format: navigator.gpu.getPreferredCanvasFormat(), alphaMode: 'premultiplied' });
-    }
-    const isOpaque = context.getConfiguration()?.alphaMode === 'opaque';
-    const { memory, width, height, isTopFirst } = picture;
-    this.produce([memory], [memory.resource.failure], () => {
-      const texture = context.getCurrentTexture();
-      const pipeline = this.#presenter(texture.format);
-      const { buffer: style } = this.#make(16, GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST);
-      device.queue.writeBuffer(style, 0, Uint32Array.of(width, height, +isTopFirst, +!isOpaque));
-      this.submit((encoder) => {
-        const pass = encoder.beginRenderPass({
-          colorAttachments: [{ view: texture.createView(), loadOp: 'clear', storeOp: 'store' }],
-        });
-        pass.setPipeline(pipeline);
-        pass.setBindGroup(0, this.bind(pipeline.getBindGroupLayout(0), [{ buffer: memory.resource.buffer }, { buffer: style }]));
-        pass.draw(3);
-        pass.end();
-      });
-      style.destroy();
-    });
-  }
-
-  /**
    * @param {number} size
    * @param {number} usage
    */
-  #make(size, usage) {
+  make(size, usage) {
     const resource = /** @type {GpuResource} */ ({});
-    resource.allocation = this.watch(() => (resource.buffer = this.device.createBuffer({ size, usage })));
+    resource.allocation = this.watch(
+      () => (resource.buffer = this.device.createBuffer({ size, usage })),
+    );
     return resource;
   }
 
@@ -287,16 +256,5 @@ export class WebGpuDriver {
         }
       }
     }
-  }
-
-  /** @param {GPUTextureFormat} format */
-  #presenter(format) {
-    let pipeline = this.#presenters.get(format);
-    if (!pipeline) {
-      const module = this.device.createShaderModule({ code: PRESENTING_WGSL });
-      pipeline = this.device.createRenderPipeline({ layout: 'auto', vertex: { module }, fragment: { module, targets: [{ format }] } });
-      this.#presenters.set(format, pipeline);
-    }
-    return pipeline;
   }
 }

@@ -1,7 +1,12 @@
 // What compiler/module.cpp exports, and what it needs.
 
 import type { Calls, Handle } from '../../bindings/node/src/addon';
-import type { Argument, DeviceArray, Element, Operation } from '../../bindings/node/src/gpujs/engine';
+import type {
+  Argument,
+  DeviceArray,
+  Element,
+  Operation,
+} from '../../bindings/node/src/gpujs/engine';
 import type { DriverName, Memory } from '../runtime/plan';
 import type { Port } from './port.js';
 

@@ -1,8 +1,9 @@
-/** @import { Argument, Device, DeviceArray, HostArray, Operation, Program, Source, TypedArray } from '../../bindings/node/src/gpujs/engine' */
+/** @import { Device, DeviceArray, HostArray, Program, Source, TypedArray } from '../../bindings/node/src/gpujs/engine' */
 /** @import { Canvas, Driver } from '../runtime/plan' */
 /** @import { PictureShaders } from './compiler' */
 
 import { bytesOf } from '../runtime/memory.js';
+import { present } from '../runtime/present.js';
 import { WebGlDriver } from '../runtime/webgl.js';
 import { FragmentShader } from './fragment_shader.js';
 import { uploadImages } from './images.js';
@@ -104,7 +105,10 @@ export class PageDevice {
    */
   async readAsync(array, destination) {
     await this.opening;
-    const reading = this.port.driver.readAsync(compiler().memoryOf(array.handle), destination.byteLength);
+    const reading = this.port.driver.readAsync(
+      compiler().memoryOf(array.handle),
+      destination.byteLength,
+    );
     const [contents] = await Promise.all([reading, this.#checkFaults(array)]);
     fill(destination, contents);
   }
@@ -112,7 +116,10 @@ export class PageDevice {
   /** @param {DeviceArray} array */
   async wait(array) {
     await this.opening;
-    await Promise.all([this.port.driver.wait(compiler().memoryOf(array.handle)), this.#checkFaults(array)]);
+    await Promise.all([
+      this.port.driver.wait(compiler().memoryOf(array.handle)),
+      this.#checkFaults(array),
+    ]);
   }
 
   /**
@@ -125,21 +132,17 @@ export class PageDevice {
       handle,
       parameters: compiler().parameters(handle),
       run: (args, shape, seed) => this.#now(compiler().deferRun(handle, args, shape, seed)),
-      runAsync: async (args, shape, seed) => this.#soon(compiler().deferRun(handle, args, shape, seed)),
+      runAsync: async (args, shape, seed) =>
+        this.#soon(compiler().deferRun(handle, args, shape, seed)),
       listing: (args, shape, form) => compiler().listing(handle, args, shape, form),
       release: () => compiler().release(handle),
     };
   }
 
-  /** @param {Operation} operation */
-  apply(operation) {
-    return this.#now(compiler().deferApply(operation));
-  }
-
-  /** @param {Operation} operation */
-  async applyAsync(operation) {
-    return this.#soon(compiler().deferApply(operation));
-  }
+  /** @type {Device['apply']} */
+  apply = (operation) => this.#now(compiler().deferApply(operation));
+  /** @type {Device['applyAsync']} */
+  applyAsync = async (operation) => this.#soon(compiler().deferApply(operation));
 
   /**
    * @param {DeviceArray} colors
@@ -149,7 +152,11 @@ export class PageDevice {
     const { driver } = this.port;
     const [height, width] = colors.shape;
     const shader = driver instanceof WebGlDriver ? this.shaders.present : '';
-    driver.present({ memory: this.checkedMemory(colors), width, height, isTopFirst: false, shader }, canvas);
+    present(
+      driver,
+      { memory: this.checkedMemory(colors), width, height, isTopFirst: false, shader },
+      canvas,
+    );
   }
 
   /**
@@ -188,7 +195,9 @@ export class PageDevice {
 
   /** @param {DeviceArray} array */
   #checkFaults({ handle }) {
-    return this.port.withRecords(compiler().faultRecords(handle), () => compiler().checkFaults(handle));
+    return this.port.withRecords(compiler().faultRecords(handle), () =>
+      compiler().checkFaults(handle),
+    );
   }
 }
 

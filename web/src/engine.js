@@ -37,11 +37,16 @@ function remembered(devices, key, make) {
 }
 
 /** @param {WebGl} gl */
-const adoptWebGl = (gl) => remembered(adopted, gl, () => new PageDevice(new WebGlDriver(gl, isolation(gl)), gl));
+const adoptWebGl = (gl) =>
+  remembered(adopted, gl, () => new PageDevice(new WebGlDriver(gl, isolation(gl)), gl));
 
 /** @param {GPUDevice} device */
 const adoptWebGpu = (device) =>
-  remembered(adopted, device, () => new PageDevice(Promise.resolve(new WebGpuDriver(device)), device));
+  remembered(
+    adopted,
+    device,
+    () => new PageDevice(Promise.resolve(new WebGpuDriver(device)), device),
+  );
 
 /**
  * @param {'gles30' | 'gles20'} name
@@ -97,7 +102,8 @@ function openOwn(name, shared) {
   if (name === 'gles30' || name === 'gles20') return openWebGl(name, shared);
   if (name === 'auto' || (name === 'async' && !navigator.gpu)) return openBestWaitable(shared);
   if (name === 'async') return remembered(named, name, () => new PageDevice(bestDriver()));
-  if (name !== 'webgpu') throw new Error(`a page has no device '${name}', but only webgpu, gles30, gles20 and cpu`);
+  if (name !== 'webgpu')
+    throw new Error(`a page has no device '${name}', but only webgpu, gles30, gles20 and cpu`);
   if (!navigator.gpu) throw new Error('this page has no WebGPU, which also needs a secure origin');
   return remembered(named, name, () => new PageDevice(openWebGpu(name)));
 }

@@ -72,8 +72,14 @@ export class FragmentShader {
       const uniform = /** @type {WebGLActiveInfo} */ (gl.getActiveUniform(this.#program, i));
       this.#uniforms.set(uniform.name.replace(/\[0\]$/, ''), uniform);
     }
-    this.samplers = [...this.#uniforms.keys()].filter((name) => this.#uniforms.get(name)?.type === SAMPLER_2D);
-    for (const name of ['cw_size', 'cw_known', ...this.samplers.flatMap((each) => [each, `${each}_size`])]) {
+    this.samplers = [...this.#uniforms.keys()].filter(
+      (name) => this.#uniforms.get(name)?.type === SAMPLER_2D,
+    );
+    for (const name of [
+      'cw_size',
+      'cw_known',
+      ...this.samplers.flatMap((each) => [each, `${each}_size`]),
+    ]) {
       this.#uniforms.delete(name);
     }
     this.uniforms = [...this.#uniforms.keys()];
@@ -86,12 +92,23 @@ export class FragmentShader {
     const setters = this.uniforms.map((name) => this.#setter(name, numbers[name]));
     const size = { width: shape[shape.length - 1], height: shape.length > 1 ? shape[0] : 1 };
     const format = driver.onlyFloats ? 'bytes' : 'floats';
-    const inputs = this.samplers.map((name, i) => [name, this.#unfold(name, arrays[name], `input ${i}`)]);
-    const { array, memory } = this.#device.allocate({ shape, storage: 'float32', components: this.#channels });
+    const inputs = this.samplers.map((name, i) => [
+      name,
+      this.#unfold(name, arrays[name], `input ${i}`),
+    ]);
+    const { array, memory } = this.#device.allocate({
+      shape,
+      storage: 'float32',
+      components: this.#channels,
+    });
     driver.guard(() => {
       const cw_image = driver.scratch('output', format, size);
-      painter.clear(cw_image);
-      painter.draw(this.#program, [cw_image], Object.fromEntries(inputs), (at) => setters.forEach((set) => set(at)));
+      // A fragment that is discarded leaves zeros.
+      painter.attach([cw_image]);
+      driver.gl.clear(driver.gl.COLOR_BUFFER_BIT);
+      painter.draw(this.#program, [cw_image], Object.fromEntries(inputs), (at) =>
+        setters.forEach((set) => set(at)),
+      );
       const folded = driver.hold(memory, size.width * size.height * this.#channels * 4, true);
       painter.draw(driver.program(this.#device.shaders.fold), [folded], { cw_image });
     });
@@ -113,9 +130,14 @@ export class FragmentShader {
     const driver = this.#driver;
     const { shape, components } = array;
     if (shape.length > 2 || components > this.#channels) {
-      throw new Error(`the sampler '${name}' takes 1 or 2 axes of up to ${this.#channels} numbers a cell`);
+      throw new Error(
+        `the sampler '${name}' takes 1 or 2 axes of up to ${this.#channels} numbers a cell`,
+      );
     }
-    const [texels] = utility(device, toTexelsKernel(array, this.#channels)).run([{ array, boundary: 'zero' }], shape);
+    const [texels] = utility(device, toTexelsKernel(array, this.#channels)).run(
+      [{ array, boundary: 'zero' }],
+      shape,
+    );
     try {
       const cw_array = device.checkedMemory(texels).resource;
       const size = { width: shape[shape.length - 1], height: shape.length > 1 ? shape[0] : 1 };

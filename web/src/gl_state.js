@@ -22,7 +22,9 @@ function settingsOf(gl) {
   /** @type {(name: number, target: number) => Setting} */
   const framebuffer = (name, target) => [name, null, (value) => gl.bindFramebuffer(target, value)];
   const common = /** @type {Setting[]} */ ([
-    ...[gl.BLEND, gl.CULL_FACE, gl.DEPTH_TEST, gl.DITHER, gl.SCISSOR_TEST, gl.STENCIL_TEST].map(disabled),
+    ...[gl.BLEND, gl.CULL_FACE, gl.DEPTH_TEST, gl.DITHER, gl.SCISSOR_TEST, gl.STENCIL_TEST].map(
+      disabled,
+    ),
     ...[gl.SAMPLE_ALPHA_TO_COVERAGE, gl.SAMPLE_COVERAGE].map(disabled),
     storing(gl.PACK_ALIGNMENT, 4),
     storing(gl.UNPACK_ALIGNMENT, 4),
@@ -31,24 +33,33 @@ function settingsOf(gl) {
     storing(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.BROWSER_DEFAULT_WEBGL),
     buffer(gl.ARRAY_BUFFER_BINDING, gl.ARRAY_BUFFER),
     [gl.COLOR_WRITEMASK, [true, true, true, true], ([r, g, b, a]) => gl.colorMask(r, g, b, a)],
+    [gl.COLOR_CLEAR_VALUE, [0, 0, 0, 0], ([r, g, b, a]) => gl.clearColor(r, g, b, a)],
     [gl.VIEWPORT, [0, 0, 1, 1], ([x, y, width, height]) => gl.viewport(x, y, width, height)],
     [gl.CURRENT_PROGRAM, null, (program) => gl.useProgram(program)],
     [gl.ACTIVE_TEXTURE, gl.TEXTURE0, (unit) => gl.activeTexture(unit)],
   ]);
   if (!gl.createVertexArray) {
-    const arrays = /** @type {WebGLRenderingContext} */ (gl).getExtension('OES_vertex_array_object');
+    const arrays = /** @type {WebGLRenderingContext} */ (gl).getExtension(
+      'OES_vertex_array_object',
+    );
     if (!arrays) throw new Error('WebGL has no vertex arrays (OES_vertex_array_object)');
     return [
       ...common,
       framebuffer(gl.FRAMEBUFFER_BINDING, gl.FRAMEBUFFER),
-      [arrays.VERTEX_ARRAY_BINDING_OES, arrays.createVertexArrayOES(), (array) => arrays.bindVertexArrayOES(array)],
+      [
+        arrays.VERTEX_ARRAY_BINDING_OES,
+        arrays.createVertexArrayOES(),
+        (array) => arrays.bindVertexArrayOES(array),
+      ],
     ];
   }
   return [
     ...common,
     disabled(gl.RASTERIZER_DISCARD),
     ...[gl.PACK_ROW_LENGTH, gl.PACK_SKIP_PIXELS, gl.PACK_SKIP_ROWS].map((name) => storing(name)),
-    ...[gl.UNPACK_ROW_LENGTH, gl.UNPACK_SKIP_PIXELS, gl.UNPACK_SKIP_ROWS].map((name) => storing(name)),
+    ...[gl.UNPACK_ROW_LENGTH, gl.UNPACK_SKIP_PIXELS, gl.UNPACK_SKIP_ROWS].map((name) =>
+      storing(name),
+    ),
     buffer(gl.PIXEL_PACK_BUFFER_BINDING, gl.PIXEL_PACK_BUFFER),
     buffer(gl.PIXEL_UNPACK_BUFFER_BINDING, gl.PIXEL_UNPACK_BUFFER),
     framebuffer(gl.DRAW_FRAMEBUFFER_BINDING, gl.DRAW_FRAMEBUFFER),

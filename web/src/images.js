@@ -33,10 +33,18 @@ function writeByWebGpu(driver, memory, { images, size, stride }) {
   const { device } = driver;
   const bytesPerRow = stride * 4;
   driver.produce([memory], [], () => {
-    const texture = device.createTexture({ size, format: 'rgba8unorm', usage: COPY_DST | COPY_SRC | RENDER_ATTACHMENT });
+    const texture = device.createTexture({
+      size,
+      format: 'rgba8unorm',
+      usage: COPY_DST | COPY_SRC | RENDER_ATTACHMENT,
+    });
     try {
       for (const [i, source] of images.entries()) {
-        const rows = { buffer: memory.resource.buffer, offset: i * size.height * bytesPerRow, bytesPerRow };
+        const rows = {
+          buffer: memory.resource.buffer,
+          offset: i * size.height * bytesPerRow,
+          bytesPerRow,
+        };
         device.queue.copyExternalImageToTexture({ source }, { texture }, size);
         driver.submit((encoder) => encoder.copyTextureToBuffer({ texture }, rows, size));
       }
@@ -93,7 +101,9 @@ function writeBytes(device, memory, stack) {
     const fits = Math.max(size.width, size.height) <= driver.device.limits.maxTextureDimension2D;
     if (fits) return writeByWebGpu(driver, memory, stack);
   } else if (driver instanceof WebGlDriver) {
-    const fits = Math.max(stride, size.height * images.length) <= driver.gl.getParameter(driver.gl.MAX_TEXTURE_SIZE);
+    const fits =
+      Math.max(stride, size.height * images.length) <=
+      driver.gl.getParameter(driver.gl.MAX_TEXTURE_SIZE);
     // WebGL takes a bitmap as it was made, and nothing tells whether that was premultiplied.
     const hasBitmap = images.some((image) => image instanceof ImageBitmap);
     if (fits && !hasBitmap) return writeByWebGl(driver, memory, stack, device.shaders.foldBytes);
@@ -109,7 +119,11 @@ function writeBytes(device, memory, stack) {
 function convert(device, images, shape) {
   const [height, width] = shape.slice(-2);
   const stride = Math.ceil(width / ROW_ALIGNMENT) * ROW_ALIGNMENT;
-  const bytes = device.allocate({ shape: [images.length, height, stride], storage: 'uint8', components: 4 });
+  const bytes = device.allocate({
+    shape: [images.length, height, stride],
+    storage: 'uint8',
+    components: 4,
+  });
   const levels = device.allocate({ shape: [LEVELS.length], storage: 'float32', components: 1 });
   const arrays = [bytes.array, levels.array];
   try {
@@ -130,12 +144,21 @@ function convert(device, images, shape) {
  */
 function convertLater(device, images, shape) {
   const { array, memory } = device.allocate({ shape, storage: 'float32', components: 4 });
-  const stills = Promise.all(images.map((image) => createImageBitmap(image, { premultiplyAlpha: 'none' })));
-  const failure = stills.then(() => null, (error) => error);
+  const stills = Promise.all(
+    images.map((image) => createImageBitmap(image, { premultiplyAlpha: 'none' })),
+  );
+  const failure = stills.then(
+    () => null,
+    (error) => error,
+  );
   device.port.whenOpen(async (driver) => {
     if (await failure) return;
     const made = convert(device, await stills, shape);
-    driver.copy(memory, compiler().memoryOf(made.handle), shape.reduce((a, b) => a * b, 16));
+    driver.copy(
+      memory,
+      compiler().memoryOf(made.handle),
+      shape.reduce((a, b) => a * b, 16),
+    );
     device.release(made);
   });
   return array;

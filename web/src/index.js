@@ -7,8 +7,20 @@ import { engine } from './engine.js';
 useEngine(engine);
 
 export const {
-  GPU, Input, Texture, Kernel, CPUKernel, GLKernel, HeadlessGLKernel, WebGLKernel, WebGL2Kernel,
-  WebGPUKernel, WebAssemblyKernel, alias, input, utils,
+  GPU,
+  Input,
+  Texture,
+  Kernel,
+  CPUKernel,
+  GLKernel,
+  HeadlessGLKernel,
+  WebGLKernel,
+  WebGL2Kernel,
+  WebGPUKernel,
+  WebAssemblyKernel,
+  alias,
+  input,
+  utils,
 } = api;
 
 export default api;

@@ -53,7 +53,10 @@ export function limitsOf(driver) {
   if (!(driver instanceof WebGlDriver)) return { ...UNKNOWN_LIMITS, ...common };
   const { gl, onlyFloats, texelBytes } = driver;
   // Where there are only floats, they must count the texels exactly.
-  const texels = Math.min(TEXTURE_WIDTH * gl.getParameter(gl.MAX_TEXTURE_SIZE), onlyFloats ? 2 ** 24 : Infinity);
+  const texels = Math.min(
+    TEXTURE_WIDTH * gl.getParameter(gl.MAX_TEXTURE_SIZE),
+    onlyFloats ? 2 ** 24 : Infinity,
+  );
   return {
     ...common,
     drawOutputs: onlyFloats ? 1 : gl.getParameter(gl.MAX_DRAW_BUFFERS),

@@ -49,7 +49,9 @@ export class Port {
    * @param {() => void} check
    */
   async withRecords(records, check) {
-    const contents = await Promise.all(records.map((each) => this.driver.readAsync(each, RECORD_BYTES)));
+    const contents = await Promise.all(
+      records.map((each) => this.driver.readAsync(each, RECORD_BYTES)),
+    );
     this.#records = new Map(records.map((each, i) => [each, contents[i]]));
     try {
       check();
@@ -64,7 +66,10 @@ export class Port {
 
   /** @param {number} bytes */
   allocate(bytes) {
-    const memory = { ...memoryFor(bytes), free: () => this.whenOpen((driver) => driver.free(memory)) };
+    const memory = {
+      ...memoryFor(bytes),
+      free: () => this.whenOpen((driver) => driver.free(memory)),
+    };
     return memory;
   }
 
@@ -86,7 +91,9 @@ export class Port {
    * @param {number} bytes
    */
   read(memory, bytes) {
-    return [...new Uint8Array(this.#records.get(memory) ?? this.driver.read(memory, bytes), 0, bytes)];
+    return [
+      ...new Uint8Array(this.#records.get(memory) ?? this.driver.read(memory, bytes), 0, bytes),
+    ];
   }
 
   /** @param {string} plan */

@@ -54,7 +54,11 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
       start.fill(0);
       const texture = await step(await first);
       const map = gpu.createKernelMap(
-        { half: function half(x) { return x / 2; } },
+        {
+          half: function half(x) {
+            return x / 2;
+          },
+        },
         'function (a) { return half(a[this.thread.x]) + 1; }',
         { asyncMode: true },
       );
@@ -62,7 +66,13 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
       const double = gpu.createKernel(DOUBLE, { output: [2] });
       const twice = gpu.createPipeline((a) => double(double(a)));
       const combined = gpu.combineKernels(double, (a) => double(double(a)));
-      return plain([await gpu.max(texture), result, half, await twice([1, 2]), await combined([1, 2])]);
+      return plain([
+        await gpu.max(texture),
+        result,
+        half,
+        await twice([1, 2]),
+        await combined([1, 2]),
+      ]);
     }, mode);
     assert.deepEqual(results, [19996, [2, 3], [1, 2], [4, 8], [4, 8]]);
   });
@@ -70,10 +80,12 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
   test(`a fault is an error at the read, and the device goes on, in mode ${mode}`, async () => {
     const [message, after] = await inPage(async (name) => {
       const gpu = new GPU({ mode: name });
-      const overflow = 'function (a) { let n = 1; for (let i = 0; i < a[0]; i++) n *= 3; return n & 1; }';
-      return [await refusal(() => gpu.createKernel(overflow)([40])), plain(await gpu.createKernel(DOUBLE)([3]))];
+      const faulty = gpu.createKernel(
+        'function (a) { const few = [1, 2]; few[a[0]] = 3; return few[0]; }',
+      );
+      return [await refusal(() => faulty([40])), plain(await gpu.createKernel(DOUBLE)([3]))];
     }, mode);
-    console.log(mode, message);
+    assert.match(message, /failed|few/);
     assert.deepEqual(after, [6]);
   });
 }
@@ -83,7 +95,10 @@ test('WebGPU sorts and scans', async () => {
     const gpu = new GPU({ mode: 'webgpu' });
     return plain(await Promise.all([gpu.sort([3, 1, 2]), gpu.scan([3, 1, 2])]));
   });
-  assert.deepEqual(results, [[1, 2, 3], [3, 4, 6]]);
+  assert.deepEqual(results, [
+    [1, 2, 3],
+    [3, 4, 6],
+  ]);
 });
 
 for (const mode of ['webgl2', 'webgl']) {
@@ -105,8 +120,19 @@ for (const mode of ['webgl2', 'webgl']) {
       gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, true);
       gl.pixelStorei(gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, true);
       const state = () => {
-        const names = ['ACTIVE_TEXTURE', 'BLEND', 'SCISSOR_TEST', 'COLOR_WRITEMASK', 'VIEWPORT', 'UNPACK_FLIP_Y_WEBGL', 'CURRENT_PROGRAM'];
-        const values = [...names.map((each) => `${gl.getParameter(gl[each])}`), gl.getVertexAttrib(0, gl.VERTEX_ATTRIB_ARRAY_SIZE)];
+        const names = [
+          'ACTIVE_TEXTURE',
+          'BLEND',
+          'SCISSOR_TEST',
+          'COLOR_WRITEMASK',
+          'VIEWPORT',
+          'UNPACK_FLIP_Y_WEBGL',
+          'CURRENT_PROGRAM',
+        ];
+        const values = [
+          ...names.map((each) => `${gl.getParameter(gl[each])}`),
+          gl.getVertexAttrib(0, gl.VERTEX_ATTRIB_ARRAY_SIZE),
+        ];
         gl.activeTexture(gl.TEXTURE0);
         const bindings = [gl.TEXTURE_BINDING_2D, gl.ARRAY_BUFFER_BINDING, gl.FRAMEBUFFER_BINDING];
         values.push(...bindings.map((each) => objects.indexOf(gl.getParameter(each))));
@@ -115,8 +141,15 @@ for (const mode of ['webgl2', 'webgl']) {
       };
       const seen = { before: state() };
       const gpu = new GPU({ context: gl });
-      seen.result = (await gpu.createKernel(DOUBLE, { asyncMode: true })(new Float32Array(20000).map((_, i) => i / 3))).at(-1);
-      gpu.createKernel('function () { this.color(1, 0, 0.2); }', { graphical: true, output: [1, 1] })();
+      seen.result = (
+        await gpu.createKernel(DOUBLE, { asyncMode: true })(
+          new Float32Array(20000).map((_, i) => i / 3),
+        )
+      ).at(-1);
+      gpu.createKernel('function () { this.color(1, 0, 0.2); }', {
+        graphical: true,
+        output: [1, 1],
+      })();
       return { ...seen, pixels: pixelsOf(gl.canvas), after: state(), error: gl.getError() };
     }, mode);
     assert.deepEqual(after, before);
@@ -125,11 +158,18 @@ for (const mode of ['webgl2', 'webgl']) {
 
   test(`a lost ${mode} context is an error, and a new GPU object starts afresh`, async () => {
     const [call, read, fresh] = await inPage(async (name) => {
-      const kernel = new GPU({ mode: name }).createKernel(DOUBLE, { pipeline: true, immutable: true });
+      const kernel = new GPU({ mode: name }).createKernel(DOUBLE, {
+        pipeline: true,
+        immutable: true,
+      });
       const texture = kernel([1]);
       kernel.context.getExtension('WEBGL_lose_context').loseContext();
       const again = new GPU({ mode: name }).createKernel(DOUBLE);
-      return [await refusal(() => kernel([1])), await refusal(() => texture.toArray()), plain(again([4]))];
+      return [
+        await refusal(() => kernel([1])),
+        await refusal(() => texture.toArray()),
+        plain(again([4])),
+      ];
     }, mode);
     assert.match(call, /the WebGL context was lost/);
     assert.match(read, /the WebGL context was lost/);
@@ -143,7 +183,10 @@ test("the application's WebGPU device and canvas are used, and their loss is an 
     const context = document.createElement('canvas').getContext('webgpu');
     context.configure({ device, format: 'rgba8unorm' });
     const gpu = new GPU({ mode: 'webgpu', context });
-    await gpu.createKernel('function () { this.color(0, 1, 0.2); }', { graphical: true, output: [1, 1] })();
+    await gpu.createKernel('function () { this.color(0, 1, 0.2); }', {
+      graphical: true,
+      output: [1, 1],
+    })();
     const seen = [pixelsOf(context.canvas), context.getConfiguration().device === device];
     const other = await refusal(() => new GPU({ context: device }));
     device.destroy();
@@ -167,7 +210,10 @@ test('a hand-written shader runs between kernels on WebGL 2', async () => {
       void main() { color = vec4(gain * texture(a, uv).x, floor(gl_FragCoord.xy)); }`,
       { output: [3, 2] },
     );
-    const a = gpu.createKernel('function () { return 10 * this.thread.y + this.thread.x; }', { output: [3, 2], pipeline: true })();
+    const a = gpu.createKernel('function () { return 10 * this.thread.y + this.thread.x; }', {
+      output: [3, 2],
+      pipeline: true,
+    })();
     const last = gpu.createKernel('function (a) { return a[1][2]; }', { output: [1] });
     return [
       plain(last(shader({ a, gain: [2, -1] }))),
@@ -179,7 +225,13 @@ test('a hand-written shader runs between kernels on WebGL 2', async () => {
     ];
   });
   assert.deepEqual(result, [[24, -12, 2, 1]]);
-  const expected = [/'gain' has no value/, /'gain' takes 2 numbers, not 1/, /no uniform 'other'/, /oops/, /mode 'webgl2' or 'webgl'/];
+  const expected = [
+    /'gain' has no value/,
+    /'gain' takes 2 numbers, not 1/,
+    /no uniform 'other'/,
+    /oops/,
+    /mode 'webgl2' or 'webgl'/,
+  ];
   messages.forEach((message, i) => assert.match(message, expected[i]));
 });
 
@@ -191,7 +243,17 @@ test('a hand-written shader unpacks and packs floats on WebGL 1', async () => {
       void main() { gl_FragColor = cw_pack(-2.0 * cw_unpack(texture2D(a, uv))); }`,
       { output: [2, 2] },
     );
-    return plain(shader({ a: [[1, 2.5], [-3, 1e10]] }).toArray());
+    return plain(
+      shader({
+        a: [
+          [1, 2.5],
+          [-3, 1e10],
+        ],
+      }).toArray(),
+    );
   });
-  assert.deepEqual(result, [[-2, -5], [6, -2e10]]);
+  assert.deepEqual(result, [
+    [-2, -5],
+    [6, -2e10],
+  ]);
 });

@@ -35,7 +35,10 @@ async function withModule(file, work, argument) {
   const folder = `${server.url}${path.basename(path.dirname(file))}/`;
   await page.goto(folder);
   await page.evaluate(installHelpers);
-  await page.evaluate(async (url) => void (window.shipped = await import(url)), folder + path.basename(file));
+  await page.evaluate(
+    async (url) => void (window.shipped = await import(url)),
+    folder + path.basename(file),
+  );
   return page.evaluate(work, argument).finally(() => page.close());
 }
 
@@ -47,6 +50,15 @@ async function shownPage(file, device) {
   return page;
 }
 
+/** What the user sees, at one screen pixel for each of the canvas's. */
+async function visiblePixels(page) {
+  await page.addStyleTag({ content: 'canvas { position: fixed; left: 0; top: 0 }' });
+  const png = await page.locator('canvas').screenshot();
+  const decode = async (bytes) =>
+    pixelsOf(await createImageBitmap(new Blob([Uint8Array.from(bytes)])));
+  return page.evaluate(decode, [...png]);
+}
+
 const MATMUL = readFileSync(`${ROOT}bench/workloads/matmul.js`, 'utf8');
 
 test('a matmul module is at most 15 kB gzipped', () => {
@@ -56,37 +68,89 @@ test('a matmul module is at most 15 kB gzipped', () => {
 });
 
 test('a module multiplies matrices of other sizes on every device, and checks its arguments', async () => {
-  const file = exported(MATMUL, 'matmul.mjs', ['a=random:64x64', 'b=random:64x64', '--const', 'n=64', ...EVERYWHERE]);
-  const matrix = (rows, columns) => Array.from({ length: rows }, (_, y) => Array.from({ length: columns }, (_, x) => (x * 7 + y) % 5));
+  const file = exported(MATMUL, 'matmul.mjs', [
+    'a=random:64x64',
+    'b=random:64x64',
+    '--const',
+    'n=64',
+    ...EVERYWHERE,
+  ]);
+  const matrix = (rows, columns) =>
+    Array.from({ length: rows }, (_, y) =>
+      Array.from({ length: columns }, (_, x) => (x * 7 + y) % 5),
+    );
   const [a, b] = [matrix(37, 64), matrix(64, 70)];
-  const product = a.flatMap((row) => b[0].map((_, x) => row.reduce((sum, cell, i) => sum + cell * b[i][x], 0)));
-  const { results, square, messages } = await withModule(file, async ([devices, ...args]) => {
-    const seen = { results: [], square: plain((await shipped.default([[1, 2], [3, 4]], [[5, 6], [7, 8]])).data) };
-    for (const device of devices) {
-      const kernel = await shipped.open({ device });
-      const { data, shape } = await kernel.over([37, 70]).run(...args);
-      seen.results.push([kernel.device, shape, plain(data)]);
-    }
-    const wrong = [[[[1]]], [[1], [[1]]], [[[1], [1, 2]], [[1]]], [[['1']], [[1]]]];
-    return { ...seen, messages: await Promise.all(wrong.map((each) => refusal(() => shipped.default(...each)))) };
-  }, [DEVICES, a, b]);
+  const product = a.flatMap((row) =>
+    b[0].map((_, x) => row.reduce((sum, cell, i) => sum + cell * b[i][x], 0)),
+  );
+  const { results, square, messages } = await withModule(
+    file,
+    async ([devices, ...args]) => {
+      const seen = {
+        results: [],
+        square: plain(
+          (
+            await shipped.default(
+              [
+                [1, 2],
+                [3, 4],
+              ],
+              [
+                [5, 6],
+                [7, 8],
+              ],
+            )
+          ).data,
+        ),
+      };
+      for (const device of devices) {
+        const kernel = await shipped.open({ device });
+        const { data, shape } = await kernel.over([37, 70]).run(...args);
+        seen.results.push([kernel.device, shape, plain(data)]);
+      }
+      const wrong = [[[[1]]], [[1], [[1]]], [[[1], [1, 2]], [[1]]], [[['1']], [[1]]]];
+      return {
+        ...seen,
+        messages: await Promise.all(wrong.map((each) => refusal(() => shipped.default(...each)))),
+      };
+    },
+    [DEVICES, a, b],
+  );
   assert.deepEqual(square, [19, 22, 43, 50]);
-  assert.deepEqual(results, DEVICES.map((device) => [device, [37, 70], product]));
-  const expected = [/takes 2 arguments, not 1/, /'a' has the shape \[1\]/, /'a' is ragged/, /'a' holds a value of type string/];
+  assert.deepEqual(
+    results,
+    DEVICES.map((device) => [device, [37, 70], product]),
+  );
+  const expected = [
+    /takes 2 arguments, not 1/,
+    /'a' has the shape \[1\]/,
+    /'a' is ragged/,
+    /'a' holds a value of type string/,
+  ];
   messages.forEach((message, i) => assert.match(message, expected[i]));
 });
 
 test('a module holds its constants, and reports a fault', async () => {
   const source = 'function pick(at) { return this.constants.table[at[this.thread.x]]; }';
-  const file = exported(source, 'pick.mjs', ['at=[0]', '--const', 'table=[0.5, 7]', '--checked', ...EVERYWHERE]);
-  const results = await withModule(file, async (devices) => {
-    const seen = [];
-    for (const device of devices) {
-      const { run } = await shipped.open({ device });
-      seen.push([plain((await run([1, 0, 1])).data), await refusal(() => run([0, 2]))]);
-    }
-    return seen;
-  }, DEVICES);
+  const file = exported(source, 'pick.mjs', [
+    'at=[0]',
+    '--const',
+    'table=[0.5, 7]',
+    '--checked',
+    ...EVERYWHERE,
+  ]);
+  const results = await withModule(
+    file,
+    async (devices) => {
+      const seen = [];
+      for (const device of devices) {
+        const { run } = await shipped.open({ device });
+        seen.push([plain((await run([1, 0, 1])).data), await refusal(() => run([0, 2]))]);
+      }
+      return seen;
+    },
+    DEVICES,
+  );
   for (const [cells, message] of results) {
     assert.deepEqual(cells, [7, 0.5, 7]);
     assert.match(message, /table/);
@@ -99,16 +163,21 @@ test('a page shows its picture from a file, with row 0 at the top', async () => 
   for (const device of DEVICES) {
     const page = await shownPage(file, device);
     assert.equal(await page.textContent('p'), `ramp on ${device}`);
-    const pixels = await page.evaluate(() => pixelsOf(document.querySelector('canvas')));
+    const pixels = await visiblePixels(page);
     assert.deepEqual(pixels, [0, 0, 51, 255, 255, 0, 51, 255, 0, 255, 51, 255, 255, 255, 51, 255]);
     await page.close();
   }
 });
 
 test('a page moves if its kernel takes time', async () => {
-  const file = exported('function fade(time) { this.color(time, 0, 0); }', 'fade.html', ['--size', '1x1']);
+  const file = exported('function fade(time) { this.color(time, 0, 0); }', 'fade.html', [
+    '--size',
+    '1x1',
+  ]);
   const page = await shownPage(file, 'gles30');
-  const red = await page.waitForFunction(() => pixelsOf(document.querySelector('canvas'))[0] === 255);
+  const red = await page.waitForFunction(
+    () => pixelsOf(document.querySelector('canvas'))[0] === 255,
+  );
   assert.ok(await red.jsonValue());
   await page.close();
 });

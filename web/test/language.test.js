@@ -33,7 +33,8 @@ async function runCases([mode, cases]) {
 
 function holds({ error, mentions, expect, tolerance = 0 }, { cells, message }) {
   if (error) return message !== undefined && new RegExp(mentions, 'i').test(message);
-  const agrees = (expected, i) => Object.is(cells[i], expected) || Math.abs(cells[i] - expected) <= tolerance;
+  const agrees = (expected, i) =>
+    Object.is(cells[i], expected) || Math.abs(cells[i] - expected) <= tolerance;
   return cells?.length === expect.length && expect.map(Number).every(agrees);
 }
 
@@ -41,9 +42,19 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
   test(`the language cases hold in mode ${mode}`, async () => {
     const page = await pageWithEntry(browser);
     const outcomes = await page.evaluate(runCases, [mode, CASES]);
-    const results = CASES.map((each, i) => ({ name: each.name, holds: holds(each, outcomes[i]), ...outcomes[i] }));
+    const results = CASES.map((each, i) => ({
+      name: each.name,
+      holds: holds(each, outcomes[i]),
+      ...outcomes[i],
+    }));
     const refused = results.filter(({ message }) => /gles20 cannot/.test(message));
-    assert.deepEqual(results.filter((each) => !each.holds && !refused.includes(each)), []);
-    assert.deepEqual(refused.map(({ name }) => name).sort(), mode === 'webgl' ? REFUSED_BY_GLES20 : []);
+    assert.deepEqual(
+      results.filter((each) => !each.holds && !refused.includes(each)),
+      [],
+    );
+    assert.deepEqual(
+      refused.map(({ name }) => name).sort(),
+      mode === 'webgl' ? REFUSED_BY_GLES20 : [],
+    );
   });
 }

@@ -7,7 +7,9 @@ after(() => browser.close());
 
 /** Opaque RGBA bytes that differ from pixel to pixel. */
 const pattern = (width, height) =>
-  Array.from({ length: width * height * 4 }, (_, i) => (i % 4 === 3 ? 255 : (i * 37 + width) % 256));
+  Array.from({ length: width * height * 4 }, (_, i) =>
+    i % 4 === 3 ? 255 : (i * 37 + width) % 256,
+  );
 
 function installSources() {
   const canvasOf = (data, canvas = document.createElement('canvas')) => {
@@ -44,7 +46,9 @@ function installSources() {
 }
 
 function assertNear(actual, expected, tolerance) {
-  const isNear = actual.length === expected.length && actual.every((each, i) => Math.abs(each - expected[i]) <= tolerance);
+  const isNear =
+    actual.length === expected.length &&
+    actual.every((each, i) => Math.abs(each - expected[i]) <= tolerance);
   assert.ok(isNear, `${actual} is not near ${expected}`);
 }
 
@@ -72,36 +76,62 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
 
     for (const kind of ['image', 'canvas', 'offscreen', 'bitmap', 'data', 'video']) {
       test(`one kernel shows a source of kind ${kind} in two sizes in turn`, async () => {
-        const pictures = [[6, 4], [70, 2], [6, 4]].map(([width, height]) => [pattern(width, height), width]);
-        const shown = await page.evaluate(async ([name, given]) => {
-          const kernel = new GPU({ mode }).createKernel(COPY, { graphical: true });
-          const results = [];
-          for (const [bytes, width] of given) {
-            await kernel(await sources[name](imageData(bytes, width)));
-            results.push([pixelsOf(kernel.canvas), plain(await kernel.getPixels())]);
-          }
-          return results;
-        }, [kind, pictures]);
-        assert.deepEqual(shown, pictures.map(([bytes]) => [bytes, bytes]));
+        const pictures = [
+          [6, 4],
+          [70, 2],
+          [6, 4],
+        ].map(([width, height]) => [pattern(width, height), width]);
+        const shown = await page.evaluate(
+          async ([name, given]) => {
+            const kernel = new GPU({ mode }).createKernel(COPY, { graphical: true });
+            const results = [];
+            for (const [bytes, width] of given) {
+              await kernel(await sources[name](imageData(bytes, width)));
+              results.push([pixelsOf(kernel.canvas), plain(await kernel.getPixels())]);
+            }
+            return results;
+          },
+          [kind, pictures],
+        );
+        assert.deepEqual(
+          shown,
+          pictures.map(([bytes]) => [bytes, bytes]),
+        );
       });
     }
 
     test('images come as arrays and as constants, with exact levels and row 0 at the bottom', async () => {
-      const [first, second] = [pattern(16, 4), pattern(16, 4).map((byte, i) => (i % 4 === 3 ? 255 : 255 - byte))];
-      const cells = await page.evaluate(async (given) => {
-        const images = await Promise.all(given.map((bytes) => sources.image(imageData(bytes, 16))));
-        const kernel = new GPU({ mode }).createKernel(
-          function (stack) {
-            const { x, y } = this.thread;
-            return [stack[0][y][x].g, stack[1][y][x].b, this.constants.one[y][x].r];
-          },
-          { output: [16, 4], constants: { one: images[1] } },
-        );
-        return plain(await kernel(images));
-      }, [first, second]);
-      const level = (bytes, x, y, channel) => Math.fround(bytes[((3 - y) * 16 + x) * 4 + channel] / 255);
-      const cell = (x, y) => [level(first, x, y, 1), level(second, x, y, 2), level(second, x, y, 0)];
-      assert.deepEqual(cells, Array.from({ length: 4 }, (_, y) => Array.from({ length: 16 }, (_, x) => cell(x, y))));
+      const [first, second] = [
+        pattern(16, 4),
+        pattern(16, 4).map((byte, i) => (i % 4 === 3 ? 255 : 255 - byte)),
+      ];
+      const cells = await page.evaluate(
+        async (given) => {
+          const images = await Promise.all(
+            given.map((bytes) => sources.image(imageData(bytes, 16))),
+          );
+          const kernel = new GPU({ mode }).createKernel(
+            function (stack) {
+              const { x, y } = this.thread;
+              return [stack[0][y][x].g, stack[1][y][x].b, this.constants.one[y][x].r];
+            },
+            { output: [16, 4], constants: { one: images[1] } },
+          );
+          return plain(await kernel(images));
+        },
+        [first, second],
+      );
+      const level = (bytes, x, y, channel) =>
+        Math.fround(bytes[((3 - y) * 16 + x) * 4 + channel] / 255);
+      const cell = (x, y) => [
+        level(first, x, y, 1),
+        level(second, x, y, 2),
+        level(second, x, y, 0),
+      ];
+      assert.deepEqual(
+        cells,
+        Array.from({ length: 4 }, (_, y) => Array.from({ length: 16 }, (_, x) => cell(x, y))),
+      );
     });
 
     test('alpha is straight on the way in and on the way out', async () => {
@@ -128,7 +158,10 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
           await gpu.draw(picture, canvas, options);
           return pixelsOf(canvas);
         };
-        const ramp = gpu.createKernel('function () { return this.thread.y; }', { output: [1, 2], pipeline: true });
+        const ramp = gpu.createKernel('function () { return this.thread.y; }', {
+          output: [1, 2],
+          pipeline: true,
+        });
         return [
           await draw(await ramp()),
           await draw([[0], [1]], { flip: true }),

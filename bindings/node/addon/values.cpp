@@ -12,7 +12,9 @@ constexpr napi_type_tag kHandleTag{0x9d1c5e0b7a6f4c21, 0xb3e8a4d2160f7c95};
 
 std::int64_t bytes_in(const Held& held) {
   const auto* array = std::get_if<AnyArray>(&held);
-  return array != nullptr ? array->shape().count() * static_cast<std::int64_t>(size_of(array->element())) : 0;
+  return array != nullptr
+             ? array->shape().count() * static_cast<std::int64_t>(size_of(array->element()))
+             : 0;
 }
 
 std::string to_text(Napi::Value text) { return text.As<Napi::String>(); }
@@ -131,7 +133,14 @@ Options to_options(Napi::Value source) {
 
 Listing to_listing(Napi::Value name) {
   using enum Listing;
-  return choose<Listing>(name, {{"ir", Ir}, {"schedule", Schedule}, {"llvm", Llvm}, {"js", Js}, {"wgsl", Wgsl}, {"gles31", Gles31}, {"gles30", Gles30}, {"gles20", Gles20}});
+  return choose<Listing>(name, {{"ir", Ir},
+                                {"schedule", Schedule},
+                                {"llvm", Llvm},
+                                {"js", Js},
+                                {"wgsl", Wgsl},
+                                {"gles31", Gles31},
+                                {"gles30", Gles30},
+                                {"gles20", Gles20}});
 }
 
 Napi::Value describe(Napi::Env env, const AnyArray& array) {

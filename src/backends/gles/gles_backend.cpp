@@ -53,7 +53,9 @@ class GlesExecutable final : public Executable {
   }
 
   /// The source serves a driver that has no program binaries.
-  std::vector<std::byte> binary() const override { return pack(launcher_->plan, source_, program_.binary()); }
+  std::vector<std::byte> binary() const override {
+    return pack(launcher_->plan, source_, program_.binary());
+  }
 
   const std::shared_ptr<const Launcher>& launcher() const { return launcher_; }
 

@@ -67,7 +67,8 @@ Coverage cover(Element output, const ir::Target& target, std::span<const std::in
 
 std::vector<float> words_as_floats(const DrawPlan& plan, std::span<const std::int32_t> uniforms) {
   std::vector<float> floats((uniforms.size() + 3) / 4 * 4);
-  std::ranges::transform(uniforms, floats.begin(), [](std::int32_t word) { return std::bit_cast<float>(word); });
+  std::ranges::transform(uniforms, floats.begin(),
+                         [](std::int32_t word) { return std::bit_cast<float>(word); });
   for (const int word : plan.whole_words) floats[word] = static_cast<float>(uniforms[word]);
   return floats;
 }

@@ -72,8 +72,8 @@ struct FaultSearch {
 
 FaultSearch fault_search(const ir::Target& target);
 
-/// Copies `cw_array`, of four bytes or else four floats a cell, to a texture of its own shape, whose
-/// size is `cw_size`.
+/// Copies `cw_array`, of four bytes or else four floats a cell, to a texture of its own shape,
+/// whose size is `cw_size`.
 std::string unfolding(const ir::Target& target, bool bytes);
 /// The other way, from the texture `cw_image`. Where there are only floats, it takes only bytes.
 std::string folding(const ir::Target& target, bool bytes);

@@ -206,8 +206,12 @@ class Algorithms {
       return finish(...(pipeline ? textures : textures.map(take).map(nest)));
     }
     return (async () => {
-      const textures = toTextures(await this.#submit({ ...request, descending }, device.applyAsync));
-      return finish(...(pipeline ? textures : (await Promise.all(textures.map(takeAsync))).map(nest)));
+      const textures = toTextures(
+        await this.#submit({ ...request, descending }, device.applyAsync),
+      );
+      return finish(
+        ...(pipeline ? textures : (await Promise.all(textures.map(takeAsync))).map(nest)),
+      );
     })();
   }
 

@@ -29,7 +29,9 @@ async function readMembers(value) {
   const textures = [];
   mapMembers(value, (member) => member instanceof Texture && textures.push(member));
   const hosts = await Promise.all(textures.map((texture) => texture.toHostAsync()));
-  return mapMembers(value, (member) => member instanceof Texture ? nest(hosts[textures.indexOf(member)]) : member);
+  return mapMembers(value, (member) =>
+    member instanceof Texture ? nest(hosts[textures.indexOf(member)]) : member,
+  );
 }
 
 /**
@@ -46,11 +48,13 @@ function combine(kernels, combination, { device, hasTextures }) {
     /** @type {Texture[]} */
     const made = [];
     try {
-      return read(intercept(
-        (kernel, values, proceed) =>
-          kernels.includes(kernel) ? kernel.callResident(values, made) : proceed(),
-        () => combination(...args),
-      ));
+      return read(
+        intercept(
+          (kernel, values, proceed) =>
+            kernels.includes(kernel) ? kernel.callResident(values, made) : proceed(),
+          () => combination(...args),
+        ),
+      );
     } finally {
       for (const texture of made) texture.delete();
     }

@@ -13,7 +13,8 @@ function sizeOfImage(value, label) {
   if (!kinds.test(value?.[Symbol.toStringTag])) return null;
   const width = value.naturalWidth ?? value.videoWidth ?? value.width;
   const height = value.naturalHeight ?? value.videoHeight ?? value.height;
-  if (width > 0 && height > 0 && value.complete !== false && !(value.readyState < 2)) return { width, height };
+  if (width > 0 && height > 0 && value.complete !== false && !(value.readyState < 2))
+    return { width, height };
   throw new Error(`${label} is an image with no pixels: it has not loaded, or has been closed`);
 }
 

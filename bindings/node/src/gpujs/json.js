@@ -69,7 +69,9 @@ function mapConstants(constants, convert) {
  * @param {Settings} settings
  */
 function toJson(source, settings) {
-  const constants = mapConstants(settings.constants, (value) => encode(readImages(value, 'a constant')));
+  const constants = mapConstants(settings.constants, (value) =>
+    encode(readImages(value, 'a constant')),
+  );
   const portable = { ...settings, constants, canvas: undefined, context: undefined };
   return JSON.parse(JSON.stringify({ source, settings: portable }));
 }

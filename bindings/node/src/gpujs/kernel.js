@@ -185,7 +185,9 @@ class Kernel extends Callable {
 
   getPixels(flip = false) {
     if (!this.#owner.mode.isAsync) return readPixels(this.#results.picture, Boolean(flip));
-    return this.#enqueue(Promise.resolve(), () => readPixelsAsync(this.#results.picture, Boolean(flip)));
+    return this.#enqueue(Promise.resolve(), () =>
+      readPixelsAsync(this.#results.picture, Boolean(flip)),
+    );
   }
 
   toJSON() {

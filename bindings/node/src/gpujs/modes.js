@@ -66,7 +66,9 @@ class Mode {
    */
   deviceFor(language, shared) {
     const isElsewhere = this.device && shared?.context && shared.context !== this.device.context;
-    const usual = isElsewhere ? engine().open(this.#deviceName, shared) : (this.device ?? engine().open('cpu'));
+    const usual = isElsewhere
+      ? engine().open(this.#deviceName, shared)
+      : (this.device ?? engine().open('cpu'));
     if (!language || !this.isAutomatic || SPEAKERS[language].includes(usual.name)) return usual;
     return engine().open(SPEAKERS[language].find(canOpen) ?? SPEAKERS[language][0]);
   }

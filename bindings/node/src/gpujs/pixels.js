@@ -23,7 +23,10 @@ const TO_BYTES = `function toBytes(colors, flip) {
 function toBytes(colors, flip) {
   const { device } = colors;
   const array = checkedColors(colors);
-  const [bytes] = utility(device, TO_BYTES, 'uint8').run([{ array, boundary: 'zero' }, flip], array.shape);
+  const [bytes] = utility(device, TO_BYTES, 'uint8').run(
+    [{ array, boundary: 'zero' }, flip],
+    array.shape,
+  );
   return new Texture(device, bytes);
 }
 

@@ -15,7 +15,8 @@ const { Uploads } = require('./uploads');
  */
 function numbersOf(value, name) {
   const list = typeof value === 'object' ? Array.from(Object(value)) : [value];
-  if (list.every((each) => typeof each === 'number' || typeof each === 'boolean')) return list.map(Number);
+  if (list.every((each) => typeof each === 'number' || typeof each === 'boolean'))
+    return list.map(Number);
   throw new TypeError(`the uniform '${name}' takes a number, a boolean or a flat array of them`);
 }
 
@@ -27,7 +28,8 @@ function numbersOf(value, name) {
 function createShader(mode, source, settings) {
   if (typeof source !== 'string') throw new TypeError("a shader's source must be text");
   const { output } = readSettings({ output: settings.output ?? null });
-  if (!output || output.length > 2) throw new Error('a shader needs an output of 1 or 2 dimensions');
+  if (!output || output.length > 2)
+    throw new Error('a shader needs an output of 1 or 2 dimensions');
   const device = mode.deviceFor();
   const shader = device.link?.(source);
   if (!shader) throw new Error("a fragment shader needs a page, and the mode 'webgl2' or 'webgl'");
@@ -50,7 +52,9 @@ function createShader(mode, source, settings) {
     };
     try {
       const arrays = Object.fromEntries(shader.samplers.map(upload));
-      const numbers = Object.fromEntries(shader.uniforms.map((name) => [name, numbersOf(values[name], name)]));
+      const numbers = Object.fromEntries(
+        shader.uniforms.map((name) => [name, numbersOf(values[name], name)]),
+      );
       return new Texture(device, shader.run(arrays, numbers, [...output].reverse()));
     } finally {
       uploads.release();

@@ -51,7 +51,9 @@ function instantiate(compute, facts, defaults, arrays, settings) {
       throw new TypeError(`${label} must be ${components} number${components > 1 ? 's' : ''}`);
     }
     const plain = value?.toHost ? arrays.nest(value.toHost(label)) : (value?.toArray?.() ?? value);
-    const host = arrays.fromImages(arrays.readImages(plain, label, arrays.sizeOfImage), label) ?? arrays.flatten(plain, label);
+    const host =
+      arrays.fromImages(arrays.readImages(plain, label, arrays.sizeOfImage), label) ??
+      arrays.flatten(plain, label);
     const extents = host.components > 1 ? [...host.shape, host.components] : host.shape;
     if (extents.length !== rank + Number(components > 1) || (extents[rank] ?? 1) !== components) {
       throw new Error(`${label} has other levels than the value that the kernel was exported with`);
@@ -149,7 +151,11 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
   const uploads = new Uploads();
   try {
     const args = build.arguments(values, settings, uploads);
-    const compute = build.program.listing(args.map((argument) => generalize(build.device, argument)), [1], 'js');
+    const compute = build.program.listing(
+      args.map((argument) => generalize(build.device, argument)),
+      [1],
+      'js',
+    );
     /** @type {Facts} */
     const facts = {
       parameters: [
@@ -163,9 +169,14 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
       asTextures: settings.pipeline && mode.hasTextures,
       seed,
     };
-    const arrays = Object.entries({ flatten, fromImages, nest, toPixels, readImages, sizeOfImage }).map(
-      ([key, fn]) => `${key}: ${fn}`,
-    );
+    const arrays = Object.entries({
+      flatten,
+      fromImages,
+      nest,
+      toPixels,
+      readImages,
+      sizeOfImage,
+    }).map(([key, fn]) => `${key}: ${fn}`);
     return `function (settings) {
 const compute = ${compute.trimEnd()};
 const facts = ${JSON.stringify(facts).replaceAll('<', '\\u003c')};
