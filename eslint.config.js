@@ -2,7 +2,9 @@
 
 // The linter and its rules are installed in bindings/node.
 const requireTool = require('node:module').createRequire(`${__dirname}/bindings/node/`);
-const { node } = requireTool('globals');
+const { browser, node } = requireTool('globals');
+
+const readonly = (names) => Object.fromEntries(names.split(' ').map((name) => [name, 'readonly']));
 
 module.exports = [
   requireTool('@eslint/js').configs.recommended,
@@ -12,16 +14,26 @@ module.exports = [
   },
   {
     files: ['**/*.js'],
+    ignores: ['web/**'],
     languageOptions: { sourceType: 'commonjs' },
   },
   {
-    ignores: ['bindings/node/src/gpujs/**'],
+    ignores: ['bindings/node/src/gpujs/**', 'web/{playground,runtime,src}/**'],
     languageOptions: { globals: node },
   },
   {
     // This layer also runs in browsers.
     files: ['bindings/node/src/gpujs/**'],
     languageOptions: { globals: { console: 'readonly' } },
+  },
+  {
+    files: ['web/**'],
+    languageOptions: { globals: { ...browser, ...readonly('GPUBufferUsage GPUShaderStage GPUMapMode GPUTextureUsage') } },
+  },
+  {
+    // What these put into the page.
+    files: ['web/{bench,test}/**'],
+    languageOptions: { globals: readonly('GPU plain pixelsOf refusal sources imageData mode shipped COPY DOUBLE') },
   },
   {
     // A kernel file declares a function for Cellwise to call.

@@ -27,7 +27,7 @@ cellwise_add_tests(passes)
 if(CELLWISE_TOOLS)
   find_package(JPEG REQUIRED)
   find_package(PNG REQUIRED)
-  cellwise_add_tests(io cellwise::io tools_support JPEG::JPEG PNG::PNG)
+  cellwise_add_tests(io cellwise::io tools_support JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 
   cellwise_add_tests(command cellwise::io tools_support)
   add_dependencies(command_tests command)

@@ -4,19 +4,28 @@ if(NOT EXISTS ${modules}/node-addon-api/napi.h)
   message(FATAL_ERROR "CELLWISE_NODE needs Node-API's headers: run 'npm ci' in bindings/node")
 endif()
 
+add_library(node_api INTERFACE)
+target_include_directories(node_api SYSTEM INTERFACE ${modules}/node-addon-api
+                                                     ${modules}/node-api-headers/include)
+target_compile_definitions(
+  node_api INTERFACE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+                     NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+
 add_library(node_addon MODULE)
 cellwise_configure(node_addon)
 cellwise_add_folders(node_addon addon)
-target_include_directories(node_addon SYSTEM PRIVATE ${modules}/node-addon-api
-                                                     ${modules}/node-api-headers/include)
-target_compile_definitions(
-  node_addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
-                     NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
-target_link_libraries(node_addon PRIVATE cellwise::io)
+target_link_libraries(node_addon PRIVATE cellwise::io node_api)
 # Devices have threads, so the code must stay when a worker that loaded it ends.
 target_link_options(node_addon PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(node_addon PROPERTIES PREFIX "" OUTPUT_NAME cellwise SUFFIX .node
                                             LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Emscripten builds these files. This target tells clang-tidy and editors how to read them.
+file(GLOB page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/compiler/*.cpp)
+add_library(page_addon OBJECT EXCLUDE_FROM_ALL ${page_sources})
+cellwise_configure(page_addon)
+target_include_directories(page_addon PRIVATE addon ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(page_addon PRIVATE cellwise fmt::fmt node_api)
 
 if(CELLWISE_TESTS)
   file(GLOB tests CONFIGURE_DEPENDS test/*.test.js)

@@ -219,7 +219,9 @@ class ShaderPrinter {
   /// Within one block, so that nothing moves into a loop.
   bool may_nest(Value value) const {
     const auto [all, in_own_block] = uses_[value];
-    return dialect_.is_eager() && is_elementwise(program_[value].op) && all == 1 && in_own_block;
+    const Op op = program_[value].op;
+    const bool is_pure = is_elementwise(op) || op == Op::Pack || op == Op::Splat;
+    return dialect_.is_eager() && is_pure && all == 1 && in_own_block;
   }
 
   void definition(Value value) {

@@ -73,6 +73,21 @@ TEST_F(Command, TakesArgumentsByNameInAnyOrder) {
   EXPECT_EQ(printed("(on, k = 3) => on ? k : 0", {"on=true", "--size", "1"}), "[3]\n");
 }
 
+TEST_F(Command, ExportsAFileThatProgramsLoad) {
+  output_of(with_kernel("export", kScale, {"k=2", "a=[1]", "-o", "scale.cwk"}));
+  const Device opened = Device::open(device);
+  const JsKernel scale = io::load_kernel(opened, path("scale.cwk"));
+  EXPECT_EQ(scale(opened.upload({1.0f, 2.0f}), 3).read<float>(), (std::vector<float>{3, 6}));
+}
+
+TEST_F(Command, RefusesAnExportThatItCannotWrite) {
+  EXPECT_THAT(with_kernel("export", kCopy, {"a=[1]", "-o", "k.txt"}).errors,
+              HasSubstr("must end in .mjs, .html or .cwk"));
+  EXPECT_THAT(with_kernel("export", kCopy, {"a=[1]", "-o", "k.html"}).errors,
+              HasSubstr("a page shows a picture"));
+  EXPECT_FALSE(std::filesystem::exists(path("k.html")));
+}
+
 TEST_F(Command, TakesSizesWidthFirstAndPrintsRows) {
   EXPECT_EQ(printed("function f() { return this.thread.y * 10 + this.thread.x; }", {"--size=3x2"}),
             "[[0, 1, 2],\n [10, 11, 12]]\n");

@@ -131,6 +131,17 @@ TEST(ShaderSchedule, AProductIsStagedAndReadInQuads) {
   EXPECT_EQ(products, 16 * shared_loads);
 }
 
+TEST(CpuSchedule, OnlyLargeArraysArePrefetched) {
+  const auto prefetches = [](int length) {
+    const Specimen kernel =
+        specimen("function (a) { return 2 * a[this.thread.x]; }", {length}, {{length}});
+    const Function program = lower(kernel, cpu(16)).program;
+    return contains(program, program.body, Op::Prefetch);
+  };
+  EXPECT_TRUE(prefetches(1 << 24));
+  EXPECT_FALSE(prefetches(1 << 14));
+}
+
 TEST(ShaderSchedule, AlignedRowsAreMovedInQuads) {
   for (const char* name : {"saxpy", "transpose", "matvec"}) {
     const Function program = lower(workload(name), kGpu).program;

@@ -25,7 +25,10 @@ std::string compact(const std::string& code) {
 /// A file of the runtime without its types and its links to the others, so that they can be joined.
 std::string runtime_code(std::string_view name) {
   static const std::regex left_out(R"(/\*\*[^]*?\*/ ?|(\n)(import [^;]*;|export ))");
-  return compact(std::regex_replace("\n" + std::string(web_sources().at(name)), left_out, "$1"));
+  static const std::regex inner_break(R"(([({,])\n|,?\n([)}]))");
+  const std::string text = "\n" + std::string(web_sources().at(name));
+  const std::string code = compact(std::regex_replace(text, left_out, "$1"));
+  return std::regex_replace(code, inner_break, "$1$2");
 }
 
 std::string base64(std::span<const std::byte> bytes) {

@@ -53,9 +53,8 @@ void PageBackend::describe() {
   const Napi::Value limits = call("limits", {});
   const auto whole = [&](const char* name) { return field(limits, name).ToNumber().Int32Value(); };
   const std::string api = field(limits, "api").ToString();
-  const bool software = field(limits, "software").ToBoolean();
-  ir::Target target{.software = software,
-                    .cuts_long_loops = field(limits, "cutsLongLoops").ToBoolean()};
+  const bool software = field(limits, "isMesaSoftware").ToBoolean();
+  ir::Target target{.software = software, .cuts_long_loops = software};
   if (api == "webgpu") {
     target.kind = Kind::ComputeShader;
     target.max_group_threads = whole("groupThreads");

@@ -12,8 +12,7 @@ import type { Port } from './port.js';
 
 export interface Limits {
   api: DriverName;
-  software: boolean;
-  cutsLongLoops?: boolean;
+  isMesaSoftware: boolean;
   groupThreads?: number;
   sharedBytes?: number;
   drawOutputs?: number;

@@ -11,7 +11,7 @@ const MOST_BYTES = 2 ** 31 - 1;
 /** Stands in while WebGPU opens. */
 export const UNKNOWN_LIMITS = /** @type {const} */ ({
   api: 'webgpu',
-  software: false,
+  isMesaSoftware: false,
   arrays: MOST_BYTES,
   arrayBytes: MOST_BYTES,
 });
@@ -33,13 +33,10 @@ export function modelOf(driver) {
  * @returns {Limits}
  */
 export function limitsOf(driver) {
+  // SwiftShader needs none of the allowances that Mesa's software drivers do.
   const model = modelOf(driver);
-  const software = /swiftshader|llvmpipe|software|basic render/i.test(model);
-  const common = {
-    api: driver.name,
-    software,
-    cutsLongLoops: software && !/swiftshader|basic render/i.test(model),
-  };
+  const isMesaSoftware = /llvmpipe|lavapipe|mesa software/i.test(model);
+  const common = { api: driver.name, isMesaSoftware };
   if (driver instanceof WebGpuDriver) {
     const { limits } = driver.device;
     return {

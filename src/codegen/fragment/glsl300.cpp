@@ -18,14 +18,15 @@ precision highp isampler2D;
 
 ivec2 cw_place(int texel) {{ return ivec2(texel & {0}, uint(texel) / {1}u); }}
 
-int cw_clz(int x) {{
+uniform ivec4 {2}[{3}];
+uniform int cw_last;
+)";
+
+constexpr std::string_view kLeadingZeros = R"(int cw_clz(int x) {
   // Without the bit below the leading one, the conversion cannot round up to a power of two.
   uint bits = uint(x);
   return x == 0 ? 32 : 158 - (floatBitsToInt(float(bits & ~(bits >> 1))) >> 23);
-}}
-
-uniform ivec4 {2}[{3}];
-uniform int cw_last;
+}
 )";
 
 class Glsl300 final : public Glsl {
@@ -55,6 +56,7 @@ class Glsl300 final : public Glsl {
     const ir::Function& program = stage_.program;
     std::string text = fmt::format(kHeader, kTextureWidth - 1, kTextureWidth, kUniformBlockName,
                                    (ir::slot::count(program) + 3) / 4);
+    if (contains(program, program.body, Op::Clz)) text += kLeadingZeros;
     for (int unit = 0; const ir::Buffer& input : stage_.samplers) {
       text += fmt::format("uniform {}sampler2D cw_input{};\n",
                           input.storage == Storage::Float32 ? "" : "i", unit++);
