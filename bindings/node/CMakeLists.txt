@@ -25,6 +25,7 @@ file(GLOB page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/compiler/*.cp
 add_library(page_addon OBJECT EXCLUDE_FROM_ALL ${page_sources})
 cellwise_configure(page_addon)
 target_include_directories(page_addon PRIVATE addon ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(page_addon PRIVATE -Wno-unused-private-field)
 target_link_libraries(page_addon PRIVATE cellwise fmt::fmt node_api)
 
 if(CELLWISE_TESTS)

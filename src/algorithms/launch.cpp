@@ -99,7 +99,7 @@ AnyArray map_elements(const AnyArray& array, const std::string& key, Element res
 
 AnyArray converted(const AnyArray& array, Storage storage) {
   const Storage from = array.element().storage;
-  const AnyArray numbers = array.reshaped(count_of(array) * array.element().components);
+  AnyArray numbers = array.reshaped(count_of(array) * array.element().components);
   if (from == storage) return numbers;
   return map_elements(numbers, "convert", {storage}, [&](Draft&, const Exprs& number) {
     if (storage != Storage::Float32) return number;

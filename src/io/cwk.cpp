@@ -72,6 +72,9 @@ class Layout {
   }
 
  private:
+  friend Coder;
+  Layout() = default;
+
   Coder& self() { return static_cast<Coder&>(*this); }
 
   void native(NativeFunction& native) {

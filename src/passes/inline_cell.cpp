@@ -42,15 +42,19 @@ class Inliner {
   }
 
  private:
+  Value copy_head(const Inst& source) {
+    Inst inst{source.op, source.type, source.operands, source.id, source.aux, source.native};
+    for (Value& operand : inst.operands) operand = mapping_[operand];
+    if (is_variable_access(inst.op)) inst.id = variables_[inst.id];
+    const bool is_outside = inst.op == Op::Uniform || inst.op == Op::Cell || inst.op == Op::Read;
+    return is_outside ? outside_(std::move(inst)) : to_.append(std::move(inst));
+  }
+
   void copy(const Block& block) {
     for (const Value old : block) {
       const Inst& source = cell_[old];
       if (source.op == Op::Yield) return;
-      Inst inst{source.op, source.type, source.operands, source.id, source.aux, source.native};
-      for (Value& operand : inst.operands) operand = mapping_[operand];
-      if (is_variable_access(inst.op)) inst.id = variables_[inst.id];
-      const bool is_outside = inst.op == Op::Uniform || inst.op == Op::Cell || inst.op == Op::Read;
-      mapping_[old] = is_outside ? outside_(std::move(inst)) : to_.append(std::move(inst));
+      mapping_[old] = copy_head(source);
       if (!has_body(source.op)) continue;
       for (const auto body : {&Inst::body, &Inst::otherwise}) {
         to_.open(to_.function()[mapping_[old]].*body);

@@ -124,7 +124,8 @@ class Reductions : public cw::testing::DeviceTest {
     const auto greatest = std::ranges::max_element(values);
     EXPECT_EQ(cw::min(array).read()[0], *least);
     EXPECT_EQ(cw::argmax(array).read()[0], greatest - values.begin());
-    const unsigned total = std::accumulate(values.begin(), values.end(), 0U);
+    unsigned total = 0;
+    for (const T value : values) total += static_cast<unsigned>(value);
     EXPECT_EQ(static_cast<unsigned>(cw::sum(array).read()[0]), total);
     EXPECT_EQ(static_cast<unsigned>(cw::inclusive_scan(array).read().back()), total);
     EXPECT_TRUE(same(cw::sort(array).read(), picked(values, stable_order(values, std::less()))));

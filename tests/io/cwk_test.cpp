@@ -76,7 +76,8 @@ TEST_F(Cwk, TheFirstReleasesFileRunsOnEveryDevice) {
 }
 
 TEST_F(Cwk, CodeInTheFileSparesACompilationWhereItFits) {
-  const std::string cache = std::getenv("CELLWISE_CACHE_DIR");
+  const char* const set = std::getenv("CELLWISE_CACHE_DIR");
+  const std::string cache = set != nullptr ? set : "";
   for (const std::string& name : device_names()) {
     if (name == "reference") continue;
     SCOPED_TRACE(name);

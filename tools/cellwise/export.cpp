@@ -51,7 +51,7 @@ std::optional<std::vector<std::byte>> as_levels(const AnyArray& array) {
   std::vector<std::byte> levels;
   for (const float value : array.map()) {
     const float level = std::round(value * 255);
-    if (std::signbit(value) || !(level <= 255 && level / 255 == value)) return std::nullopt;
+    if (std::signbit(value) || level > 255 || level / 255 != value) return std::nullopt;
     levels.push_back(static_cast<std::byte>(static_cast<int>(level)));
   }
   return levels;

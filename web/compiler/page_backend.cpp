@@ -14,11 +14,17 @@ class Foreign final : public Kind {
  public:
   explicit Foreign(Napi::Value made) : object_(Napi::Persistent(made.As<Napi::Object>())) {}
 
+  // The C calls, since they do not throw.
   ~Foreign() override {
-    const Napi::HandleScope scope(object_.Env());
+    napi_env env = object_.Env();
+    napi_handle_scope scope = nullptr;
+    napi_value object = nullptr;
     napi_value free = nullptr;
-    napi_get_named_property(object_.Env(), object_.Value(), "free", &free);
-    napi_call_function(object_.Env(), object_.Value(), free, 0, nullptr, nullptr);
+    napi_open_handle_scope(env, &scope);
+    napi_get_reference_value(env, object_, &object);
+    napi_get_named_property(env, object, "free", &free);
+    napi_call_function(env, object, free, 0, nullptr, nullptr);
+    napi_close_handle_scope(env, scope);
   }
 
   static Napi::Object of(const Kind& kind) {
