@@ -53,7 +53,11 @@ std::size_t checked_bytes(const Shape& shape, Element element, std::string_view 
     }
     numbers *= extent;
   }
-  return numbers * size_of(element.storage);
+  const auto width = static_cast<std::int64_t>(size_of(element.storage));
+  if (numbers > std::numeric_limits<std::ptrdiff_t>::max() / width) {
+    refuse("it is too large, as a 32-bit build such as a page's holds arrays below 2 GiB");
+  }
+  return numbers * width;
 }
 
 std::string describe(Element element) {

@@ -32,6 +32,7 @@ export class Painter {
   #framebuffer;
   #corners;
   #attached = 0;
+  #checked = new Set();
   /** @type {WeakMap<WebGLProgram, Map<string, WebGLUniformLocation | null>>} */
   #locations = new WeakMap();
 
@@ -199,8 +200,12 @@ export class Painter {
     }
     this.#attached = surfaces.length;
     gl.drawBuffers?.(surfaces.map((_, i) => gl.COLOR_ATTACHMENT0 + i));
+    // The check waits for the GPU's process, so each kind is checked once.
+    const formats = surfaces.map(({ format }) => format).join();
+    if (this.#checked.has(formats)) return;
     if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) {
       throw new Error('WebGL cannot draw into, or read, textures of this format');
     }
+    this.#checked.add(formats);
   }
 }

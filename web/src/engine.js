@@ -37,8 +37,8 @@ function remembered(devices, key, make) {
 }
 
 /** @param {WebGl} gl */
-const adoptWebGl = (gl) =>
-  remembered(adopted, gl, () => new PageDevice(new WebGlDriver(gl, isolation(gl)), gl));
+const adoptWebGl = (gl, isOurs = false) =>
+  remembered(adopted, gl, () => new PageDevice(new WebGlDriver(gl, isolation(gl, isOurs)), gl));
 
 /** @param {GPUDevice} device */
 const adoptWebGpu = (device) =>
@@ -58,7 +58,7 @@ function openWebGl(name, { canvas }) {
   return remembered(named, name, () => {
     const gl = webGlOf(name, createCanvas());
     if (!gl) throw new Error(`the browser has no WebGL ${name === 'gles30' ? 2 : 1}`);
-    return adoptWebGl(gl);
+    return adoptWebGl(gl, true);
   });
 }
 

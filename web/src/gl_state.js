@@ -1,10 +1,10 @@
-// The application can reach our WebGL context, or owns it. So our work runs in the state that it
-// expects, and leaves the application's as it was.
+// The application can reach our WebGL context, or owns it. So our work first sets the state that it
+// expects and, in the application's context, leaves the state as it was.
 
 /** @import { WebGl } from '../runtime/plan' */
 
 /**
- * A piece of state: its name for `getParameter`, the value that we need, and how to set it.
+ * A piece of state: its name, the value that we need, and how to set it. Switches are booleans.
  * @typedef {[name: number, ours: unknown, set: (value: any) => void]} Setting
  */
 
@@ -87,17 +87,24 @@ function takeUnit(gl, unit) {
 
 /**
  * @param {WebGl} context
+ * @param {boolean} isOurs Then nothing is saved, since reading state waits for the GPU's process.
  * @returns {<T>(work: () => T) => T}
  */
-export function isolation(context) {
+export function isolation(context, isOurs) {
   const gl = /** @type {WebGL2RenderingContext} */ (context);
   /** @type {Setting[] | undefined} */
   let settings;
   let units = 0;
   return (work) => {
     settings ??= settingsOf(gl);
+    if (isOurs) {
+      for (const [, ours, set] of settings) set(ours);
+      return work();
+    }
     units ||= gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS);
-    const theirs = settings.map(([name]) => gl.getParameter(name));
+    const theirs = settings.map(([name, ours]) =>
+      ours === false ? gl.isEnabled(name) : gl.getParameter(name),
+    );
     const restorers = Array.from({ length: units }, (_, unit) => takeUnit(gl, unit));
     for (const [, ours, set] of settings) set(ours);
     try {

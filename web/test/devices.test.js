@@ -90,6 +90,13 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
   });
 }
 
+test('a size past 32 bits of bytes is refused, and does not wrap', async () => {
+  const message = await inPage(() =>
+    refusal(new GPU().createKernel('function () { return 1; }', { output: [32768, 32769] })),
+  );
+  assert.match(message, /too large/);
+});
+
 test('WebGPU sorts and scans', async () => {
   const results = await inPage(async () => {
     const gpu = new GPU({ mode: 'webgpu' });
