@@ -56,7 +56,9 @@ export class PageDevice {
    */
   allocate(form) {
     const array = compiler().allocate(this.handle, form.shape, form);
-    return { array, memory: compiler().memoryOf(array.handle) };
+    const memory = compiler().memoryOf(array.handle);
+    this.port.whenOpen(() => this.port.renew(memory));
+    return { array, memory };
   }
 
   /** @param {HostArray} host */

@@ -7,6 +7,7 @@
 
 import { utility } from '../../bindings/node/src/gpujs/engine.js';
 import { readImages, sizeOfImage } from '../../bindings/node/src/gpujs/images.js';
+import { productOf } from '../runtime/memory.js';
 import { WebGlDriver } from '../runtime/webgl.js';
 import { WebGpuDriver } from '../runtime/webgpu.js';
 import { compiler } from './webassembly.js';
@@ -141,25 +142,24 @@ function convert(device, images, shape) {
  * @param {PageDevice} device
  * @param {any[]} images
  * @param {number[]} shape
+ * @param {string} label
  */
-function convertLater(device, images, shape) {
+function convertLater(device, images, shape, label) {
   const { array, memory } = device.allocate({ shape, storage: 'float32', components: 4 });
   const stills = Promise.all(
     images.map((image) => createImageBitmap(image, { premultiplyAlpha: 'none' })),
   );
-  const failure = stills.then(
-    () => null,
-    (error) => error,
-  );
+  // The failure is taken up below, once the driver is there.
+  stills.catch(() => {});
   device.port.whenOpen(async (driver) => {
-    if (await failure) return;
-    const made = convert(device, await stills, shape);
-    driver.copy(
-      memory,
-      compiler().memoryOf(made.handle),
-      shape.reduce((a, b) => a * b, 16),
-    );
-    device.release(made);
+    try {
+      const made = convert(device, await stills, shape);
+      driver.copy(memory, compiler().memoryOf(made.handle), productOf(shape) * 16);
+      device.release(made);
+    } catch (cause) {
+      const { message } = /** @type {Error} */ (cause);
+      device.port.spoil(memory, new Error(`${label} cannot be read: ${message}`, { cause }));
+    }
   });
   return array;
 }
@@ -179,5 +179,7 @@ export function uploadImages(device, value, label) {
   const sizes = images.map((image) => sizeOfImage(image, label));
   if (!sizes.every((size) => size?.width === width && size?.height === height)) return null;
   const shape = Array.isArray(value) ? [images.length, height, width] : [height, width];
-  return (device.opening ? convertLater : convert)(device, images, shape);
+  return device.opening
+    ? convertLater(device, images, shape, label)
+    : convert(device, images, shape);
 }

@@ -13,6 +13,8 @@ export class Port {
   #backlog = [];
   /** @type {Map<Memory, ArrayBuffer>} */
   #records = new Map();
+  /** @type {WeakMap<Memory, Error>} */
+  #spoilt = new WeakMap();
 
   /** @param {Driver} [driver] */
   constructor(driver) {
@@ -60,6 +62,20 @@ export class Port {
     }
   }
 
+  /**
+   * Work that was put off has failed to fill this memory, so a launch that reads it throws.
+   * @param {Memory} memory
+   * @param {Error} error
+   */
+  spoil(memory, error) {
+    this.#spoilt.set(memory, error);
+  }
+
+  /** @param {Memory} memory The pool has given it to another array. */
+  renew(memory) {
+    this.#spoilt.delete(memory);
+  }
+
   limits() {
     return this.#driver ? limitsOf(this.#driver) : UNKNOWN_LIMITS;
   }
@@ -78,11 +94,13 @@ export class Port {
    * @param {number[]} bytes
    */
   write(memory, bytes) {
+    this.renew(memory);
     this.driver.write(memory, Uint8Array.from(bytes));
   }
 
   /** @type {Driver['copy']} */
   copy(to, from, bytes) {
+    this.renew(to);
     this.driver.copy(to, from, bytes);
   }
 
@@ -109,6 +127,9 @@ export class Port {
    * @param {number[]} words
    */
   launch(executable, inputs, outputs, faults, words) {
+    const error = inputs.map((input) => input && this.#spoilt.get(input)).find(Boolean);
+    if (error) throw error;
+    for (const output of outputs) this.renew(output);
     executable.launch({ inputs, outputs, faults, words });
   }
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
-import { launch, pageWithEntry } from './browser.js';
+import { ROOT, launch, pageWithEntry } from './browser.js';
 
 const browser = await launch();
 after(() => browser.close());
@@ -207,3 +207,26 @@ test('a picture reaches its canvas with no readback', async () => {
   });
   assert.deepEqual(readers, []);
 });
+
+for (const cause of ['is of another origin', 'cannot be decoded']) {
+  test(`an image that ${cause} fails only its own call, while WebGPU opens`, async () => {
+    const page = await pageWithEntry(browser);
+    await page.route('**/*.jpg', (route) => route.fulfill({ path: `${ROOT}examples/spheres.jpg` }));
+    const [message, next] = await page.evaluate(async (isForeign) => {
+      const image = Object.assign(new Image(), {
+        src: `http://${isForeign ? '127.0.0.1' : 'localhost'}/a.jpg`,
+      });
+      await image.decode();
+      if (!isForeign) window.createImageBitmap = () => Promise.reject(new Error('no bitmap'));
+      const gpu = new GPU({ mode: 'webgpu' });
+      const red = gpu.createKernel('function (image) { return image[0][0].r; }', { output: [1] });
+      const failed = await refusal(() => red(image));
+      // Of the same size, so that it gets the failed image's memory.
+      const white = new ImageData(image.width, image.height);
+      white.data.fill(255);
+      return [failed, plain(await red(white))];
+    }, cause === 'is of another origin');
+    assert.match(message, /argument 'image' cannot be read: .*(tainted|cross-origin|no bitmap)/i);
+    assert.deepEqual(next, [1]);
+  });
+}
