@@ -135,6 +135,9 @@ class Adopted : public testing::Test {
     wgpuAdapterRequestDevice(adapter_.get(), &descriptor, {nullptr, kSpontaneous, keep, &own});
   }
 
+  // Cellwise cannot wait for a lost device, and Mesa crashes if it is still compiling at exit.
+  ~Adopted() override { wgpuDevicePoll(own.get(), 1, nullptr); }
+
   cw::Device adopt() const { return webgpu::adopt(adapter_.get(), own.get()); }
 
   Texture texture(WGPUTextureFormat format, std::uint32_t width,
