@@ -74,8 +74,17 @@ std::string embedded(const std::vector<Argument>& values) {
   return "[" + list + "]";
 }
 
+nlohmann::json compiled_for_web(const Job& job, const WebOptions& web) {
+  return nlohmann::json::parse(compile_for_web(job.kernel, job.arguments, web));
+}
+
+bool gives_picture(const nlohmann::json& kernel) {
+  const auto& result = kernel.at("signature").at("outputs").at(0);
+  return result.at("components") == 4 && result.at("storage") == "float32";
+}
+
 /// The runtime, and `kernel` and `constants` for it.
-std::string module_code(const Job& job, const std::string& compiled, const WebOptions& web) {
+std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions& web) {
   const auto uses = [&](const char* device) { return std::ranges::count(web.devices, device) > 0; };
   std::string code = runtime_code("memory.js");
   std::string openers;
@@ -96,7 +105,6 @@ std::string module_code(const Job& job, const std::string& compiled, const WebOp
     if (value.numbers().size() != 1) constants.push_back(value);
   }
   // As code, the CPU's version needs no `eval`, which a page's policy may forbid.
-  auto kernel = nlohmann::json::parse(compiled);
   std::string compute = "undefined";
   for (auto& device : kernel["devices"]) {
     auto& plan = device["plan"];
@@ -105,8 +113,7 @@ std::string module_code(const Job& job, const std::string& compiled, const WebOp
     if (!plan.contains("draws")) continue;
     for (auto& draw : plan["draws"]) draw["source"] = compact(draw["source"]);
   }
-  const auto& result = kernel["signature"]["outputs"][0];
-  const bool is_picture = result["components"] == 4 && result["storage"] == "float32";
+  const bool is_picture = gives_picture(kernel);
   if (is_picture) code += runtime_code("present.js");
   const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
   return code + runtime_code("arguments.js") + runtime_code("exported.js") +
@@ -118,8 +125,8 @@ std::string module_code(const Job& job, const std::string& compiled, const WebOp
 
 std::string write_module(const Request& request) {
   const Job job = prepare(request);
-  const std::string compiled = compile_for_web(job.kernel, job.arguments, request.web);
-  return "// Written by `cellwise export`.\n" + module_code(job, compiled, request.web) +
+  return "// Written by `cellwise export`.\n" +
+         module_code(job, compiled_for_web(job, request.web), request.web) +
          "export const open = (options) => openKernel(shipment, options);\n"
          "let opened;\n"
          "export default async (...args) => (await (opened ?\?= open())).run(...args);\n";
@@ -135,16 +142,14 @@ std::string write_page(Request request) {
   }
   request.web.fixed_sizes = true;
   const Job job = prepare(request);
-  const std::string compiled = compile_for_web(job.kernel, job.arguments, request.web);
+  const nlohmann::json compiled = compiled_for_web(job, request.web);
   const Shape grid = job.kernel.grid()
                          ? *job.kernel.grid()
                          : std::ranges::find_if(job.arguments, is_array)->array().shape();
-  if (grid.rank() != 2 ||
-      nlohmann::json::parse(compiled)["signature"]["outputs"][0]["components"] != 4) {
+  if (grid.rank() != 2 || !gives_picture(compiled)) {
     throw ArgumentError(
         fmt::format("a page shows a picture, so kernel '{}' must call this.color or return four "
-                    "numbers, over a "
-                    "size WxH; a .mjs module can hold any kernel",
+                    "numbers, over a size WxH; a .mjs module can hold any kernel",
                     job.kernel.name()));
   }
   return fmt::format(R"({}<script type="module">

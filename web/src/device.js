@@ -133,7 +133,7 @@ export class PageDevice {
     return {
       handle,
       parameters: compiler().parameters(handle),
-      run: (args, shape, seed) => this.#now(compiler().deferRun(handle, args, shape, seed)),
+      run: (args, shape, seed) => this.#now(() => compiler().run(handle, args, shape, seed)),
       runAsync: async (args, shape, seed) =>
         this.#soon(compiler().deferRun(handle, args, shape, seed)),
       listing: (args, shape, form) => compiler().listing(handle, args, shape, form),
@@ -142,7 +142,7 @@ export class PageDevice {
   }
 
   /** @type {Device['apply']} */
-  apply = (operation) => this.#now(compiler().deferApply(operation));
+  apply = (operation) => this.#now(() => compiler().apply(operation));
   /** @type {Device['applyAsync']} */
   applyAsync = async (operation) => this.#soon(compiler().deferApply(operation));
 

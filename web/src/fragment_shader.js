@@ -44,6 +44,12 @@ function toTexelsKernel({ shape, components }, channels) {
   return `function toTexels(cells) { return ${channels > 1 ? `[${texel}]` : cell}; }`;
 }
 
+/** @param {number[]} shape Of 1 or 2 axes. */
+const textureSize = (shape) => ({
+  width: shape[shape.length - 1],
+  height: shape.length > 1 ? shape[0] : 1,
+});
+
 /** @implements {Shader} */
 export class FragmentShader {
   #device;
@@ -90,7 +96,7 @@ export class FragmentShader {
     const driver = this.#driver;
     const { painter } = driver;
     const setters = this.uniforms.map((name) => this.#setter(name, numbers[name]));
-    const size = { width: shape[shape.length - 1], height: shape.length > 1 ? shape[0] : 1 };
+    const size = textureSize(shape);
     const format = driver.onlyFloats ? 'bytes' : 'floats';
     const inputs = this.samplers.map((name, i) => [
       name,
@@ -140,7 +146,7 @@ export class FragmentShader {
     );
     try {
       const cw_array = device.checkedMemory(texels).resource;
-      const size = { width: shape[shape.length - 1], height: shape.length > 1 ? shape[0] : 1 };
+      const size = textureSize(shape);
       return driver.guard(() => {
         const surface = driver.scratch(purpose, driver.onlyFloats ? 'bytes' : 'floats', size);
         driver.painter.draw(driver.program(device.shaders.unfold), [surface], { cw_array });
