@@ -10,7 +10,7 @@ target_link_libraries(bench_checks PUBLIC tools_support)
 add_executable(cellwise-bench)
 cellwise_add_sources(cellwise-bench chart.cpp lambdas.cpp main.cpp measure.cpp peers.cpp report.cpp)
 cellwise_configure(cellwise-bench)
-target_link_libraries(cellwise-bench PRIVATE bench_checks cellwise::cellwise CLI11::CLI11)
+target_link_libraries(cellwise-bench PRIVATE bench_checks cellwise_whole CLI11::CLI11)
 
 add_library(host_peer STATIC peers/host_peer.cpp)
 cellwise_configure(host_peer)
@@ -39,13 +39,11 @@ target_link_libraries(cellwise-peer-openblas PRIVATE host_peer PkgConfig::OpenBL
 
 add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas)
 
-add_executable(cellwise-overheads overheads.cpp)
-cellwise_configure(cellwise-overheads)
-target_link_libraries(cellwise-overheads PRIVATE cellwise::cellwise tools_support)
-
-add_executable(cellwise-packing packing.cpp)
-cellwise_configure(cellwise-packing)
-target_link_libraries(cellwise-packing PRIVATE cellwise::cellwise tools_support)
+foreach(name overheads packing scaling)
+  add_executable(cellwise-${name} ${name}.cpp)
+  cellwise_configure(cellwise-${name})
+  target_link_libraries(cellwise-${name} PRIVATE cellwise_whole tools_support)
+endforeach()
 
 add_library(standard_peer OBJECT peers/standard.cpp)
 cellwise_configure(standard_peer)
@@ -53,4 +51,4 @@ cellwise_configure(standard_peer)
 target_compile_options(standard_peer PRIVATE -O3 -march=native -Wno-deprecated-declarations)
 add_executable(cellwise-algorithms algorithms.cpp)
 cellwise_configure(cellwise-algorithms)
-target_link_libraries(cellwise-algorithms PRIVATE cellwise::cellwise standard_peer tools_support)
+target_link_libraries(cellwise-algorithms PRIVATE cellwise_whole standard_peer tools_support)

@@ -30,3 +30,21 @@ function(cellwise_add_folders target)
     cellwise_add_sources(${target} ${sources})
   endforeach()
 endfunction()
+
+# Makes two libraries of the object library `<name>_objects`. `<name>` is for users. `<name>_whole`
+# is static and hides nothing, for the tests and for programs that must stand alone.
+function(cellwise_add_library name)
+  get_target_property(dependencies ${name}_objects LINK_LIBRARIES)
+  add_library(${name} $<TARGET_OBJECTS:${name}_objects>)
+  add_library(${name}_whole STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${name}_objects>)
+  foreach(library ${name} ${name}_whole)
+    target_compile_features(${library} PUBLIC cxx_std_20)
+    target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${library} PRIVATE ${dependencies})
+  endforeach()
+
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()

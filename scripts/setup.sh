@@ -3,6 +3,11 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# Lets another clone reuse what this one has compiled.
+export CCACHE_BASEDIR=$PWD
+if [[ -n ${CELLWISE_DEPS:-} && ! -e .deps ]]; then
+  ln -s "$CELLWISE_DEPS" .deps
+fi
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -21,12 +26,11 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
 
   local as_root=()
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
-      exit 1
-    fi
-    as_root=(sudo)
+  ((EUID == 0)) || as_root=(sudo)
+  # Installing an npm package must not change the system.
+  if [[ ${npm_lifecycle_event:-} == prepare ]] || ! command -v "${as_root[0]:-true}" >/dev/null; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
   fi
   echo "Installing with apt-get: ${missing[*]}"
   "${as_root[@]}" apt-get update -qq
@@ -61,20 +65,31 @@ leave_out() {
 
 # Debian has no wgpu-native, so the webgpu device depends on a conda client.
 install_wgpu() {
-  [[ -e .deps/wgpu/lib/libwgpu_native.so ]] ||
-    install_from_conda wgpu wgpu-native=27 webgpu-headers ||
+  if ! [[ -e .deps/wgpu/lib/libwgpu_native.so ]] &&
+    ! install_from_conda wgpu wgpu-native=27 webgpu-headers; then
     leave_out "The webgpu device" wgpu-native
+    return
+  fi
+  # Our packages carry the library, and conda keeps its licences apart from it.
+  local licences=.deps/wgpu/share/licenses/wgpu-native unpacked
+  [[ ! -e $licences ]] || return 0
+  unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' .deps/wgpu/conda-meta/wgpu-native-*)
+  mkdir -p "${licences%/*}"
+  cp -r "$unpacked/info/licenses" $licences
 }
 
-# What the library and its devices need. The arguments are further packages.
-install_dependencies() {
+# What it takes to build the library. The arguments are further packages.
+install_build_dependencies() {
   install_packages g++ cmake ninja-build ccache pkgconf \
     libfmt-dev libxxhash-dev libpng-dev libjpeg-dev zlib1g-dev \
-    llvm-19-dev libtbb-dev \
-    libepoxy-dev libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri \
-    libvulkan1 mesa-vulkan-drivers \
-    "$@"
+    llvm-19-dev libtbb-dev libepoxy-dev "$@"
   install_wgpu
+}
+
+# The same, with drivers that need no GPU.
+install_dependencies() {
+  install_build_dependencies libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri \
+    libvulkan1 mesa-vulkan-drivers "$@"
 }
 
 # Node, and the npm packages of bindings/node and web: headers, linters and a bundler.
@@ -86,6 +101,12 @@ install_node() {
     [[ $package/node_modules/.package-lock.json -nt $package/package-lock.json ]] ||
       npm ci --prefix $package --no-audit --no-fund --loglevel=error
   done
+}
+
+install_test_dependencies() {
+  install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev libglfw3-dev xvfb xauth \
+    libgtest-dev libgmock-dev python3 python3-numpy git dpkg-dev file clang-19 libclang-rt-19-dev
+  install_node
 }
 
 # Debian's Emscripten is too old for C++20's library.
@@ -113,8 +134,6 @@ configure() {
 
 # The same, with the command, the benchmark, the Node addon and the tests.
 configure_everything() {
-  install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev \
-    libgtest-dev libgmock-dev libglfw3-dev xvfb xauth
-  install_node
-  configure -DCELLWISE_TOOLS=ON -DCELLWISE_NODE=ON -DCELLWISE_TESTS=ON "$@"
+  install_test_dependencies
+  configure -DCELLWISE_TOOLS=ON -DCELLWISE_BENCHMARKS=ON -DCELLWISE_NODE=ON -DCELLWISE_TESTS=ON "$@"
 }

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(fmt REQUIRED)
 
 # Optimising the tests would take longer than running them.
 add_compile_options(-O0)
@@ -8,8 +7,7 @@ add_library(test_support STATIC)
 cellwise_add_folders(test_support support)
 cellwise_configure(test_support)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(test_support PUBLIC $<TARGET_PROPERTY:cellwise,COMPILE_DEFINITIONS>)
-target_link_libraries(test_support PUBLIC cellwise fmt::fmt GTest::gmock)
+target_link_libraries(test_support PUBLIC cellwise_io_whole tools_support GTest::gmock)
 
 # One program for each folder of tests. They may look inside the library.
 function(cellwise_add_tests folder)
@@ -24,15 +22,15 @@ endfunction()
 cellwise_add_tests(ir)
 cellwise_add_tests(passes)
 
-if(CELLWISE_TOOLS)
-  find_package(JPEG REQUIRED)
-  find_package(PNG REQUIRED)
-  cellwise_add_tests(io cellwise::io tools_support JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+cellwise_add_tests(io JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 
-  cellwise_add_tests(command cellwise::io tools_support)
-  add_dependencies(command_tests command)
-  target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>")
+cellwise_add_tests(command)
+add_dependencies(command_tests command)
+target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>")
 
+if(CELLWISE_BENCHMARKS)
   cellwise_add_tests(bench bench_checks)
   if(CELLWISE_CPU)
     add_test(NAME bench-results COMMAND cellwise-bench --device cpu --variants --no-timing
@@ -41,15 +39,18 @@ if(CELLWISE_TOOLS)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endif()
+
+cellwise_add_tests(faults)
+cellwise_add_tests(limits)
+cellwise_add_tests(threads)
 cellwise_add_tests(runtime)
 cellwise_add_tests(trace)
 cellwise_add_tests(algorithms)
 # They sort millions of numbers. Clang warns about the inside of libstdc++ 12's stable_sort.
 target_compile_options(algorithms_tests PRIVATE -O1 -Wno-deprecated-declarations)
 
-find_package(nlohmann_json REQUIRED)
 cellwise_add_tests(js)
-cellwise_add_tests(language nlohmann_json::nlohmann_json)
+cellwise_add_tests(language)
 cellwise_add_tests(drivers)
 
 if(CELLWISE_GLES)
@@ -72,3 +73,16 @@ if(TARGET wgpu_native)
 endif()
 cellwise_add_tests(math)
 cellwise_add_tests(random)
+
+foreach(name js npy cwk)
+  # Without libFuzzer they are only compiled, which also shows the linter how to read them.
+  if(CELLWISE_FUZZERS)
+    add_executable(fuzz_${name} fuzz/${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT fuzz/${name}.cpp)
+  endif()
+  cellwise_configure(fuzz_${name})
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(fuzz_${name} PRIVATE cellwise_io_whole ZLIB::ZLIB)
+endforeach()

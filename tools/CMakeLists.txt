@@ -8,7 +8,7 @@ add_executable(command)
 set_target_properties(command PROPERTIES OUTPUT_NAME cellwise)
 cellwise_configure(command)
 cellwise_add_folders(command cellwise)
-target_link_libraries(command PRIVATE cellwise::io tools_support CLI11::CLI11)
+target_link_libraries(command PRIVATE cellwise_io_whole tools_support CLI11::CLI11)
 target_compile_definitions(command PRIVATE CELLWISE_VERSION="${PROJECT_VERSION}")
 
 file(GLOB web_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/runtime/*.js

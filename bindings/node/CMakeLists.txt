@@ -14,11 +14,15 @@ target_compile_definitions(
 add_library(node_addon MODULE)
 cellwise_configure(node_addon)
 cellwise_add_folders(node_addon addon)
-target_link_libraries(node_addon PRIVATE cellwise::io node_api)
+target_link_libraries(node_addon PRIVATE cellwise_io_whole node_api)
 # Devices have threads, so the code must stay when a worker that loaded it ends.
 target_link_options(node_addon PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(node_addon PROPERTIES PREFIX "" OUTPUT_NAME cellwise SUFFIX .node
-                                            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+                                            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                                            BUILD_RPATH $ORIGIN/lib)
+if(TARGET wgpu_native)
+  file(COPY ${PROJECT_BINARY_DIR}/lib/cellwise/ DESTINATION ${CMAKE_CURRENT_SOURCE_DIR}/lib)
+endif()
 
 # Emscripten builds these files. This target tells clang-tidy and editors how to read them.
 file(GLOB page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/compiler/*.cpp)
@@ -26,7 +30,7 @@ add_library(page_addon OBJECT EXCLUDE_FROM_ALL ${page_sources})
 cellwise_configure(page_addon)
 target_include_directories(page_addon PRIVATE addon ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(page_addon PRIVATE -Wno-unused-private-field)
-target_link_libraries(page_addon PRIVATE cellwise fmt::fmt node_api)
+target_link_libraries(page_addon PRIVATE cellwise_whole fmt::fmt node_api)
 
 if(CELLWISE_TESTS)
   file(GLOB tests CONFIGURE_DEPENDS test/*.test.js)

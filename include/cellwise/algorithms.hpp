@@ -9,6 +9,7 @@
 
 #include "cellwise/traced_kernel.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// The axis that a reduction removes: 0 is the outermost, and -1 the last. With none, the whole
@@ -144,3 +145,4 @@ Sorted<Array<Key>, Array<T>> sort(const Array<Key>& keys, const Array<T>& values
 }
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 
 #include "cellwise/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// What a kernel is called with: an array, a number, a boolean, or a vector of 2 to 4 numbers.
@@ -58,3 +59,4 @@ inline Argument clamped(AnyArray array) { return {std::move(array), Boundary::Cl
 inline Argument wrapped(AnyArray array) { return {std::move(array), Boundary::Wrap}; }
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -10,17 +10,13 @@
 #include <vector>
 
 #include "cellwise/element.hpp"
+#include "cellwise/internals.hpp"
 #include "cellwise/shape.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 class Device;
-
-namespace runtime {
-struct Access;
-class Memory;
-class Transfer;
-}  // namespace runtime
 
 namespace detail {
 
@@ -159,3 +155,4 @@ class Array : public AnyArray {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

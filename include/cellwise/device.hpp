@@ -14,11 +14,8 @@
 
 #include "cellwise/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
-
-namespace runtime {
-class DeviceState;
-}
 
 struct DeviceInfo {
   /// What `Device::open` takes.
@@ -141,3 +138,4 @@ class Device {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "cellwise/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// How many work groups a hand-written shader runs along each axis.
@@ -25,3 +26,4 @@ struct ArrayUse {
 
 }  // namespace detail
 }  // namespace cellwise
+#pragma GCC visibility pop

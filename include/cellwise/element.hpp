@@ -9,6 +9,7 @@
 
 #include "cellwise/vocabulary.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// A vector of 2 to 4 components: `Vec<float, 4>` on the host, `Vec<Float, 4>` inside a kernel.
@@ -96,3 +97,4 @@ inline constexpr Element element_of{detail::storage_of<typename detail::Componen
                                     detail::Components<T>::kCount};
 
 }  // namespace cellwise
+#pragma GCC visibility pop

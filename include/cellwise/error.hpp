@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// The base of everything that Cellwise throws.
@@ -41,6 +42,12 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// A call that `Options::stop` has ended. It has changed no array, and the device stays usable.
+class Cancelled : public Error {
+ public:
+  Cancelled() : Error("the kernel was cancelled") {}
+};
+
 /// A bug in Cellwise.
 class InternalError : public Error {
  public:
@@ -49,3 +56,4 @@ class InternalError : public Error {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

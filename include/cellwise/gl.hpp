@@ -22,9 +22,8 @@
 #include "cellwise/dispatch.hpp"
 #include "cellwise/pixels.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise::gl {
-
-class Driver;
 
 /// A context keeps to its version's calls, even where the driver offers more.
 enum class Version : std::uint8_t { Es20, Es30, Es31 };
@@ -352,3 +351,4 @@ class Timer {
 };
 
 }  // namespace cellwise::gl
+#pragma GCC visibility pop

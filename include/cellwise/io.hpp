@@ -9,6 +9,7 @@
 
 #include "cellwise/js_kernel.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise::io {
 
 /// Reads a file, whose contents tell its format.
@@ -40,3 +41,4 @@ JsKernel load_kernel(const Device& device, std::span<const std::byte> contents);
 void save_bytes(const std::string& path, std::span<const std::byte> contents);
 
 }  // namespace cellwise::io
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "cellwise/kernel.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// `this.constants.name`, which also takes the place of a top-level `const` of that name.
@@ -68,3 +69,4 @@ JsKernel js_kernel(std::string_view text, Options options = {});
 JsSource source_of(const AnyKernel& kernel);
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -15,13 +16,8 @@
 #include "cellwise/argument.hpp"
 #include "cellwise/device.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
-
-namespace runtime {
-struct Access;
-class Call;
-class Program;
-}  // namespace runtime
 
 /// The tuner has timed one more schedule.
 struct TuningStep {
@@ -44,6 +40,9 @@ struct Options {
   /// Times a few schedules when compiling, and keeps the winner in the disk cache.
   bool tune = false;
   std::function<void(const TuningStep&)> on_tuning{};
+  /// Once a stop is requested, calls throw Cancelled. On `cpu` and `reference`, so does a call that
+  /// is running; a GPU finishes what it has been given.
+  std::stop_token stop{};
 };
 
 enum class Listing : std::uint8_t { Ir, Schedule, Llvm, Gles31, Wgsl, Js, Gles30, Gles20 };
@@ -134,3 +133,4 @@ class Kernel : public AnyKernel {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -14,6 +14,7 @@
 
 #include "cellwise/argument.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// A pipeline whose arguments and results are known only at run time. Copies share their
@@ -151,3 +152,4 @@ Repeated<State> repeat_until(int most_rounds, State state, const Round& round) {
 }
 
 }  // namespace cellwise
+#pragma GCC visibility pop

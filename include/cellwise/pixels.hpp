@@ -7,6 +7,7 @@
 
 #include "cellwise/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 using Pixel = Vec<std::uint8_t, 4>;
@@ -41,3 +42,4 @@ struct FromPixelsOptions {
 AnyArray from_pixels(const AnyArray& pixels, const FromPixelsOptions& options = {});
 
 }  // namespace cellwise
+#pragma GCC visibility pop

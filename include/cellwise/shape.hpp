@@ -9,6 +9,7 @@
 
 #include "cellwise/error.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// The extents of an array or a grid, outermost first, so that the last axis is `cell.x`.
@@ -71,3 +72,4 @@ struct Region {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -12,6 +12,7 @@
 #include "cellwise/trace/math.hpp"
 #include "cellwise/trace/parameters.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 namespace detail {
@@ -96,3 +97,4 @@ auto kernel(Function function, Options options = {},
 }
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 /// How one number is stored in an array.
@@ -66,3 +67,4 @@ enum class MathMode : std::uint8_t {
 };
 
 }  // namespace cellwise
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "cellwise/kernel.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise {
 
 struct WebOptions {
@@ -21,3 +22,4 @@ std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> a
                             const WebOptions& options = {});
 
 }  // namespace cellwise
+#pragma GCC visibility pop

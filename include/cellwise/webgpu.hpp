@@ -19,6 +19,7 @@ struct WGPUAdapterImpl;
 struct WGPUDeviceImpl;
 struct WGPUTextureImpl;
 
+#pragma GCC visibility push(default)
 namespace cellwise::webgpu {
 
 /// A device on the application's WGPUDevice, which must come from wgpu-native 27 and from this
@@ -67,3 +68,4 @@ class Shader {
 };
 
 }  // namespace cellwise::webgpu
+#pragma GCC visibility pop

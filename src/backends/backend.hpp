@@ -3,6 +3,7 @@
 // What the runtime asks of a driver. Every method may be called from any thread, and work takes
 // effect in the order of the calls. Failures are DeviceErrors.
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -45,6 +46,13 @@ class Download : public Resource {
   virtual std::span<const std::byte> wait() = 0;
 };
 
+/// Zeros in the host's memory, for an array's contents on their way to or from a device.
+inline std::vector<std::byte> host_bytes(std::size_t count) try {
+  return std::vector<std::byte>(count);
+} catch (const std::bad_alloc&) {
+  throw DeviceError("out of memory: could not allocate " + std::to_string(count) + " bytes");
+}
+
 struct Launch {
   /// One for each parameter; null for scalars.
   std::span<Buffer* const> inputs;
@@ -52,6 +60,13 @@ struct Launch {
   /// Holds an ir::FaultRecord. Null when the program has no Fault instruction.
   Buffer* faults = nullptr;
   std::span<const std::int32_t> uniforms;
+  /// For a stoppable program. Once it is set, a launch on the host soon throws Cancelled.
+  const std::atomic<bool>* stop = nullptr;
+
+  bool is_stopped() const { return stop != nullptr && *stop; }
+  void throw_if_stopped() const {
+    if (is_stopped()) throw Cancelled();
+  }
 };
 
 struct Description {

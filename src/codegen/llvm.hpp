@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -12,9 +13,13 @@ namespace cellwise::codegen {
 
 /// What the printed module exports as `kLlvmEntry`: it computes one work group. `arrays` has an
 /// entry for each parameter, then one for each output. `scratch` begins on a cache line.
+/// Only a stoppable program reads `stop`.
 using LlvmEntry = void (*)(std::byte* const* arrays, const std::int32_t* uniforms,
-                           std::byte* scratch, ir::FaultRecord* fault, int x, int y, int z);
+                           std::byte* scratch, ir::FaultRecord* fault,
+                           const std::atomic<bool>* stop, int x, int y, int z);
 inline constexpr const char* kLlvmEntry = "cellwise_group";
+/// LLVM warns where the entry needs more. It is half the stack of one of oneTBB's threads.
+inline constexpr int kMaxStackBytes = 2 << 20;
 
 /// The scratch memory that holds the program's first `buffers` buffers, where they are shared.
 std::size_t scratch_bytes(const ir::Function& program, std::size_t buffers);

@@ -1,82 +1,27 @@
 #include "cellwise/io.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cctype>
 #include <filesystem>
-#include <functional>
-#include <random>
 
+#include "io/files.hpp"
 #include "io/image.hpp"
 
 namespace cellwise::io {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
-
-void require(bool succeeded) {
-  if (!succeeded) throw FileProblem(std::generic_category().message(errno));
-}
-
-struct Input {
-  File file;
-  std::size_t bytes;
-};
-
-Input open_input(const std::string& path) {
-  struct stat status{};
-  require(stat(path.c_str(), &status) == 0);
-  if (!S_ISREG(status.st_mode)) throw FileProblem("it is not an ordinary file");
-  if (status.st_size == 0) throw FileProblem("it is empty");
-  File file(std::fopen(path.c_str(), "rbe"));
-  require(file != nullptr);
-  return {std::move(file), static_cast<std::size_t>(status.st_size)};
-}
-
 HostArray read(const std::string& path) {
   const auto [file, bytes] = open_input(path);
   std::string start(6, '\0');
-  require(pread(fileno(file.get()), start.data(), start.size(), 0) >= 0);
+  start.resize(std::fread(start.data(), 1, start.size(), file.get()));
+  std::rewind(file.get());
   if (start == "\x93NUMPY") return read_npy(file.get(), bytes);
   if (start.starts_with("\x89PNG")) return read_png(file.get());
   if (start.starts_with("\xff\xd8\xff")) return read_jpeg(file.get());
   throw FileProblem("it is not a PNG, JPEG or .npy file");
 }
 
-/// Writes beside the file and then takes its place, so that nobody ever sees half of it.
-void replace_file(const std::string& path, const std::function<void(std::FILE*)>& write) {
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) throw FileProblem(error.message());
-  struct stat old{};
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) throw FileProblem("it is not an ordinary file");
-  require(!exists || access(target.c_str(), W_OK) == 0);
-
-  const fs::path draft =
-      target.parent_path() / (".cellwise-" + std::to_string(std::random_device()()));
-  const File file(std::fopen(draft.c_str(), "wbxe"));
-  require(file != nullptr);
-  try {
-    require(!exists || fchmod(fileno(file.get()), old.st_mode) == 0);
-    write(file.get());
-    require(std::fflush(file.get()) == 0 && std::ferror(file.get()) == 0);
-    require(fsync(fileno(file.get())) == 0);
-    require(std::rename(draft.c_str(), target.c_str()) == 0);
-  } catch (...) {
-    std::remove(draft.c_str());
-    throw;
-  }
-}
-
 void write(const std::string& path, const AnyArray& array) {
-  std::string extension = fs::path(path).extension();
+  std::string extension = std::filesystem::path(path).extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
 
   if (extension == ".npy") {

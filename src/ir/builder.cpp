@@ -1,7 +1,11 @@
 #include "ir/builder.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
+#include "cellwise/error.hpp"
+#include "ir/limits.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::ir {
@@ -19,6 +23,12 @@ Type result_type(const Function& function, Op op, const std::vector<Value>& oper
 }
 
 Value Builder::append(Inst inst) {
+  if (function_->insts.size() == kMaxInstructions) {
+    throw CompileError(fmt::format(
+        "kernel '{}' is too long: written out, it has more than {} instructions; use a loop in "
+        "place of repeated code, or split it into several kernels",
+        function_->name, kMaxInstructions));
+  }
   const Value value{static_cast<int>(function_->insts.size())};
   function_->insts.push_back(std::move(inst));
   blocks_.back()->push_back(value);

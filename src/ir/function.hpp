@@ -150,6 +150,8 @@ struct Declarations {
   std::vector<Parameter> parameters;
   std::vector<Element> outputs;
   MathMode math = MathMode::Default;
+  /// On the CPU, each round of each loop looks whether the launch is to stop.
+  bool stoppable = false;
   std::vector<Variable> variables;
   std::vector<FaultSite> fault_sites;
   std::vector<NativeFunction> natives;

@@ -72,6 +72,7 @@ class Printer {
   }
 
   void declarations() {
+    if (function_.stoppable) line(1, "stoppable");
     if (function_.scheduled) {
       line(1,
            fmt::format("group of {} threads for {} cells", fmt::join(function_.group.threads, "x"),

@@ -156,8 +156,10 @@ void Call::run(std::span<AnyArray> results) const {
   if (Recorder* recorder = Recorder::active()) return record(*recorder, results);
   // A target that is also an input is shared, since its Argument holds it.
   if (target != nullptr && (is_partial() || !Access::is_shared(*target))) {
-    Access::writable_buffer(*target);
-    results[0] = *target;
+    // A call that may stop half way writes to a copy.
+    AnyArray& written = kernel_.options().stop.stop_possible() ? results[0] = *target : *target;
+    Access::writable_buffer(written);
+    results[0] = written;
   } else {
     std::ranges::transform(variants_->outputs(), results.begin(),
                            [&](Element element) { return make_result(element); });
@@ -222,6 +224,10 @@ void Call::launch(std::span<AnyArray> results) const {
   outputs.reserve(results.size());
   for (const AnyArray& result : results) outputs.push_back(&Access::buffer(result));
   backends::Launch launch{.inputs = inputs_, .outputs = outputs, .uniforms = uniforms_};
+  std::atomic<bool> stop = false;
+  const std::stop_callback on_stop(kernel_.options().stop, [&] { stop = true; });
+  launch.stop = &stop;
+  launch.throw_if_stopped();
   const std::shared_ptr<const Variant> variant = variants_->choose(launch, kernel_.options());
 
   Faults faults = inherited_faults();

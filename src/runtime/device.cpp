@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -142,7 +143,12 @@ AnyArray Device::borrow(std::span<const std::byte> bytes, const Shape& shape,
 
 AnyArray Device::zeros(const Shape& shape, Element element) const {
   AnyArray array = Access::allocate(*this, shape, element);
-  fill(array, std::vector<std::byte>(Access::memory(array)->bytes()));
+  const std::size_t bytes = Access::memory(array)->bytes();
+  if (state_->is_synchronous()) {
+    std::fill_n(backends::HostBackend::bytes_of(Access::buffer(array)), bytes, std::byte{});
+  } else {
+    fill(array, backends::host_bytes(bytes));
+  }
   return array;
 }
 

@@ -1,8 +1,7 @@
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_package(Threads REQUIRED)
-target_include_directories(cellwise SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(cellwise PRIVATE ${XXHASH_LIBRARY} Threads::Threads)
+target_link_libraries(cellwise_objects PRIVATE PkgConfig::xxhash Threads::Threads)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp *.hpp)
 set(identity ${CMAKE_CURRENT_BINARY_DIR}/build_identity.cpp)
@@ -12,4 +11,4 @@ add_custom_command(
           "-DSOURCES=${library_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/build_identity.cmake
   DEPENDS ${library_sources}
   VERBATIM)
-target_sources(cellwise PRIVATE ${identity})
+target_sources(cellwise_objects PRIVATE ${identity})

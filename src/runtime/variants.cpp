@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/limits.hpp"
 #include "ir/verifier.hpp"
 #include "passes/cap_loops.hpp"
 #include "passes/check_reads.hpp"
@@ -36,6 +37,16 @@ bool admits(const Ranges& ranges, Words uniforms) {
                             [](ir::Interval range, auto word) { return range.contains(word); });
 }
 
+void check_local_arrays(const ir::Function& cell, const std::string& kernel) {
+  std::int64_t numbers = 0;
+  for (const ir::Variable& variable : cell.variables) numbers += variable.length;
+  if (numbers <= ir::kMaxLocalNumbers) return;
+  throw CompileError(fmt::format(
+      "the local arrays of kernel '{}' hold {} numbers in all, and the limit is {}; each call of a "
+      "helper has arrays of its own, so call it in a loop, or pass large tables as arguments",
+      kernel, numbers, ir::kMaxLocalNumbers));
+}
+
 auto fixed_slots(const Ranges& ranges) {
   return std::ranges::count_if(ranges, &ir::Interval::is_point);
 }
@@ -51,6 +62,8 @@ Variants::Variants(Program& program, DeviceState& device, ir::Function cell, con
                 contains(cell_, cell_.body, ir::Op::For)),
       generalizer_(cell_) {
   cell_.math = options.math;
+  cell_.stoppable = options.stop.stop_possible();
+  check_local_arrays(cell_, program.name());
   options_.on_tuning = nullptr;  // It might hold an array, and so the device that holds this.
   if (options.loop_cap && *options.loop_cap < 1) {
     throw ArgumentError(fmt::format("loop_cap must be at least 1, not {}", *options.loop_cap));
@@ -60,7 +73,7 @@ Variants::Variants(Program& program, DeviceState& device, ir::Function cell, con
 bool Variants::serves(const Options& options) const {
   return options.math == options_.math && options.checked == options_.checked &&
          options.loop_cap == options_.loop_cap && options.schedule == options_.schedule &&
-         options.tune == options_.tune;
+         options.tune == options_.tune && options.stop.stop_possible() == cell_.stoppable;
 }
 
 std::shared_ptr<const Variant> Variants::choose(const backends::Launch& launch,

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cellwise/io.hpp>
+#include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -198,6 +199,12 @@ TEST_F(Command, RefusesABadKernelFile) {
   EXPECT_THAT(cellwise({"run", "."}).errors, HasSubstr("cannot read .: Is a directory"));
 }
 
+TEST_F(Command, RefusesAKernelFileWithoutEnd) {
+  const tools::Finished process = cellwise({"run", "/dev/zero", "--device", device});
+  EXPECT_EQ(process.status, 1);
+  EXPECT_THAT(process.errors, HasSubstr("the source has more than"));
+}
+
 TEST_F(Command, TellsWrongUsageApart) {
   const std::pair<Words, const char*> cases[] = {
       {{}, "expected devices, run"},
@@ -253,6 +260,19 @@ TEST_P(CommandOnDevice, RunsAndTimes) {
   EXPECT_GE(times.at("compile_ms"), 0);
   EXPECT_GT(times.at("median_ms"), 0);
   EXPECT_GT(times.at("latency_ms"), 0);
+}
+
+TEST_P(CommandOnDevice, EndsAtCtrlCAndKeepsTheOutputFile) {
+  // Mesa ends each cell's loops, so there are many cells too.
+  tools::write_file(path("endless.js"),
+                    "() => { let s = this.thread.x + 1; while (s > 0) s = s / 2 + 1; return s }");
+  tools::write_file(path("out.npy"), "precious");
+  const tools::Finished process =
+      tools::run_process({"timeout", "--preserve-status", "--signal=INT", "--kill-after=10", "1",
+                          CELLWISE_COMMAND, "run", path("endless.js"), "--size", "2048x2048",
+                          "--device", device, "-o", path("out.npy")});
+  EXPECT_EQ(process.status, 128 + SIGINT) << process.errors;
+  EXPECT_EQ(tools::read_file(path("out.npy")), "precious");
 }
 
 TEST_P(CommandOnDevice, ShowsEveryForm) {

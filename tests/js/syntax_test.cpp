@@ -4,18 +4,17 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <functional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "cellwise/js_kernel.hpp"
-#include "frontend/js/limits.hpp"
 #include "frontend/js/script.hpp"
 #include "ir/printer.hpp"
 #include "ir/verifier.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace cellwise {
 namespace {
@@ -23,6 +22,7 @@ namespace {
 using ::testing::ElementsAre;
 using testing::expect_error;
 using ::testing::HasSubstr;
+using testing::repeat;
 
 Device device() { return testing::shared_device("reference"); }
 
@@ -44,16 +44,6 @@ std::string refusal(const std::string& body) {
   return "it was not refused";
 }
 
-std::string repeat(int count, const std::function<std::string(int)>& part) {
-  std::string text;
-  for (int i = 0; i < count; ++i) text += part(i);
-  return text;
-}
-
-std::string repeat(int count, const std::string& part) {
-  return repeat(count, [&](int) { return part; });
-}
-
 TEST(KernelFile, MayBeWrittenInManyWays) {
   for (const std::string text : {
            "function twice(a) { return 2 * a[this.thread.x]; }",
@@ -67,6 +57,9 @@ TEST(KernelFile, MayBeWrittenInManyWays) {
            "function f(a) { return 2 * a[this.thread.x] }\nexport { f as default };",
            "const f = (a) => 2 * a[this.thread.x]; export default f",
            "(function (a) { 'use strict'; debugger; return a[this.thread.x] * 2; });",
+           "const \xCF\x80 = 2; (gr\xC3\xB6\xC3\x9F"
+           "e) => \\u03c0 * gr\xC3\xB6\xC3\x9F"
+           "e[this.thread.x]",
            "method(a) { return a[this.thread.x] * 2; }",
            R"(const { sqrt } = Math, [, K] = [0, sqrt(4)], T = table()
               function table() { const t = [0, 0, 0]; for (const i of [0, 1, 2]) t[i] = K; return t }
@@ -203,49 +196,6 @@ TEST(Errors, AMemberOfNullIsAFault) {
   expect_error<KernelFault>(
       [] { run_body("const hit = this.thread.x < 1 ? { t: 1 } : null; return hit.t"); },
       {"x=1", "'hit' is not an array or object here"});
-}
-
-TEST(Limits, RefuseWhatWouldExhaustTheStackOrMemory) {
-  constexpr int kFar = 10'000;
-  for (const std::string& body :
-       {"return " + repeat(kFar, "(") + "1" + repeat(kFar, ")"),
-        "return " + repeat(kFar, "!") + "1", "return a" + repeat(kFar, "[0]"),
-        "return " + repeat(kFar, "2 ** ") + "1",
-        "const " + repeat(kFar, "[") + repeat(kFar, "]") + " = a", repeat(kFar, "if (a[0]) ") + ";",
-        repeat(kFar, "v => ") + "1"}) {
-    EXPECT_THAT(refusal(body), HasSubstr("nested more than"));
-  }
-  const auto helpers = [](int count, const std::string& body) {
-    return "function f0(v) { return v }\n" +
-           repeat(count,
-                  [&](int i) {
-                    return fmt::format("function f{}(v) {{ return {} }}\n", i + 1,
-                                       fmt::format(fmt::runtime(body), i));
-                  }) +
-           fmt::format("return f{}(a[0])", count);
-  };
-  EXPECT_THAT(refusal(helpers(1000, "f{}(v)")), HasSubstr("inlined, the kernel is nested"));
-  EXPECT_THAT(refusal(helpers(50, "f{0}(v) + f{0}(v)")), HasSubstr("operations"));
-  EXPECT_THAT(
-      refusal("const o0 = [1];" +
-              repeat(kFar,
-                     [](int i) { return fmt::format("const o{} = {{ inner: o{} }};", i + 1, i); }) +
-              fmt::format("let v = o{}; v = v; return 1", kFar)),
-      HasSubstr("objects that hold each other"));
-  EXPECT_THAT(refusal("return new Array(1e9)[0]"), HasSubstr("holds at most"));
-  EXPECT_THAT(refusal(std::string(js::kMaxSourceBytes, ' ')), HasSubstr("bytes"));
-}
-
-TEST(Limits, AllowLongKernels) {
-  EXPECT_EQ(run_body("return 0" + repeat(5000, " + a[1]"))[0], 10'000);
-  EXPECT_EQ(run_body(repeat(200,
-                            [](int i) {
-                              return fmt::format("if (a[0] > {0}) return {0}; else ", 200 - i);
-                            }) +
-                     "return -1")[0],
-            -1);
-  EXPECT_EQ(
-      run_body("let n = 0;" + repeat(60, "for (let i = 0; i < 1; i++) ") + "n++; return n")[0], 1);
 }
 
 TEST(Arguments, VectorsAreValues) {

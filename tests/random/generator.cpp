@@ -66,7 +66,7 @@ Specimen Generator::run() {
 void Generator::choose_arithmetic() {
   const auto math = static_cast<MathMode>(dice_.weighted({13, 6, 1}));
   specimen_.cell.math = math;
-  exact_ = math != MathMode::Strict;
+  specimen_.is_exact = exact_ = math != MathMode::Strict;
   javascript_ = dice_.percent(50);
   const Dice::Branch branch(dice_);
   // A GPU may take x * 0 to be 0, and JavaScript's whole numbers have no -0 to divide by.

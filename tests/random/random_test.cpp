@@ -1,9 +1,4 @@
 // Random kernels must give the interpreter's bits on every device, under any schedule.
-//
-//   CELLWISE_RANDOM_COUNT   how many seeds each device runs
-//   CELLWISE_RANDOM_SEED    the first of them; without it, each device has seeds of its own
-//   CELLWISE_RANDOM_SHRINK  how many smaller kernels are tried after a failure
-//   CELLWISE_TEST_DEVICES   which devices, such as cpu:sse4,webgpu
 
 #include <gtest/gtest.h>
 
@@ -12,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "random/settings.hpp"
 #include "random/trial.hpp"
 #include "runtime/access.hpp"
 #include "support/devices.hpp"
@@ -30,11 +26,6 @@ struct Case {
 
 void PrintTo(const Case& each, std::ostream* out) {
   *out << "seed " << each.seed << " on " << each.device;
-}
-
-std::uint64_t setting(const char* name, std::uint64_t usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : usual;
 }
 
 std::vector<Case> cases() {

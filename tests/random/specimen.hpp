@@ -17,6 +17,8 @@ struct Specimen {
   ir::Function cell;
   /// The same kernel, or nothing where it does what only a C++ kernel can.
   std::string javascript;
+  /// No operation rounds, so doubles give the same results.
+  bool is_exact = false;
   ir::Uniforms uniforms;
   /// One for each parameter; empty for scalars.
   std::vector<Bytes> inputs;

@@ -87,14 +87,6 @@ passes::Assumptions choose_assumptions(Dice& dice, const Function& cell, const U
   return {generalizer.next(uniforms), dice.percent(50) ? earlier : uniforms};
 }
 
-Function compile_javascript(const Specimen& specimen) {
-  js::Signature signature{.result = specimen.cell.outputs[0].storage};
-  for (const Parameter& each : specimen.cell.parameters) signature.arguments.push_back({each});
-  Function cell = js::Script({"kernel.js", specimen.javascript}).lower(signature);
-  cell.math = specimen.cell.math;
-  return passes::resolve_numbers(cell, passes::plan_numbers(cell, specimen.uniforms));
-}
-
 struct Failure {
   /// Where it happened, which shrinking must not change.
   std::string stage;
@@ -181,6 +173,14 @@ class Trial {
 };
 
 }  // namespace
+
+Function compile_javascript(const Specimen& specimen) {
+  js::Signature signature{.result = specimen.cell.outputs[0].storage};
+  for (const Parameter& each : specimen.cell.parameters) signature.arguments.push_back({each});
+  Function cell = js::Script({"kernel.js", specimen.javascript}).lower(signature);
+  cell.math = specimen.cell.math;
+  return passes::resolve_numbers(cell, passes::plan_numbers(cell, specimen.uniforms));
+}
 
 std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend& backend,
                                            int most_steps) {

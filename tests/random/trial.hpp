@@ -5,8 +5,12 @@
 #include <string>
 
 #include "backends/backend.hpp"
+#include "random/specimen.hpp"
 
 namespace cellwise::testing {
+
+/// What the front end makes of the specimen's text, without Numbers.
+ir::Function compile_javascript(const Specimen& specimen);
 
 /// Runs one seed's kernel under the cost model's schedule and under a forced one. Where a result
 /// is not the interpreter's, gives a report on the smallest such kernel that `most_steps`

@@ -2,7 +2,6 @@
 
 #include <cellwise/cellwise.hpp>
 #include <numeric>
-#include <thread>
 
 #include "runtime/access.hpp"
 #include "support/devices.hpp"
@@ -239,23 +238,6 @@ TEST_P(Calls, NativeFunctionsRunWhereTheirLanguageIsSpoken) {
     EXPECT_THAT(kernel(a).read(), ElementsAre(3, 6));
   } else {
     expect_error<cw::CompileError>([&] { kernel(a); }, {"'triple'", GetParam(), "use the device"});
-  }
-}
-
-TEST_P(Calls, ThreadsShareDevicesKernelsAndArrays) {
-  const auto scale = scale_kernel().with({.checked = true});
-  const cw::Device shared = device();
-  const auto ones = shared.upload(Floats(64, 1));
-  std::vector<std::jthread> threads;
-  for (int id = 1; id <= 4; ++id) {
-    threads.emplace_back([&, id] {
-      for (int size = 1; size <= 40; ++size) {
-        cw::Array<float> mine = ones;
-        scale.into(mine, {{0}, {size}})(shared.upload(Floats(size, 2)), id);
-        const Floats values = mine.read();
-        EXPECT_EQ(std::accumulate(values.begin(), values.end(), 0.0F), 2 * id * size + 64 - size);
-      }
-    });
   }
 }
 

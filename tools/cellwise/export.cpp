@@ -10,7 +10,6 @@
 #include <regex>
 
 #include "job.hpp"
-#include "support/files.hpp"
 #include "web_sources.hpp"
 
 namespace cellwise::command {
@@ -134,8 +133,7 @@ std::string write_module(const Request& request) {
 
 std::string write_page(Request request) {
   // The page has its own clock, which gives fractions.
-  const auto parameters =
-      js_kernel({tools::read_file(request.kernel_file), request.kernel_file}).parameters();
+  const auto parameters = js_kernel(read_source(request)).parameters();
   if (std::ranges::count(parameters, "time") > 0) {
     std::erase_if(request.arguments, [](const Assignment& each) { return each.name == "time"; });
     request.arguments.push_back({"time", "0.5"});

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cellwise/js_kernel.hpp>
 
 #include "support/files.hpp"
 #include "values.hpp"
@@ -90,9 +89,15 @@ void require_array(const AnyKernel& kernel, const std::vector<Argument>& argumen
 
 }  // namespace
 
+JsSource read_source(const Request& request) {
+  // More than a source may have, so that a file without end is refused like any that is too long.
+  constexpr std::size_t kMostBytes = 4 << 20;
+  return {tools::read_file(request.kernel_file, kMostBytes), request.kernel_file};
+}
+
 Job prepare(const Request& request) {
   check_boundary_names(request);
-  JsSource source{.text = tools::read_file(request.kernel_file), .file = request.kernel_file};
+  JsSource source = read_source(request);
   const Device device = open_device(request.device);
   for (const Assignment& constant : request.constants) {
     source.constants.push_back({constant.name, bounded_value(constant, request, device)});

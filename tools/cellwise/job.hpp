@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cellwise/kernel.hpp>
+#include <cellwise/js_kernel.hpp>
 
 #include "request.hpp"
 
@@ -14,6 +14,9 @@ struct Job {
 };
 
 inline bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }
+
+/// The kernel file alone, with none of the options.
+JsSource read_source(const Request& request);
 
 Job prepare(const Request& request);
 

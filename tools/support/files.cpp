@@ -6,12 +6,13 @@
 
 namespace cellwise::tools {
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, std::size_t most) {
   std::ifstream file(path, std::ios::binary);
   std::string contents;
   std::array<char, 4096> piece{};
   while (file.read(piece.data(), piece.size()).gcount() > 0) {
     contents.append(piece.data(), file.gcount());
+    if (contents.size() >= most) return contents.substr(0, most);
   }
   if (!file.eof()) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   return contents;

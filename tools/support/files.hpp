@@ -7,7 +7,8 @@
 
 namespace cellwise::tools {
 
-std::string read_file(const std::string& path);
+/// Gives no more than `most` bytes.
+std::string read_file(const std::string& path, std::size_t most = std::string::npos);
 void write_file(const std::string& path, std::string_view contents);
 
 }  // namespace cellwise::tools

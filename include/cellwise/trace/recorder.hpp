@@ -11,6 +11,7 @@
 
 #include "cellwise/vocabulary.hpp"
 
+#pragma GCC visibility push(default)
 namespace cellwise::detail {
 
 using Where = std::source_location;
@@ -74,3 +75,4 @@ void record_continue(Where where);
 void record_return(std::span<const Handle> values, Where where);
 
 }  // namespace cellwise::detail
+#pragma GCC visibility pop

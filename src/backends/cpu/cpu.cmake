@@ -5,7 +5,7 @@ execute_process(COMMAND ${CELLWISE_LLVM_CONFIG} --includedir OUTPUT_VARIABLE llv
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(TBB REQUIRED)
 
-cellwise_add_folders(cellwise backends/cpu)
-target_include_directories(cellwise SYSTEM PRIVATE ${llvm_includedir})
-target_compile_definitions(cellwise PRIVATE CELLWISE_HAS_CPU)
-target_link_libraries(cellwise PRIVATE TBB::tbb)
+cellwise_add_folders(cellwise_objects backends/cpu)
+target_include_directories(cellwise_objects SYSTEM PRIVATE ${llvm_includedir})
+list(APPEND backends CELLWISE_HAS_CPU)
+target_link_libraries(cellwise_objects PRIVATE TBB::tbb)

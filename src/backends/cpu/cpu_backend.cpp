@@ -16,6 +16,9 @@
 namespace cellwise::backends {
 namespace {
 
+/// Instructions. Optimising more would take longer and longer for each.
+constexpr std::size_t kMostOptimised = 30'000;
+
 Processor choose_processor(std::string_view isa) {
   Processor host = Processor::host();
   if (isa.empty()) return host;
@@ -71,9 +74,19 @@ class CpuBackend final : public HostBackend {
   const Description& description() const override { return description_; }
 
   std::unique_ptr<Executable> compile(const ir::Function& program) override {
-    return std::make_unique<CpuExecutable>(
-        compile_object(codegen::print_llvm(program, description_.target), processor_),
-        program.group, codegen::scratch_bytes(program, program.buffers.size()));
+    const Effort effort = program.insts.size() > kMostOptimised ? Effort::Least : Effort::Full;
+    std::vector<std::byte> object;
+    try {
+      object =
+          compile_object(codegen::print_llvm(program, description_.target), processor_, effort);
+    } catch (const DeviceError& error) {
+      throw DeviceError(
+          fmt::format("the cpu device cannot run kernel '{}' ({}); give it fewer or shorter local "
+                      "arrays, or split it",
+                      program.name, error.what()));
+    }
+    return std::make_unique<CpuExecutable>(std::move(object), program.group,
+                                           codegen::scratch_bytes(program, program.buffers.size()));
   }
 
   std::unique_ptr<Executable> load(std::span<const std::byte> binary) override {
@@ -97,13 +110,14 @@ class CpuBackend final : public HostBackend {
     const tbb::blocked_range<int> all(0, groups[0] * groups[1] * groups[2]);
     const auto run = [&](const tbb::blocked_range<int>& some) {
       std::byte* const panels = scratch(compiled.scratch_bytes);
-      for (int i = some.begin(); i < some.end(); ++i) {
+      for (int i = some.begin(); i < some.end() && !launch.is_stopped(); ++i) {
         const int row = i / groups[0];
-        entry(arrays.data(), launch.uniforms.data(), panels, fault, i % groups[0], row % groups[1],
-              row / groups[1]);
+        entry(arrays.data(), launch.uniforms.data(), panels, fault, launch.stop, i % groups[0],
+              row % groups[1], row / groups[1]);
       }
     };
     all.size() == 1 ? run(all) : tbb::parallel_for(all, run);
+    launch.throw_if_stopped();
   }
 
  private:

@@ -32,6 +32,11 @@ void check(LLVMBool failed, char* const& message) {
   if (failed != 0) throw InternalError(fmt::format("LLVM: {}", take(message)));
 }
 
+void note_warning(LLVMDiagnosticInfoRef diagnostic, void* warnings) {
+  if (llvm().GetDiagInfoSeverity(diagnostic) > LLVMDSWarning) return;
+  *static_cast<std::string*>(warnings) += take(llvm().GetDiagInfoDescription(diagnostic));
+}
+
 LLVMMemoryBufferRef copy_to_buffer(const void* data, std::size_t size) {
   return llvm().CreateMemoryBufferWithMemoryRangeCopy(static_cast<const char*>(data), size,
                                                       "kernel");
@@ -53,19 +58,23 @@ std::string llvm_version() {
   return fmt::format("{}.{}.{}", major, minor, patch);
 }
 
-std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor) {
+std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor,
+                                      Effort effort) {
   const LlvmLibrary& api = llvm();
   char* message = nullptr;
   const std::string triple = take(api.GetDefaultTargetTriple());
   LLVMTargetRef target = nullptr;
   check(api.GetTargetFromTriple(triple.c_str(), &target, &message), message);
   const auto machine =
-      own(api.CreateTargetMachine(target, triple.c_str(), processor.name.c_str(),
-                                  processor.features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                  LLVMCodeModelSmall),
+      own(api.CreateTargetMachine(
+              target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
+              effort == Effort::Full ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
+              LLVMCodeModelSmall),
           api.DisposeTargetMachine);
 
   const auto context = own(api.ContextCreate(), api.ContextDispose);
+  std::string warnings;
+  api.ContextSetDiagnosticHandler(context.get(), note_warning, &warnings);
   LLVMModuleRef parsed = nullptr;
   check(api.ParseIRInContext(context.get(), copy_to_buffer(assembly.data(), assembly.size()),
                              &parsed, &message),
@@ -76,12 +85,16 @@ std::vector<std::byte> compile_object(std::string_view assembly, const Processor
       parsed, own(api.CreateTargetDataLayout(machine.get()), api.DisposeTargetData).get());
 
   const auto options = own(api.CreatePassBuilderOptions(), api.DisposePassBuilderOptions);
-  check<InternalError>(api.RunPasses(parsed, kPasses, machine.get(), options.get()));
+  if (effort == Effort::Full) {
+    check<InternalError>(api.RunPasses(parsed, kPasses, machine.get(), options.get()));
+  }
+
   LLVMMemoryBufferRef emitted = nullptr;
   check(api.TargetMachineEmitToMemoryBuffer(machine.get(), parsed, LLVMObjectFile, &message,
                                             &emitted),
         message);
   const auto object = own(emitted, api.DisposeMemoryBuffer);
+  if (!warnings.empty()) throw DeviceError(warnings);
   const auto* bytes = reinterpret_cast<const std::byte*>(api.GetBufferStart(emitted));
   return {bytes, bytes + api.GetBufferSize(emitted)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,8 +22,12 @@ struct Processor {
 
 std::string llvm_version();
 
-/// From LLVM's assembly language to an object file.
-std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor);
+/// With Least, the time is in proportion to the program's length, and the code is slower.
+enum class Effort : std::uint8_t { Least, Full };
+
+/// From LLVM's assembly language to an object file. Throws a DeviceError for what LLVM warns of.
+std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor,
+                                      Effort effort);
 
 /// An object file, linked into this process for as long as this lives.
 class LinkedObject {

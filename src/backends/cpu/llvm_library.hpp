@@ -17,7 +17,8 @@ namespace cellwise::backends {
   X(GetBufferStart) X(GetDefaultTargetTriple) X(GetErrorMessage) X(GetHostCPUFeatures)            \
   X(GetHostCPUName) X(GetTargetFromTriple) X(GetVersion) X(OrcCreateLLJIT) X(OrcDisposeLLJIT)     \
   X(OrcLLJITAddObjectFile) X(OrcLLJITGetMainJITDylib) X(OrcLLJITLookup) X(ParseIRInContext)       \
-  X(RunPasses) X(SetModuleDataLayout) X(SetTarget) X(TargetMachineEmitToMemoryBuffer)
+  X(RunPasses) X(SetModuleDataLayout) X(SetTarget) X(TargetMachineEmitToMemoryBuffer)       \
+  X(ContextSetDiagnosticHandler) X(GetDiagInfoDescription) X(GetDiagInfoSeverity)
 // clang-format on
 
 /// The part of LLVM's C API that we use, without the prefix.

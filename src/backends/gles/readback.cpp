@@ -19,7 +19,7 @@ struct Readback::State {
     texels = pack ? pack->map() : *host;
     if (texel.components == 4) return;
     const std::size_t bytes = size_of(texel);
-    host->resize(count * bytes);
+    *host = backends::host_bytes(count * bytes);
     for (std::size_t i = 0; i < count; ++i) {
       std::copy_n(&texels[4 * i * bytes], bytes, &(*host)[i * bytes]);
     }
@@ -36,7 +36,7 @@ Readback::Readback(const Texture& texture, std::optional<Rectangle> region)
   state_->count = std::size_t{1} * area.width * area.height;
   const std::size_t bytes = state_->count * 4 * size_of(texture.texel().storage);
   if (driver.capabilities().version == Version::Es20) {
-    state_->host->resize(bytes);
+    *state_->host = backends::host_bytes(bytes);
   } else {
     state_->pack.emplace(context, bytes, Buffer::Usage::Readback);
   }

@@ -41,11 +41,13 @@ void store(Storage storage, std::byte* array, int64_t index, int32_t word) {
 class Interpreter {
  public:
   Interpreter(const Function& function, std::span<const int32_t> uniforms,
-              std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs)
+              std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs,
+              const std::function<void()>& poll)
       : function_(function),
         uniforms_(uniforms),
         inputs_(inputs),
         outputs_(outputs),
+        poll_(poll),
         values_(function) {
     for (const Variable& variable : function.variables) {
       offsets_.push_back(static_cast<int>(variables_.size()));
@@ -70,6 +72,7 @@ class Interpreter {
  private:
   /// These three return the construct that is being left, if any.
   Value run_block(const Block& block, Value owner) {
+    if (function_.stoppable) poll_();
     for (const Value value : block) {
       if (const Value left = step(value, owner)) return left;
     }
@@ -213,6 +216,7 @@ class Interpreter {
   std::span<const int32_t> uniforms_;
   std::span<const std::byte* const> inputs_;
   std::span<std::byte* const> outputs_;
+  const std::function<void()>& poll_;
   ValueMap<int32_t> values_;
   std::vector<int32_t> variables_;
   std::vector<int> offsets_;
@@ -223,9 +227,9 @@ class Interpreter {
 }  // namespace
 
 FaultRecord interpret(const Function& function, std::span<const int32_t> uniforms,
-                      std::span<const std::byte* const> inputs,
-                      std::span<std::byte* const> outputs) {
-  return Interpreter(function, uniforms, inputs, outputs).run();
+                      std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs,
+                      const std::function<void()>& poll) {
+  return Interpreter(function, uniforms, inputs, outputs, poll).run();
 }
 
 }  // namespace cellwise::backends

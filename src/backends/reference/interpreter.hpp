@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include "ir/function.hpp"
@@ -9,8 +10,9 @@
 namespace cellwise::backends {
 
 /// Runs a cell function for each cell in turn. `inputs` has one entry for each parameter.
+/// `poll` is called before each block of a stoppable function, and may throw.
 ir::FaultRecord interpret(const ir::Function& function, std::span<const std::int32_t> uniforms,
                           std::span<const std::byte* const> inputs,
-                          std::span<std::byte* const> outputs);
+                          std::span<std::byte* const> outputs, const std::function<void()>& poll);
 
 }  // namespace cellwise::backends

@@ -23,9 +23,9 @@ class ReferenceBackend final : public HostBackend {
   }
 
   void launch(Executable& executable, const Launch& launch) override {
-    const ir::FaultRecord fault =
-        interpret(static_cast<Interpreted&>(executable).function, launch.uniforms,
-                  addresses(launch.inputs), addresses(launch.outputs));
+    const ir::FaultRecord fault = interpret(
+        static_cast<Interpreted&>(executable).function, launch.uniforms, addresses(launch.inputs),
+        addresses(launch.outputs), [&] { launch.throw_if_stopped(); });
     if (fault.raised != 0) upload(*launch.faults, std::as_bytes(std::span(&fault, 1)));
   }
 

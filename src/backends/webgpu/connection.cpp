@@ -42,7 +42,9 @@ std::exception_ptr Connection::pop_scopes() {
   wgpu().DevicePopErrorScope(device(), callback);
 
   if (caught.type == WGPUErrorType_NoError) return nullptr;
-  if (caught.type == WGPUErrorType_OutOfMemory) {
+  // wgpu-native gives a buffer that cannot be allocated as a validation error.
+  if (caught.type == WGPUErrorType_OutOfMemory ||
+      caught.message.ends_with("Not enough memory left.\n")) {
     return std::make_exception_ptr(DeviceError("out of memory on the GPU"));
   }
   // An adopted device tells only the application of its loss. To us it is a validation error.

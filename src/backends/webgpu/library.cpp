@@ -17,13 +17,10 @@ namespace {
 }
 
 void* open_library() {
-  constexpr const char* kName = "libwgpu_native.so";
   const char* chosen = std::getenv("CELLWISE_WGPU_LIBRARY");
-  if (chosen != nullptr && *chosen != '\0') return dlopen(chosen, RTLD_NOW);
-  // An adopted device must meet the very library that made it.
-  if (void* applications = dlopen(kName, RTLD_NOW | RTLD_NOLOAD)) return applications;
-  if (void* built_with = dlopen(CELLWISE_BUILT_WITH_WGPU, RTLD_NOW)) return built_with;
-  return dlopen(kName, RTLD_NOW);
+  // By name it is the one that the program links, as an adopted device needs, or else the copy that
+  // our run path leads to.
+  return dlopen(chosen != nullptr && *chosen != '\0' ? chosen : "libwgpu_native.so", RTLD_NOW);
 }
 
 template <typename Function>

@@ -1,19 +1,25 @@
 # Only wgpu-native's headers are compiled against. Its library is loaded at first use.
-find_path(WGPU_INCLUDE_DIR wgpu.h HINTS ${PROJECT_SOURCE_DIR}/.deps/wgpu/include PATH_SUFFIXES webgpu)
-find_library(WGPU_LIBRARY wgpu_native HINTS ${PROJECT_SOURCE_DIR}/.deps/wgpu/lib)
+set(hints ${PROJECT_SOURCE_DIR}/.deps/wgpu)
+find_path(WGPU_INCLUDE_DIR wgpu.h HINTS ${hints} PATH_SUFFIXES include include/webgpu webgpu)
+find_library(WGPU_LIBRARY libwgpu_native.so HINTS ${hints} PATH_SUFFIXES lib)
 if(NOT WGPU_INCLUDE_DIR OR NOT WGPU_LIBRARY)
   message(STATUS "wgpu-native was not found, so the webgpu device is left out")
   return()
 endif()
 
+# No distribution has it, so it travels with the library, and its licences too where they are known.
+set(copy ${PROJECT_BINARY_DIR}/lib/cellwise)
+configure_file(${WGPU_LIBRARY} ${copy}/libwgpu_native.so COPYONLY)
+cmake_path(GET WGPU_LIBRARY PARENT_PATH folder)
+file(GLOB licences ${folder}/../share/licenses/wgpu-native/*)
+file(COPY ${licences} DESTINATION ${copy}/wgpu-native-licences)
+
 # For programs that make a WebGPU device of their own.
 add_library(wgpu_native SHARED IMPORTED GLOBAL)
-set_target_properties(wgpu_native PROPERTIES IMPORTED_LOCATION ${WGPU_LIBRARY} IMPORTED_NO_SONAME ON
-                                             INTERFACE_INCLUDE_DIRECTORIES ${WGPU_INCLUDE_DIR})
+set_target_properties(wgpu_native PROPERTIES IMPORTED_LOCATION ${copy}/libwgpu_native.so
+                      IMPORTED_NO_SONAME ON INTERFACE_INCLUDE_DIRECTORIES ${WGPU_INCLUDE_DIR})
 
-target_include_directories(cellwise SYSTEM PRIVATE ${WGPU_INCLUDE_DIR})
-target_compile_definitions(cellwise PRIVATE CELLWISE_HAS_WEBGPU)
-set_source_files_properties(backends/webgpu/library.cpp PROPERTIES
-                            COMPILE_DEFINITIONS CELLWISE_BUILT_WITH_WGPU="${WGPU_LIBRARY}")
-cellwise_add_folders(cellwise backends/webgpu)
-target_sources(cellwise PRIVATE interop/arrays.cpp interop/webgpu.cpp)
+target_include_directories(cellwise_objects SYSTEM PRIVATE ${WGPU_INCLUDE_DIR})
+list(APPEND backends CELLWISE_HAS_WEBGPU)
+cellwise_add_folders(cellwise_objects backends/webgpu)
+target_sources(cellwise_objects PRIVATE interop/arrays.cpp interop/webgpu.cpp)

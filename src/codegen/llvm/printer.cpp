@@ -11,11 +11,17 @@ namespace {
 
 using namespace ir;
 
+// LLVM's time grows with the square of a block's length, so a long program gets short blocks.
+constexpr std::size_t kLongProgram = 4000;
+constexpr int kLongestBlock = 192;
+constexpr const char* kEnd = "end";
+
 class Printer {
  public:
   Printer(const Function& program, const Target& target)
       : program_(program),
         target_(target),
+        is_long_(program.insts.size() > kLongProgram),
         operands_(program),
         addresses_(program),
         in_address_(program) {
@@ -28,13 +34,15 @@ class Printer {
     for (const Buffer& buffer : program_.buffers) buffers_.push_back(locate(buffer));
     for (const Variable& variable : program_.variables) variables_.push_back(allocate(variable));
     block(program_.body);
+    out_.jump(kEnd, kEnd);
     // Stores that bypass the cache are not ordered by anything less.
     if (bypasses_cache_) out_.line("fence seq_cst");
     return fmt::format(
         "define void @{}(ptr noalias %arrays, ptr noalias %uniforms, ptr noalias %scratch, "
-        "ptr %fault, i32 %group0, i32 %group1, i32 %group2) nounwind "
+        "ptr %fault, ptr %stop, i32 %group0, i32 %group1, i32 %group2) nounwind "
+        "\"warn-stack-size\"=\"{}\" "
         "\"probe-stack\"=\"inline-asm\" {{\n{}  ret void\n}}\n\n{}",
-        kLlvmEntry, out_.text(), kMemoryMetadata);
+        kLlvmEntry, kMaxStackBytes, out_.text(), kMemoryMetadata);
   }
 
  private:
@@ -43,10 +51,14 @@ class Printer {
   }
 
   /// Addresses are computed in 64 bits too, where LLVM can turn them into moving pointers.
-  void mark_address(Value value) {
-    if (program_[value].type != kInt || std::exchange(in_address_[value], true)) return;
-    if (!is_exact_sum(program_[value])) return;
-    for (const Value operand : program_[value].operands) mark_address(operand);
+  void mark_address(Value address) {
+    for (Block pending{address}; !pending.empty();) {
+      const Inst& inst = program_[pending.back()];
+      const bool is_new = inst.type == kInt && !std::exchange(in_address_[pending.back()], true);
+      pending.pop_back();
+      if (is_new && is_exact_sum(inst))
+        pending.insert(pending.end(), inst.operands.begin(), inst.operands.end());
+    }
   }
 
   Operand widen(Value value) {
@@ -90,6 +102,7 @@ class Printer {
 
   void block(const Block& values) {
     for (const Value value : values) {
+      if (is_long_ && out_.block_length() > kLongestBlock) end_block();
       const Inst& inst = program_[value];
       std::vector<Operand> operands;
       operands.reserve(inst.operands.size());
@@ -107,6 +120,19 @@ class Printer {
     }
   }
 
+  /// The branch is never taken, but LLVM cannot know that and join the blocks again.
+  void end_block() {
+    const Operand zero =
+        out_.define({"i32"}, "load volatile i32, {}", field({"i32"}, "%uniforms", slot::kZero));
+    out_.continue_if(out_.compare("eq", zero, zero.zero()), kEnd);
+  }
+
+  /// Ends the group if the launch has been asked to stop.
+  void poll() {
+    const Operand stop = out_.define({"i8"}, "load atomic i8, ptr %stop monotonic, align 1");
+    out_.continue_if(out_.compare("eq", stop, stop.zero()), kEnd);
+  }
+
   void loop(Value value) {
     const Inst& inst = program_[value];
     const std::string before = out_.new_label(), top = out_.new_label(), again = out_.new_label();
@@ -120,6 +146,7 @@ class Printer {
       const Operand count = out_.cast("sext", operands_[inst.operands[0]], "i64");
       out_.continue_if(out_.compare("slt", addresses_[value], count), loop_exit_);
     }
+    if (program_.stoppable) poll();
     block(inst.body);
     out_.jump(again, again);
     if (inst.op == Op::For) out_.line("%{}.next = add nuw nsw {}, 1", top, addresses_[value]);
@@ -240,6 +267,7 @@ class Printer {
 
   const Function& program_;
   const Target& target_;
+  bool is_long_;
   Writer out_;
   ValueMap<Operand> operands_;
   ValueMap<Operand> addresses_;

@@ -35,6 +35,7 @@ class Writer {
   template <typename... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     text_ += "  " + fmt::format(format, std::forward<Arguments>(arguments)...) + "\n";
+    ++block_length_;
   }
 
   /// An instruction whose result has the type of `like`.
@@ -58,7 +59,11 @@ class Writer {
   Operand any(const Operand& mask);
 
   std::string new_label() { return fmt::format("b{}", names_++); }
-  void begin(std::string_view label) { text_ += fmt::format("{}:\n", label); }
+  void begin(std::string_view label) {
+    text_ += fmt::format("{}:\n", label);
+    block_length_ = 0;
+  }
+  int block_length() const { return block_length_; }
   /// Ends the block with a jump, and begins another.
   void jump(std::string_view to, std::string_view next);
   /// Goes to `otherwise` unless the condition holds.
@@ -69,6 +74,7 @@ class Writer {
  private:
   std::string text_;
   int names_ = 0;
+  int block_length_ = 0;
 };
 
 }  // namespace cellwise::codegen::llvm

@@ -13,6 +13,5 @@ inline constexpr int kMaxNesting = 256;
 inline constexpr int kMaxInlinedNesting = 512;
 /// Statements and expressions, and instructions, once every helper is inlined.
 inline constexpr int kMaxInlinedSize = 500'000;
-inline constexpr int kMaxLocalArrayLength = 16'384;
 
 }  // namespace cellwise::js

@@ -8,10 +8,16 @@
 
 #include "cellwise/error.hpp"
 #include "frontend/trace/tidy.hpp"
+#include "ir/limits.hpp"
 #include "ir/verifier.hpp"
 
 namespace cellwise::trace {
 namespace {
+
+/// An operation on traced values takes about ten steps.
+constexpr int kMaxTraceSteps = 1'000'000;
+/// A loop counts twice.
+constexpr int kMaxTraceNesting = 512;
 
 thread_local Recording* current_recording = nullptr;
 std::atomic<std::uint64_t> recordings_made = 0;
@@ -57,6 +63,16 @@ Recording& Recording::current(Where where) {
 }
 
 Handle Recording::declare(Kind kind, int length) {
+  if (mark() > kMaxTraceSteps) {
+    refuse(
+        fmt::format("the trace has more than {} steps; a native loop is unrolled while tracing, so "
+                    "write a long one with cw::range",
+                    kMaxTraceSteps));
+  }
+  if (length > ir::kMaxLocalArrayLength) {
+    refuse(fmt::format("a cw::Local holds at most {} numbers; pass a large table as an argument",
+                       ir::kMaxLocalArrayLength));
+  }
   const int index = builder_.variable(type_of(kind), length);
   variables_.resize(index + 1);
   variables_[index] = {kind, mark()};
@@ -94,7 +110,9 @@ int Recording::variable(const Handle& handle) const {
 }
 
 void Recording::drop_initial_value(const Handle& handle) {
-  std::erase(block(), ir::Value{variables_[variable(handle)].birth});
+  const ir::Value initial{variables_[variable(handle)].birth};
+  const auto found = std::ranges::lower_bound(block(), initial);
+  if (found != block().end() && *found == initial) block().erase(found);
 }
 
 Handle Recording::add_parameter(Kind kind, ir::Parameter parameter) {
@@ -117,6 +135,12 @@ void Recording::add_output(std::span<const Handle> components) {
 }
 
 void Recording::open(Frame frame, ir::Block& body) {
+  // The branch of an `else_if` lies deeper than the frames that are open.
+  const int outer = frames_.empty() ? 0 : depths_[frames_.back().construct];
+  if (depths_.try_emplace(frame.construct, outer + 1).first->second > kMaxTraceNesting) {
+    refuse(fmt::format("branches, loops and scopes are nested more than {} deep here",
+                       kMaxTraceNesting));
+  }
   frames_.push_back(std::move(frame));
   blocks_.push_back(&body);
   builder_.open(body);

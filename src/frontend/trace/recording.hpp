@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -103,6 +104,7 @@ class Recording {
   /// Those that have not ended, oldest first.
   std::vector<int> live_;
   std::vector<Frame> frames_;
+  std::map<ir::Value, int> depths_;
   std::vector<ir::Block*> blocks_{&trace_.cell.body};
   std::vector<ir::Value> yielded_;
 };

@@ -1,6 +1,5 @@
 #include "passes/analysis/liveness.hpp"
 
-#include <algorithm>
 #include <ranges>
 
 namespace cellwise::passes {
@@ -8,17 +7,20 @@ namespace {
 
 using namespace ir;
 
-void include(VariableSet& set, const VariableSet& more) {
-  for (std::size_t i = 0; i < more.size(); ++i) {
-    if (more[i]) set[i] = true;
-  }
+VariableSet variables_where(const Function& function, const Block& block, const auto& is_wanted) {
+  VariableSet variables;
+  walk(function, block, [&](Value, const Inst& inst) {
+    if (is_wanted(inst.op)) variables.push_back(inst.id);
+  });
+  std::ranges::sort(variables);
+  variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
+  return variables;
 }
 
 class LivenessAnalysis {
  public:
   explicit LivenessAnalysis(const Function& function)
       : function_(function),
-        none_(function.variables.size()),
         result_{ValueMap<VariableSet>(function), ValueMap<VariableSet>(function),
                 ValueMap<bool>(function)} {}
 
@@ -27,57 +29,81 @@ class LivenessAnalysis {
     // back edge adds. So there is no need to iterate to a fixed point.
     for (const bool summarise : {true, false}) {
       summarising_ = summarise;
-      VariableSet live = none_;
-      sweep(function_.body, live, none_);
+      live_.assign(function_.variables.size(), false);
+      sweep(function_.body, {});
     }
     return std::move(result_);
   }
 
  private:
+  void include(const VariableSet& variables) {
+    for (const int variable : variables) live_[variable] = true;
+  }
+
+  /// Gives the live ones among these, and leaves none of them live.
+  VariableSet take(const VariableSet& variables) {
+    VariableSet taken;
+    for (const int variable : variables) {
+      if (live_[variable]) taken.push_back(variable);
+      live_[variable] = false;
+    }
+    return taken;
+  }
+
   /// Turns what is live after the block into what is live before it.
-  void sweep(const Block& block, VariableSet& live, const VariableSet& after_loop) {
+  void sweep(const Block& block, const VariableSet& after_loop) {
     for (const Value value : std::views::reverse(block)) {
       const Inst& inst = function_[value];
       switch (inst.op) {
         case Op::Get:
-        case Op::GetAt: live[inst.id] = true; break;
+        case Op::GetAt: live_[inst.id] = true; break;
         case Op::Set:
-          result_.dead[value] = !live[inst.id];
-          live[inst.id] = false;
+          result_.dead[value] = !live_[inst.id];
+          live_[inst.id] = false;
           break;
-        case Op::BreakIf: include(live, after_loop); break;
-        case Op::If: branch(value, live); break;
+        case Op::BreakIf: include(after_loop); break;
+        case Op::If: branch(value); break;
         case Op::Loop:
-        case Op::For: loop(value, live); break;
-        default: sweep(inst.body, live, none_);
+        case Op::For: loop(value); break;
+        default: sweep(inst.body, {});
       }
     }
   }
 
-  void branch(Value value, VariableSet& live) {
-    VariableSet otherwise = live;
-    sweep(function_[value].otherwise, otherwise, none_);
-    result_.beside_body[value] = live;
-    include(result_.beside_body[value], otherwise);
-    sweep(function_[value].body, live, none_);
-    include(live, otherwise);
+  /// Those of `accessed` that are live before the block, where `after` are live after it.
+  VariableSet through(const Block& block, const VariableSet& accessed, const VariableSet& after,
+                      const VariableSet& after_loop = {}) {
+    include(after);
+    sweep(block, after_loop);
+    return take(accessed);
   }
 
-  void loop(Value value, VariableSet& live) {
-    if (summarising_) {
-      result_.read_first[value] = none_;
-      sweep(function_[value].body, result_.read_first[value], none_);
-    }
-    result_.beside_body[value] = live;
-    include(live, result_.read_first[value]);
-    if (!summarising_) {
-      VariableSet inside = live;
-      sweep(function_[value].body, inside, result_.beside_body[value]);
-    }
+  void branch(Value value) {
+    const VariableSet accessed = variables_where(function_, {value}, is_variable_access);
+    const VariableSet after = take(accessed);
+    const VariableSet otherwise = through(function_[value].otherwise, accessed, after);
+    result_.beside_body[value] = joined(after, otherwise);
+    include(joined(through(function_[value].body, accessed, after), otherwise));
+  }
+
+  void loop(Value value) {
+    const Block& body = function_[value].body;
+    const VariableSet accessed = variables_where(function_, body, is_variable_access);
+    const VariableSet& after = result_.beside_body[value] = take(accessed);
+    if (summarising_) result_.read_first[value] = through(body, accessed, {});
+    const VariableSet before = joined(after, result_.read_first[value]);
+    if (!summarising_) through(body, accessed, before, after);
+    include(before);
+  }
+
+  static VariableSet joined(const VariableSet& a, const VariableSet& b) {
+    VariableSet both;
+    std::ranges::set_union(a, b, std::back_inserter(both));
+    return both;
   }
 
   const Function& function_;
-  VariableSet none_;
+  std::vector<bool> live_;
   bool summarising_ = true;
   Liveness result_;
 };
@@ -86,14 +112,8 @@ class LivenessAnalysis {
 
 Liveness analyze_liveness(const Function& function) { return LivenessAnalysis(function).run(); }
 
-std::vector<int> variables_used(const Function& function, const Block& block, Op op) {
-  std::vector<int> variables;
-  walk(function, block, [&](Value, const Inst& inst) {
-    if (inst.op == op) variables.push_back(inst.id);
-  });
-  std::ranges::sort(variables);
-  variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
-  return variables;
+VariableSet variables_used(const Function& function, const Block& block, Op op) {
+  return variables_where(function, block, [&](Op each) { return each == op; });
 }
 
 }  // namespace cellwise::passes

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "ir/function.hpp"
 
 namespace cellwise::passes {
 
-/// One flag for each variable of a function.
-using VariableSet = std::vector<bool>;
+/// Some of a function's variables, in order.
+using VariableSet = std::vector<int>;
 
+inline bool holds(const VariableSet& set, int variable) {
+  return std::ranges::binary_search(set, variable);
+}
+
+/// What it says of a construct covers only the variables that are accessed within it, so its cost
+/// does not grow with those of the whole function.
 struct Liveness {
   /// For an If or a loop: the variables that may be read later by a cell that skips or leaves the
   /// body, before they are set again.
@@ -23,6 +30,6 @@ struct Liveness {
 Liveness analyze_liveness(const ir::Function& function);
 
 /// The variables that a block, or one within it, accesses with `op`, each once.
-std::vector<int> variables_used(const ir::Function& function, const ir::Block& block, ir::Op op);
+VariableSet variables_used(const ir::Function& function, const ir::Block& block, ir::Op op);
 
 }  // namespace cellwise::passes

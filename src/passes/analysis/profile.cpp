@@ -59,13 +59,13 @@ class Profiler {
     loop.size = code_size(function_, inst.body);
     const Liveness liveness = analyze_liveness(function_);
     for (const int variable : variables_used(function_, inst.body, Op::Set)) {
-      loop.carried += liveness.read_first[main_loop_][variable] ? 1 : 0;
+      loop.carried += holds(liveness.read_first[main_loop_], variable) ? 1 : 0;
     }
     walk(function_, inst.body, [&](Value value, const Inst& each) {
       if (variances_.values[value].varies(0)) loop.same_along_row = false;
       if ((each.op == Op::Min || each.op == Op::Max) && each.type == kFloat) loop.compares = true;
     });
-    loop.is_sum = find_accumulators(function_, main_loop_).has_value();
+    loop.is_sum = find_accumulators(function_, liveness, main_loop_).has_value();
     for (const SharedLoad& shared : find_shared_loads(function_, function_.body, main_loop_)) {
       ++loop.shared_loads[shared.axis];
     }

@@ -36,4 +36,13 @@ std::vector<SharedLoad> find_shared_loads(const Function& function, const Block&
   return loads;
 }
 
+Block loops_to_stage(const Function& function, const Block& block) {
+  constexpr std::size_t kMaxLoops = 16;
+  Block loops;
+  for (const Value value : block) {
+    if (function[value].op == Op::For && loops.size() < kMaxLoops) loops.push_back(value);
+  }
+  return loops;
+}
+
 }  // namespace cellwise::passes

@@ -20,4 +20,7 @@ struct SharedLoad {
 std::vector<SharedLoad> find_shared_loads(const ir::Function& function, const ir::Block& block,
                                           ir::Value loop);
 
+/// The loops of a block that are worth asking that of, since each answer costs a walk of it all.
+ir::Block loops_to_stage(const ir::Function& function, const ir::Block& block);
+
 }  // namespace cellwise::passes

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "passes/analysis/liveness.hpp"
-
 namespace cellwise::passes {
 namespace {
 
 using namespace ir;
+
+/// Each costs a walk of the loop, and more than these would not stay in registers.
+constexpr std::size_t kMaxAccumulators = 64;
 
 /// Follows a variable's running value from each Get to each Set.
 std::optional<Op> find_join(const Function& function, const Block& body, int variable) {
@@ -38,17 +39,18 @@ std::optional<Op> find_join(const Function& function, const Block& body, int var
 
 }  // namespace
 
-std::optional<Accumulators> find_accumulators(const Function& function, Value loop) {
+std::optional<Accumulators> find_accumulators(const Function& function, const Liveness& liveness,
+                                              Value loop) {
   const Inst& inst = function[loop];
   if (inst.op != Op::For || breaks(function, inst) || contains(function, inst.body, Op::SetAt)) {
     return std::nullopt;
   }
-  const Liveness liveness = analyze_liveness(function);
   Accumulators accumulators;
   for (const int variable : variables_used(function, inst.body, Op::Set)) {
-    if (!liveness.beside_body[loop][variable] && !liveness.read_first[loop][variable]) continue;
+    if (!holds(liveness.beside_body[loop], variable) && !holds(liveness.read_first[loop], variable))
+      continue;
     const std::optional<Op> join = find_join(function, inst.body, variable);
-    if (!join) return std::nullopt;
+    if (!join || accumulators.size() == kMaxAccumulators) return std::nullopt;
     accumulators[variable] = *join;
   }
   return accumulators;

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "ir/function.hpp"
+#include "passes/analysis/liveness.hpp"
 
 namespace cellwise::passes {
 
@@ -12,6 +12,7 @@ using Accumulators = std::map<int, ir::Op>;
 
 /// Gives them if the rounds of a For may run in any order: it never breaks, and all that passes
 /// from one round to the next is a sum, a minimum or a maximum that nothing else reads.
-std::optional<Accumulators> find_accumulators(const ir::Function& function, ir::Value loop);
+std::optional<Accumulators> find_accumulators(const ir::Function& function,
+                                              const Liveness& liveness, ir::Value loop);
 
 }  // namespace cellwise::passes

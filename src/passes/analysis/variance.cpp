@@ -75,7 +75,7 @@ class VarianceAnalysis {
         if (!result_.paths[construct].varies(axis)) continue;
         if (axis == options_.lane_axis) {
           // Lanes that sit this out do not mind, unless they will read the variable.
-          if (!liveness_.beside_body[construct][inst.id]) continue;
+          if (!holds(liveness_.beside_body[construct], inst.id)) continue;
           result_.masked[value] = true;
         }
         free_along(variable, axis);

@@ -36,7 +36,7 @@ class LoopCounter final : public Rewriter {
     if (inst.op == Op::Set) {
       entry_ranges_[inst.id] = wrapped(ranges_[inst.operands[0]]);
     } else if (has_body(inst.op)) {
-      const auto on_entry = std::exchange(entry_ranges_, {});
+      auto on_entry = std::exchange(entry_ranges_, {});
       if (is_loop(inst.op)) {
         loop(old, on_entry);
       } else {
@@ -44,7 +44,7 @@ class LoopCounter final : public Rewriter {
             operand(inst, 0), [&] { rewrite_apart(inst.body); },
             [&] { rewrite_apart(inst.otherwise); });
       }
-      entry_ranges_ = on_entry;
+      entry_ranges_ = std::move(on_entry);
       walk(source(), {old}, [&](Value, const Inst& inner) {
         if (inner.op == Op::Set) entry_ranges_.erase(inner.id);
       });

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "ir/rewriter.hpp"
 
@@ -12,6 +13,10 @@ using namespace ir;
 
 /// The constructs that control may be on its way out of.
 using Leaving = std::set<Value>;
+
+/// What follows each exit stands in a guard, within the guards before it. Past this depth the
+/// guards stand in a row instead, and the values that pass between them go through variables.
+constexpr int kMaxNestedGuards = 16;
 
 class ExitRemover final : public Rewriter {
  public:
@@ -37,25 +42,46 @@ class ExitRemover final : public Rewriter {
 
   Leaving sequence(const Block& values, bool is_loop_body = false) {
     Leaving leaving;
-    int guards = 0;
+    const int outer_guards = guards_;
+    Block guarded;
     for (const Value old : values) {
-      Leaving more = statement(old);
+      const Leaving more = statement(old);
+      if (guards_ > outer_guards) guarded.push_back(old);
       if (more.empty()) continue;
+      leaving.insert(more.begin(), more.end());
       if (is_loop_body) {
         break_if(is_leaving(more));
       } else if (old != values.back()) {
-        // Nested, since what follows may use the values before it.
-        open(Op::If, {!is_leaving(more)});
-        ++guards;
+        const bool too_deep = guards_ >= kMaxNestedGuards;
+        if (too_deep) {
+          keep_in_variables(std::exchange(guarded, {}));
+          close_guards(outer_guards);
+        }
+        open(Op::If, {!is_leaving(too_deep ? leaving : more)});
+        ++guards_;
       }
-      leaving.merge(more);
     }
-    for (; guards > 0; --guards) close();
+    close_guards(outer_guards);
     return leaving;
+  }
+
+  void close_guards(int remaining) {
+    for (; guards_ > remaining; --guards_) close();
+  }
+
+  void keep_in_variables(const Block& values) {
+    for (const Value old : values) {
+      const Inst& inst = source()[old];
+      if (inst.type != kVoid && !has_body(inst.op))
+        set(homes_[old] = variable(inst.type), mapped(old));
+    }
   }
 
   Leaving statement(Value old) {
     const Inst& inst = source()[old];
+    for (const Value used : inst.operands) {
+      if (const auto home = homes_.find(used); home != homes_.end()) map(used, get(home->second));
+    }
     switch (inst.op) {
       case Op::Exit: set(flag(inst.operands[0]), boolean(true)); return {inst.operands[0]};
       case Op::If: {
@@ -83,6 +109,8 @@ class ExitRemover final : public Rewriter {
   }
 
   std::map<Value, int> flags_;
+  std::map<Value, int> homes_;
+  int guards_ = 0;
 };
 
 }  // namespace

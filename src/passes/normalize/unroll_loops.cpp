@@ -1,5 +1,8 @@
 #include "passes/normalize/unroll_loops.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "ir/rewriter.hpp"
 #include "passes/analysis/cost.hpp"
 #include "passes/analysis/offsets.hpp"
@@ -12,35 +15,50 @@ using namespace ir;
 constexpr int kMaxRounds = 15;
 constexpr int kMaxSlidingRounds = 32;
 constexpr int kMaxUnrolledCost = 1200;
+/// Code with more instructions than this is not made any longer.
+constexpr std::size_t kLongFunction = 20'000;
 
 bool is_innermost(const Function& function, const Inst& loop) {
   return !contains(function, loop.body, Op::For) && !contains(function, loop.body, Op::Loop);
 }
 
-/// Whether an index moves with both the round and the cell, so that once the loop is written out
-/// neighbouring cells are seen to read the same elements.
-bool slides(const Function& function, Value loop) {
-  ValueMap<unsigned> causes(function);
-  bool found = false;
-  walk(function, [&](Value value, const Inst& inst) {
-    causes[value] = value == loop ? 1 : inst.op == Op::Cell ? 2 : 0;
-    for (const Value operand : inst.operands) {
-      found = found || (inst.op == Op::Read && causes[operand] == 3);
-      if (inst.type == kInt && is_elementwise(inst.op)) causes[value] |= causes[operand];
-    }
-  });
-  return found;
+/// Whether an instruction is integer arithmetic on something that is `marked`.
+bool derives_from(const Inst& inst, const auto& marked) {
+  return inst.type == kInt && is_elementwise(inst.op) && std::ranges::any_of(inst.operands, marked);
 }
 
 class Unroller final : public Rewriter {
  public:
   /// A factor of 0 asks for whole loops.
-  Unroller(const Function& source, int factor) : Rewriter(source), factor_(factor) {}
+  Unroller(const Function& source, int factor)
+      : Rewriter(source), factor_(factor), moves_with_cell_(source) {
+    walk(source, [&](Value value, const Inst& inst) {
+      moves_with_cell_[value] = inst.op == Op::Cell || derives_from(inst, [&](Value operand) {
+                                  return moves_with_cell_[operand];
+                                });
+    });
+  }
 
  private:
+  /// Whether an index moves with both the round and the cell, so that once the loop is written out
+  /// neighbouring cells are seen to read the same elements.
+  bool slides(Value loop) const {
+    std::set<Value> moves_with_round{loop};
+    const auto moves = [&](Value value) { return moves_with_round.contains(value); };
+    bool found = false;
+    walk(source(), source()[loop].body, [&](Value value, const Inst& inst) {
+      if (derives_from(inst, moves)) moves_with_round.insert(value);
+      if (inst.op != Op::Read) return;
+      for (const Value index : inst.operands)
+        found = found || (moves(index) && moves_with_cell_[index]);
+    });
+    return found;
+  }
+
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (inst.op != Op::For || !is_innermost(source(), inst)) return copy(old);
+    if (std::max(source().insts.size(), function().insts.size()) > kLongFunction) return copy(old);
     const std::optional<int> count = constant_of(source(), inst.operands[0]);
     const int rounds = factor_ > 0 ? factor_ : count.value_or(kMaxSlidingRounds + 1);
     if (rounds * code_size(source(), inst.body) > kMaxUnrolledCost) return copy(old);
@@ -48,7 +66,7 @@ class Unroller final : public Rewriter {
     // A break could not skip the rounds that are left over, nor leave a loop that is gone.
     const bool may_break = breaks(source(), inst);
     if (factor_ == 0 && !may_break &&
-        (rounds <= kMaxRounds || (rounds <= kMaxSlidingRounds && slides(source(), old)))) {
+        (rounds <= kMaxRounds || (rounds <= kMaxSlidingRounds && slides(old)))) {
       write_rounds(old, expr(integer(0)), rounds);
     } else if (factor_ > 0 && (!may_break || (count && *count % factor_ == 0))) {
       const Expr total = max(operand(inst, 0), 0);
@@ -71,6 +89,7 @@ class Unroller final : public Rewriter {
   }
 
   int factor_;
+  ValueMap<bool> moves_with_cell_;
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ constexpr double kBlockSize = 640;
 constexpr int kMaxLanes = 256;
 /// What one block's local arrays may take of a thread's stack.
 constexpr int kMaxLocalNumbers = 1 << 16;
+/// A very long kernel is compiled with little effort, and most of its values then lie on the stack.
+constexpr int kMaxSpilledNumbers = 1 << 19;
 
 int blocks_in(int extent, int block) { return (extent - 1) / block + 1; }
 
@@ -46,6 +48,11 @@ Schedule Scheduler::cpu_block() const {
   const auto [width, height, depth] = profile_.extent;
   const Profile::Loads& loads = profile_.loads;
   const Profile::Loop& loop = profile_.loop;
+  if (profile_.size * lanes > kMaxSpilledNumbers) {
+    return {.block = {power_of_two(1.0 * kMaxSpilledNumbers / static_cast<double>(profile_.size), 1,
+                                   lanes),
+                      1}};
+  }
   // How many vectors of cells can keep their running values in registers.
   const double room = target_.vector_registers / (2.0 * std::max(loop.carried, 1));
 

@@ -23,7 +23,7 @@ class PanelPacker final : public Rewriter {
     const Block& body = find_cells(source).body;
     const ValueMap<Interval> ranges = analyze_ranges(source, assumed);
     int room = kMaxPackedNumbers / width_;
-    for (const Value loop : body) {
+    for (const Value loop : loops_to_stage(source, body)) {
       std::vector<SharedLoad> loads = find_shared_loads(source, body, loop);
       std::erase_if(loads, [](const SharedLoad& shared) { return shared.axis != 0; });
       if (loads.empty() || room < std::ssize(loads)) continue;

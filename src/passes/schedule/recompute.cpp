@@ -1,19 +1,33 @@
 #include "passes/schedule/recompute.hpp"
 
+#include <algorithm>
+
 namespace cellwise::passes {
 
 using namespace ir;
 
-Expr Recomputer::operator()(Value old) {
-  Value& value = done_[old];
-  if (!value && substitute_) value = substitute_(old);
-  if (!value && to_.source()[old].op == Op::For) value = to_.mapped(old);
-  if (!value) {
+// Without recursion, since a chain of values may be as long as the kernel.
+Expr Recomputer::operator()(Value wanted) {
+  for (Block pending{wanted}; !pending.empty();) {
+    const Value old = pending.back();
+    Value& value = done_[old];
+    if (!value && substitute_) value = substitute_(old);
+    if (!value && to_.source()[old].op == Op::For) value = to_.mapped(old);
+    if (value) {
+      pending.pop_back();
+      continue;
+    }
     Inst inst = to_.source()[old];
-    for (Value& operand : inst.operands) operand = (*this)(operand);
+    const auto missing =
+        std::ranges::find_if(inst.operands, [&](Value used) { return !done_[used]; });
+    if (missing != inst.operands.end()) {
+      pending.push_back(*missing);
+      continue;
+    }
+    for (Value& operand : inst.operands) operand = done_[operand];
     value = to_.append(std::move(inst));
   }
-  return to_.expr(value);
+  return to_.expr(done_[wanted]);
 }
 
 Expr recompute_load(Rewriter& to, Value load, Value loop, Value round, int axis, Value coordinate) {

@@ -17,7 +17,7 @@ class Recomputer {
   explicit Recomputer(ir::Rewriter& to, Substitute substitute = {})
       : to_(to), substitute_(std::move(substitute)) {}
 
-  ir::Expr operator()(ir::Value old);
+  ir::Expr operator()(ir::Value wanted);
 
  private:
   ir::Rewriter& to_;

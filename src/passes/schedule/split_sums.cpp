@@ -32,8 +32,10 @@ class SumSplitter final : public Rewriter {
         parts_(schedule.parts),
         run_(schedule.lane_axis == kPartAxis ? schedule.run : 1),
         across_threads_(target.kind != Target::Kind::Cpu) {
+    const Liveness liveness = analyze_liveness(source);
     for (const Value value : find_cells(source).body) {
-      if (auto accumulators = find_accumulators(source, value)) sums_[value] = *accumulators;
+      if (auto accumulators = find_accumulators(source, liveness, value))
+        sums_[value] = *accumulators;
     }
   }
 

@@ -24,7 +24,7 @@ class TileStager final : public Rewriter {
         unroll_(std::gcd(schedule.unroll, schedule.stage)) {
     int room = target.max_shared_bytes;
     const Block& body = find_cells(source).body;
-    for (const Value loop : body) {
+    for (const Value loop : loops_to_stage(source, body)) {
       for (const SharedLoad& shared : find_shared_loads(source, body, loop)) {
         const int cells = source.group.cells[shared.axis];
         const int bytes = staged_bytes(cells, depth_);

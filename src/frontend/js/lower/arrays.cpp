@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "frontend/js/limits.hpp"
 #include "frontend/js/lower/memory.hpp"
 #include "ir/expr.hpp"
+#include "ir/limits.hpp"
 
 namespace cellwise::js {
 namespace {
@@ -46,8 +46,8 @@ const Field* Record::find(const std::string& name) const {
 Local Memory::new_table(std::vector<int> extents, std::optional<Storage> storage,
                         Lessons::Site site, Span span) {
   const double length = std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies());
-  if (length > kMaxLocalArrayLength) {
-    refuse(span, fmt::format("a local array holds at most {} numbers", kMaxLocalArrayLength),
+  if (length > ir::kMaxLocalArrayLength) {
+    refuse(span, fmt::format("a local array holds at most {} numbers", ir::kMaxLocalArrayLength),
            "Pass a large table as an argument or a constant.");
   }
   if (length < 1) {

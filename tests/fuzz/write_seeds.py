@@ -1,0 +1,47 @@
+"""Writes the fuzzers' first inputs into the subfolders js, npy and cwk of a folder."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def letter(argument):
+    """One that js.cpp takes for a value of about this type."""
+    if isinstance(argument, bool):
+        return 'b'
+    if isinstance(argument, (int, float)):
+        return '0' if argument % 1 == 0 else '1'
+    rank = 0
+    while isinstance(argument, list):
+        argument, rank = argument[0], rank + 1
+    return '4456'[min(rank, 3)]
+
+
+def kernels():
+    for name in ('cases.json', 'more-cases.json'):
+        for case in json.loads((ROOT / 'tests/language' / name).read_text()):
+            yield ''.join(map(letter, case.get('args', []))), case['source']
+    for path in sorted(ROOT.glob('bench/*/*.js')):
+        for types in ('4444', '5555', '5444', '1444'):
+            yield types, path.read_text()
+
+
+def main(folder):
+    for name in ('js', 'npy', 'cwk'):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for i, (types, source) in enumerate(kernels()):
+        (folder / f'js/seed-{i}').write_text(f'//{chr(48 + i % 42)}{types}\n{source}')
+    for i, dtype in enumerate('<f4 >f8 <f2 |b1 >i8 <u8 >i2 |u1 <c16'.split()):
+        with open(folder / f'npy/seed-{i}', 'wb') as file:
+            array = np.arange(6).reshape(2, 3).astype(dtype, order='CF'[i % 2])
+            np.lib.format.write_array(file, array, version=(1 + i % 3, 0))
+    for path in ROOT.glob('tests/io/*.cwk'):
+        shutil.copy(path, folder / 'cwk')
+
+
+main(Path(sys.argv[1]))

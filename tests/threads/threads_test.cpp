@@ -1,0 +1,139 @@
+// What threads share, and what outlives what. CI also runs these under ThreadSanitizer.
+
+#include <gmock/gmock.h>
+
+#include <barrier>
+#include <cellwise/cellwise.hpp>
+#include <future>
+#include <numeric>
+#include <thread>
+
+#include "support/devices.hpp"
+
+namespace cellwise::testing {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using Floats = std::vector<float>;
+
+constexpr int kThreads = 8;
+
+/// Gives each thread its number, from 1, once all have started.
+void on_threads(const std::function<void(int)>& work) {
+  std::barrier start(kThreads);
+  std::vector<std::jthread> threads;
+  for (int id = 1; id <= kThreads; ++id) {
+    threads.emplace_back([&, id] {
+      start.arrive_and_wait();
+      EXPECT_NO_THROW(work(id));
+    });
+  }
+}
+
+auto scale_kernel() {
+  return kernel([](Cell cell, In<float> a, Int factor) { return a[cell.x] * factor; });
+}
+
+/// These come first, while no other test holds a device open.
+using Lifetimes = ::testing::TestWithParam<std::string>;
+CELLWISE_ON_EVERY_DEVICE(Lifetimes);
+
+TEST_P(Lifetimes, ArraysAndReadsOutliveTheirDeviceAndKernel) {
+  const auto compute = [] {
+    return scale_kernel()(Device::open(GetParam()).upload({1.0F, 2.0F}), 2);
+  };
+  EXPECT_THAT(scale_kernel()(compute(), 3).read(), ElementsAre(6, 12));
+  {
+    const Pending<float> pending = compute().read_async();
+    EXPECT_THAT(pending.get(), ElementsAre(2, 4));
+  }
+  const Mapped<float> view = compute().map();
+  EXPECT_THAT(view, ElementsAre(2, 4));
+}
+
+TEST_P(Lifetimes, AKernelOutlivesDevicesThatThreadsOpenAndClose) {
+  const auto scale = scale_kernel();
+  for (int round = 0; round < 2; ++round) {
+    on_threads([&](int id) {
+      EXPECT_THAT(scale(Device::open(GetParam()).upload({1.5F}), id).read(), ElementsAre(1.5 * id));
+    });
+  }
+}
+
+using Threads = DeviceTest;
+CELLWISE_ON_EVERY_DEVICE(Threads);
+
+TEST_P(Threads, ShareAKernelAndAnArrayThatEachWritesTo) {
+  const auto scale = scale_kernel().with({.checked = true});
+  const Device shared = device();
+  const Array<float> ones = shared.upload(Floats(64, 1));
+  on_threads([&](int id) {
+    for (int size = 1; size <= 20; ++size) {
+      Array<float> mine = ones;
+      scale.into(mine, {{0}, {size}})(shared.upload(Floats(size, 2)), id);
+      const Floats values = mine.read();
+      EXPECT_EQ(std::reduce(values.begin(), values.end()), 2 * id * size + 64 - size);
+    }
+  });
+  EXPECT_THAT(ones.read(), Each(1));
+}
+
+TEST_P(Threads, ShareAScriptAPipelineAndTheAlgorithms) {
+  const JsKernel add = js_kernel("(a, k) => a[this.thread.x] + k");
+  const auto total = pipeline([&](const Array<float>& a, float k) { return sum(add(a, k)); });
+  const Array<float> ones = device().upload(Floats(1 << 16, 1));
+  on_threads([&](int id) {
+    EXPECT_THAT(add(ones, id + 0.5).read(), Each(id + 1.5));
+    EXPECT_THAT(total(ones, id % 2).read(), ElementsAre((1 + id % 2) << 16));
+  });
+}
+
+TEST_P(Threads, ShareAPendingReadAndAFault) {
+  const Array<float> a = device().upload({1.0F, 2.0F});
+  const Pending<float> pending = scale_kernel()(a, 3).read_async();
+  const Array<float> faulty = scale_kernel().with({.checked = true}).over(3)(a, 1);
+  on_threads([&](int id) {
+    EXPECT_THAT(pending.get(), ElementsAre(3, 6));
+    EXPECT_THROW(scale_kernel()(faulty, id).read(), KernelFault);
+  });
+}
+
+using Cancelling = DeviceTest;
+CELLWISE_ON_EVERY_DEVICE(Cancelling);
+
+TEST_P(Cancelling, RefusesLaterCalls) {
+  std::stop_source source;
+  const auto scale = scale_kernel().with({.stop = source.get_token()});
+  const Array<float> a = device().upload({1.0F, 2.0F});
+  EXPECT_THAT(scale(a, 2).read(), ElementsAre(2, 4));
+  source.request_stop();
+  EXPECT_THROW(scale(a, 2), Cancelled);
+  EXPECT_THAT(scale.with({})(a, 2).read(), ElementsAre(2, 4));
+}
+
+TEST(Cancel, EndsARunningKernelAndChangesNoArray) {
+  // Both return at once in the first cells, and for `n` of 0.
+  for (const char* endless :
+       {"n => { let s = this.thread.x > 600 ? n : 0; while (s > 0) s = s / 2 + 1; return s }",
+        "n => { let s = 0; if (this.thread.x > 600) for (let i = 0; i < n; i++) for (let k = 0; k "
+        "< n; k++) s = s / 2 + 1; return s }"}) {
+    for (const std::string& name : device_names()) {
+      if (name != "cpu" && name != "reference") continue;
+      std::stop_source source;
+      const JsKernel spin = js_kernel(endless, {.stop = source.get_token()});
+      const Device device = shared_device(name);
+      Array<float> target = device.upload(Floats(4096, 7));
+      auto running = std::async(std::launch::async, [&] { spin.into(target)(1 << 30); });
+      while (spin.compilations() == 0) std::this_thread::yield();
+      EXPECT_EQ(running.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
+      source.request_stop();
+      EXPECT_THROW(running.get(), Cancelled);
+      EXPECT_THAT(target.read(), Each(7));
+      EXPECT_THAT(spin.with({}).into(target)(0).read(), Each(0));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cellwise::testing
