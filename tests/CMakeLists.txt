@@ -3,10 +3,18 @@ find_package(GTest REQUIRED)
 # Optimising the tests would take longer than running them.
 add_compile_options(-O0)
 
+# The system's Python is the one with NumPy.
+find_program(CELLWISE_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md
+     ${PROJECT_SOURCE_DIR}/bindings/node/README.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+execute_process(COMMAND ${CELLWISE_PYTHON} ${PROJECT_SOURCE_DIR}/cmake/extract_manual.py
+                        ${PROJECT_BINARY_DIR}/manual COMMAND_ERROR_IS_FATAL ANY)
+
 add_library(test_support STATIC)
 cellwise_add_folders(test_support support)
 cellwise_configure(test_support)
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR})
 target_link_libraries(test_support PUBLIC cellwise_io_whole tools_support GTest::gmock)
 
 # One program for each folder of tests. They may look inside the library.
@@ -42,6 +50,7 @@ endif()
 
 cellwise_add_tests(faults)
 cellwise_add_tests(limits)
+cellwise_add_tests(manual)
 cellwise_add_tests(threads)
 cellwise_add_tests(runtime)
 cellwise_add_tests(trace)
@@ -73,6 +82,12 @@ if(TARGET wgpu_native)
 endif()
 cellwise_add_tests(math)
 cellwise_add_tests(random)
+
+if(CELLWISE_NODE AND CELLWISE_BENCHMARKS AND BUILD_SHARED_LIBS)
+  add_test(NAME project COMMAND ${CELLWISE_PYTHON} -B -m unittest
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/project)
+  set_property(TEST project PROPERTY ENVIRONMENT CELLWISE_BUILD=${PROJECT_BINARY_DIR})
+endif()
 
 foreach(name js npy cwk)
   # Without libFuzzer they are only compiled, which also shows the linter how to read them.

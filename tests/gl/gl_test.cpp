@@ -358,6 +358,32 @@ TEST_F(Adopted, DrawsIntoTheApplicationsTextureAndLeavesTheStateAlone) {
   EXPECT_TRUE(glIsTexture(texture));
 }
 
+TEST_F(Adopted, DrawsAsTheManualShows) {
+  const GLuint texture_id = texture;
+  const int height = 2, width = 1;
+  const cw::JsKernel paint = cw::js_kernel("() => 2 * this.thread.y");
+#include "manual/devices/drawing-in-your-application.inc"
+  EXPECT_THAT(numbers(texture.read()), ElementsAre(0, 0, 0, 255, 255, 255, 255, 255));
+}
+
+TEST(Manual, NativeFunctions) {
+#include "manual/cpp-api/kernels-in-javascript.inc"
+  const cw::AnyArray shaded =
+      shade(cw::testing::shared_device("gles31").upload({0.0F, 1.0F, 2.0F}));
+  EXPECT_THAT(shaded.read<std::uint8_t>(), ElementsAre(0, 127, 255));
+}
+
+TEST(Manual, ComputeShaders) {
+#include "manual/devices/your-own-glsl.inc"
+  EXPECT_THAT(b.read(), ElementsAre(10, 20, 30));
+}
+
+TEST(Manual, FragmentShaders) {
+  const std::vector<float> values(15, 1.5F);
+#include "manual/fragment-shaders/your-own-fragment-shaders.inc"
+  EXPECT_EQ(doubled, std::vector(15, 3.0F));
+}
+
 TEST_F(Adopted, OurOwnDeviceLeavesTheCurrentContextAlone) {
   const EGLContext current = eglGetCurrentContext();
   EXPECT_THAT(increment()(cw::testing::shared_device("gles31").upload<float>({1})).read(),

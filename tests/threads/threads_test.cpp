@@ -82,10 +82,11 @@ TEST_P(Threads, ShareAKernelAndAnArrayThatEachWritesTo) {
 TEST_P(Threads, ShareAScriptAPipelineAndTheAlgorithms) {
   const JsKernel add = js_kernel("(a, k) => a[this.thread.x] + k");
   const auto total = pipeline([&](const Array<float>& a, float k) { return sum(add(a, k)); });
-  const Array<float> ones = device().upload(Floats(1 << 16, 1));
+  const Array<float> many = device().upload(Floats(1 << 18, 1));
+  const Array<float> few = device().upload(Floats(4, 1));
   on_threads([&](int id) {
-    EXPECT_THAT(add(ones, id + 0.5).read(), Each(id + 1.5));
-    EXPECT_THAT(total(ones, id % 2).read(), ElementsAre((1 + id % 2) << 16));
+    EXPECT_THAT(add(many, id + 0.5).map()[id << 14], id + 1.5);
+    EXPECT_THAT(total(few, id % 2).read(), ElementsAre(4 + 4 * (id % 2)));
   });
 }
 

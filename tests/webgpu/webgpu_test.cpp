@@ -72,6 +72,13 @@ TEST_F(WebGpu, InvalidCommandsAreNeverSubmittedAndSpoilNothing) {
   EXPECT_THAT(a.read(), ElementsAre(6));
 }
 
+TEST_F(WebGpu, RunsTheManualsShader) {
+  const cw::Array<float> a = device.upload<float>({1, 2, 3});
+  cw::Array<float> b = device.zeros(3);
+#include "manual/devices/your-own-wgsl.inc"
+  EXPECT_THAT(b.read(), ElementsAre(10, 20, 30));
+}
+
 TEST_F(WebGpu, AShaderNeedsNoBindings) {
   const cw::AnyArray a = increment()(device.upload<float>({1}));
   webgpu::Shader(device, "@compute @workgroup_size(1) fn main() {}").dispatch({1}, {});
@@ -172,6 +179,8 @@ class Adopted : public testing::Test {
     return {bytes, bytes + 4};
   }
 
+  WGPUAdapter own_adapter() const { return adapter_.get(); }
+
   Owned<WGPUDevice> own;
 
  private:
@@ -195,6 +204,17 @@ TEST_F(Adopted, DrawsIntoTheApplicationsTextures) {
     EXPECT_THAT(texel(rgba, width - 1, 1), ElementsAre(width - 1, 1, 200, 255));
     EXPECT_THAT(texel(bgra, 2, 0), ElementsAre(200, 0, 2, 51));
   }
+}
+
+TEST_F(Adopted, DrawsAsTheManualShows) {
+  const int height = 2, width = 1;
+  const cw::JsKernel paint = cw::js_kernel("() => 2 * this.thread.y");
+  const Texture target = texture(WGPUTextureFormat_RGBA8Unorm, width);
+  const auto [adapter, wgpu_device, wgpu_texture] =
+      std::tuple(own_adapter(), own.get(), target.handle);
+#include "manual/devices/drawing-in-your-application-2.inc"
+  EXPECT_THAT(texel(target, 0, 0), ElementsAre(0, 0, 0, 255));
+  EXPECT_THAT(texel(target, 0, 1), Each(255));
 }
 
 TEST_F(Adopted, RefusesATextureThatDoesNotFit) {

@@ -6,7 +6,7 @@
 
 namespace cellwise::web {
 
-/// Hands launch plans to a driver in JavaScript: a `Port` of src/compiler.d.ts.
+/// Hands launch plans to a driver in JavaScript: a `Port` of src/port.js.
 class PageBackend final : public backends::Backend {
  public:
   explicit PageBackend(Napi::Object port);

@@ -1,11 +1,15 @@
 // Headless Chromium on its software GPU, and a server for the files that it is to see.
 
 import { context } from 'esbuild';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ENTRY = `${ROOT}bindings/node/dist/cellwise-browser`;
+
+/** A block of code from the manual. */
+export const block = (name) => readFileSync(`${ROOT}build/manual/${name}`, 'utf8');
 
 const SOFTWARE_GPU = [
   '--enable-unsafe-webgpu',

@@ -1,12 +1,19 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { ROOT, installHelpers, launch, serve } from './browser.js';
+import { ROOT, block, installHelpers, launch, serve } from './browser.js';
 
 const COMMAND = process.env.CELLWISE_COMMAND ?? `${ROOT}build/bin/cellwise`;
 const DEVICES = ['webgpu', 'gles30', 'gles20', 'cpu'];
@@ -193,4 +200,26 @@ test('names and comments stay text', async () => {
     assert.equal(await page.locator('img').count(), 0);
     await page.close();
   }
+});
+
+test("the manual's exports run as it shows", async () => {
+  const folder = mkdtempSync(`${scratch}/`);
+  for (const name of ['bench', 'examples']) symlinkSync(ROOT + name, `${folder}/${name}`);
+  const commands = block('shipping/modules.sh') + block('shipping/pages.sh');
+  const env = { PATH: `${path.dirname(COMMAND)}:${process.env.PATH}` };
+  execFileSync('bash', ['-ec', commands.replace('960x540', '96x54')], { cwd: folder, env });
+
+  // The example was exported for an inner size of 1024.
+  const before = `const rows = 1, columns = 2, a = [Array(1024).fill(2)];
+    const b = Array(1024).fill([1, 3]);`;
+  writeFileSync(
+    `${folder}/user.mjs`,
+    `${before}\n${block('shipping/modules.js')}\nexport { data, kernel };`,
+  );
+  const results = () => [shipped.data[0], shipped.data[1], shipped.kernel.device];
+  assert.deepEqual(await withModule(`${folder}/user.mjs`, results), [2048, 6144, 'gles30']);
+
+  const page = await shownPage(`${folder}/spheres.html`, 'cpu');
+  assert.ok(new Set(await visiblePixels(page)).size > 100);
+  await page.close();
 });

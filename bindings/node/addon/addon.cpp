@@ -48,7 +48,6 @@ Napi::Value open(Info info) {
   auto opened = Napi::Object::New(info.Env());
   opened.Set("handle", make_handle(info.Env(), device));
   opened.Set("name", device.name());
-  opened.Set("model", device.info().model);
   return opened;
 }
 

@@ -1,13 +1,9 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { execFileSync } = require('node:child_process');
-const fs = require('node:fs');
-const os = require('node:os');
-const path = require('node:path');
 const { test } = require('node:test');
 const { GPU, input } = require('..');
-const { PACKAGE, runAlone } = require('./support');
+const { runAlone } = require('./support');
 
 const COPY = 'function (a) { return a[this.thread.x]; }';
 
@@ -119,21 +115,4 @@ test('the collector frees textures', () => {
     console.log((process.memoryUsage.rss() - before) / 2 ** 30);
   });
   assert.ok(Number.parseFloat(output) < 0.5, `${output} of 1 GiB stayed. ${errors}`);
-});
-
-test("the packed tarball runs the README's example, and is an ES module too", (t) => {
-  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'cellwise-'));
-  t.after(() => fs.rmSync(cwd, { recursive: true }));
-  const run = (...command) =>
-    execFileSync(command[0], command.slice(1), { cwd, encoding: 'utf8' }).trim();
-  const tarball = run('npm', 'pack', '--silent', PACKAGE);
-  run('npm', 'install', '--silent', '--offline', '--no-audit', '--prefix', cwd, `./${tarball}`);
-
-  const [, example] = /```js\n([^]*?)```/.exec(
-    fs.readFileSync(path.join(PACKAGE, 'README.md'), 'utf8'),
-  );
-  assert.equal(run(process.execPath, '-e', example), example.match(/(?<=^\/\/ ).*/gm).join('\n'));
-  const names = "import * as all from 'cellwise'; console.log(Object.keys(all).join())";
-  const expected = [...Object.keys(require('..')), 'default'].sort().join();
-  assert.equal(run(process.execPath, '--input-type=module', '-e', names), expected);
 });

@@ -34,4 +34,4 @@ function runAlone(fn) {
   return { status, output: stdout.trim(), errors: stderr };
 }
 
-module.exports = { MODES, PACKAGE, plain, revive, runAlone };
+module.exports = { MODES, plain, revive, runAlone };

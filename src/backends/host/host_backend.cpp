@@ -53,6 +53,14 @@ class HostView final : public Download {
 
 std::byte* HostBackend::bytes_of(Buffer& buffer) { return static_cast<HostBuffer&>(buffer).bytes; }
 
+std::vector<std::byte*> HostBackend::addresses_of(std::span<Buffer* const> buffers) {
+  std::vector<std::byte*> addresses;
+  addresses.reserve(buffers.size());
+  for (Buffer* buffer : buffers)
+    addresses.push_back(buffer != nullptr ? bytes_of(*buffer) : nullptr);
+  return addresses;
+}
+
 std::unique_ptr<Buffer> HostBackend::view(std::span<const std::byte> bytes, std::size_t alignment) {
   if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment != 0) return nullptr;
   auto buffer = std::make_unique<HostBuffer>();

@@ -23,20 +23,14 @@ class ReferenceBackend final : public HostBackend {
   }
 
   void launch(Executable& executable, const Launch& launch) override {
-    const ir::FaultRecord fault = interpret(
-        static_cast<Interpreted&>(executable).function, launch.uniforms, addresses(launch.inputs),
-        addresses(launch.outputs), [&] { launch.throw_if_stopped(); });
+    const ir::FaultRecord fault =
+        interpret(static_cast<Interpreted&>(executable).function, launch.uniforms,
+                  addresses_of(launch.inputs), addresses_of(launch.outputs),
+                  [&] { launch.throw_if_stopped(); });
     if (fault.raised != 0) upload(*launch.faults, std::as_bytes(std::span(&fault, 1)));
   }
 
  private:
-  static std::vector<std::byte*> addresses(std::span<Buffer* const> buffers) {
-    std::vector<std::byte*> result;
-    for (Buffer* buffer : buffers)
-      result.push_back(buffer != nullptr ? bytes_of(*buffer) : nullptr);
-    return result;
-  }
-
   Description description_{.model = "interpreter",
                            .max_buffer_bytes = std::numeric_limits<std::size_t>::max()};
 };

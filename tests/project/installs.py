@@ -1,0 +1,137 @@
+"""Runs the README's example, outside the checkout, through each way of installing.
+
+These build Cellwise several times, so scripts/test-installs runs them apart from the other tests.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+
+from support import BUILD, ROOT, InFolder, block, project_files
+
+PRINTED = '7 10 15 22 '
+OPTIONS = shlex.split(os.environ.get('CELLWISE_CMAKE_OPTIONS', ''))
+PROJECT = '''cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+add_executable(my_program main.cpp)
+'''
+
+
+def available(listing):
+    return {device['name'] for device in json.loads(listing) if device['available']}
+
+
+class Installs(InFolder):
+    # Shells split what pkg-config prints at spaces.
+    prefix = 'cellwise-'
+
+    def setUp(self):
+        super().setUp()
+        self.env.update(CMAKE_GENERATOR='Ninja', CMAKE_CXX_COMPILER_LAUNCHER='ccache',
+                        CMAKE_BUILD_PARALLEL_LEVEL=str(len(os.sched_getaffinity(0))),
+                        CELLWISE_DEPS=str(ROOT / '.deps'))
+        self.devices = available(self.output('cellwise', 'devices', '--json'))
+        (self.folder / 'main.cpp').write_text(block('readme/cellwise.inc'))
+
+    def repository(self):
+        """The files of the checkout as they are now, committed."""
+        copy = self.folder / 'repository'
+        for name in project_files():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+        self.shell('git init -q -b main; git add -A; '
+                   'git -c user.name=test -c user.email=test@example.com commit -qm Copy', copy)
+        return copy
+
+    def check_program(self, program, devices):
+        for device in devices:
+            self.assertEqual(self.output('env', f'CELLWISE_DEVICE={device}', program), PRINTED)
+
+    def check_cmake(self, lines, options, devices):
+        (self.folder / 'CMakeLists.txt').write_text(PROJECT + lines)
+        self.output('cmake', '-B', 'user', '--fresh', *options)
+        self.output('cmake', '--build', 'user')
+        self.check_program('user/my_program', devices)
+
+    def check_prefix(self, prefix, devices, pkg_config='pkg-config'):
+        listing = self.output(prefix / 'bin/cellwise', 'devices', '--json')
+        self.assertEqual(available(listing), devices)
+        self.check_cmake(block('installing/with-cmake.cmake'), [f'-DCMAKE_PREFIX_PATH={prefix}'],
+                         devices)
+        libraries = next(prefix.rglob('cellwise.pc')).parents[1]
+        self.env['PKG_CONFIG_PATH'] = str(libraries / 'pkgconfig')
+        self.shell(block('installing/with-pkg-config.sh').replace('pkg-config', pkg_config)
+                   .replace('c++ -std', f'ccache c++ -Wl,-rpath,{libraries} -std'))
+        self.check_program('./my_program', devices)
+
+    def check_npm(self, package):
+        user = self.folder / 'user'
+        user.mkdir()
+        self.output('npm', 'install', '--no-audit', '--prefix', user, package, cwd=user)
+        example = block('npm/cellwise-for-node-and-the-browser.js')
+        for device in self.devices:
+            printed = self.output('env', f'CELLWISE_DEVICE={device}', 'node', '-e', example, cwd=user)
+            self.assertEqual(printed.splitlines(), re.findall('^// (.*)', example, re.M))
+        self.assertEqual(
+            self.output('node', '--input-type=module', '-e',
+                        "import * as all from 'cellwise'; console.log(Object.keys(all).join())",
+                        cwd=user),
+            self.output('node', '-p', "[...Object.keys(require('.')), 'default'].sort().join()",
+                        cwd=ROOT / 'bindings/node'))
+        if (ROOT / 'bindings/node/dist').exists():
+            self.output('node', '-p', "require.resolve('cellwise/dist/cellwise-browser.js')", cwd=user)
+
+    def test_an_installed_folder_that_is_moved(self):
+        (self.folder / 'build').symlink_to(BUILD)
+        self.shell(f'HOME={self.folder}; ' + block('installing/from-a-checkout.sh'))
+        self.check_prefix((self.folder / '.local').rename(self.folder / 'moved'), self.devices)
+
+    def test_the_debian_package(self):
+        (self.folder / 'build').mkdir()
+        shutil.copy(BUILD / 'CPackConfig.cmake', self.folder / 'build')
+        self.shell(block('installing/as-a-debian-package.sh'))
+        [package] = self.folder.glob('build/cellwise_*.deb')
+        self.assertRegex(self.output('dpkg-deb', '--field', package, 'Depends'), 'libllvm19.*libtbb')
+        self.output('apt-get', 'install', '--simulate', package)
+        self.output('dpkg-deb', '--extract', package, 'root')
+        self.check_prefix(self.folder / 'root/usr', self.devices)
+
+    def test_fetch_content_with_no_back_end(self):
+        options = [f'-DCELLWISE_URL={self.repository().as_uri()}', '-DCMAKE_UNITY_BUILD=ON',
+                   *(f'-DCELLWISE_{part}=OFF' for part in ('CPU', 'GLES', 'WEBGPU', 'IO'))]
+        self.check_cmake(block('installing/as-part-of-your-build.cmake'), options, ['auto'])
+
+    def test_the_demo_and_static_libraries_with_each_back_end_off(self):
+        clone = self.repository()
+        self.env['CCACHE_BASEDIR'] = str(clone)
+        (clone / '.deps').symlink_to(ROOT / '.deps')
+        for part in ('CPU', 'GLES', 'WEBGPU'):
+            self.output('cmake', '--preset', 'release', '--fresh', '-DCMAKE_UNITY_BUILD=ON',
+                        '-DBUILD_SHARED_LIBS=OFF', '-DCELLWISE_EXAMPLES=OFF',
+                        f'-DCELLWISE_{part}=OFF', *OPTIONS, cwd=clone)
+            self.output('cmake', '--build', 'build', cwd=clone)
+            prefix = self.folder / part
+            self.output('cmake', '--install', 'build', '--prefix', prefix, cwd=clone)
+            kept = {name for name in self.devices if not name.startswith(part.lower())}
+            self.check_prefix(prefix, kept, 'pkg-config --static')
+
+        # The README's other command is what has run the tests before these.
+        demo, test = block('readme/cellwise.sh').splitlines()
+        self.assertTrue(test.startswith('scripts/test '))
+        self.output('cmake', 'build', '-DCELLWISE_EXAMPLES=ON', cwd=clone)
+        self.shell(demo, clone)
+        self.assertTrue((clone / 'build/demo.png').exists())
+
+    def test_npm_from_the_tarball(self):
+        tarball = self.output('npm', 'pack', '--silent', ROOT / 'bindings/node').strip()
+        self.check_npm(self.folder / tarball)
+
+    def test_npm_from_git(self):
+        self.check_npm(f'git+{self.repository().as_uri()}')
+
+    def test_every_package_has_one_version(self):
+        versions = {json.loads((ROOT / folder / 'package.json').read_text())['version']
+                    for folder in ('.', 'bindings/node')}
+        self.assertEqual(versions, {self.output('cellwise', '--version').split()[1]})

@@ -1,0 +1,73 @@
+"""The code keeps to the architecture page's table, and the libraries to their headers."""
+
+import os
+import re
+import subprocess
+import unittest
+
+from support import BUILD, ROOT, project_files
+
+FOR_ALL = ['cellwise/error.hpp', 'cellwise/vocabulary.hpp']
+# Where the compiler looks for a header, after the folder of the file that names it.
+SEARCHED = ['include', 'src', 'tools', 'bench', 'bindings/node/addon']
+LINK = re.compile(r"""#include [<"](.+)[>"]|(?:require\(|from |import )'(\.[^']+)'""")
+
+
+def resolve(name, folders):
+    for folder in folders:
+        for ending in ('', '.js', '.d.ts'):
+            if (ROOT / folder / (name + ending)).exists():
+                return os.path.normpath(f'{folder}/{name}')
+    return None
+
+
+def allowed_by_layer():
+    page = (ROOT / 'docs/architecture.md').read_text()
+    table = page[page.index('| Folder | Job | May use |'):].split('\n\n')[0]
+    return {folder: [folder] + [resolve(name, ['include', 'src', '.'])
+                                for name in re.findall('`(.+?)`', uses) + FOR_ALL]
+            for folder, uses in re.findall(r'^\| `(.+?)/` \|.*\|(.*)\|$', table, re.M)}
+
+
+def lies_in(path, places):
+    return any(f'{path}/'.startswith(f'{place}/') for place in places)
+
+
+def breaches(path, text):
+    layers = allowed_by_layer()
+    own = [folder for folder in layers if lies_in(path, [folder])]
+    if not own:
+        return [f'{path} is in no layer']
+    used = (resolve(header or module, [os.path.dirname(path)] + (SEARCHED if header else []))
+            for header, module in LINK.findall(text))
+    return [f'{path} uses {each}' for each in used if each and not lies_in(each, layers[max(own, key=len)])]
+
+
+class Layers(unittest.TestCase):
+    def test_every_file_keeps_to_its_layer(self):
+        code = [path for path in project_files() if re.search(r'/.*\.([ch]pp|m?js|ts)$', path)
+                and not re.search('tests?/|^scripts/', path)]
+        self.assertGreater(len(code), 400)
+        found = [each for path in code for each in breaches(path, (ROOT / path).read_text())]
+        self.assertEqual(found, [])
+
+    def test_a_breach_is_found(self):
+        for path, text in [('src/ir/new.cpp', '#include "passes/lower.hpp"'),
+                           ('src/passes/new.cpp', '#include <cellwise/array.hpp>'),
+                           ('src/io/new.cpp', '#include "../runtime/call.hpp"'),
+                           ('bindings/node/src/gpujs/new.js', "require('../native')"),
+                           ('src/elsewhere/new.cpp', '')]:
+            self.assertEqual(len(breaches(path, text)), 1, path)
+
+    def test_only_the_public_api_is_exported(self):
+        headers = ''.join(path.read_text() for path in ROOT.glob('include/**/*.hpp'))
+        declared = set(re.findall(r'\w+', re.sub('//.*', '', headers))) - {'runtime', 'Driver'}
+        for library in ('libcellwise.so', 'libcellwise_io.so'):
+            symbols = subprocess.check_output(
+                ['nm', '--dynamic', '--defined-only', '--demangle', '--just-symbols',
+                 BUILD / 'lib' / library], text=True).splitlines()
+            self.assertTrue(symbols)
+            for symbol in symbols:
+                name = re.split(r'[(<\[]', symbol.split(' for ')[-1])[0].split(' ')[-1]
+                parts = re.findall(r'\w+', name)
+                self.assertTrue(parts[0] == 'cellwise' and declared.issuperset(parts), symbol)

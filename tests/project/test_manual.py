@@ -1,0 +1,77 @@
+"""The manual's shell commands and JavaScript, and that no block of code goes untested."""
+
+import json
+import re
+import shlex
+
+from support import BUILD, ROOT, InFolder, block, project_files
+
+
+class Manual(InFolder):
+    def setUp(self):
+        super().setUp()
+        for name in ('bench', 'examples'):
+            (self.folder / name).symlink_to(ROOT / name)
+        (self.folder / 'node_modules').mkdir()
+        (self.folder / 'node_modules/cellwise').symlink_to(ROOT / 'bindings/node')
+
+    def check_transcript(self, text):
+        command, printed = text.removeprefix('$ ').split('\n', 1)
+        self.assertEqual(self.shell(command), printed)
+
+    def test_every_block_is_used_by_a_test(self):
+        tests = ''.join((ROOT / path).read_text() for path in project_files()
+                        if re.search(r'tests?/.*\.(cpp|js|py)$', path))
+        names = [f'{path.parent.name}/{path.name}' for path in BUILD.glob('manual/*/*')]
+        self.assertGreater(len(names), 30)
+        self.assertEqual([name for name in names if name not in tests], [])
+
+    def test_links_lead_somewhere(self):
+        for page in [ROOT / 'README.md', *ROOT.glob('docs/*.md')]:
+            prose = re.sub('```.*?```|`.*?`', '', page.read_text(), flags=re.S)
+            for target, anchor in re.findall(r'\]\((?!http)([^)#]*)#?([^)]*)\)', prose):
+                path = page.parent / target if target else page
+                self.assertTrue(path.exists(), f'{page}: {target}')
+                if anchor:
+                    headings = re.findall('^#+ (.*)', path.read_text().lower(), re.M)
+                    anchors = [re.sub(r'[^\w -]', '', each).replace(' ', '-') for each in headings]
+                    self.assertIn(anchor, anchors, page)
+
+    def test_tutorial(self):
+        (self.folder / 'spread.js').write_text(block('tutorial/the-same-in-javascript.js'))
+        self.check_transcript(block('tutorial/the-same-in-javascript.console'))
+        self.assertRegex(self.shell(block('tutorial/seeing-what-it-costs.sh')),
+                         '(?s)reference.*median.*Schedule')
+
+    def test_command(self):
+        self.check_transcript(block('command/the-command.console'))
+
+    def test_kernel_language(self):
+        (self.folder / 'blur.js').write_text(block('kernel-language/the-kernel-language.js'))
+        self.assertEqual(json.loads(self.shell('cellwise run blur.js image=[[0,9]]')), [[3, 6]])
+
+        kernel = ('(text) => { let hash = 7, seed = 1; for (let i = 0; i < text.length; i++) {'
+                  + block('kernel-language/numbers.js') + '} return [hash & 65535, seed % 1000] }')
+        text = json.dumps(list(b'a text that is long enough to wrap'))
+        (self.folder / 'hash.js').write_text(kernel)
+        self.assertEqual(
+            json.loads(self.output('cellwise', 'run', 'hash.js', f'text={text}', '--size', '1')),
+            [json.loads(self.output('node', '-p', f'JSON.stringify(({kernel})({text}))'))])
+
+    def test_gpujs(self):
+        script = block('gpujs/moving-over-from-gpu-js.js') + 'new GPU().sum([1, 2])'
+        self.assertEqual(self.output('node', '-p', script), '3\n')
+
+    def test_contributing(self):
+        (self.folder / 'build').symlink_to(BUILD)
+        counts = re.findall(r'PASSED  \] (\d+)', self.shell(block('contributing/tests.sh')))
+        self.assertEqual(len(counts), 2)
+        self.assertNotIn('0', counts)
+
+    def test_benchmark(self):
+        for line in block('benchmark/benchmark.sh').splitlines():
+            # scripts/bench builds this and runs it. One workload, untimed, shows that the line works.
+            words = shlex.split(line, comments=True)[1:]
+            if 'webgpu,gles31' in words and not (BUILD / 'lib/cellwise').exists():
+                continue
+            self.assertIn('saxpy', self.output('cellwise-bench', *words, '--no-timing', 'saxpy'))
