@@ -10,7 +10,7 @@ export type Tactic = 'speed' | 'balanced' | 'precision';
 /** What a read outside an array gives. */
 export type Boundary = 'zero' | 'clamp' | 'wrap' | 'flat';
 
-export type Listing = 'ir' | 'schedule' | 'js' | 'wgsl' | 'gles31' | 'gles30' | 'gles20';
+export type Listing = 'ir' | 'schedule' | 'llvm' | 'js' | 'wgsl' | 'gles31' | 'gles30' | 'gles20';
 
 export type GPUTextureType =
   'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
@@ -157,7 +157,7 @@ interface Settings {
   debug: boolean;
   /** The typed array that results come in. Integers are truncated and wrapped. */
   outputType: OutputType;
-  /** For every array, or for arguments and constants by name. */
+  /** For every array, or for arguments and constants by name. Mode `dev` refuses it. */
   boundary: Boundary | Record<string, Boundary>;
   /** How much freedom the compiler has with floating-point arithmetic. */
   math: 'default' | 'strict' | 'fast';
@@ -384,7 +384,7 @@ export class Texture {
   /** The same, always three. */
   readonly dimensions: Int32Array;
   readonly isDeleted: boolean;
-  /** A promise in mode `webgpu`. */
+  /** A promise in mode `webgpu`, and in a page's mode `async` where that runs on WebGPU. */
   toArray(): TextureArrayOutput;
   clone(): Texture;
   clear(): void;

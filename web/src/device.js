@@ -7,7 +7,6 @@ import { present } from '../runtime/present.js';
 import { WebGlDriver } from '../runtime/webgl.js';
 import { FragmentShader } from './fragment_shader.js';
 import { uploadImages } from './images.js';
-import { modelOf } from './limits.js';
 import { Port } from './port.js';
 import { compiler } from './webassembly.js';
 
@@ -17,7 +16,6 @@ import { compiler } from './webassembly.js';
  */
 export class PageDevice {
   name = 'webgpu';
-  model = '';
   /** @type {Promise<void> | undefined} */
   opening;
   /** @type {PictureShaders | undefined} */
@@ -37,7 +35,7 @@ export class PageDevice {
       this.opening.catch(() => {});
     } else {
       this.port = new Port(driver);
-      this.#takeNames(driver);
+      this.name = driver.name;
     }
     this.handle = compiler().open(this.name, this.port);
   }
@@ -173,15 +171,9 @@ export class PageDevice {
   /** @param {Promise<Driver>} coming */
   async #connect(coming) {
     const driver = await coming;
-    this.#takeNames(driver);
+    this.name = driver.name;
     await this.port.connect(driver, () => compiler().describe(this.handle));
     this.opening = undefined;
-  }
-
-  /** @param {Driver} driver */
-  #takeNames(driver) {
-    this.name = driver.name;
-    this.model = modelOf(driver);
   }
 
   /** @param {() => DeviceArray[]} job */

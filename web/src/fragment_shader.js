@@ -5,7 +5,7 @@
 /** @import { WebGlDriver } from '../runtime/webgl.js' */
 /** @import { PageDevice } from './device.js' */
 
-import { utility } from '../../bindings/node/src/gpujs/engine.js';
+import { utility } from '../../bindings/node/src/gpujs/utility.js';
 
 const SAMPLER_2D = 0x8b5e;
 

@@ -5,8 +5,8 @@
 /** @import { Driver, Memory } from '../runtime/plan' */
 /** @import { PageDevice } from './device.js' */
 
-import { utility } from '../../bindings/node/src/gpujs/engine.js';
 import { readImages, sizeOfImage } from '../../bindings/node/src/gpujs/images.js';
+import { utility } from '../../bindings/node/src/gpujs/utility.js';
 import { productOf } from '../runtime/memory.js';
 import { WebGlDriver } from '../runtime/webgl.js';
 import { WebGpuDriver } from '../runtime/webgpu.js';

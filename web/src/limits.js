@@ -17,7 +17,7 @@ export const UNKNOWN_LIMITS = /** @type {const} */ ({
 });
 
 /** @param {Driver} driver */
-export function modelOf(driver) {
+function modelOf(driver) {
   if (driver instanceof WebGpuDriver) {
     const { vendor, architecture, description } = driver.device.adapterInfo;
     return description || `${vendor} ${architecture}`;

@@ -25,13 +25,12 @@ function programOf(kernel) {
 }
 
 /**
- * @param {{ handle: unknown, name: string, model: string }} opened
+ * @param {{ handle: unknown, name: string }} opened
  * @returns {Device}
  */
-function deviceOf({ handle, name, model }) {
+function deviceOf({ handle, name }) {
   return {
     name,
-    model,
     canWait: true,
     context: { device: name },
     upload: (host) => addon.upload(handle, host.data, host.shape, host),

@@ -6,10 +6,10 @@
 /** @import { Mode } from './modes' */
 
 const { nest } = require('./arrays');
-const { bareSource } = require('./engine');
-const { sourceOf } = require('./functions');
+const { isCode, sourceOf } = require('./functions');
 const { Texture, take, takeAsync } = require('./texture');
 const { Uploads } = require('./uploads');
+const { bareSource } = require('./utility');
 
 /**
  * @typedef {object} Options
@@ -20,9 +20,21 @@ const { Uploads } = require('./uploads');
  * @typedef {Omit<Operation, 'arrays' | 'program'> & { inputs: unknown[], fn?: unknown }} Request
  */
 
-/** @param {unknown} value */
-function isCode(value) {
-  return typeof value === 'function' || typeof value === 'string';
+/**
+ * An option that is passed over would give the answer to another question.
+ * @param {string} name
+ * @param {unknown} options
+ * @param {string[]} [own] Those that the operation takes besides `pipeline`.
+ */
+function checkOptions(name, options = {}, own = []) {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError(`the options of ${name} must be an object, not ${options}`);
+  }
+  const known = [...own, 'pipeline'];
+  for (const [key, value] of Object.entries(options)) {
+    if (value === undefined || known.includes(key)) continue;
+    throw new TypeError(`${name} has no option '${key}': it takes ${known.join(', ')}`);
+  }
 }
 
 /**
@@ -97,6 +109,7 @@ class Algorithms {
    * @param {Options & { exclusive?: boolean }} [options]
    */
   scan(array, options) {
+    checkOptions('scan', options, ['exclusive']);
     const name = options?.exclusive ? 'exclusiveScan' : 'inclusiveScan';
     return this.#apply({ name, inputs: [array] }, options);
   }
@@ -107,6 +120,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   compact(values, keep, options) {
+    checkOptions('compact', options);
     const given = isCode(keep) ? { inputs: [values], fn: keep } : { inputs: [values, keep] };
     return this.#apply({ name: 'compact', ...given }, options, (kept, count) =>
       options?.pipeline ? { values: kept, count } : kept.slice(0, count[0]),
@@ -118,6 +132,7 @@ class Algorithms {
    * @param {Options & { bins: number, low: number, high: number }} options
    */
   histogram(values, options) {
+    checkOptions('histogram', options, ['bins', 'low', 'high']);
     const { bins, low, high } = options ?? {};
     if (typeof low !== 'number' || typeof high !== 'number') {
       throw new TypeError('histogram needs the options bins, low and high');
@@ -132,6 +147,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   bincount(indices, bins, options) {
+    checkOptions('bincount', options);
     return this.#apply(
       { name: 'bincount', inputs: [indices], size: checkWhole(bins, 'bins') },
       options,
@@ -145,6 +161,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   scatterAdd(indices, values, size, options) {
+    checkOptions('scatterAdd', options);
     return this.#apply(
       { name: 'scatterAdd', inputs: [indices, values], size: checkWhole(size, 'size') },
       options,
@@ -156,6 +173,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   sort(keys, options) {
+    checkOptions('sort', options, ['descending']);
     return this.#apply({ name: 'sort', inputs: [keys] }, options);
   }
 
@@ -165,6 +183,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   sortBy(keys, values, options) {
+    checkOptions('sortBy', options, ['descending']);
     return this.#apply({ name: 'sortBy', inputs: [keys, values] }, options, (sorted, moved) => ({
       keys: sorted,
       values: moved,
@@ -176,6 +195,7 @@ class Algorithms {
    * @param {Options} [options]
    */
   argsort(keys, options) {
+    checkOptions('argsort', options, ['descending']);
     return this.#apply({ name: 'argsort', inputs: [keys] }, options);
   }
 
@@ -183,7 +203,9 @@ class Algorithms {
    * @param {Request} request
    * @param {Options} [options]
    */
-  #reduce(request, { axis, pipeline } = {}) {
+  #reduce(request, options = {}) {
+    checkOptions(request.name, options, ['axis']);
+    const { axis, pipeline } = options;
     if (axis !== undefined)
       return this.#apply({ ...request, axis: checkWhole(axis, 'axis') }, { pipeline });
     return this.#apply(request, { pipeline }, (result) => (pipeline ? result : result[0]));
@@ -226,12 +248,9 @@ class Algorithms {
     const program = fn ? device.compile(bareSource(sourceOf(fn, 'the function'))) : undefined;
     const uploads = new Uploads(scratch);
     try {
-      const arrays = inputs.map((input, i) => {
-        const label = `argument ${i + 1} of ${rest.name}`;
-        const argument = uploads.argument(device, input, { label });
-        if (typeof argument === 'object' && 'array' in argument) return argument.array;
-        throw new TypeError(`${label} must be an array or a texture`);
-      });
+      const arrays = inputs.map(
+        (input, i) => uploads.array(device, input, `argument ${i + 1} of ${rest.name}`).array,
+      );
       return apply({ ...rest, arrays, program });
     } finally {
       uploads.release();

@@ -8,6 +8,7 @@
 const { declaration, declaredName, namesIn, renamed } = require('./functions');
 const { Lines } = require('./lines');
 const { languageOf, toNatives } = require('./natives');
+const { watchRows } = require('./results');
 const { storageOf } = require('./storage');
 const { Texture } = require('./texture');
 const { Uploads } = require('./uploads');
@@ -50,10 +51,20 @@ function boundaryOf({ boundary }, name) {
   return boundary && Object.hasOwn(boundary, name) ? boundary[name] : undefined;
 }
 
+/**
+ * @param {Settings} settings
+ * @param {string[]} parameters
+ */
+function findStrayBoundary({ boundary, constants }, parameters) {
+  const named = typeof boundary === 'string' ? [] : Object.keys(boundary ?? {});
+  return named.find((name) => !parameters.includes(name) && !Object.hasOwn(constants ?? {}, name));
+}
+
 /** A kernel's text, helpers and constants as a program on a device. */
 class Build {
   #names;
   #identities;
+  #isOverwritten;
   #lines;
 
   /**
@@ -103,6 +114,12 @@ class Build {
     } finally {
       uploads.release();
     }
+    const stray = findStrayBoundary(settings, this.program.parameters);
+    if (stray !== undefined) {
+      this.program.release();
+      throw new Error(`boundary names '${stray}', which is no argument or constant of the kernel`);
+    }
+    this.#isOverwritten = watchRows(constants.map(([, value]) => value));
     this.#lines = new Lines(this.program);
   }
 
@@ -113,6 +130,7 @@ class Build {
 
   /** @param {Settings} settings */
   hasConstantsOf(settings) {
+    if (this.#isOverwritten()) return false;
     const constants = this.#usedConstants(settings);
     /** @type {(constant: [string, unknown]) => boolean} */
     const isSame = ([name, value]) => Object.is(this.#identities.get(name), identityOf(value));
@@ -138,4 +156,4 @@ class Build {
   }
 }
 
-module.exports = { Build };
+module.exports = { Build, boundaryOf };

@@ -5,34 +5,10 @@
 
 const { nest } = require('./arrays');
 const { intercept } = require('./kernel');
+const { mapMembers, readMembers } = require('./members');
 const { Texture } = require('./texture');
+const { isTracing } = require('./trace');
 const { snapshot } = require('./uploads');
-
-/**
- * Maps the members of an array or a plain object, or else the value itself.
- * @param {any} value
- * @param {(member: any) => unknown} convert
- * @returns {any}
- */
-function mapMembers(value, convert) {
-  if (Array.isArray(value)) return value.map(convert);
-  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return convert(value);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, convert(member)]));
-}
-
-/**
- * Reads the textures among the members.
- * @param {unknown} value
- */
-async function readMembers(value) {
-  /** @type {Texture[]} */
-  const textures = [];
-  mapMembers(value, (member) => member instanceof Texture && textures.push(member));
-  const hosts = await Promise.all(textures.map((texture) => texture.toHostAsync()));
-  return mapMembers(value, (member) =>
-    member instanceof Texture ? nest(hosts[textures.indexOf(member)]) : member,
-  );
-}
 
 /**
  * @param {Kernel[]} kernels
@@ -40,6 +16,9 @@ async function readMembers(value) {
  * @param {Mode} mode
  */
 function combine(kernels, combination, { device, hasTextures }) {
+  const isAsync = kernels.some((kernel) => kernel.isAsync);
+  // Where `pipeline` gives plain arrays, the combination may read them.
+  const asTextures = hasTextures || isAsync;
   /**
    * @param {unknown[]} args
    * @param {(result: unknown) => unknown} read
@@ -51,7 +30,9 @@ function combine(kernels, combination, { device, hasTextures }) {
       return read(
         intercept(
           (kernel, values, proceed) =>
-            kernels.includes(kernel) ? kernel.callResident(values, made) : proceed(),
+            kernels.includes(kernel)
+              ? kernel.callCombined(values, asTextures ? made : null)
+              : proceed(),
           () => combination(...args),
         ),
       );
@@ -59,19 +40,20 @@ function combine(kernels, combination, { device, hasTextures }) {
       for (const texture of made) texture.delete();
     }
   };
-  if (device && kernels.some((kernel) => kernel.isAsync)) {
-    return async (/** @type {unknown[]} */ ...args) => {
-      if (!device.opening) return call(args, readMembers);
-      const copies = args.map((value, i) => snapshot(value, `argument ${i + 1}`));
-      await device.opening;
-      return call(copies, readMembers);
-    };
-  }
-  // Where `pipeline` gives plain arrays, the combination may read them.
-  if (!hasTextures) return combination;
+  /** @param {unknown[]} args */
+  const callAsync = async (args) => {
+    if (!device?.opening) return call(args, readMembers);
+    const copies = args.map((value, i) => snapshot(value, `argument ${i + 1}`));
+    await device.opening;
+    return call(copies, readMembers);
+  };
   /** @param {unknown} member */
   const readNow = (member) => (member instanceof Texture ? nest(member.toHost()) : member);
-  return (/** @type {unknown[]} */ ...args) => call(args, (result) => mapMembers(result, readNow));
+  return (/** @type {unknown[]} */ ...args) => {
+    // A pipeline records the calls, and so combines them itself.
+    if (isTracing()) return combination(...args);
+    return isAsync ? callAsync(args) : call(args, (result) => mapMembers(result, readNow));
+  };
 }
 
-module.exports = { combine, mapMembers, readMembers };
+module.exports = { combine };

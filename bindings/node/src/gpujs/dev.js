@@ -6,21 +6,85 @@
 /** @import { Settings } from './settings' */
 
 const { flatten, fromImages, nest } = require('./arrays');
+const { parameterNames } = require('./functions');
 const { readImages } = require('./images');
 const { Input } = require('./input');
 const { languageOf } = require('./natives');
 const { storageOf, zeros } = require('./storage');
 const { Texture } = require('./texture');
+const { holdsVectors, isList } = require('./uploads');
+
+/** @typedef {[target: object, name: string, descriptor: PropertyDescriptor]} Definition */
 
 /**
- * @param {unknown} value
- * @returns {any}
+ * A kernel may write `.r` to `.a` after any array, even one that it has just made.
+ * @type {Definition[]}
  */
-function toPlain(value) {
-  if (value instanceof Texture) return nest(value.toHost());
-  if (value instanceof Input) return value.toArray();
-  const images = fromImages(readImages(value, 'an image'), 'an image');
-  return images ? nest(images) : value;
+const CHANNELS = [Array.prototype, Object.getPrototypeOf(Int8Array.prototype)].flatMap((target) =>
+  [...'rgba'].map((name, i) => {
+    /** @type {PropertyDescriptor & ThisType<number[]>} */
+    const descriptor = {
+      get() {
+        return this[i];
+      },
+      set(value) {
+        this[i] = value;
+      },
+    };
+    return /** @type {Definition} */ ([target, name, descriptor]);
+  }),
+);
+
+/**
+ * Each read of a vector gives a copy, as in compiled code, so that a cell may change its own.
+ * @param {any} list
+ * @returns {unknown}
+ */
+function withVectors(list) {
+  if (!isList(list[0])) return Array.from(list);
+  if (isList(list[0][0])) return list.map(withVectors);
+  return new Proxy(list.slice(), {
+    get: (row, key) => (isList(row[key]) ? Array.from(row[key]) : row[key]),
+  });
+}
+
+/**
+ * What the function is given and, for an array, how to find its shape without its vectors.
+ * @param {unknown} value
+ * @param {string} [type] As declared.
+ * @returns {{ plain: unknown, measure?: () => number[] }}
+ */
+function toPlain(value, type) {
+  const host =
+    value instanceof Texture || value instanceof Input
+      ? value.toHost('the input')
+      : fromImages(readImages(value, 'an image'), 'an image');
+  if (host) {
+    const rows = nest(host);
+    return { plain: host.components > 1 ? withVectors(rows) : rows, measure: () => host.shape };
+  }
+  if (!isList(value)) return { plain: value };
+  const measure = () => flatten(value, 'the argument').shape;
+  if (!holdsVectors(value, type)) return { plain: value, measure };
+  const plain = withVectors(value);
+  return isList(Object(value)[0]) ? { plain, measure: () => measure().slice(0, -1) } : { plain };
+}
+
+/**
+ * @param {(() => number[])[]} arrays
+ * @param {Settings} settings
+ */
+function shapeFor(arrays, { output }) {
+  if (output) return [...output].reverse();
+  const shape = arrays.length === 1 ? arrays[0]() : null;
+  if (shape && shape.length <= 3) return shape;
+  throw new Error('the kernel needs an output size');
+}
+
+/** @param {Partial<Settings>} settings */
+function checkEmulable({ subKernels, boundary }) {
+  if (subKernels) throw new Error("mode 'dev' cannot run a kernel map");
+  if (boundary) throw new Error("mode 'dev' cannot apply a boundary: it reads as JavaScript does");
 }
 
 /**
@@ -32,27 +96,36 @@ function toFunction(fn) {
 }
 
 /**
- * Makes the helpers global while `body` runs. Nothing else shows them to a function without taking
- * away its closure and its breakpoints.
+ * Only as globals can a function see them and keep its closure and its breakpoints.
  * @param {Settings} settings
  * @param {object} self
+ * @returns {Definition[]}
+ */
+function helpersOf({ functions, nativeFunctions }, self) {
+  return [...functions, ...nativeFunctions]
+    .filter(({ source }) => languageOf(source) === 'js')
+    .map(({ name, source, original }) => [
+      globalThis,
+      name,
+      { value: toFunction(original ?? source).bind(self) },
+    ]);
+}
+
+/**
+ * @param {Definition[]} definitions They hold only while `body` runs.
  * @param {() => void} body
  */
-function withHelpers({ functions, nativeFunctions }, self, body) {
-  const helpers = [...functions, ...nativeFunctions].filter(
-    ({ source }) => languageOf(source) === 'js',
-  );
-  const before = helpers.map(({ name }) => Object.getOwnPropertyDescriptor(globalThis, name));
+function withDefined(definitions, body) {
+  const before = definitions.map(([target, name]) => Object.getOwnPropertyDescriptor(target, name));
   try {
-    for (const { name, source, original } of helpers) {
-      const value = toFunction(original ?? source).bind(self);
-      Object.defineProperty(globalThis, name, { value, configurable: true });
+    for (const [target, name, descriptor] of definitions) {
+      Object.defineProperty(target, name, { ...descriptor, configurable: true });
     }
     body();
   } finally {
-    helpers.forEach(({ name }, i) => {
-      if (before[i]) Object.defineProperty(globalThis, name, before[i]);
-      else Reflect.deleteProperty(globalThis, name);
+    definitions.forEach(([target, name], i) => {
+      if (before[i]) Object.defineProperty(target, name, before[i]);
+      else Reflect.deleteProperty(target, name);
     });
   }
 }
@@ -64,17 +137,18 @@ function withHelpers({ functions, nativeFunctions }, self, body) {
  * @returns {HostArray}
  */
 function emulate(kernel, values, settings) {
-  if (settings.subKernels) throw new Error("mode 'dev' cannot run a kernel map");
-  const args = values.map(toPlain);
-  const arrays = args.filter((value) => typeof value === 'object');
-  if (!settings.output && arrays.length !== 1) throw new Error('the kernel needs an output size');
-  const shape = settings.output
-    ? [...settings.output].reverse()
-    : flatten(arrays[0], 'the argument').shape;
+  const types = settings.argumentTypes;
+  const names = types && !Array.isArray(types) ? parameterNames(String(kernel)) : null;
+  const given = values.map((value, i) => toPlain(value, types?.[names ? names[i] : i]));
+  const args = given.map(({ plain }) => plain);
+  const shape = shapeFor(
+    given.flatMap(({ measure }) => measure ?? []),
+    settings,
+  );
   const [width, height = 1, depth = 1] = [...shape].reverse();
   const constants = Object.entries(settings.constants ?? {}).map(([name, value]) => [
     name,
-    toPlain(value),
+    toPlain(value, settings.constantTypes?.[name]).plain,
   ]);
 
   /** @type {number[] | undefined} */
@@ -90,7 +164,7 @@ function emulate(kernel, values, settings) {
   const fn = toFunction(kernel);
   /** @type {ArrayLike<number>[]} */
   const cells = [];
-  withHelpers(settings, self, () => {
+  withDefined([...CHANNELS, ...helpersOf(settings, self)], () => {
     for (let i = 0; i < width * height * depth; i++) {
       const row = Math.floor(i / width);
       self.thread = { x: i % width, y: row % height, z: Math.floor(row / height) };
@@ -106,4 +180,4 @@ function emulate(kernel, values, settings) {
   return result;
 }
 
-module.exports = { emulate };
+module.exports = { checkEmulable, emulate };

@@ -5,10 +5,10 @@
 /** @import { DeviceArray } from './engine' */
 /** @import { Mode } from './modes' */
 
-const { utility } = require('./engine');
 const { present } = require('./pixels');
 const { Texture } = require('./texture');
 const { Uploads } = require('./uploads');
+const { utility } = require('./utility');
 
 /**
  * @typedef {object} DrawOptions
@@ -55,10 +55,7 @@ function draw(mode, picture, canvas, { alpha = 1, flip = false }) {
   };
   const uploads = new Uploads();
   try {
-    const argument = uploads.argument(device, picture, { label: 'the picture' });
-    if (typeof argument !== 'object' || !('array' in argument)) {
-      throw new TypeError('the picture must be an array or a texture');
-    }
+    const argument = uploads.array(device, picture, 'the picture');
     const program = utility(device, toColorsKernel(argument.array));
     const args = [argument, alpha, Boolean(flip)];
     const shape = argument.array.shape.slice(0, 2);

@@ -72,7 +72,6 @@
  * Arrays never change. One that is not released is freed when it is collected.
  * @typedef {object} Device
  * @property {string} name
- * @property {string} model
  * @property {unknown} context
  * @property {boolean} canWait Otherwise `read` throws.
  * @property {Promise<void>} [opening] While it is there, `run` and `apply` throw.
@@ -116,37 +115,4 @@ function engine() {
   return current;
 }
 
-/**
- * A kernel that needs nothing but its text.
- * @param {string} text
- * @returns {Source}
- */
-function bareSource(text) {
-  return {
-    text,
-    helpers: [],
-    constants: [],
-    natives: [],
-    result: 'float32',
-    math: 'default',
-    recorded: [],
-  };
-}
-
-/** @type {WeakMap<Device, Map<string, Program>>} */
-const utilities = new WeakMap();
-
-/**
- * One of this package's own kernels, which is compiled once for each device.
- * @param {Device} device
- * @param {string} text
- * @param {Storage} [result]
- */
-function utility(device, text, result = 'float32') {
-  const programs = utilities.get(device) ?? new Map();
-  utilities.set(device, programs);
-  if (!programs.has(text)) programs.set(text, device.compile({ ...bareSource(text), result }));
-  return /** @type {Program} */ (programs.get(text));
-}
-
-module.exports = { bareSource, engine, useEngine, utility };
+module.exports = { engine, useEngine };

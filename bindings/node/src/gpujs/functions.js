@@ -12,16 +12,20 @@
 const NAME = String.raw`[\p{ID_Start}$_][\p{ID_Continue}$]*`;
 const NAMED_FUNCTION = new RegExp(String.raw`^(\s*function\s+)(${NAME})(?=\s*\()`, 'u');
 const METHOD = new RegExp(String.raw`^(?!function\b|async\b)${NAME}\s*\(`, 'u');
+const FIRST_NAME = new RegExp(String.raw`^\s*(${NAME})`, 'u');
 const NAMES = new RegExp(NAME, 'gu');
+
+/** @param {unknown} value */
+function isCode(value) {
+  return typeof value === 'function' || typeof value === 'string';
+}
 
 /**
  * @param {unknown} fn A function or its text.
  * @param {string} label
  */
 function sourceOf(fn, label) {
-  if (typeof fn !== 'function' && typeof fn !== 'string') {
-    throw new TypeError(`${label} must be a function or its text`);
-  }
+  if (!isCode(fn)) throw new TypeError(`${label} must be a function or its text`);
   const text = String(fn).trim();
   return METHOD.test(text) ? `function ${text}` : text;
 }
@@ -49,6 +53,27 @@ function renamed(source, name) {
  */
 function namesIn(source) {
   return source.match(NAMES) ?? [];
+}
+
+/**
+ * For mode `dev`, which cannot ask the compiler. A pattern has the name ''.
+ * @param {string} source
+ */
+function parameterNames(source) {
+  const head = source.replace(/\/\*[^]*?\*\/|\/\/.*/g, '').replace(/^[^(=]*\(/, '');
+  const names = [];
+  let depth = 0;
+  let start = 0;
+  for (const { 0: mark, index = 0 } of head.matchAll(/[()[\]{},]|=>/g)) {
+    if ('([{'.includes(mark)) depth++;
+    else if (depth > 0) depth -= Number(')]}'.includes(mark));
+    else {
+      names.push(FIRST_NAME.exec(head.slice(start, index))?.[1] ?? '');
+      if (mark !== ',') break;
+      start = index + 1;
+    }
+  }
+  return names;
 }
 
 /**
@@ -113,7 +138,9 @@ module.exports = {
   declaration,
   declaredName,
   getMinifySafeName,
+  isCode,
   namesIn,
+  parameterNames,
   renamed,
   sourceOf,
   toHelper,

@@ -8,7 +8,7 @@ const { backends, kernelClassOf } = require('./backends');
 const { combine } = require('./combine');
 const { draw } = require('./draw');
 const { engine } = require('./engine');
-const { toHelper, toHelperWith } = require('./functions');
+const { isCode, toHelper, toHelperWith } = require('./functions');
 const { fromJson } = require('./json');
 const { Kernel } = require('./kernel');
 const { Mode, canOpen } = require('./modes');
@@ -104,8 +104,9 @@ class GPU extends Algorithms {
    * @param {Record<string, unknown>} [settings]
    */
   createKernel(given, settings) {
-    const isCode = typeof given === 'function' || typeof given === 'string';
-    const { source, settings: saved } = isCode ? { source: given, settings: {} } : fromJson(given);
+    const { source, settings: saved } = isCode(given)
+      ? { source: given, settings: {} }
+      : fromJson(given);
     const { functions, nativeFunctions, injectedNative } = this;
     const all = { functions, nativeFunctions, injectedNative, ...saved, ...settings };
     all.canvas ||= all.context?.canvas ?? this.canvas ?? engine().createCanvas();
@@ -123,7 +124,6 @@ class GPU extends Algorithms {
    * @param {Record<string, unknown>} [settings]
    */
   createKernelMap(subKernels, root, settings) {
-    if (this.mode === 'dev') throw new Error("mode 'dev' cannot run a kernel map");
     return this.createKernel(root, { ...settings, subKernels });
   }
 

@@ -4,7 +4,8 @@
 
 /** @import { Settings } from './settings' */
 
-const { fromImages, nest } = require('./arrays');
+const { flatten, fromImages } = require('./arrays');
+const { engine } = require('./engine');
 const { readImages } = require('./images');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
@@ -30,7 +31,10 @@ function encode(value) {
       ? value
       : { number: value === 0 ? '-0' : `${value}` };
   }
-  if (value instanceof Texture) return encode(nest(value.toHost()));
+  if (value instanceof Texture) {
+    const { data, shape, components } = value.toHost();
+    return { texture: encode(data), shape, components, boundary: value.boundary };
+  }
   if (value instanceof Input) return { input: encode(value.value), size: [...value.size] };
   if (typeof value !== 'object' || value === null) return value;
   if (!Array.isArray(value) && fromImages(value, 'a constant')) {
@@ -42,12 +46,23 @@ function encode(value) {
 }
 
 /**
+ * Plain arrays would lose the texture's vectors and what a read outside it gives.
+ * @param {any} saved
+ */
+function decodeTexture({ texture, shape, components, boundary }) {
+  const host = { ...flatten(decode(texture), 'a saved texture'), shape, components };
+  const device = engine().open('cpu');
+  return new Texture(device, device.upload(host), { boundary });
+}
+
+/**
  * @param {any} value
  * @returns {unknown}
  */
 function decode(value) {
   if (Array.isArray(value)) return value.map(decode);
   if (value?.number) return Number(value.number);
+  if (value?.texture) return decodeTexture(value);
   if (value?.input) return new Input(decode(value.input), value.size);
   const Type = INTEGER_ARRAYS.find(({ name }) => name === value?.integers);
   return Type ? Type.from(value.items) : value;

@@ -7,7 +7,7 @@
 
 const { Build } = require('./build');
 const { Callable } = require('./callable');
-const { emulate } = require('./dev');
+const { checkEmulable, emulate } = require('./dev');
 const { sourceOf, toHelperWith } = require('./functions');
 const { toJson } = require('./json');
 const { readPixels, readPixelsAsync } = require('./pixels');
@@ -20,8 +20,8 @@ const {
   readSettings,
 } = require('./settings');
 const { exportKernel } = require('./standalone');
-const { Texture, takeAsync } = require('./texture');
-const { Uploads } = require('./uploads');
+const { INTERMEDIATE, Texture, take, takeAsync } = require('./texture');
+const { Uploads, toIntermediate } = require('./uploads');
 
 /**
  * What a kernel needs of the GPU object that made it.
@@ -248,16 +248,19 @@ class Kernel extends Callable {
   }
 
   /**
-   * A call whose results stay on the device, whatever the settings say.
+   * A call inside a combination. Its results are new ones, whatever the settings say.
    * @internal
    * @param {unknown[]} args
-   * @param {Texture[]} made Gains the new textures.
+   * @param {Texture[] | null} made Gains the new textures. Without it, results are plain arrays.
    */
-  callResident(args, made) {
-    if (this.#settings.graphical) return this.#deliver(this.#launch(args));
-    const textures = this.#launch(args);
-    made.push(...textures);
-    return label(textures, this.#settings);
+  callCombined(args, made) {
+    if (this.#settings.graphical) return this.#deliver(this.#compute(args));
+    const results = this.#compute(args, INTERMEDIATE).map((output) => {
+      if (!made || !(output instanceof Texture)) return toIntermediate(take(output));
+      made.push(output);
+      return output;
+    });
+    return label(results, this.#settings);
   }
 
   /**
@@ -286,6 +289,7 @@ class Kernel extends Callable {
   /** @param {Record<string, unknown>} given */
   #configure(given) {
     const changes = readSettings(given);
+    if (!this.#owner.mode.device) checkEmulable(changes);
     Object.assign(this.#settings, changes);
     if ('randomSeed' in changes) this.#seededCalls = 0n;
     if (COMPILED_IN.some((name) => name in changes)) this.#discardBuild();
@@ -294,10 +298,10 @@ class Kernel extends Callable {
 
   /** @returns {Settings} */
   #allSettings() {
-    const functions = [
-      ...new Set([...this.#owner.latest().functions, ...this.#settings.functions]),
-    ];
-    return { ...this.#settings, functions };
+    const helpers = [...this.#owner.latest().functions, ...this.#settings.functions];
+    // The kernel holds copies of the helpers that were there before it, and its own win.
+    const byName = new Map(helpers.map((helper) => [helper.name, helper]));
+    return { ...this.#settings, functions: [...byName.values()] };
   }
 
   #discardBuild() {
@@ -339,8 +343,10 @@ class Kernel extends Callable {
     const shapes = args.flatMap((each) =>
       typeof each === 'object' && 'array' in each ? [each.array.shape] : [],
     );
-    if (shapes.length === 1) return shapes[0];
-    throw new Error('the kernel needs an output size: call setOutput, or pass exactly one array');
+    if (shapes.length === 1 && shapes[0].length <= 3) return shapes[0];
+    throw new Error(
+      'the kernel needs an output size: call setOutput, or pass exactly one array of up to 3 levels',
+    );
   }
 
   /** Each call draws other numbers, and the same seed gives the same sequence of calls. */
@@ -363,8 +369,11 @@ class Kernel extends Callable {
     return arrays.map((array) => new Texture(device, array, { scalarType, isAsync, ...traits }));
   }
 
-  /** @param {unknown[]} values */
-  #launch(values) {
+  /**
+   * @param {unknown[]} values
+   * @param {Traits} [traits]
+   */
+  #launch(values, traits) {
     this.#checkCall(values);
     const build = this.#currentBuild();
     const uploads = new Uploads(this.#scratch);
@@ -373,15 +382,19 @@ class Kernel extends Callable {
       return this.#toTextures(
         build,
         build.program.run(args, this.#shapeFor(args), this.#nextSeed()),
+        traits,
       );
     } finally {
       uploads.release();
     }
   }
 
-  /** @param {unknown[]} args */
-  #compute(args) {
-    return this.#owner.mode.device ? this.#launch(args) : [this.emulate(args)];
+  /**
+   * @param {unknown[]} args
+   * @param {Traits} [traits]
+   */
+  #compute(args, traits) {
+    return this.#owner.mode.device ? this.#launch(args, traits) : [this.emulate(args)];
   }
 
   /** @param {import('./results').Output[]} outputs */

@@ -27,8 +27,28 @@ function accepts(program, args) {
   }
 }
 
+/**
+ * All that the front end's judgement can depend on.
+ * @param {Argument} argument
+ */
+function formOf(argument) {
+  if (typeof argument !== 'object') return typeof argument;
+  if (Array.isArray(argument)) return argument.length;
+  const { shape, components } = argument.array;
+  return `${shape.length} ${components} ${argument.boundary} ${isLine(argument)}`;
+}
+
+/**
+ * @param {Argument[]} args
+ * @param {boolean[]} chosen
+ * @returns {Argument[]}
+ */
+function withFlat(args, chosen) {
+  return args.map((each, i) => (chosen[i] ? { ...Object(each), boundary: 'flat' } : each));
+}
+
 class Lines {
-  /** @type {Map<string, boolean>} */
+  /** @type {Map<string, boolean[]>} */
   #needsFlat = new Map();
   #program;
 
@@ -43,12 +63,26 @@ class Lines {
    */
   adapt(args) {
     if (!args.some(isLine)) return args;
-    const flat = args.map((each) => (isLine(each) ? { ...Object(each), boundary: 'flat' } : each));
-    const key = args.map((each) => `${Object(each).array?.shape.length} ${isLine(each)}`).join();
-    if (!this.#needsFlat.has(key)) {
-      this.#needsFlat.set(key, !accepts(this.#program, args) && accepts(this.#program, flat));
+    const key = args.map(formOf).join();
+    const chosen = this.#needsFlat.get(key) ?? this.#choose(args);
+    this.#needsFlat.set(key, chosen);
+    return withFlat(args, chosen);
+  }
+
+  /**
+   * As few as will do, since a flat array gives other numbers outside its rows.
+   * @param {Argument[]} args
+   */
+  #choose(args) {
+    if (accepts(this.#program, args)) return [];
+    const chosen = args.map(isLine);
+    if (!accepts(this.#program, withFlat(args, chosen))) return [];
+    for (const i of chosen.keys()) {
+      if (!chosen[i]) continue;
+      chosen[i] = false;
+      chosen[i] = !accepts(this.#program, withFlat(args, chosen));
     }
-    return this.#needsFlat.get(key) ? flat : args;
+    return chosen;
   }
 }
 

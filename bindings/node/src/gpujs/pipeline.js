@@ -3,12 +3,11 @@
 /** @import { Owner } from './kernel' */
 /** @import { Plan } from './trace' */
 
-const { nest } = require('./arrays');
 const { Callable } = require('./callable');
-const { mapMembers, readMembers } = require('./combine');
-const { Texture } = require('./texture');
+const { mapMembers, readMembers } = require('./members');
+const { INTERMEDIATE, Texture } = require('./texture');
 const { trace } = require('./trace');
-const { Uploads, snapshot } = require('./uploads');
+const { Uploads, snapshot, toIntermediate } = require('./uploads');
 
 /** @param {unknown} value */
 function discard(value) {
@@ -84,11 +83,10 @@ class Pipeline extends Callable {
         const args = operands.map((operand) =>
           'slot' in operand ? slots[operand.slot] : operand.value,
         );
-        // An intermediate result reads like the array that the kernel would have returned.
         slots.push(
           this.#owner.mode.device
-            ? (await kernel.launchAsync(args, uploads, { boundary: 'zero' }))[0]
-            : nest(kernel.emulate(args)),
+            ? (await kernel.launchAsync(args, uploads, INTERMEDIATE))[0]
+            : toIntermediate(kernel.emulate(args)),
         );
         for (const slot of lastReads) discard(slots[slot]);
       }

@@ -5,8 +5,8 @@
 /** @import { HostArray } from './engine' */
 
 const { toPixels } = require('./arrays');
-const { utility } = require('./engine');
 const { Texture, take, takeAsync } = require('./texture');
+const { utility } = require('./utility');
 
 const TO_BYTES = `function toBytes(colors, flip) {
   const { x, y } = this.thread;

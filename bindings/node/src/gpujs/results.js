@@ -4,10 +4,42 @@
 /** @import { Settings } from './settings' */
 
 const { nest } = require('./arrays');
+const { Input } = require('./input');
 const { present } = require('./pixels');
 const { Texture, take } = require('./texture');
 
 /** @typedef {Texture | HostArray} Output */
+
+/**
+ * How often each buffer behind a mutable plain result has been written.
+ * @type {WeakMap<object, number>}
+ */
+const writes = new WeakMap();
+
+/** @param {HostArray} host */
+function countWrite({ data: { buffer } }) {
+  writes.set(buffer, (writes.get(buffer) ?? 0) + 1);
+}
+
+/**
+ * Gives a test of whether a kernel has since overwritten any of the rows in `values`.
+ * @param {unknown[]} values
+ */
+function watchRows(values) {
+  /** @type {Map<object, number | undefined>} */
+  const seen = new Map();
+  /** @param {unknown} value */
+  const visit = (value) => {
+    if (value instanceof Input) visit(value.value);
+    else if (Array.isArray(value) && typeof value[0] === 'object') value.forEach(visit);
+    else if (ArrayBuffer.isView(value) && writes.has(value.buffer)) {
+      seen.set(value.buffer, writes.get(value.buffer));
+    }
+  };
+  values.forEach(visit);
+  const counts = [...seen];
+  return () => counts.some(([buffer, count]) => writes.get(buffer) !== count);
+}
 
 /**
  * A kernel map's object, or else the only result.
@@ -91,8 +123,9 @@ class Results {
     const last = this.#reused[i];
     if (last?.layout === layout && last.host?.data.length) last.host.data.set(host.data);
     else this.#reused[i] = { layout, result: nest(host), host };
+    countWrite(this.#reused[i].host ?? host);
     return this.#reused[i].result;
   }
 }
 
-module.exports = { Results, label };
+module.exports = { Results, label, watchRows };

@@ -64,6 +64,8 @@ const COMPILED_IN = [
   'nativeFunctions',
   'injectedNative',
   'subKernels',
+  'graphical',
+  'context',
   'outputType',
   'boundary',
   'math',

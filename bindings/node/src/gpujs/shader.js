@@ -45,11 +45,10 @@ function createShader(mode, source, settings) {
     if (missing) throw new Error(`the uniform '${missing}' has no value`);
     const uploads = new Uploads();
     /** @type {(name: string) => [string, DeviceArray]} */
-    const upload = (name) => {
-      const argument = uploads.argument(device, values[name], { label: `the sampler '${name}'` });
-      if (typeof argument === 'object' && 'array' in argument) return [name, argument.array];
-      throw new TypeError(`the sampler '${name}' takes a texture, an array or an image`);
-    };
+    const upload = (name) => [
+      name,
+      uploads.array(device, values[name], `the sampler '${name}'`).array,
+    ];
     try {
       const arrays = Object.fromEntries(shader.samplers.map(upload));
       const numbers = Object.fromEntries(

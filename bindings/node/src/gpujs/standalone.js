@@ -6,10 +6,12 @@
 /** @import { Settings } from './settings' */
 
 const { flatten, fromImages, nest, toPixels } = require('./arrays');
-const { Build } = require('./build');
+const { Build, boundaryOf } = require('./build');
 const { readImages, sizeOfImage } = require('./images');
+const { Input } = require('./input');
 const { Mode } = require('./modes');
 const { download, zeros } = require('./storage');
+const { Texture } = require('./texture');
 const { Uploads } = require('./uploads');
 
 /**
@@ -17,11 +19,13 @@ const { Uploads } = require('./uploads');
  * @property {string} name
  * @property {number} rank 0 for a number, a boolean or a vector.
  * @property {number} components
+ * @property {'rows' | 'flat' | 'line'} [reading] How the text reads an array, where the kind of
+ *   value chose that. A line is a single row or column that is read with one index.
  *
  * @typedef {object} Facts
  * @property {Parameter[]} parameters The arguments, and then the constants that are not compiled in.
  * @property {number} argumentCount
- * @property {number[]} output
+ * @property {number[] | null} output Otherwise the only array argument gives it.
  * @property {(string | number)[] | null} properties A kernel map's.
  * @property {boolean} graphical
  * @property {boolean} asTextures
@@ -38,7 +42,7 @@ const { Uploads } = require('./uploads');
  */
 function instantiate(compute, facts, defaults, arrays, settings) {
   /** @type {(value: any, parameter: Parameter) => unknown} */
-  const convert = (value, { name, rank, components }) => {
+  const convert = (value, { name, rank, components, reading }) => {
     const label = `'${name}'`;
     if (rank === 0) {
       const numbers = typeof value === 'object' ? [...arrays.flatten(value, label).data] : [value];
@@ -58,13 +62,24 @@ function instantiate(compute, facts, defaults, arrays, settings) {
     if (extents.length !== rank + Number(components > 1) || (extents[rank] ?? 1) !== components) {
       throw new Error(`${label} has other levels than the value that the kernel was exported with`);
     }
-    return host;
+    const shape = extents.slice(0, rank);
+    const isFlat = Boolean(value.toArray) && value.boundary !== 'zero';
+    const isLine = shape.filter((extent) => extent > 1).length <= 1;
+    if (reading && !{ rows: !isFlat, flat: isFlat, line: isFlat || isLine }[reading]) {
+      const kinds = {
+        rows: 'nested arrays',
+        flat: 'an input or a texture',
+        line: 'a single row or column',
+      };
+      throw new Error(`${label} must be ${kinds[reading]}, as when the kernel was exported`);
+    }
+    return { ...host, shape };
   };
   const constants = facts.parameters.slice(facts.argumentCount).map((parameter, i) => {
     const given = settings?.constants?.[parameter.name];
+    // gpu.js's own tests require that a vector keeps its value, as a number does.
     return given === undefined || parameter.rank === 0 ? defaults[i] : convert(given, parameter);
   });
-  const shape = [...facts.output].reverse();
   let calls = 0;
   /** @type {HostArray} */
   let picture;
@@ -75,8 +90,11 @@ function instantiate(compute, facts, defaults, arrays, settings) {
       throw new Error(`the kernel takes ${facts.argumentCount} arguments, not ${values.length}`);
     }
     const args = values.map((value, i) => convert(value, facts.parameters[i]));
+    const shape = facts.output
+      ? [...facts.output].reverse()
+      : Object(args[facts.parameters.findIndex(({ rank }) => rank > 0)]).shape;
     const seed = [facts.seed ?? Math.random() * 2 ** 32, calls++];
-    const outputs = compute(facts.output, [...args, ...constants], seed).map((host) => ({
+    const outputs = compute([...shape].reverse(), [...args, ...constants], seed).map((host) => ({
       ...host,
       shape,
     }));
@@ -110,12 +128,19 @@ function generalize(device, argument) {
 /**
  * @param {string} name
  * @param {Argument} argument
+ * @param {unknown} value What the argument was made from.
+ * @param {Settings} settings
  * @returns {Parameter}
  */
-function parameterOf(name, argument) {
+function parameterOf(name, argument, value, settings) {
   if (typeof argument !== 'object') return { name, rank: 0, components: 1 };
   if (Array.isArray(argument)) return { name, rank: 0, components: argument.length };
-  return { name, rank: argument.array.shape.length, components: argument.array.components };
+  const { shape, components } = argument.array;
+  const parameter = { name, rank: shape.length, components };
+  if (shape.length === 1 || boundaryOf(settings, name)) return parameter;
+  if (argument.boundary === 'zero') return { ...parameter, reading: 'rows' };
+  const isFlat = value instanceof Input || value instanceof Texture;
+  return { ...parameter, reading: isFlat ? 'flat' : 'line' };
 }
 
 /**
@@ -138,7 +163,7 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
   const reading = mode.device?.canWait === false ? new Mode('cpu') : mode;
   const build = new Build(text, settings, reading, (name, argument, home) => {
     if (typeof argument !== 'object') return argument;
-    constants.push(parameterOf(name, argument));
+    constants.push(parameterOf(name, argument, settings.constants?.[name], settings));
     if (Array.isArray(argument)) {
       defaults.push(list(argument));
     } else {
@@ -156,14 +181,17 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
       [1],
       'js',
     );
+    const shape = shapeFor(args);
     /** @type {Facts} */
     const facts = {
       parameters: [
-        ...args.map((each, i) => parameterOf(build.program.parameters[i], each)),
+        ...args.map((each, i) =>
+          parameterOf(build.program.parameters[i], each, values[i], settings),
+        ),
         ...constants,
       ],
       argumentCount: args.length,
-      output: [...shapeFor(args)].reverse(),
+      output: settings.output && [...shape].reverse(),
       properties: settings.subKernels?.map(({ property }) => property) ?? null,
       graphical: settings.graphical,
       asTextures: settings.pipeline && mode.hasTextures,

@@ -12,6 +12,12 @@ const { download, zeros } = require('./storage');
  * @property {Boundary} [boundary]
  */
 
+/**
+ * A result between two kernels reads like the array that the first would have returned.
+ * @type {Traits}
+ */
+const INTERMEDIATE = { boundary: 'zero' };
+
 /** A kernel's result, left on its device. */
 class Texture {
   /** @type {DeviceArray | null} */
@@ -110,4 +116,4 @@ async function takeAsync(texture) {
   }
 }
 
-module.exports = { Texture, take, takeAsync };
+module.exports = { INTERMEDIATE, Texture, take, takeAsync };

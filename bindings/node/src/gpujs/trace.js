@@ -4,8 +4,8 @@
 
 /** @import { Kernel, Owner } from './kernel' */
 
-const { mapMembers } = require('./combine');
 const { intercept } = require('./kernel');
+const { mapMembers } = require('./members');
 const { snapshot } = require('./uploads');
 
 /**
@@ -14,6 +14,12 @@ const { snapshot } = require('./uploads');
  * @typedef {{ kernel: Kernel, operands: Operand[], lastReads: number[] }} Step
  * @typedef {{ argumentCount: number, steps: Step[], result: unknown }} Plan
  */
+
+let tracesOpen = 0;
+
+function isTracing() {
+  return tracesOpen > 0;
+}
 
 /** Stands for a slot in a plan's result. */
 class SlotReference {
@@ -43,16 +49,18 @@ const OPAQUE = {
  * @template T
  * @param {() => T} body
  */
-function withoutRandom(body) {
+function whileTracing(body) {
   const { random } = Math;
   Math.random = () => {
     throw new Error(
       'Math.random() cannot be called during orchestration: every call would replay its value',
     );
   };
+  tracesOpen++;
   try {
     return body();
   } finally {
+    tracesOpen--;
     Math.random = random;
   }
 }
@@ -107,7 +115,7 @@ function trace(orchestration, argumentCount, constants, owner) {
       steps.push({ kernel, operands: args.map(toOperand), lastReads: [] });
       return newHandle();
     },
-    () => withoutRandom(() => orchestration.apply({ constants }, handles)),
+    () => whileTracing(() => orchestration.apply({ constants }, handles)),
   );
   const result = mapMembers(returned, (member) => {
     const slot = slots.get(member);
@@ -119,4 +127,4 @@ function trace(orchestration, argumentCount, constants, owner) {
   return plan;
 }
 
-module.exports = { trace };
+module.exports = { isTracing, trace };

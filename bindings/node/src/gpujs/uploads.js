@@ -24,15 +24,31 @@ function isList(value) {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 }
 
+/** @type {WeakSet<object>} */
+const intermediateVectors = new WeakSet();
+
+/**
+ * A result as plain arrays for the next kernel, which sees its vectors as it would a texture's.
+ * @param {HostArray} host
+ */
+function toIntermediate(host) {
+  const rows = nest(host);
+  if (host.components > 1) intermediateVectors.add(rows);
+  return rows;
+}
+
 /**
  * Programs often declare the wrong type, so a declaration only says that the innermost rows are
  * vectors, and the value says the rest.
- * @param {HostArray} host
- * @param {string} type
+ * @param {any} list
+ * @param {string} [type]
  */
-function holdsVectors({ shape }, type) {
-  const innermost = shape[shape.length - 1];
-  return /^Array(\dD|Texture)?\([2-4]\)$/.test(type) && innermost >= 2 && innermost <= 4;
+function holdsVectors(list, type = '') {
+  if (intermediateVectors.has(list)) return true;
+  if (!/^Array(\dD|Texture)?\([2-4]\)$/.test(type)) return false;
+  let innermost = list;
+  for (let axis = 1; axis < 4 && isList(innermost[0]); axis++) innermost = innermost[0];
+  return innermost.length >= 2 && innermost.length <= 4;
 }
 
 /** The arrays that one or more calls need on a device, kept until `release`. */
@@ -75,6 +91,18 @@ class Uploads {
     return argument;
   }
 
+  /**
+   * An argument that has to be an array.
+   * @param {Device} device
+   * @param {unknown} value
+   * @param {string} label
+   */
+  array(device, value, label) {
+    const argument = this.argument(device, value, { label });
+    if (typeof argument === 'object' && 'array' in argument) return argument;
+    throw new TypeError(`${label} must be an array, a texture or an image`);
+  }
+
   release() {
     for (const [device, array] of this.#arrays.splice(0)) device.release(array);
     this.#converted.clear();
@@ -86,7 +114,7 @@ class Uploads {
    * @param {Slot} slot
    * @returns {Argument}
    */
-  #convert(device, value, { label, type = '', boundary }) {
+  #convert(device, value, { label, type, boundary }) {
     /** @type {(host: HostArray, usual: Boundary) => Argument} */
     const send = (host, usual) => {
       const array = this.#scratch ? device.borrow(host) : device.upload(host);
@@ -112,7 +140,7 @@ class Uploads {
       );
     }
     const host = flatten(value, label, this.#allocate);
-    if (!holdsVectors(host, type)) return send(host, 'zero');
+    if (!holdsVectors(value, type)) return send(host, 'zero');
     if (host.shape.length === 1) return Array.from(host.data);
     const shape = host.shape.slice(0, -1);
     return send({ ...host, shape, components: host.shape[shape.length] }, 'zero');
@@ -146,4 +174,4 @@ function snapshot(given, label) {
   return nest({ ...host, data: host.data.slice() });
 }
 
-module.exports = { Uploads, snapshot };
+module.exports = { Uploads, holdsVectors, isList, snapshot, toIntermediate };
