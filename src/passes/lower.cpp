@@ -7,6 +7,7 @@
 #include "passes/fragment/only_floats.hpp"
 #include "passes/fragment/tile_texels.hpp"
 #include "passes/math/expand_math.hpp"
+#include "passes/math/hide_negations.hpp"
 #include "passes/memory/guard_local_arrays.hpp"
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/prefetch_loads.hpp"
@@ -67,7 +68,7 @@ class Lowering {
   /// A program that was written with its schedule lacks only the target's arithmetic.
   Lowered finish(const Function& program) {
     step("an algorithm", program);
-    step("expand_math", expand_math(code_, target_));
+    legalize_arithmetic();
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
     return {.program = std::move(code_)};
   }
@@ -130,8 +131,13 @@ class Lowering {
     has_interior_ = code_.shapes.size() > versions;
   }
 
-  void compute_blocks() {
+  void legalize_arithmetic() {
+    if (!is_cpu()) code_ = hide_negations(code_);
     step("expand_math", expand_math(code_, target_));
+  }
+
+  void compute_blocks() {
+    legalize_arithmetic();
     step("block_cells", block_cells(code_));
     if (contains(code_, code_.body, Op::Misguessed))
       step("watch_guesses", watch_guesses(code_, target_));

@@ -104,6 +104,25 @@ TEST_P(Quirks, NothingReliesOnAFusedMultiplyAdd) {
               ElementsAre(std::fmod(1e9F, 0.7F), std::fmod(16777215.0F, 3.3F)));
 }
 
+TEST_P(Quirks, NestedExtremesOfIntegersKeepASign) {
+  const auto kernel = cw::kernel([](cw::Cell c, cw::In<int, 2> values) {
+    const cw::Int a = values(0, c.x);
+    const cw::Int b = values(1, c.x);
+    const cw::Int last = values(2, c.x);
+    const cw::Int chosen = cw::select(-b < a, -b, a);
+    return std::tuple(cw::min(cw::min(-a, b), last), cw::max(cw::max(b, -cw::abs(a)), last),
+                      cw::Int(cw::min(cw::min(cw::Uint(-last), cw::Uint(b)), cw::Uint(a))),
+                      cw::select(chosen < last, chosen, last));
+  });
+  const std::vector<int> values{5, 7, 9, 3, -8, 6, 4, -9, -2};
+  const auto [least, most, unsigned_least, selected] =
+      kernel.over(3)(device().upload(values, {3, 3}));
+  EXPECT_THAT(least.read(), ElementsAre(-5, -9, -9));
+  EXPECT_THAT(most.read(), ElementsAre(4, -7, 6));
+  EXPECT_THAT(unsigned_least.read(), ElementsAre(3, 7, 2));
+  EXPECT_THAT(selected.read(), ElementsAre(-3, -9, -6));
+}
+
 TEST_P(Quirks, NanDiffersFromItself) {
   EXPECT_THAT(
       compute("(a !== a ? 1 : 0) + (a === a ? 2 : 0) + (a !== b ? 4 : 0)", {kNan, 1}, {0, 1}),

@@ -1,0 +1,65 @@
+#include "passes/math/hide_negations.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/rewriter.hpp"
+#include "ir/uniforms.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+class NegationHider final : public Rewriter {
+ public:
+  explicit NegationHider(const Function& function) : Rewriter(function), suspect_(function) {}
+
+ private:
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (inst.type != kInt) return copy(old);
+    suspect_[old] = may_negate(inst);
+    if (!picks_extreme(inst)) return copy(old);
+    Inst hidden = translate(inst);
+    for (std::size_t i = 0; i < inst.operands.size(); ++i) {
+      if (suspect_[inst.operands[i]])
+        hidden.operands[i] = expr(hidden.operands[i]) ^ expr(uniform(slot::kZero));
+    }
+    return append(std::move(hidden));
+  }
+
+  bool may_negate(const Inst& inst) const {
+    switch (inst.op) {
+      case Op::Neg:
+      case Op::Sub:
+      case Op::Not:
+      case Op::Xor:
+      case Op::Get:
+      case Op::GetAt: return true;
+      case Op::Mul: {
+        const Inst& factor = source()[inst.operands[1]];
+        return factor.op != Op::Constant || factor.id < 0 || suspect_[inst.operands[0]];
+      }
+      default:
+        return is_elementwise(inst.op) && !picks_extreme(inst) &&
+               std::ranges::any_of(inst.operands, [&](Value each) { return suspect_[each]; });
+    }
+  }
+
+  /// A driver also makes one of a < b ? a : b.
+  bool picks_extreme(const Inst& inst) const {
+    if (inst.op != Op::Select)
+      return inst.op == Op::Min || inst.op == Op::Max || inst.op == Op::UMin || inst.op == Op::UMax;
+    const auto& compared = source()[inst.operands[0]].operands;
+    return std::ranges::is_permutation(compared, std::array{inst.operands[1], inst.operands[2]});
+  }
+
+  ValueMap<bool> suspect_;
+};
+
+}  // namespace
+
+Function hide_negations(const Function& function) { return NegationHider(function).run(); }
+
+}  // namespace cellwise::passes
