@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cellwise/cellwise.hpp>
-#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -16,6 +15,7 @@
 #include <sstream>
 
 #include "peers/standard.hpp"
+#include "support/kernel_timing.hpp"
 #include "support/process.hpp"
 
 namespace {
@@ -33,12 +33,7 @@ struct Settings {
   int bits = 26;
 };
 
-double milliseconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  const auto elapsed = std::chrono::steady_clock::now() - start;
-  return std::chrono::duration<double, std::milli>(elapsed).count();
-}
+using cw::tools::milliseconds;
 
 /// Of five runs, after three in which code is compiled and clocks rise.
 double median_milliseconds(const Work& work) {
@@ -65,7 +60,7 @@ class Benchmark {
   explicit Benchmark(const Settings& settings)
       : settings_(settings),
         device_(cw::Device::open(settings.device)),
-        on_nvidia_(device_.info().model.find("NVIDIA") != std::string::npos) {
+        on_nvidia_(cw::tools::is_nvidia(device_.info())) {
     const auto noise = cw::kernel([] { return cw::random(); }, {.seed = 1});
     array_ = noise.on(device_).over(1 << settings.bits)();
     values_ = array_.read();
@@ -229,7 +224,7 @@ int main(int argc, char** argv) try {
   if (argc > 1) settings.device = argv[1];
   if (argc > 2) settings.bits = std::atoi(argv[2]);
   if (argc > 3 || settings.bits < 1 || settings.bits > 28) {
-    throw std::runtime_error("give a device, and a power of two from 1 to 28");
+    throw std::runtime_error("give a device, and from 1 to 28 bits for the count of floats");
   }
   Benchmark(settings).run();
   return 0;

@@ -62,13 +62,6 @@ std::vector<Case> choose_cases(const Settings& settings, Scale scale) {
   return chosen;
 }
 
-/// Older drivers give the brand alone.
-bool is_nvidia(const DeviceInfo& device) {
-  return std::ranges::any_of(std::array{"NVIDIA", "GeForce", "Quadro", "Tesla"}, [&](auto brand) {
-    return device.model.find(brand) != std::string::npos;
-  });
-}
-
 class Benchmark {
  public:
   explicit Benchmark(const Settings& settings) : settings_(settings) {}
@@ -103,7 +96,7 @@ class Benchmark {
   std::vector<PeerAnswer> answers_for(const DeviceInfo& device, Scale scale,
                                       const std::vector<Case>& cases) {
     if (settings_.no_peers || settings_.no_timing) return {};
-    if (scale == Scale::Gpu && !is_nvidia(device)) return {};
+    if (scale == Scale::Gpu && !tools::is_nvidia(device)) return {};
     if (answers_.contains(scale)) return answers_[scale];
 
     std::vector<PeerAnswer>& answers = answers_[scale];

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <cellwise/cellwise.hpp>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <random>
 #include <stdexcept>
@@ -17,6 +17,8 @@
 #include <vector>
 
 #include "support/process.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/timing.hpp"
 
 namespace {
 
@@ -24,20 +26,12 @@ namespace cw = cellwise;
 
 constexpr const char* kFirstCallFlag = "--first-call";
 
-double milliseconds(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
+using cw::tools::milliseconds;
 
 /// After one run that is not counted.
 double median_milliseconds(int runs, const std::function<void()>& work) {
   work();
-  std::vector<double> times(runs);
-  for (double& time : times) time = milliseconds(work);
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return cw::tools::median_milliseconds(work, runs, std::numeric_limits<double>::infinity());
 }
 
 void require(bool right, const char* what) {
@@ -134,22 +128,6 @@ void cached_start(const cw::Device& device) {
       fmt::format("{:.1f} ms, {:.1f} ms ({:.1f} times sooner)", cold, warm, cold / warm));
 }
 
-/// Keeps the user's own kernel cache out of it.
-class ScratchCache {
- public:
-  ScratchCache() {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
-    setenv("CELLWISE_CACHE_DIR", path_.c_str(), 1);
-  }
-  ~ScratchCache() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "cellwise-overheads-XXXXXX";
-};
-
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -158,7 +136,9 @@ int main(int argc, char** argv) try {
     fmt::print("{}\n", first_call_milliseconds(cw::Device::open(names[1]), std::stoi(names[2])));
     return 0;
   }
-  const ScratchCache cache;
+  // The user's own kernel cache stays out of it.
+  const cw::tools::ScratchFolder cache;
+  setenv("CELLWISE_CACHE_DIR", cache.path().c_str(), 1);
   if (names.empty()) {
     for (const cw::DeviceInfo& info : cw::Device::list()) {
       if (info.available && info.name != "reference") names.push_back(info.name);

@@ -24,10 +24,8 @@ void histogram(std::span<const float> values, std::span<int> counts) {
   }
 }
 
-int compact(std::span<const float> values, std::span<float> kept) {
-  const auto end =
-      std::copy_if(values.begin(), values.end(), kept.begin(), [](float x) { return x > 0.5F; });
-  return static_cast<int>(end - kept.begin());
+void compact(std::span<const float> values, std::span<float> kept) {
+  std::copy_if(values.begin(), values.end(), kept.begin(), [](float x) { return x > 0.5F; });
 }
 
 void stable_sort(std::span<Entry> entries) {

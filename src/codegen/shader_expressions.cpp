@@ -71,14 +71,13 @@ std::string parenthesise_negative(const std::string& literal) {
   return literal.front() == '-' ? "(" + literal + ")" : literal;
 }
 
-std::string float_literal(float value) {
-  // Nine digits survive a compiler that rounds to double first; the shortest form may not.
-  std::string digits = fmt::format("{:.9g}", value);
-  if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
-  return parenthesise_negative(digits + "f");
-}
-
 }  // namespace
+
+std::string float_digits(float value) {
+  // Nine digits survive a compiler that rounds to double first; the shortest form may not.
+  const std::string digits = fmt::format("{:.9g}", value);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
 
 std::string ShaderExpressions::integer(std::int32_t value) const {
   // A minus sign is an operator, and 2147483648 is out of range.
@@ -99,7 +98,8 @@ std::string ShaderExpressions::constant(ir::Type type, std::int32_t bits) const 
   if (type == ir::kBool) return bits != 0 ? "true" : "false";
   if (type == ir::kInt) return integer(bits);
   const auto real = std::bit_cast<float>(bits);
-  return has_literal(real) ? float_literal(real) : hidden_constant(type, bits);
+  return has_literal(real) ? parenthesise_negative(float_digits(real) + "f")
+                           : hidden_constant(type, bits);
 }
 
 std::string ShaderExpressions::hidden_constant(ir::Type type, std::int32_t bits) const {

@@ -8,6 +8,9 @@
 
 namespace cellwise::codegen {
 
+/// A finite float, with a point or an exponent and no suffix.
+std::string float_digits(float value);
+
 /// Constants, uniforms and elementwise operations in one dialect.
 class ShaderExpressions {
  public:

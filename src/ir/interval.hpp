@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "cellwise/vocabulary.hpp"
+
 namespace cellwise::ir {
 
 /// The whole numbers from `low` to `high`, both included. The bounds are wider than an Int, so
@@ -21,6 +23,12 @@ struct Interval {
 
   friend bool operator==(Interval, Interval) = default;
 };
+
+/// What an integer of this type may hold.
+inline Interval range_of(Storage storage) {
+  const std::int64_t count = std::int64_t{1} << (8 * size_of(storage));
+  return is_unsigned(storage) ? Interval{0, count - 1} : Interval{-count / 2, count / 2 - 1};
+}
 
 inline Interval hull(Interval a, Interval b) {
   return {std::min(a.low, b.low), std::max(a.high, b.high)};

@@ -52,9 +52,9 @@ Binaries Program::binaries() {
 }
 
 bool holds_exactly(Storage storage, double number) {
-  const auto count = static_cast<double>(std::int64_t{1} << (8 * size_of(storage)));
-  const double least = is_unsigned(storage) ? 0 : -count / 2;
-  return number >= least && number < least + count && number == std::trunc(number);
+  const auto [low, high] = ir::range_of(storage);
+  return number >= static_cast<double>(low) && number <= static_cast<double>(high) &&
+         number == std::trunc(number);
 }
 
 }  // namespace cellwise::runtime

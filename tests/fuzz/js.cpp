@@ -1,7 +1,9 @@
 // The JavaScript front end and the passes behind it. An input is a kernel file. If it begins with
 // `//`, the next character picks the form to compile to, and each one after it an argument's type.
 
+#include <cctype>
 #include <cellwise/cellwise.hpp>
+#include <random>
 
 namespace cw = cellwise;
 
@@ -24,7 +26,66 @@ cw::Argument argument_for(const cw::Device& device, unsigned char letter) {
   }
 }
 
+/// Names, numbers and operators, each with the blanks after it.
+std::vector<std::string_view> words_of(std::string_view text) {
+  const auto kind = [](unsigned char c) {
+    return std::isalnum(c) != 0 ? 1
+           : std::string_view("+-*/%&|^!<>=?").find(static_cast<char>(c)) != std::string_view::npos
+               ? 2
+               : 0;
+  };
+  std::vector<std::string_view> words;
+  while (!text.empty()) {
+    std::size_t length = 1;
+    while (length < text.size() && kind(text[0]) != 0 && kind(text[length]) == kind(text[0]))
+      ++length;
+    length = std::min(text.find_first_not_of(" \n", length), text.size());
+    words.push_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return words;
+}
+
+/// One word, or all from a word to just before the bracket, comma or semicolon that ends it.
+std::string_view random_piece(std::string_view text, std::minstd_rand& random) {
+  const std::vector<std::string_view> words = words_of(text);
+  const std::string_view first = words[random() % words.size()];
+  if (random() % 2 == 0) return first;
+  text.remove_prefix(first.data() - text.data());
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    depth += std::string_view("([{").find(text[i]) != std::string_view::npos ? 1 : 0;
+    depth -= std::string_view(")]}").find(text[i]) != std::string_view::npos ? 1 : 0;
+    if (depth < 0 || (depth == 0 && (text[i] == ',' || text[i] == ';'))) return text.substr(0, i);
+  }
+  return text;
+}
+
 }  // namespace
+
+// Changed bytes seldom get past the parser, so this puts a piece of one kernel into another.
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const char* first, std::size_t first_size,
+                                                 const char* second, std::size_t second_size,
+                                                 char* out, std::size_t room, unsigned seed) {
+  if (first_size == 0 || second_size == 0) return 0;
+  std::minstd_rand random(seed);
+  std::string text(first, first_size);
+  const std::string_view old = random_piece(text, random);
+  const std::string donor = random() % 2 == 0 ? text : std::string(second, second_size);
+  const std::string piece(random_piece(donor, random));
+  const bool adds_statement = random() % 4 == 0;
+  text.replace(old.data() - text.data(), adds_statement ? 0 : old.size(),
+               adds_statement ? piece + ";" : piece);
+  return text.copy(out, room);
+}
+
+extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t room);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t room,
+                                               unsigned seed) {
+  if (seed % 2 == 0) return LLVMFuzzerMutate(data, size, room);
+  return LLVMFuzzerCustomCrossOver(data, size, data, size, data, room, seed / 2);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const cw::Device device = cw::Device::open("reference");

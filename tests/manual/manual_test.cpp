@@ -31,10 +31,10 @@ class Manual : public testing::Test {
 TEST_F(Manual, Tutorial) {
 #include "manual/tutorial/a-first-kernel.inc"
   const float heat = cw::sum(plate).read()[0];
-#include "manual/tutorial/getting-results.inc"
 #include "manual/tutorial/reading-neighbours.inc"
-  EXPECT_NEAR(heat, 3.14159 * 20 * 20, 30);
   EXPECT_NEAR(cw::sum(plate).read()[0], heat, 1);
+#include "manual/tutorial/getting-results.inc"
+  EXPECT_NEAR(heat, 3.14159 * 20 * 20, 30);
   EXPECT_NEAR(hottest, 0.63, 0.01);
   EXPECT_EQ(cw::io::load(device, "plate.png").shape(), cw::Shape(240, 320));
 }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cellwise/io.hpp>
-#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include "embed.hpp"
 #include "job.hpp"
 #include "web_sources.hpp"
 
@@ -28,49 +28,6 @@ std::string runtime_code(std::string_view name) {
   const std::string text = "\n" + std::string(web_sources().at(name));
   const std::string code = compact(std::regex_replace(text, left_out, "$1"));
   return std::regex_replace(code, inner_break, "$1$2");
-}
-
-std::string base64(std::span<const std::byte> bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  unsigned pending = 0;
-  int bits = 0;
-  for (const std::byte byte : bytes) {
-    pending = pending << 8 | static_cast<unsigned>(byte);
-    for (bits += 8; bits >= 6; bits -= 6) text += kDigits[pending >> (bits - 6) & 63];
-  }
-  if (bits > 0) text += kDigits[pending << (6 - bits) & 63];
-  return text;
-}
-
-/// An image's floats take a quarter of the room as the bytes that they came from.
-std::optional<std::vector<std::byte>> as_levels(const AnyArray& array) {
-  if (array.element().storage != Storage::Float32) return std::nullopt;
-  std::vector<std::byte> levels;
-  for (const float value : array.map()) {
-    const float level = std::round(value * 255);
-    if (std::signbit(value) || level > 255 || level / 255 != value) return std::nullopt;
-    levels.push_back(static_cast<std::byte>(static_cast<int>(level)));
-  }
-  return levels;
-}
-
-/// An `Embedded` of web/runtime/plan.d.ts.
-std::string embedded(const Argument& value) {
-  if (!is_array(value)) {
-    return fmt::format(R"({{"bytes":"{}"}})", base64(std::as_bytes(value.numbers())));
-  }
-  const AnyArray& array = value.array();
-  const auto levels = as_levels(array);
-  return fmt::format(R"({{"shape":{},"levels":{},"bytes":"{}"}})", to_string(array.shape()),
-                     levels.has_value(), base64(levels ? *levels : array.read<std::byte>()));
-}
-
-std::string embedded(const std::vector<Argument>& values) {
-  std::string list;
-  for (const Argument& value : values) list += embedded(value) + ",";
-  return "[" + list + "]";
 }
 
 nlohmann::json compiled_for_web(const Job& job, const WebOptions& web) {

@@ -17,6 +17,13 @@ inline bool is_gpu(const DeviceInfo& device) {
   return device.hardware && !device.name.starts_with("cpu");
 }
 
+/// Older drivers give the brand alone.
+inline bool is_nvidia(const DeviceInfo& device) {
+  return std::ranges::any_of(std::array{"NVIDIA", "GeForce", "Quadro", "Tesla"}, [&](auto brand) {
+    return device.model.find(brand) != std::string::npos;
+  });
+}
+
 /// For a kernel that has not been called yet. `idle` says that the device has had no work of late.
 inline KernelTiming time_kernel(const AnyKernel& kernel, std::span<const Argument> arguments,
                                 const Device& device, bool idle = true) {

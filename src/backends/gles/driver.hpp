@@ -16,6 +16,12 @@ namespace cellwise::gl {
 
 class Worker;
 
+template <typename T>
+T& unless_moved(const std::shared_ptr<T>& pointer) {
+  if (!pointer) throw ArgumentError("this OpenGL object was moved from");
+  return *pointer;
+}
+
 struct Capabilities {
   Version version = Version::Es31;
   backends::Description description;

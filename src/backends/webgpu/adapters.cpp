@@ -1,8 +1,10 @@
 // How a Connection comes by its device.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <utility>
 #include <vector>
@@ -37,13 +39,19 @@ WGPUInstance create_instance() {
   const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
   const Library& library = wgpu();
 
-  // Outside a login session, Mesa's layer for ordering adapters prints errors about Wayland.
-  constexpr const char* kNoLayer = "NODEVICE_SELECT";
-  const bool silence =
-      std::getenv("XDG_RUNTIME_DIR") == nullptr && std::getenv(kNoLayer) == nullptr;
-  if (silence) setenv(kNoLayer, "1", 0);
+  if (std::getenv("XDG_RUNTIME_DIR") != nullptr) return library.CreateInstance(&descriptor);
+
+  // Outside a login session, Mesa's layer for ordering adapters prints errors about Wayland. The
+  // variable that turns it off goes into a copy of the environment that is never freed, since
+  // setenv could free memory under another thread's getenv.
+  char** const usual = environ;
+  static auto& extended = *new std::vector<char*>;
+  for (char** entry = usual; *entry != nullptr; ++entry) extended.push_back(*entry);
+  extended.insert(extended.end(), {const_cast<char*>("NODEVICE_SELECT=1"), nullptr});
+  std::atomic_ref(environ).store(extended.data());
   WGPUInstance instance = library.CreateInstance(&descriptor);
-  if (silence) unsetenv(kNoLayer);
+  char** expected = extended.data();
+  std::atomic_ref(environ).compare_exchange_strong(expected, usual);
   return instance;
 }
 

@@ -71,9 +71,8 @@ void main() {
 }  // namespace
 
 FaultSearch fault_search(const ir::Target& target) {
-  const std::string header = target.only_floats ? fmt::format("#version 100\n{}{}{}", kPackingGlsl,
-                                                              kArithmeticGlsl, kHeader100)
-                                                : std::string(kHeader300);
+  const std::string header =
+      target.only_floats ? prologue100().append(kHeader100) : std::string(kHeader300);
   return {header + std::string(target.only_floats ? kInRows100 : kInRows300),
           header + std::string(target.only_floats ? kAmongRows100 : kAmongRows300)};
 }

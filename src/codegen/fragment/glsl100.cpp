@@ -10,6 +10,7 @@
 #include "codegen/fragment/stage.hpp"
 #include "codegen/glsl.hpp"
 #include "codegen/shader.hpp"
+#include "codegen/shader_expressions.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::codegen {
@@ -27,11 +28,10 @@ std::string literal(float value) {
   if (std::isinf(value)) return "cw_known.z";
   // Its own digits lie just above the largest float.
   if (value == std::numeric_limits<float>::max()) return "3.4028234e38";
-  const std::string digits = fmt::format("{:.9g}", value);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+  return float_digits(value);
 }
 
-/// Empty where kArithmeticGlsl has a function by the operation's name.
+/// Empty where the prologue has a function by the operation's name.
 std::string_view int_spelling(Op op) {
   switch (op) {
     case Op::Div: return "cw_signed_division({0}, {1}).x";
@@ -187,9 +187,9 @@ class Glsl100 final : public Glsl {
   }
 
   std::string print() const {
-    std::string text = fmt::format(
-        "#version 100\n{}{}\nuniform vec4 {}[{}];\nuniform float cw_last;\n", kPackingGlsl,
-        kArithmeticGlsl, kUniformBlockName, (ir::slot::count(program_) + 3) / 4);
+    std::string text =
+        fmt::format("{}\nuniform vec4 {}[{}];\nuniform float cw_last;\n", prologue100(),
+                    kUniformBlockName, (ir::slot::count(program_) + 3) / 4);
     for (std::size_t unit = 0; unit < stage_.samplers.size(); ++unit) {
       text += fmt::format("uniform sampler2D cw_input{0};\nuniform vec2 cw_input{0}_size;\n", unit);
     }

@@ -71,7 +71,7 @@ vec4 cw_fetch(sampler2D image, vec2 size, vec2 place) {
 }
 )";
 
-const std::string_view kArithmeticGlsl = R"(
+constexpr std::string_view kArithmeticGlsl = R"(
 // gl_FragCoord is only mediump.
 varying vec2 uv;
 uniform vec2 cw_size;
@@ -212,5 +212,9 @@ float cw_pow(float a, float b) {
   return fract(b) != 0.0 ? cw_known.w : fract(b * 0.5) != 0.0 ? -size : size;
 }
 )";
+
+std::string prologue100() {
+  return std::string("#version 100\n").append(kPackingGlsl).append(kArithmeticGlsl);
+}
 
 }  // namespace cellwise::codegen

@@ -21,7 +21,8 @@ struct Stage {
 std::string print_glsl300(const Stage& stage, const ir::Target& target);
 std::string print_glsl100(const Stage& stage);
 
-/// GLSL ES 1.00 functions for the IR's operations, with every Int held in a float.
-extern const std::string_view kArithmeticGlsl;
+/// The start of a shader in GLSL ES 1.00, with functions for packing and for the IR's operations.
+/// Every Int is held in a float.
+std::string prologue100();
 
 }  // namespace cellwise::codegen

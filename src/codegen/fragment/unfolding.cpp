@@ -13,12 +13,10 @@ precision highp int;
 uniform vec2 cw_size;
 )";
 
-std::string header100() { return fmt::format("#version 100\n{}{}", kPackingGlsl, kArithmeticGlsl); }
-
 /// Defines `colour_at(place)`, which takes whole coordinates.
 std::string array_reader(const ir::Target& target, bool bytes) {
   if (target.only_floats) {
-    return header100() + fmt::format(R"(
+    return prologue100() + fmt::format(R"(
 uniform sampler2D cw_array;
 uniform vec2 cw_array_size;
 vec4 word(float at) {{ return cw_load(cw_array, cw_array_size, at); }}
@@ -30,9 +28,9 @@ vec4 colour_at(vec2 place) {{
 #define PLACE floor(uv * cw_size)
 #define COLOUR gl_FragColor
 )",
-                                     bytes ? "word(at)"
-                                           : "vec4(number(4.0 * at), number(4.0 * at + 1.0), "
-                                             "number(4.0 * at + 2.0), number(4.0 * at + 3.0))");
+                                       bytes ? "word(at)"
+                                             : "vec4(number(4.0 * at), number(4.0 * at + 1.0), "
+                                               "number(4.0 * at + 2.0), number(4.0 * at + 3.0))");
   }
   return fmt::format(R"({0}uniform highp {1}sampler2D cw_array;
 {2} word(int at) {{
@@ -70,7 +68,7 @@ void main() {
 
 std::string folding(const ir::Target& target, bool bytes) {
   if (target.only_floats) {
-    return header100() + R"(
+    return prologue100() + R"(
 uniform sampler2D cw_image;
 uniform vec2 cw_image_size;
 void main() {

@@ -12,14 +12,14 @@ Expr saturate(Expr real, Storage to) {
   if (to == Storage::Uint32) return real.apply(Op::FloatToUint);
   const Expr whole = real.apply(Op::FloatToInt);
   if (to == Storage::Int32) return whole;
-  const auto [low, high] = range_of(to);
+  const auto [low, high] = ir::range_of(to);
   return min(max(whole, static_cast<std::int32_t>(low)), static_cast<std::int32_t>(high));
 }
 
 Expr wrap(Expr whole, Storage to) {
   const int spare = 32 - bits_in(to);
   if (spare == 0) return whole;
-  if (is_unsigned(to)) return whole & static_cast<std::int32_t>(range_of(to).high);
+  if (is_unsigned(to)) return whole & static_cast<std::int32_t>(ir::range_of(to).high);
   return (whole << spare) >> spare;
 }
 
@@ -34,12 +34,6 @@ Storage storage_of(Kind kind) {
 }
 
 Kind kind_of(Storage storage) { return static_cast<Kind>(storage); }
-
-ir::Interval range_of(Storage storage) {
-  const std::int64_t count = std::int64_t{1} << bits_in(storage);
-  if (is_unsigned(storage)) return {0, count - 1};
-  return {-count / 2, count / 2 - 1};
-}
 
 Expr convert(Expr value, Kind from, Kind to) {
   if (from == to) return value;

@@ -14,8 +14,6 @@ ir::Type type_of(Kind kind);
 /// A Bool is passed as an Int32.
 Storage storage_of(Kind kind);
 Kind kind_of(Storage storage);
-/// For an integer.
-ir::Interval range_of(Storage storage);
 
 /// Converts as the constructors of `Traced` do.
 ir::Expr convert(ir::Expr value, Kind from, Kind to);

@@ -45,7 +45,7 @@ Handle record_literal(Kind kind, double number) {
     return recording.define(kind, builder.real(static_cast<float>(number)));
 
   const Storage storage = trace::storage_of(kind);
-  const auto [low, high] = trace::range_of(storage);
+  const auto [low, high] = ir::range_of(storage);
   const double whole = std::trunc(number);
   if (std::isnan(whole) || whole < static_cast<double>(low) || whole > static_cast<double>(high)) {
     recording.refuse(

@@ -9,9 +9,7 @@ using namespace ir;
 using std::int64_t;
 
 Interval stored_range(Storage storage) {
-  if (size_of(storage) == 4) return {};
-  const int64_t values = int64_t{1} << (8 * size_of(storage));
-  return is_unsigned(storage) ? Interval{0, values - 1} : Interval{-values / 2, values / 2 - 1};
+  return size_of(storage) == 4 ? Interval{} : ir::range_of(storage);
 }
 
 int64_t magnitude(Interval a) { return std::max(-a.low, a.high); }

@@ -19,9 +19,6 @@ struct Variance {
 
   bool varies(int axis) const { return stride[axis] != 0; }
   bool is_free(int axis) const { return !stride[axis]; }
-  bool is_uniform() const { return *this == Variance{}; }
-
-  friend bool operator==(const Variance&, const Variance&) = default;
 };
 
 struct Variances {

@@ -16,11 +16,11 @@ using namespace ir;
 using namespace numbers;
 using Kind = Fact::Kind;
 
-Fact range_of(Storage storage) {
+Fact fact_of(Storage storage) {
   if (storage == Storage::Float32) return Fact::any(Kind::Float);
   if (size_of(storage) == sizeof(std::int32_t)) return Fact::any_int();
-  const double count = std::exp2(8.0 * static_cast<double>(size_of(storage)));
-  return is_unsigned(storage) ? Fact::whole(0, count - 1) : Fact::whole(-count / 2, count / 2 - 1);
+  const auto [low, high] = range_of(storage);
+  return Fact::whole(static_cast<double>(low), static_cast<double>(high));
 }
 
 class Planner {
@@ -136,7 +136,7 @@ class Planner {
     switch (inst.op) {
       case Op::Constant: return exactly(inst.id);
       case Op::Cell: return Fact::up_to(std::max(uniform(slot::kSize + inst.id).high - 1, 0.0));
-      case Op::Read: return range_of(function_.parameters[inst.id].element.storage);
+      case Op::Read: return fact_of(function_.parameters[inst.id].element.storage);
       case Op::Uniform:
         return slot::is_whole(function_, inst.id) ? uniform(inst.id) : Fact::any_int();
       default: return Fact::any_int();

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/pipeline/recording.hpp"
+
+namespace cellwise::runtime {
+
+/// Has a replay let go of each array after the last step that reads it, so that the pool can hand
+/// its buffer to the next. What a round reads from outside lives until the loop ends.
+void mark_last_uses(Recording& recording);
+
+/// Queues the steps, on the arrays among the arguments.
+Arrays replay(const Recording& recording, int slots, const Arrays& parameters);
+
+}  // namespace cellwise::runtime
