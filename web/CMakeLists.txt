@@ -26,7 +26,9 @@ target_compile_definitions(
   compiler PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
                    "NAPI_EXTERN=__attribute__((__import_module__(\"env\")))"
                    FMT_HEADER_ONLY FMT_CONSTEVAL= "FMT_STATIC_THOUSANDS_SEPARATOR=','")
-target_compile_options(compiler PRIVATE -Oz -flto -fwasm-exceptions -ffp-contract=off)
+# Before version 20, libc++ counts std::stop_token as experimental.
+target_compile_options(compiler PRIVATE -Oz -flto -fwasm-exceptions -ffp-contract=off
+                                        -fexperimental-library)
 set_source_files_properties(compiler/no_system.cpp PROPERTIES COMPILE_OPTIONS
                             -Wno-unused-private-field)
 

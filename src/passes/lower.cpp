@@ -7,7 +7,7 @@
 #include "passes/fragment/only_floats.hpp"
 #include "passes/fragment/tile_texels.hpp"
 #include "passes/math/expand_math.hpp"
-#include "passes/math/hide_negations.hpp"
+#include "passes/math/hide_signs.hpp"
 #include "passes/memory/guard_local_arrays.hpp"
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/prefetch_loads.hpp"
@@ -132,7 +132,7 @@ class Lowering {
   }
 
   void legalize_arithmetic() {
-    if (!is_cpu()) code_ = hide_negations(code_);
+    if (!is_cpu()) code_ = hide_signs(code_);
     step("expand_math", expand_math(code_, target_));
   }
 

@@ -123,6 +123,15 @@ TEST_P(Quirks, NestedExtremesOfIntegersKeepASign) {
   EXPECT_THAT(selected.read(), ElementsAre(-3, -9, -6));
 }
 
+TEST_P(Quirks, TheMagnitudeOfTheLeastIntegerIsNegative) {
+  const auto kernel =
+      cw::kernel([](cw::Cell c, cw::In<int, 1> at, cw::In<float, 1, cw::Boundary::Wrap> values) {
+        return values(cw::abs(at(c.x)));
+      });
+  const auto at = device().upload<int>({std::numeric_limits<int>::min(), -2});
+  EXPECT_THAT(kernel(at, device().upload<float>({10, 11, 12})).read(), ElementsAre(11, 12));
+}
+
 TEST_P(Quirks, NanDiffersFromItself) {
   EXPECT_THAT(
       compute("(a !== a ? 1 : 0) + (a === a ? 2 : 0) + (a !== b ? 4 : 0)", {kNan, 1}, {0, 1}),

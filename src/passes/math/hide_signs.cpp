@@ -1,4 +1,4 @@
-#include "passes/math/hide_negations.hpp"
+#include "passes/math/hide_signs.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,23 +11,25 @@ namespace {
 
 using namespace ir;
 
-class NegationHider final : public Rewriter {
+class SignHider final : public Rewriter {
  public:
-  explicit NegationHider(const Function& function) : Rewriter(function), suspect_(function) {}
+  explicit SignHider(const Function& function) : Rewriter(function), suspect_(function) {}
 
  private:
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (inst.type != kInt) return copy(old);
+    if (inst.op == Op::Abs) return hidden(expr(copy(old)));
     suspect_[old] = may_negate(inst);
     if (!picks_extreme(inst)) return copy(old);
-    Inst hidden = translate(inst);
-    for (std::size_t i = 0; i < inst.operands.size(); ++i) {
-      if (suspect_[inst.operands[i]])
-        hidden.operands[i] = expr(hidden.operands[i]) ^ expr(uniform(slot::kZero));
+    Inst extreme = translate(inst);
+    for (int i = 0; i < std::ssize(inst.operands); ++i) {
+      if (suspect_[inst.operands[i]]) extreme.operands[i] = hidden(operand(inst, i));
     }
-    return append(std::move(hidden));
+    return append(std::move(extreme));
   }
+
+  Value hidden(Expr x) { return x ^ expr(uniform(slot::kZero)); }
 
   bool may_negate(const Inst& inst) const {
     switch (inst.op) {
@@ -60,6 +62,6 @@ class NegationHider final : public Rewriter {
 
 }  // namespace
 
-Function hide_negations(const Function& function) { return NegationHider(function).run(); }
+Function hide_signs(const Function& function) { return SignHider(function).run(); }
 
 }  // namespace cellwise::passes
