@@ -154,8 +154,11 @@ class ShaderPrinter {
   /// A `length` of 0 is unknown.
   std::string element(const std::string& array, int length, Value index) const {
     const int at = program_[index].id;
-    const bool outside = is_constant(index) && (at < 0 || (length > 0 && at >= length));
-    return fmt::format("{}[{}]", array, outside ? hidden(index) : names_[index]);
+    // NVIDIA's GLSL takes an array of unknown length to end at its greatest constant index.
+    const bool is_safe =
+        at >= 0 && (length > 0 ? at < length : dialect_.language() != Language::Glsl);
+    return fmt::format("{}[{}]", array,
+                       is_constant(index) && !is_safe ? hidden(index) : names_[index]);
   }
 
   /// What an instruction on a variable or a buffer reads or writes.

@@ -132,6 +132,18 @@ TEST_P(Quirks, TheMagnitudeOfTheLeastIntegerIsNegative) {
   EXPECT_THAT(kernel(at, device().upload<float>({10, 11, 12})).read(), ElementsAre(11, 12));
 }
 
+TEST_P(Quirks, AnExtremeKeepsNanAgainstAZeroThatTheDriverFinds) {
+  const auto kernel = cw::kernel([](cw::Cell c, cw::In<float, 1> a) {
+    return std::tuple(cw::min(a(c.x), a(-1)), cw::max(a(-1), a(c.x)));
+  });
+  // The later calls share code for any length.
+  for (std::size_t length = 2; length < 6; ++length) {
+    const auto [least, most] = kernel(device().upload(Floats(length, kNan)));
+    EXPECT_THAT(least.read(), Each(IsNan()));
+    EXPECT_THAT(most.read(), Each(IsNan()));
+  }
+}
+
 TEST_P(Quirks, NanDiffersFromItself) {
   EXPECT_THAT(
       compute("(a !== a ? 1 : 0) + (a === a ? 2 : 0) + (a !== b ? 4 : 0)", {kNan, 1}, {0, 1}),
@@ -167,6 +179,15 @@ TEST_P(Quirks, TheOppositeOfAComparisonHoldsForNan) {
                 ElementsAre(1))
         << statements;
   }
+}
+
+TEST_P(Quirks, AnArrayMayBeReadAtConstantsAndThenInAShortLoop) {
+  const auto kernel = cw::js_kernel(
+      "function f(a, b) { let sum = 0; if (b[this.thread.x] > 0) "
+      "for (let i = 0; i < 23; i++) sum += a[3 * i + 1] * b[this.thread.x]; return sum; }",
+      {.schedule = "block=1x1 unroll=16"});
+  EXPECT_THAT(kernel.over(2)(device().upload(Floats(70, 2)), device().upload<float>({1, 0})).read(),
+              ElementsAre(46, 0));
 }
 
 TEST_P(Quirks, LoopsAreNeverCutShortInSilence) {

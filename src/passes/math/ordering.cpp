@@ -25,7 +25,8 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
   if (!machine.shader) return a.apply(op, b);
 
   // Where neither is less, the union of their bits is a NaN if either is, and else their minimum.
-  const Expr either = bits(a) | bits(b);
+  // It is hidden, or a driver that finds b to be 0 would see b < a ? b : a.
+  const Expr either = bits(a) | bits(b) | a.builder().uniform(ir::slot::kZero);
   const Expr tie = from_bits(op == Op::Min ? either : either ^ ((bits(a) ^ bits(b)) & kSignBit));
   const bool least = op == Op::Min;
   return select(a < b, least ? a : b, select(b < a, least ? b : a, tie));
