@@ -8,7 +8,7 @@ struct Access;
 class Call;
 class DeviceState;
 class Memory;
-class Program;
+class Program;  // NOLINT(bugprone-forward-declaration-namespace)
 class Transfer;
 }  // namespace cellwise::runtime
 

@@ -57,9 +57,12 @@ class ShaderPrinter {
         plan_(plan_launch(program)),
         names_(program),
         uses_(program),
-        atomic_(program.buffers.size()) {
+        atomic_(program.buffers.size()),
+        computes_index_(program.buffers.size()) {
     walk(program, [&](Value, const Inst& inst) {
       if (inst.op == Op::Atomic) atomic_[inst.id] = true;
+      const bool accesses = inst.op == Op::Load || inst.op == Op::Store || inst.op == Op::Atomic;
+      if (accesses && !is_constant(inst.operands[0])) computes_index_[inst.id] = true;
       for (const Value operand : inst.operands) ++uses_[operand].all;
     });
   }
@@ -154,11 +157,8 @@ class ShaderPrinter {
   /// A `length` of 0 is unknown.
   std::string element(const std::string& array, int length, Value index) const {
     const int at = program_[index].id;
-    // NVIDIA's GLSL takes an array of unknown length to end at its greatest constant index.
-    const bool is_safe =
-        at >= 0 && (length > 0 ? at < length : dialect_.language() != Language::Glsl);
-    return fmt::format("{}[{}]", array,
-                       is_constant(index) && !is_safe ? hidden(index) : names_[index]);
+    const bool outside = is_constant(index) && (at < 0 || (length > 0 && at >= length));
+    return fmt::format("{}[{}]", array, outside ? hidden(index) : names_[index]);
   }
 
   /// What an instruction on a variable or a buffer reads or writes.
@@ -170,7 +170,16 @@ class ShaderPrinter {
     if (inst.operands.size() > (inst.op == Op::Load ? 1 : 2)) {
       throw InternalError("shaders have no masks");
     }
-    return element(buffer_name(inst.id), program_.buffers[inst.id].length, inst.operands[0]);
+    const int length = program_.buffers[inst.id].length;
+    const Value index = inst.operands[0];
+    // NVIDIA's GLSL takes a buffer to end at its greatest constant index, and refuses the shader if
+    // unrolling a loop then yields a greater one.
+    if (dialect_.language() == Language::Glsl && length == 0 && computes_index_[inst.id] &&
+        is_constant(index)) {
+      return fmt::format("{}[{} + {}]", buffer_name(inst.id), names_[index],
+                         expressions_.uniform(ir::slot::kZero, ir::kInt));
+    }
+    return element(buffer_name(inst.id), length, index);
   }
 
   std::string in_dialect(const Inst& inst) const {
@@ -340,6 +349,8 @@ class ShaderPrinter {
   ir::ValueMap<Uses> uses_;
   /// For each buffer, whether an Atomic touches it.
   std::vector<bool> atomic_;
+  /// For each buffer, whether some index into it is no constant.
+  std::vector<bool> computes_index_;
   int named_ = 0;
   int depth_ = 0;
   std::string text_;

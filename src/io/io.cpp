@@ -13,7 +13,7 @@ HostArray read(const std::string& path) {
   const auto [file, bytes] = open_input(path);
   std::string start(6, '\0');
   start.resize(std::fread(start.data(), 1, start.size(), file.get()));
-  std::rewind(file.get());
+  std::rewind(file.get());  // NOLINT(bugprone-unsafe-functions): it is an ordinary file.
   if (start == "\x93NUMPY") return read_npy(file.get(), bytes);
   if (start.starts_with("\x89PNG")) return read_png(file.get());
   if (start.starts_with("\xff\xd8\xff")) return read_jpeg(file.get());

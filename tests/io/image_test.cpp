@@ -113,6 +113,7 @@ struct JpegSample {
   int channels = 1;
   bool progressive = false;
   std::string exif{};
+  std::vector<jpeg_scan_info> scans{};
 
   std::string file() const {
     jpeg_error_mgr errors;
@@ -129,6 +130,10 @@ struct JpegSample {
     jpeg_set_defaults(&jpeg);
     jpeg_set_quality(&jpeg, 100, TRUE);
     if (progressive) jpeg_simple_progression(&jpeg);
+    if (!scans.empty()) {
+      jpeg.scan_info = scans.data();
+      jpeg.num_scans = static_cast<int>(scans.size());
+    }
     jpeg_start_compress(&jpeg, TRUE);
     jpeg_write_marker(&jpeg, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()),
                       exif.size());
@@ -246,6 +251,14 @@ TEST_F(Images, DamageAndAbsurdSizesAreRefused) {
   EXPECT_THAT(refusal_of(jpeg.erase(jpeg.size() - 22, 20)), HasSubstr("the JPEG data is damaged"));
   EXPECT_THAT(refusal_of(PngSample{.stated_size = 60000}.file()),
               HasSubstr("60000 x 60000 pixels is too large"));
+}
+
+TEST_F(Images, EndlessScansAreRefused) {
+  std::string jpeg = JpegSample{.scans = {{.comps_in_scan = 1}}}.file();
+  const std::size_t start = jpeg.rfind("\xff\xda");
+  const std::string scan = jpeg.substr(start, jpeg.size() - 2 - start);
+  for (int i = 0; i < 500; ++i) jpeg.insert(start, scan);
+  EXPECT_THAT(refusal_of(jpeg), HasSubstr("more than 500 scans"));
 }
 
 TEST_F(Images, AreWrittenClampedFromAnyChannels) {

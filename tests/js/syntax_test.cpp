@@ -57,9 +57,7 @@ TEST(KernelFile, MayBeWrittenInManyWays) {
            "function f(a) { return 2 * a[this.thread.x] }\nexport { f as default };",
            "const f = (a) => 2 * a[this.thread.x]; export default f",
            "(function (a) { 'use strict'; debugger; return a[this.thread.x] * 2; });",
-           "const \xCF\x80 = 2; (gr\xC3\xB6\xC3\x9F"
-           "e) => \\u03c0 * gr\xC3\xB6\xC3\x9F"
-           "e[this.thread.x]",
+           R"(const π = 2; (größe) => \u03c0 * größe[this.thread.x])",
            "method(a) { return a[this.thread.x] * 2; }",
            R"(const { sqrt } = Math, [, K] = [0, sqrt(4)], T = table()
               function table() { const t = [0, 0, 0]; for (const i of [0, 1, 2]) t[i] = K; return t }

@@ -66,6 +66,12 @@ TEST(Limits, OfInlining) {
   expect_refusal(helpers(50, "return v", "f{0}(v) + f{0}(v)"), "more than 500000 operations");
 }
 
+TEST(Limits, OfTypesThatSpreadAgainstALoop) {
+  expect_refusal(repeat(41, "let v{0} = 0;") + "for (let i = 0; i < a[0]; i++) {" +
+                     repeat(40, "v{0} = v{1};") + "v40 = a[i] > 0 } return v0 + 0.5",
+                 "take their types from each other");
+}
+
 TEST(Limits, OfInstructions) {
   const auto list_shader = [] {
     const std::string sines = "return " + repeat(10, "Math.sin(") + "v" + repeat(10, ")");

@@ -72,7 +72,8 @@ class Installs(InFolder):
         self.output('npm', 'install', '--no-audit', '--prefix', user, package, cwd=user)
         example = block('npm/cellwise-for-node-and-the-browser.js')
         for device in self.devices:
-            printed = self.output('env', f'CELLWISE_DEVICE={device}', 'node', '-e', example, cwd=user)
+            printed = self.output(
+                'env', f'CELLWISE_DEVICE={device}', 'node', '-e', example, cwd=user)
             self.assertEqual(printed.splitlines(), re.findall('^// (.*)', example, re.M))
         self.assertEqual(
             self.output('node', '--input-type=module', '-e',
@@ -81,7 +82,8 @@ class Installs(InFolder):
             self.output('node', '-p', "[...Object.keys(require('.')), 'default'].sort().join()",
                         cwd=ROOT / 'bindings/node'))
         if (ROOT / 'bindings/node/dist').exists():
-            self.output('node', '-p', "require.resolve('cellwise/dist/cellwise-browser.js')", cwd=user)
+            self.output(
+                'node', '-p', "require.resolve('cellwise/dist/cellwise-browser.js')", cwd=user)
 
     def test_an_installed_folder_that_is_moved(self):
         (self.folder / 'build').symlink_to(BUILD)
@@ -93,7 +95,8 @@ class Installs(InFolder):
         shutil.copy(BUILD / 'CPackConfig.cmake', self.folder / 'build')
         self.shell(block('installing/as-a-debian-package.sh'))
         [package] = self.folder.glob('build/cellwise_*.deb')
-        self.assertRegex(self.output('dpkg-deb', '--field', package, 'Depends'), 'libllvm19.*libtbb')
+        depends = self.output('dpkg-deb', '--field', package, 'Depends')
+        self.assertRegex(depends, 'libllvm19.*libtbb')
         self.output('apt-get', 'install', '--simulate', package)
         self.output('dpkg-deb', '--extract', package, 'root')
         self.check_prefix(self.folder / 'root/usr', self.devices)

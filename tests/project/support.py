@@ -40,5 +40,6 @@ class InFolder(unittest.TestCase):
 
 def project_files():
     names = subprocess.check_output(
-        ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'], cwd=ROOT, text=True)
+        ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'],
+        cwd=ROOT, text=True)
     return [name for name in names.split('\0') if (ROOT / name).is_file()]

@@ -40,7 +40,8 @@ def breaches(path, text):
         return [f'{path} is in no layer']
     used = (resolve(header or module, [os.path.dirname(path)] + (SEARCHED if header else []))
             for header, module in LINK.findall(text))
-    return [f'{path} uses {each}' for each in used if each and not lies_in(each, layers[max(own, key=len)])]
+    return [f'{path} uses {each}' for each in used
+            if each and not lies_in(each, layers[max(own, key=len)])]
 
 
 class Layers(unittest.TestCase):

@@ -70,7 +70,7 @@ class Manual(InFolder):
 
     def test_benchmark(self):
         for line in block('benchmark/benchmark.sh').splitlines():
-            # scripts/bench builds this and runs it. One workload, untimed, shows that the line works.
+            # scripts/bench builds this and runs it. One untimed workload shows that it works.
             words = shlex.split(line, comments=True)[1:]
             if 'webgpu,gles31' in words and not (BUILD / 'lib/cellwise').exists():
                 continue

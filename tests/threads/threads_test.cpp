@@ -136,5 +136,16 @@ TEST(Cancel, EndsARunningKernelAndChangesNoArray) {
   }
 }
 
+TEST(Cancel, ReachesAKernelThatAPipelineCouldFuse) {
+  std::stop_source source;
+  const JsKernel first = js_kernel("a => a[this.thread.x] + 1", {.stop = source.get_token()});
+  const JsKernel second = js_kernel("a => a[this.thread.x] * 2");
+  const auto both = pipeline([&](const Array<float>& a) { return second(first(a)); });
+  const Array<float> ones = shared_device("reference").upload(Floats(4, 1));
+  EXPECT_THAT(both(ones).read(), Each(4));
+  source.request_stop();
+  EXPECT_THROW(both(ones), Cancelled);
+}
+
 }  // namespace
 }  // namespace cellwise::testing

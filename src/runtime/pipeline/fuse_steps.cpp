@@ -38,7 +38,8 @@ Operand vector_of(const auto& integers) {
 }
 
 bool try_to_fuse(const Step& producer, int output, Step& consumer, int parameter) {
-  if (!producer.kernel->options().schedule.empty() || producer.kernel->options().tune) return false;
+  const Options& lost = producer.kernel->options();
+  if (!lost.schedule.empty() || lost.tune || lost.stop.stop_possible()) return false;
   const Resolved first(producer);
   const Resolved second(consumer);
   const passes::Junction junction{first.stage(), output, second.stage(), parameter};
