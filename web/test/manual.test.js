@@ -17,7 +17,11 @@ test("the manual's page inverts an image", async () => {
     const [before, after] = [...document.querySelectorAll('img, canvas')].map(pixelsOf);
     return [...new Set(before.map((level, i) => (i % 4 < 3 ? level + after[i] : after[i])))];
   });
-  assert.deepEqual(sums, [255]);
+  // WebGL and a 2D canvas may decode a JPEG one level apart.
+  assert.deepEqual(
+    sums.filter((sum) => Math.abs(sum - 255) > 1),
+    [],
+  );
 });
 
 test("the manual's shader doubles a texture", async () => {
