@@ -1,27 +1,26 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { ENTRY, ROOT, block, installHelpers, launch, pageWithEntry } from './browser.js';
+import { ENTRY, block, installHelpers, launch, pageWithEntry } from './browser.js';
 
 const browser = await launch();
 after(() => browser.close());
 
 test("the manual's page inverts an image", async () => {
   const page = await browser.newPage();
-  const body = `<img src="picture.jpg">${block('browser/in-the-browser.html')}`;
+  const body = `<img src="picture.png">${block('browser/in-the-browser.html')}`;
   await page.route('**/', (route) => route.fulfill({ contentType: 'text/html', body }));
   await page.route('**/*.js', (route) => route.fulfill({ path: `${ENTRY}.js` }));
-  await page.route('**/*.jpg', (route) => route.fulfill({ path: `${ROOT}examples/spheres.jpg` }));
+  // A lossless picture, so that every reader of it sees the same levels.
+  await page.setContent('<body style="background: linear-gradient(45deg, red, lime, blue)">');
+  const png = await page.screenshot({ clip: { x: 0, y: 0, width: 400, height: 100 } });
+  await page.route('**/*.png', (route) => route.fulfill({ contentType: 'image/png', body: png }));
   await page.goto('http://localhost/');
   await page.evaluate(installHelpers);
   const sums = await page.evaluate(() => {
     const [before, after] = [...document.querySelectorAll('img, canvas')].map(pixelsOf);
     return [...new Set(before.map((level, i) => (i % 4 < 3 ? level + after[i] : after[i])))];
   });
-  // WebGL and a 2D canvas may decode a JPEG one level apart.
-  assert.deepEqual(
-    sums.filter((sum) => Math.abs(sum - 255) > 1),
-    [],
-  );
+  assert.deepEqual(sums, [255]);
 });
 
 test("the manual's shader doubles a texture", async () => {
