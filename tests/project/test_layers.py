@@ -1,5 +1,6 @@
 """The code keeps to the architecture page's table, and the libraries to their headers."""
 
+import functools
 import os
 import re
 import subprocess
@@ -21,6 +22,7 @@ def resolve(name, folders):
     return None
 
 
+@functools.cache
 def allowed_by_layer():
     page = (ROOT / 'docs/architecture.md').read_text()
     table = page[page.index('| Folder | Job | May use |'):].split('\n\n')[0]

@@ -121,10 +121,6 @@ class CpuBackend final : public HostBackend {
   }
 
  private:
-  static std::byte* address_of(Buffer* buffer) {
-    return buffer != nullptr ? bytes_of(*buffer) : nullptr;
-  }
-
   /// The calling thread's own.
   std::byte* scratch(std::size_t bytes) {
     thread_local std::unique_ptr<Buffer> buffer;

@@ -56,8 +56,7 @@ std::byte* HostBackend::bytes_of(Buffer& buffer) { return static_cast<HostBuffer
 std::vector<std::byte*> HostBackend::addresses_of(std::span<Buffer* const> buffers) {
   std::vector<std::byte*> addresses;
   addresses.reserve(buffers.size());
-  for (Buffer* buffer : buffers)
-    addresses.push_back(buffer != nullptr ? bytes_of(*buffer) : nullptr);
+  for (Buffer* buffer : buffers) addresses.push_back(address_of(buffer));
   return addresses;
 }
 

@@ -12,7 +12,9 @@ class HostBackend : public Backend {
   static constexpr std::size_t kAlignment = 64;
 
   static std::byte* bytes_of(Buffer& buffer);
-  /// Null for a null buffer.
+  static std::byte* address_of(Buffer* buffer) {
+    return buffer != nullptr ? bytes_of(*buffer) : nullptr;
+  }
   static std::vector<std::byte*> addresses_of(std::span<Buffer* const> buffers);
   /// A buffer to read `bytes` through, or null where they are misaligned.
   static std::unique_ptr<Buffer> view(std::span<const std::byte> bytes, std::size_t alignment);

@@ -5,6 +5,7 @@
 
 #include "ir/rewriter.hpp"
 #include "ir/uniforms.hpp"
+#include "passes/analysis/offsets.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -39,10 +40,9 @@ class SignHider final : public Rewriter {
       case Op::Xor:
       case Op::Get:
       case Op::GetAt: return true;
-      case Op::Mul: {
-        const Inst& factor = source()[inst.operands[1]];
-        return factor.op != Op::Constant || factor.id < 0 || suspect_[inst.operands[0]];
-      }
+      case Op::Mul:
+        return constant_of(source(), inst.operands[1]).value_or(-1) < 0 ||
+               suspect_[inst.operands[0]];
       default:
         return is_elementwise(inst.op) && !picks_extreme(inst) &&
                std::ranges::any_of(inst.operands, [&](Value each) { return suspect_[each]; });

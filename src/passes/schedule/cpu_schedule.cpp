@@ -15,7 +15,7 @@ constexpr double kPanelBytes = 512 << 10;
 constexpr double kBlockSize = 640;
 constexpr int kMaxLanes = 256;
 /// What one block's local arrays may take of a thread's stack.
-constexpr int kMaxLocalNumbers = 1 << 16;
+constexpr int kMaxLocalNumbersInBlock = 1 << 16;
 /// A very long kernel is compiled with little effort, and most of its values then lie on the stack.
 constexpr int kMaxSpilledNumbers = 1 << 19;
 
@@ -121,7 +121,7 @@ Schedule Scheduler::cpu_panels() const {
 Schedule Scheduler::legalize_for_cpu(Schedule schedule) const {
   schedule.run = 1;
   schedule.unroll = std::clamp(schedule.unroll, 1, 16);
-  int room = std::max(kMaxLocalNumbers / std::max(profile_.local_numbers, 1), 1);
+  int room = std::max(kMaxLocalNumbersInBlock / std::max(profile_.local_numbers, 1), 1);
   schedule.parts =
       profile_.loop.is_sum ? power_of_two(schedule.parts, 1, std::min(room, kMaxLanes)) : 1;
   room /= schedule.parts;
