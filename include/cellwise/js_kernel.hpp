@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,9 @@ struct JsSource {
   /// Compiled code from `source_of`. It is used where it fits this build of Cellwise, the device
   /// and the call, and otherwise ignored. It is machine code, so trust it as you would a program.
   std::vector<std::byte> binaries{};
+  /// gpu.js's `loopMaxIterations`: a loop ends, with no error, after this many iterations. As in
+  /// gpu.js, `for ... of` is exempt, and so is a `for` whose start and test use no argument.
+  std::optional<int> max_iterations{};
 };
 
 /// Its result converts to an `Array<T>` of the right type.

@@ -51,7 +51,7 @@ class Dialect {
 
   virtual std::string value(const std::string& name, ir::Type type,
                             const std::string& expression) const = 0;
-  /// Starts as zero.
+  /// A plain variable starts as zero. A scheduled program clears its local arrays itself.
   virtual std::string variable(const std::string& name, ir::Variable variable) const = 0;
   /// The first clause of a `for`.
   virtual std::string counter(const std::string& name) const = 0;

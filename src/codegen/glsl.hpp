@@ -61,12 +61,9 @@ class Glsl : public Dialect {
   }
 
   std::string variable(const std::string& name, ir::Variable variable) const override {
-    const std::string zero = type(variable.type) + "(0)";
-    if (variable.length == 0) return value(name, variable.type, zero);
-    std::string zeros = zero;
-    for (int i = 1; i < variable.length; ++i) zeros += ", " + zero;
-    return fmt::format("{0} {1}[{2}] = {0}[{2}]({3});", type(variable.type), name, variable.length,
-                       zeros);
+    if (variable.length == 0) return value(name, variable.type, type(variable.type) + "(0)");
+    // Mesa takes time by the square of an initialiser's length.
+    return fmt::format("{} {}[{}];", type(variable.type), name, variable.length);
   }
 
   std::string counter(const std::string& name) const override { return "int " + name + " = 0"; }

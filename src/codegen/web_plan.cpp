@@ -53,8 +53,8 @@ std::string fragment_plan(const ir::Function& program, const ir::Target& target)
 
 std::string web_signature(const ir::Declarations& function) {
   const auto parameter = [](const ir::Parameter& each) {
-    return fmt::format(R"({{"name":{},"rank":{},{}}})", string_literal(each.name), each.rank,
-                       element_fields(each.element));
+    return fmt::format(R"({{"name":{},"rank":{},{}{}}})", string_literal(each.name), each.rank,
+                       element_fields(each.element), each.wide ? R"(,"wide":true)" : "");
   };
   return fmt::format(R"({{"parameters":{},"outputs":{}}})",
                      json_list(function.parameters, parameter), elements_json(function.outputs));

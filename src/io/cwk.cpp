@@ -21,7 +21,7 @@ using Bytes = std::span<const std::byte>;
 constexpr std::string_view kCwkMagic =
     "\x89"
     "CWK\r\n\x1a\n";
-constexpr std::uint64_t kCwkVersion = 1;
+constexpr std::uint64_t kCwkVersion = 2;
 
 // The file holds a position in one of these lists, so they may only grow at their ends.
 constexpr std::array kStorages{Storage::Float32, Storage::Int32, Storage::Uint32, Storage::Int16,
@@ -48,7 +48,7 @@ struct Shipment {
 template <typename Coder>
 class Layout {
  public:
-  void shipment(Shipment& shipment) {
+  void shipment(Shipment& shipment, std::uint64_t version) {
     JsSource& source = shipment.source;
     self().text(source.text);
     self().text(source.file);
@@ -64,6 +64,7 @@ class Layout {
     options(shipment.options);
     self().shape(shipment.grid);
     self().blob(source.binaries);
+    if (version >= 2) maybe(source.max_iterations);
   }
 
   void element(Element& element) {
@@ -243,7 +244,7 @@ std::vector<std::byte> write_cwk(const AnyKernel& kernel) {
   Shipment shipment{source_of(kernel), kernel.options(), kernel.grid().value_or(Shape())};
   CwkWriter body;
   body.number(kCwkVersion);
-  body.shipment(shipment);
+  body.shipment(shipment, kCwkVersion);
   CwkWriter file;
   file.raw(std::as_bytes(std::span(kCwkMagic)));
   file.number(checksum(body.bytes));
@@ -260,7 +261,8 @@ JsKernel read_cwk(const Device& device, Bytes contents) {
   if (const std::uint64_t expected = reader.word(); checksum(reader.rest()) != expected) {
     throw FileProblem("it is damaged: its checksum does not match");
   }
-  if (const std::uint64_t version = reader.word(); version != kCwkVersion) {
+  const std::uint64_t version = reader.word();
+  if (version < 1 || version > kCwkVersion) {
     throw FileProblem(
         fmt::format("it has version {} of the .cwk format, and this Cellwise reads up to {}; use a "
                     "later Cellwise",
@@ -268,7 +270,7 @@ JsKernel read_cwk(const Device& device, Bytes contents) {
   }
   Shipment shipment;
   try {
-    reader.shipment(shipment);
+    reader.shipment(shipment, version);
   } catch (const ArgumentError& error) {
     throw FileProblem(fmt::format("it is damaged: {}", error.what()));
   }

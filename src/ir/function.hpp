@@ -72,6 +72,10 @@ struct Parameter {
   /// 0 for a scalar.
   int rank = 0;
   Boundary boundary = Boundary::Zero;
+  /// Each component of this Float32 scalar takes three uniforms; see wide.hpp.
+  bool wide = false;
+  /// The bits of an array of one axis that the compiler has made, and that no caller passes.
+  std::vector<std::int32_t> table;
 
   friend bool operator==(const Parameter&, const Parameter&) = default;
 };

@@ -94,6 +94,7 @@ constexpr OpInfo describe(Op op) {
     case Op::WrapToInt: return {"wrap_to_int", Typing::ToInt, 1, kOnFloat | kOnNumber};
     case Op::Bitcast: return special("bitcast");
     case Op::ToNumber: return {"to_number", Typing::ToNumber, 1, kOnBool | kOnInt | kOnFloat};
+    case Op::SumToNumber: return {"sum_to_number", Typing::ToNumber, 3, kOnFloat};
     case Op::NumberToFloat: return {"number_to_float", Typing::ToFloat, 1, kOnNumber};
     case Op::NumberToIndex: return {"number_to_index", Typing::ToInt, 1, kOnNumber};
     case Op::Get: return impure("get");

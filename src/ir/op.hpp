@@ -45,6 +45,8 @@ enum class Op : std::uint8_t {
   Bitcast,                  ///< Between Int and Float.
 
   ToNumber,  ///< (Bool, Int or Float) [1 if the Int is unsigned]
+  /// (three Floats): their exact sum, for a double that one float would round. See split_double.
+  SumToNumber,
   NumberToFloat,
   NumberToIndex,  ///< Truncates and saturates; NaN gives -1.
 

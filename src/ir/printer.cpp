@@ -21,7 +21,7 @@ std::string print(const Parameter& parameter) {
   constexpr std::array kRules{"", " clamp", " wrap", " flat"};
   std::string text = fmt::format("{}: {}", parameter.name, print(parameter.element));
   for (int axis = 0; axis < parameter.rank; ++axis) text += "[]";
-  return text + kRules[static_cast<int>(parameter.boundary)];
+  return text + kRules[static_cast<int>(parameter.boundary)] + (parameter.wide ? " wide" : "");
 }
 
 std::string print(const BlockShape& shape) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ir/wide.hpp"
+
 namespace cellwise::ir {
 
 Extent3 count_groups(const WorkGroup& group, std::span<const std::int32_t> uniforms) {
@@ -18,7 +20,8 @@ namespace slot {
 namespace {
 
 int words_of(const Parameter& parameter) {
-  return parameter.rank > 0 ? parameter.rank : parameter.element.components;
+  if (parameter.rank > 0) return parameter.rank;
+  return parameter.element.components * (parameter.wide ? kWideParts : 1);
 }
 
 struct ParameterWord {
@@ -60,7 +63,7 @@ std::string name(const Declarations& function, int slot) {
   if (slot == kZero) return "zero";
   const auto [parameter, word] = locate(function, slot);
   if (parameter->rank > 0) return fmt::format("{}.extent{}", parameter->name, word);
-  if (parameter->element.components == 1) return parameter->name;
+  if (words_of(*parameter) == 1) return parameter->name;
   return fmt::format("{}.{}", parameter->name, word);
 }
 

@@ -44,6 +44,12 @@ Function check_reads(const Function& cell) {
       if (array.boundary == Boundary::Zero) check_each_axis(out, inst, array);
       if (array.boundary == Boundary::Flat) check_address(out, inst, array);
     }
+    if (inst.op == Op::GetAt || inst.op == Op::SetAt) {
+      const int length = cell.variables[inst.id].length;
+      require_below(out, out.operand(inst, 0), out.integer(length),
+                    fmt::format("a local array of {} numbers is {} out of range", length,
+                                inst.op == Op::GetAt ? "read" : "written"));
+    }
     return std::nullopt;
   });
 }

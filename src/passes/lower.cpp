@@ -6,6 +6,7 @@
 #include "passes/fragment/gather_texels.hpp"
 #include "passes/fragment/only_floats.hpp"
 #include "passes/fragment/tile_texels.hpp"
+#include "passes/limit_nesting.hpp"
 #include "passes/math/expand_math.hpp"
 #include "passes/math/hide_signs.hpp"
 #include "passes/memory/guard_local_arrays.hpp"
@@ -16,6 +17,7 @@
 #include "passes/memory/widen_accesses.hpp"
 #include "passes/normalize/count_loops.hpp"
 #include "passes/normalize/flatten_branches.hpp"
+#include "passes/normalize/hoist_tables.hpp"
 #include "passes/normalize/lower_reads.hpp"
 #include "passes/normalize/remove_exits.hpp"
 #include "passes/normalize/split_local_arrays.hpp"
@@ -69,6 +71,7 @@ class Lowering {
   Lowered finish(const Function& program) {
     step("an algorithm", program);
     legalize_arithmetic();
+    if (!is_cpu()) keep_shallow();
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
     return {.program = std::move(code_)};
   }
@@ -86,7 +89,21 @@ class Lowering {
   /// Brings the many ways of writing a kernel to one.
   void normalize(const Function& cell) {
     step("remove_exits", remove_exits(cell));
-    // Each round can uncover constant bounds and indices for the loops one level further out.
+    expose_constants();
+    if (contains(code_, code_.body, Op::GetAt)) {
+      const std::size_t parameters = code_.parameters.size();
+      step("hoist_tables", hoist_tables(code_, assumed_, target_));
+      // The code that filled a long table may have kept loops from being unrolled.
+      if (code_.parameters.size() > parameters) expose_constants();
+    }
+    if (const int row_length = find_row_length(code_, assumed_)) {
+      step("unflatten_grid", unflatten_grid(code_, row_length, assumed_));
+    }
+    step("lower_reads", lower_reads(code_));
+  }
+
+  /// Each round can uncover constant bounds and indices for the loops one level further out.
+  void expose_constants() {
     constexpr int kMaxRounds = 6;
     for (int round = 0; round < kMaxRounds; ++round) {
       const auto before = outline();
@@ -96,10 +113,6 @@ class Lowering {
       step("split_local_arrays", split_local_arrays(code_));
       if (outline() == before) break;
     }
-    if (const int row_length = find_row_length(code_, assumed_)) {
-      step("unflatten_grid", unflatten_grid(code_, row_length, assumed_));
-    }
-    step("lower_reads", lower_reads(code_));
   }
 
   /// The constructs of the code, in order.
@@ -160,7 +173,12 @@ class Lowering {
     step("guard_local_arrays", guard_local_arrays(code_));
     step("pack_words", pack_words(code_));
     step("widen_accesses", widen_accesses(code_, target_));
+    keep_shallow();
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
+  }
+
+  void keep_shallow() {
+    if (nesting_depth(code_) > kMaxShaderNesting) step("limit_nesting", limit_nesting(code_));
   }
 
   void make_draws(const Schedule& schedule) {
@@ -195,6 +213,7 @@ class Lowering {
     step("block_cells", block_cells(code_));
     collect_stores();
     step("widen_accesses", widen_accesses(code_, target_));
+    keep_shallow();
     code_ = scan_local_arrays(confine_to_floats(code_, assumed_));
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
     code_ = bound_loops(code_, assumed_);

@@ -116,6 +116,7 @@ class Resolver final : public Rewriter {
         if (value.type() == kInt) return {decision.form, value};
         return {Form::Int, op(Op::Select, {value, integer(1), integer(0)})};
       }
+      case Op::SumToNumber: return numbers_.sum_of_parts(decision.form, translate(inst).operands);
       case Op::Add:
       case Op::Sub:
       case Op::Mul: return numbers_.arithmetic(inst.op, decision, a, b);

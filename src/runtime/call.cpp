@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <random>
 
+#include "ir/wide.hpp"
 #include "runtime/access.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pipeline/recording.hpp"
@@ -144,6 +145,12 @@ void Call::write_argument(const Argument& argument, const ArgumentType& type) {
     uniforms_.push_back(static_cast<std::int32_t>(extent));
   }
   for (const double number : argument.numbers()) {
+    if (type.wide) {
+      for (const float part : ir::split_double(number)) {
+        uniforms_.push_back(std::bit_cast<std::int32_t>(part));
+      }
+      continue;
+    }
     uniforms_.push_back(type.element.storage == Storage::Float32
                             ? std::bit_cast<std::int32_t>(static_cast<float>(number))
                             : static_cast<std::int32_t>(static_cast<std::int64_t>(number)));

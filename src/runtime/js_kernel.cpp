@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "frontend/js/script.hpp"
+#include "ir/wide.hpp"
 #include "runtime/access.hpp"
 #include "runtime/cache_slot.hpp"
 #include "runtime/memory.hpp"
@@ -34,12 +35,14 @@ ArgumentType type_of(const Argument& argument, Boundary usual = Boundary::Zero) 
             argument.boundary().value_or(usual)};
   }
   const std::span<const double> numbers = argument.numbers();
-  return {.element = {storage_for(numbers), static_cast<int>(numbers.size())},
-          .boolean = argument.kind() == Argument::Kind::Boolean};
+  const Storage storage = storage_for(numbers);
+  return {.element = {storage, static_cast<int>(numbers.size())},
+          .boolean = argument.kind() == Argument::Kind::Boolean,
+          .wide = storage == Storage::Float32 && std::ranges::any_of(numbers, ir::is_wide)};
 }
 
 ir::Parameter parameter_of(const ArgumentType& type, std::string name = {}) {
-  return {std::move(name), type.element, type.rank, type.boundary};
+  return {std::move(name), type.element, type.rank, type.boundary, type.wide};
 }
 
 ir::NativeFunction translate(const NativeFunction& native) {
@@ -74,6 +77,11 @@ class JsProgram final : public runtime::Program {
     shipped = runtime::unpack_binaries(std::exchange(source_.binaries, {}));
     fixed_.result = source.result;
     fixed_.recorded = source.recorded;
+    fixed_.max_iterations = source.max_iterations;
+    if (source.max_iterations && *source.max_iterations < 1) {
+      throw ArgumentError(
+          fmt::format("max_iterations must be at least 1, not {}", *source.max_iterations));
+    }
     for (const JsConstant& constant : source.constants) add(constant);
     for (const NativeFunction& native : source.natives) fixed_.natives.push_back(translate(native));
     for (const JsBoundary& boundary : source.boundaries) add(boundary);

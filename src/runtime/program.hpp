@@ -23,6 +23,8 @@ struct ArgumentType {
   int rank = 0;
   Boundary boundary = Boundary::Zero;
   bool boolean = false;
+  /// See ir::Parameter.
+  bool wide = false;
 
   friend bool operator==(const ArgumentType&, const ArgumentType&) = default;
 };

@@ -15,6 +15,7 @@ using ::testing::HasSubstr;
 
 /// Written by version 0.1.0 from `every_field` on `cpu`. It must always open.
 constexpr const char* kFirstRelease = "tests/io/release-0.1.0.cwk";
+constexpr const char* kSecondVersion = "tests/io/version-2.cwk";
 constexpr std::size_t kChecksumAt = 8;
 constexpr std::size_t kVersionAt = 16;
 
@@ -109,6 +110,17 @@ TEST_F(Cwk, ADamagedFileIsRefusedByName) {
   EXPECT_THAT(refusal_to_open(resealed(released.substr(0, 300))), HasSubstr("ends early"));
   EXPECT_THAT(refusal_to_open(resealed(released + "x")), HasSubstr("past its end"));
   EXPECT_THAT(refusal_to_open("function f() {}"), HasSubstr("not a .cwk file"));
+}
+
+TEST_F(Cwk, TheSecondVersionKeepsALimitOnLoops) {
+  const auto count = [](const AnyKernel& kernel) { return JsKernel(kernel)(100).read<float>(); };
+  EXPECT_THAT(count(io::load_kernel(shared_device("reference"), kSecondVersion)), ElementsAre(7));
+
+  const JsSource source{.text = "(n) => { let i = 0; while (i < n) i++; return i }",
+                        .max_iterations = 7};
+  io::save_kernel(path("k.cwk"), js_kernel(source).over({1}));
+  EXPECT_EQ(tools::read_file(path("k.cwk")).substr(kVersionAt, 1), "\x02");
+  EXPECT_THAT(count(io::load_kernel(shared_device("reference"), path("k.cwk"))), ElementsAre(7));
 }
 
 TEST_F(Cwk, ALaterVersionIsRefused) {

@@ -44,6 +44,34 @@ std::string refusal(const std::string& body) {
   return "it was not refused";
 }
 
+TEST(Errors, NameALoopThatNeverEnds) {
+  EXPECT_THAT(refusal("while (true) {}\nthis.color(1, 0, 0)"),
+              HasSubstr("kernel.js:2:1: this loop never ends"));
+  EXPECT_THAT(refusal("for (;;) { a[0] }\nreturn 1"), HasSubstr("this loop never ends"));
+}
+
+TEST(Errors, SayThatTheLastFunctionIsTheKernel) {
+  const std::string kernel = "function k(a) { return scale(a[this.thread.x], 2) }\n";
+  const std::string note = "The last function is the kernel. If 'scale' is a helper of 'k'";
+  expect_error<ArgumentError>([&] { run({kernel + "function scale(u, v) { return u * v }"}); },
+                              {"no value for 'v'", note});
+  expect_error<CompileError>([&] { run({kernel + "function scale(u) { return u * 2 }"}); },
+                             {"where a number is needed", note});
+}
+
+TEST(Checked, CoversLocalArrays) {
+  const auto checked = [](const std::string& body) {
+    return js_kernel("(a) => { const t = Int32Array.from([5, 6, 7]), i = a[this.thread.x];" + body + "}",
+                     {.checked = true})(device().upload({1.0F, 2.0F, 3.0F}))
+        .read<float>();
+  };
+  EXPECT_THAT(checked("return i < 3 ? t[i] : -1"), ElementsAre(6, 7, -1));
+  expect_error<KernelFault>([&] { checked("return t[i]"); },
+                            {"(x=2)", "a local array of 3 numbers is read out of range"});
+  expect_error<KernelFault>([&] { checked("t[i] = 1; return t[0]"); }, {"written out of range"});
+  expect_error<KernelFault>([&] { checked("return [[1, 2], [3, 4]][0][i]"); }, {"(x=1)"});
+}
+
 TEST(KernelFile, MayBeWrittenInManyWays) {
   for (const std::string text : {
            "function twice(a) { return 2 * a[this.thread.x]; }",

@@ -60,9 +60,18 @@ TEST(Limits, OfNesting) {
                  "objects that hold each other");
 }
 
+TEST(Limits, OfNestingCountEachLevelOnce) {
+  const std::string sum = "return " + repeat(250, "1 + (") + "a[this.thread.x]" + repeat(250, ")");
+  const auto inside = [&](int levels) {
+    return repeat(levels, "if (a[0]) {{") + sum + repeat(levels, "}}");
+  };
+  EXPECT_THAT(run(inside(256)), ElementsAre(251, 252, 253));
+  expect_refusal(inside(257), "nested more than 256");
+}
+
 TEST(Limits, OfInlining) {
   expect_refusal(helpers(1000, "return v", "f{0}(v)"),
-                 "inlined, the kernel is nested more than 512");
+                 "inlined, the kernel is nested more than 640");
   expect_refusal(helpers(50, "return v", "f{0}(v) + f{0}(v)"), "more than 500000 operations");
 }
 

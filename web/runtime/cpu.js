@@ -13,8 +13,8 @@ const hostBuffer = (memory) => (memory.resource ??= new ArrayBuffer(memory.bytes
  */
 function hostArguments({ parameters }, { inputs, words }) {
   const rest = words.slice(FIRST_PARAMETER);
-  return parameters.map(({ rank, storage, components }, i) => {
-    const own = rest.splice(0, rank || components);
+  return parameters.map(({ rank, storage, components, wide }, i) => {
+    const own = rest.splice(0, rank || components * (wide ? 3 : 1));
     const memory = inputs[i];
     if (!memory) return storage === 'float32' ? own.map(floatOf) : own;
     const count = own.reduce((product, extent) => product * extent, components);

@@ -12,6 +12,8 @@ export interface Parameter extends Element {
   name: string;
   /** 0 for a number or a vector. */
   rank: number;
+  /** Each number takes three words: floats that add up to it. See src/ir/wide.hpp. */
+  wide?: boolean;
 }
 
 export interface Signature {

@@ -117,12 +117,15 @@ Argument to_argument(Napi::Value argument) {
 }
 
 JsSource to_source(Napi::Value source) {
+  const Napi::Value limit = field(source, "maxIterations");
   return {.text = to_text(field(source, "text")),
           .helpers = map_list(field(source, "helpers"), to_text),
           .constants = map_list(field(source, "constants"), to_constant),
           .natives = map_list(field(source, "natives"), to_native),
           .result = to_storage(field(source, "result")),
-          .recorded = map_list(field(source, "recorded"), to_text)};
+          .recorded = map_list(field(source, "recorded"), to_text),
+          .max_iterations = limit.IsNumber() ? std::optional(limit.As<Napi::Number>().Int32Value())
+                                             : std::nullopt};
 }
 
 Options to_options(Napi::Value source) {

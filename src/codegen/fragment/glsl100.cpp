@@ -145,12 +145,6 @@ class Glsl100 final : public Glsl {
     return Glsl::type(of.scalar == Scalar::Int ? ir::kFloat.with_lanes(of.lanes) : of);
   }
 
-  /// There are no array constructors, but a program clears a cell's arrays itself.
-  std::string variable(const std::string& name, ir::Variable variable) const override {
-    if (variable.length == 0) return Glsl::variable(name, variable);
-    return fmt::format("{} {}[{}];", type(variable.type), name, variable.length);
-  }
-
   std::string counter(const std::string& name) const override { return "float " + name + " = 0.0"; }
 
   std::string instruction(const ir::Inst& inst,

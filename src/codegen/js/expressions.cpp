@@ -80,6 +80,7 @@ std::string_view on_numbers(Op op) {
     case Op::Bitcast: return "bitsOf({0})";
     case Op::NumberToIndex:
       return "Number.isNaN({0}) ? -1 : Math.min(Math.max({0}, -2147483648), 2147483647) | 0";
+    case Op::SumToNumber: return "{0} + {1} + {2}";
     case Op::IntToFloat:
     case Op::ToNumber:
     case Op::NumberToFloat: return "{0}";

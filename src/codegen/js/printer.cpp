@@ -82,6 +82,7 @@ class Printer {
                                             typed_array(storage), parameter.rank)
                               : std::string(name_of(storage)),
            components > 1 ? fmt::format(", in vectors of {}", components) : "");
+      if (parameter.wide) line(" * Each of its numbers is given as three floats that add up to it.");
     }
     line(" */");
   }
@@ -90,8 +91,8 @@ class Printer {
   void unpack_arguments() {
     for (int i = 0; i < std::ssize(cell_.parameters); ++i) {
       const Parameter& parameter = cell_.parameters[i];
-      std::vector<std::string> words(parameter.rank > 0 ? parameter.rank
-                                                        : parameter.element.components);
+      std::vector<std::string> words(slot::of_parameter(cell_, i + 1) -
+                                     slot::of_parameter(cell_, i));
       std::ranges::generate(
           words, [&, at = slot::of_parameter(cell_, i)]() mutable { return uniform(at++); });
       // A whole number stays exact, as it would in a kernel that was compiled for one.

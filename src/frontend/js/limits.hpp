@@ -7,10 +7,10 @@
 namespace cellwise::js {
 
 inline constexpr std::size_t kMaxSourceBytes = std::size_t{1} << 20;
-/// Statements and expressions inside each other, in one function.
+/// The statements around a statement, and the expressions around an expression.
 inline constexpr int kMaxNesting = 256;
-/// The same, counted through the calls of helpers.
-inline constexpr int kMaxInlinedNesting = 512;
+/// Both together, counted through the calls of helpers.
+inline constexpr int kMaxInlinedNesting = 640;
 /// Statements and expressions, and instructions, once every helper is inlined.
 inline constexpr int kMaxInlinedSize = 500'000;
 

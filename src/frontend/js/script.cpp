@@ -53,9 +53,47 @@ void check_argument_count(const Program& program, std::size_t given) {
     problem = fmt::format("is given no value for '{}'", names[i - 1]);
   }
   if (problem.empty()) return;
-  throw ArgumentError(fmt::format("'{}' takes {} argument{} ({}), and {}", program.name,
+  throw ArgumentError(fmt::format("'{}' takes {} argument{} ({}), and {}{}", program.name,
                                   names.size(), names.size() == 1 ? "" : "s",
-                                  fmt::join(names, ", "), problem));
+                                  fmt::join(names, ", "), problem, program.note));
+}
+
+bool mentions(const Node& node, const Symbol* symbol) {
+  return node.symbol == symbol || std::ranges::any_of(node.children, [&](const Node* child) {
+           return child != nullptr && mentions(*child, symbol);
+         });
+}
+
+/// A remark for errors where the kernel looks like the helper of a function above it.
+std::string misplaced_helper_note(const Program& program, const Node& kernel,
+                                  const std::vector<Node*>& declarations) {
+  const Symbol* symbol = kernel[0].symbol;
+  for (const Node* declaration : declarations) {
+    for (const Node* declarator : declaration->children) {
+      if (symbol == nullptr || declarator == &kernel || !mentions(*declarator, symbol)) continue;
+      return fmt::format(
+          "\nThe last function is the kernel. If '{}' is a helper of {}, move it above that.",
+          program.name,
+          (*declarator)[0].text.empty() ? "another function" : "'" + (*declarator)[0].text + "'");
+    }
+  }
+  return {};
+}
+
+ir::Function lower_until_settled(const Program& program, const Signature& signature) {
+  Lessons lessons;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    lessons.must_restart = false;
+    try {
+      ir::Function cell = Lowering(program, signature, lessons).run();
+      if (!lessons.must_restart) return cell;
+    } catch (const CompileError&) {
+      // It may come of what this attempt did not know yet.
+      if (!lessons.must_restart) throw;
+    }
+  }
+  refuse(program.kernel->span, "too many variables here take their types from each other",
+         "Give each variable a first value of the type that it will keep.");
 }
 
 }  // namespace
@@ -73,6 +111,7 @@ Script::Script(Source kernel, std::vector<Source> helpers) {
   program->name = declarator[0].text.empty() ? "kernel" : declarator[0].text;
   program->parameters = name_parameters(*program->kernel);
   resolve_names(*program, files);
+  program->note = misplaced_helper_note(*program, declarator, files.back());
   program_ = std::move(program);
 }
 
@@ -82,19 +121,11 @@ const std::vector<std::string>& Script::parameters() const { return program_->pa
 
 ir::Function Script::lower(const Signature& signature) const {
   check_argument_count(*program_, signature.arguments.size());
-  Lessons lessons;
-  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    lessons.must_restart = false;
-    try {
-      ir::Function cell = Lowering(*program_, signature, lessons).run();
-      if (!lessons.must_restart) return cell;
-    } catch (const CompileError&) {
-      // It may come of what this attempt did not know yet.
-      if (!lessons.must_restart) throw;
-    }
+  try {
+    return lower_until_settled(*program_, signature);
+  } catch (const CompileError& error) {
+    throw CompileError(error.what() + program_->note);
   }
-  refuse(program_->kernel->span, "too many variables here take their types from each other",
-         "Give each variable a first value of the type that it will keep.");
 }
 
 }  // namespace cellwise::js

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -41,6 +42,8 @@ struct Signature {
   std::vector<ir::NativeFunction> natives;
   /// Helpers whose last result in each cell is a further output.
   std::vector<std::string> recorded;
+  /// See JsSource::max_iterations.
+  std::optional<int> max_iterations;
 };
 
 struct Program;

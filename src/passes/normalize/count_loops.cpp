@@ -65,11 +65,14 @@ class LoopCounter final : public Rewriter {
     const Counters counters = find_counters(inst, inside);
 
     Value count = inst.op == Op::For ? mapped(inst.operands[0]) : Value{};
-    const std::optional<Limit> limit = count ? std::nullopt : find_limit(inst, counters, inside);
-    if (limit) {
+    Value counted_test;
+    if (const std::optional<Limit> limit = find_limit(inst, counters, inside)) {
       const auto start = on_entry.find(limit->counter);
-      count = count_rounds(*limit, counters.at(limit->counter),
-                           start != on_entry.end() ? start->second : Interval{});
+      if (const Value rounds = count_rounds(*limit, counters.at(limit->counter),
+                                            start != on_entry.end() ? start->second : Interval{})) {
+        count = count ? op(Op::Min, {count, rounds}) : rounds;
+        counted_test = limit->test;
+      }
     }
     if (!count) {
       copy(old);
@@ -84,7 +87,7 @@ class LoopCounter final : public Rewriter {
         set(counter, expr(round) * mapped(step) + starts[counter]);
       }
       for (const Value value : inst.body) {
-        if (!limit || value != limit->test) map(value, rewrite(value));
+        if (value != counted_test) map(value, rewrite(value));
       }
     });
   }

@@ -22,6 +22,7 @@ enum class Method : std::uint8_t {
   Dual,     ///< As Ints if they turn out to be, and otherwise as reals.
   Reduced,  ///< The remainder of a Wide number whose real is off by less than 2^30.
   Masked,   ///< The remainder by a power of two.
+  Corrected,  ///< A sum of large numbers that may be small, whose real is mended from its bits.
   Checked,  ///< A counter's step, with a Fault on overflow.
 };
 

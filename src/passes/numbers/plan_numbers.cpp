@@ -7,6 +7,7 @@
 #include "passes/numbers/flow_state.hpp"
 #include "passes/numbers/loop_bounds.hpp"
 #include "passes/numbers/rules.hpp"
+#include "passes/numbers/wide_uses.hpp"
 #include "passes/resolve_numbers.hpp"
 
 namespace cellwise::passes {
@@ -32,6 +33,7 @@ class Planner {
         loops_(function, state_),
         copies_(function),
         decisions_(function.insts.size()),
+        wide_(find_wide_uses(function)),
         uses_bits_(contains(function, function.body, Op::WrapToInt) ||
                    contains(function, function.body, Op::Rem)) {}
 
@@ -96,9 +98,20 @@ class Planner {
       return {fact(last).high < 0 ? fact(last) + Fact::whole(0x1p32, 0x1p32)
                                   : Fact::up_to(kUintMax)};
     }
+    if (inst.op == Op::SumToNumber) return {wide_number(inst)};
     if (type == kNumber) return on_numbers(value, first, last);
     if (type == kFloat) return {rule_on_floats(inst.op, fact(first), fact(last))};
     return {rule_on_ints(inst.op, fact(first), fact(last))};
+  }
+
+  Fact wide_number(const Inst& inst) const {
+    const Fact& nearest = fact(inst.operands[0]);
+    if (!wide_.need_bits) return nearest;
+    // The plan of a launch does not look at its floats.
+    if (!nearest.is_point()) return Fact::any(Kind::Mixed);
+    double sum = 0;
+    for (const Value part : inst.operands) sum += fact(part).low;
+    return Fact::whole(sum, sum);
   }
 
   Ruling on_numbers(Value value, Value first, Value last) const {
@@ -112,6 +125,9 @@ class Planner {
     Fact& result = ruling.fact;
     if (op == Op::Mul && first == last && (result.is_whole() || result.is_bounded())) {
       result = within(result, 0, kInfinity);
+    }
+    if (wide_.cancels[value] && result.may_be_exact() && (op == Op::Add || op == Op::Sub)) {
+      ruling.method = Method::Corrected;
     }
     if (loops_.is_checked(value) && fact(first).fits_int() && fact(last).fits_int() &&
         !result.fits_int()) {
@@ -214,6 +230,7 @@ class Planner {
   ValueMap<Copy> copies_;
   std::map<Value, FlowState::Meeting> exits_;
   std::vector<std::uint8_t> decisions_;
+  WideUses wide_;
   /// Whether anything could tell Carried from Float.
   bool uses_bits_;
 };
@@ -232,7 +249,8 @@ bool is_final(const Inst& inst, Decision decision) {
 }  // namespace
 
 NumberPlan plan_numbers(const Function& cell, const Uniforms& uniforms) {
-  if (!contains(cell, cell.body, Op::ToNumber)) return {};
+  const auto is_number = [](const Inst& inst) { return inst.type == kNumber; };
+  if (std::ranges::none_of(cell.insts, is_number)) return {};
   std::vector<Interval> points(uniforms.size());
   std::ranges::transform(uniforms, points.begin(), Interval::point);
   return Planner(cell, points).run();

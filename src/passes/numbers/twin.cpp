@@ -51,17 +51,12 @@ Expr TwinArithmetic::is_in_range(const Twin& a) {
   return is_near_zero(x - bits(a).apply(Op::IntToFloat));
 }
 
-Expr TwinArithmetic::is_int(const Twin& a) {
-  const Expr integral = is_integral(a);
-  return integral & is_in_range(a);
-}
-
 Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
   if (division_for(Method::Dual, a, b) == Op::UDiv) {
     return b.form == Form::Uint ? differs(bits(b), 0) : bits(b) > 0;
   }
-  Expr can = is_int(a);
-  can = can & is_int(b);
+  Expr can = is_in_range(a);
+  can = can & is_in_range(b);
   can = can & differs(bits(b), 0);
   const Expr is_least = equal(bits(a), kLeastInt);
   return can & !(is_least & equal(bits(b), -1));
@@ -76,6 +71,36 @@ Twin TwinArithmetic::select(Form form, ir::Value condition, const Twin& a, const
   if (form != Form::Float) result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
   if (!result.is_int()) result.real = builder_.op(Op::Select, {condition, real(a), real(b)});
   return result;
+}
+
+Expr TwinArithmetic::is_reducible(const Twin& a) {
+  const Expr integral = is_integral(a);
+  if (a.is_int()) return integral;
+  return integral & (real(a).apply(Op::Abs) < static_cast<float>(kLargestReducible));
+}
+
+Expr TwinArithmetic::can_reduce(const Twin& a, const Twin& b) {
+  Expr can = is_reducible(a);
+  can = can & is_reducible(b);
+  if (b.form == Form::Int) return can & (bits(b).apply(Op::Abs) > 0);
+  const Expr has_low_bits = differs(bits(b), 0);
+  return can & (has_low_bits | !is_near_zero(real(b)));
+}
+
+Expr TwinArithmetic::corrected(Expr low, Expr estimate) {
+  const Expr error = low - estimate.apply(Op::WrapToInt);
+  const Expr is_small = is_near_zero(estimate);
+  const Expr exact = low.apply(Op::IntToFloat);
+  return ir::select(is_small, exact, estimate + error.apply(Op::IntToFloat));
+}
+
+Twin TwinArithmetic::sum_of_parts(Form form, const std::vector<ir::Value>& floats) {
+  Twin sum{.form = form, .real = floats[0]};
+  if (form == Form::Float) return sum;
+  Expr low = expr(builder_.integer(0));
+  for (const ir::Value part : floats) low = low + expr(part).apply(Op::WrapToInt);
+  sum.bits = low;
+  return sum;
 }
 
 Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const Twin& b) {
@@ -100,12 +125,22 @@ Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const T
     const Expr exact = integral & is_integral(b);
     result.bits = ir::select(exact, expr(result.bits), bits({.real = result.real}));
   }
+  if (decision.method == Method::Corrected && result.real) {
+    Expr can = is_reducible(a);
+    can = can & is_reducible(b);
+    result.real = ir::select(can, corrected(expr(result.bits), expr(result.real)), result.real);
+  }
   return result;
 }
 
 Twin TwinArithmetic::divide(Decision decision, const Twin& a, const Twin& b) {
   const ir::Value rounded = builder_.op(Op::Div, {real(a), real(b)});
   if (decision.method == Method::Real) return {.real = rounded};
+  if (!a.is_int() || !b.is_int()) {
+    const auto [quotient, rest] = reduce(a, b);
+    const Expr can = can_reduce(a, b);
+    return select(decision.form, can & equal(real(rest), 0), quotient, {.real = rounded});
+  }
   const Op op = division_for(decision.method, a, b);
   const Expr quotient = expr(builder_.op(op, {bits(a), bits(b)}));
   const Expr product = quotient * bits(b);
@@ -115,6 +150,17 @@ Twin TwinArithmetic::divide(Decision decision, const Twin& a, const Twin& b) {
 }
 
 Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const Twin& b) {
+  if (!a.is_int() || !b.is_int()) {
+    auto [quotient, rest] = reduce(a, b);
+    if (op == Op::Floor || op == Op::Ceil) {
+      const Expr fraction = real(rest) * real(b);
+      const Expr is_short = op == Op::Floor ? fraction < 0 : fraction > 0;
+      const Twin step{Form::Int, ir::select(is_short, expr(builder_.integer(1)), 0)};
+      quotient = arithmetic(op == Op::Floor ? Op::Sub : Op::Add, {Form::Wide}, quotient, step);
+    }
+    const Expr rounded = expr(builder_.op(Op::Div, {real(a), real(b)})).apply(op);
+    return either(can_reduce(a, b), quotient, rounded);
+  }
   const Expr x = bits(a);
   const Expr y = bits(b);
   const Op division = division_for(method, a, b);
@@ -131,19 +177,42 @@ Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const
   return either(can_divide(a, b), exact, rounded);
 }
 
-/// The real says nearly how many divisors to take away, which leaves a number that the bits hold.
-Expr TwinArithmetic::reduce(const Twin& a, Expr divisor) {
+/// The reals say nearly how many divisors to take away, which leaves a number that the bits hold,
+/// or else one that is less than the divisor.
+TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
+  const Twin modulus = b.form == Form::Int ? Twin{Form::Int, bits(b).apply(Op::Abs)}
+                                           : unary(Op::Abs, {Form::Wide, Method::Dual}, b);
   const Expr x = real(a);
-  const Expr modulus = divisor.apply(Op::Abs);
   const Expr is_small = is_near_zero(x);
-  const Expr count = (x / modulus.apply(Op::IntToFloat)).apply(Op::RoundEven).apply(Op::WrapToInt);
-  const Expr taken = ir::select(is_small, modulus.like(0), count * modulus);
-  const Expr rest = (bits(a) - taken) % modulus;
-  const Expr is_negative = x < 0;
-  const Expr toward_sign = select_negated(is_negative, modulus);
-  const Expr is_opposite = (rest ^ toward_sign) < 0;
-  const Expr keeps_sign = is_small | equal(rest, 0);
-  return ir::select(is_opposite & !keeps_sign, rest + toward_sign, rest);
+  const Expr estimate = ir::select(is_small, x.like(0), (x / real(modulus)).apply(Op::RoundEven));
+  const Expr count = estimate.apply(Op::WrapToInt);
+  const Expr left = bits(a) - count * bits(modulus);
+  const Expr direction = ir::select(x < 0, left.like(-1), 1);
+
+  Expr more = left / bits(modulus);
+  Twin rest{Form::Int, left - more * bits(modulus)};
+  Expr is_opposite = (bits(rest) ^ direction) < 0;
+  is_opposite = is_opposite & differs(bits(rest), 0);
+  if (b.form != Form::Int) {
+    const Expr fits = is_in_range(modulus);
+    const Twin far{Form::Wide, left, corrected(left, x - estimate * real(modulus))};
+    more = ir::select(fits, more, 0);
+    rest = select(Form::Wide, fits, rest, far);
+    is_opposite = real(rest) * x < 0;
+  }
+  // The remainder has the sign of the dividend.
+  const Expr back = ir::select(is_opposite & !is_small, direction, 0);
+  rest.bits = bits(rest) + back * bits(modulus);
+  if (rest.real) {
+    const Expr added = back.apply(Op::IntToFloat) * real(modulus);
+    rest.real = corrected(bits(rest), real(rest) + added);
+  }
+
+  more = more - back;
+  const Expr is_negative = real(b) < 0;
+  const Expr size = estimate + more.apply(Op::IntToFloat);
+  return {{Form::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
+          rest};
 }
 
 Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
@@ -152,7 +221,7 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   switch (method) {
     case Method::Masked: return {Form::Uint, builder_.op(Op::And, {bits(a), y - 1})};
     case Method::Unsigned: return {Form::Uint, bits(a).apply(Op::URem, y)};
-    case Method::Reduced: return {Form::Int, reduce(a, y)};
+    case Method::Reduced: return reduce(a, b).rest;
     case Method::Dual: break;
     default: return {Form::Int, bits(a) % y};
   }
@@ -164,11 +233,8 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
     const Expr is_defined = differs(y, 0);
     return either(is_defined, exact, builder_.real(std::numeric_limits<float>::quiet_NaN()));
   }
-  Expr can = is_integral(a);
-  can = can & (real(a).apply(Op::Abs) < static_cast<float>(kLargestReducible));
-  can = can & is_int(b);
-  can = can & (y.apply(Op::Abs) > 0);
-  const Twin exact{Form::Int, reduce(a, y)};
+  const Expr can = can_reduce(a, b);
+  const Twin exact = reduce(a, b).rest;
   const Expr size = real(a).apply(Op::Abs);
   const Expr is_unchanged = size < real(b).apply(Op::Abs);
   const Twin rounded{.real = builder_.op(Op::Rem, {real(a), real(b)})};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "ir/expr.hpp"
 #include "passes/numbers/decision.hpp"
 
@@ -22,6 +24,7 @@ class TwinArithmetic {
   ir::Expr bits(const Twin& a);
   ir::Expr real(const Twin& a);
 
+  Twin sum_of_parts(Form form, const std::vector<ir::Value>& floats);
   /// Add, Sub or Mul.
   Twin arithmetic(ir::Op op, Decision decision, const Twin& a, const Twin& b);
   Twin divide(Decision decision, const Twin& a, const Twin& b);
@@ -37,14 +40,23 @@ class TwinArithmetic {
   ir::Expr index(Method method, const Twin& a);
 
  private:
+  /// Of whole numbers, with the quotient truncated.
+  struct Division {
+    Twin quotient;
+    Twin rest;
+  };
+
   ir::Expr expr(ir::Value value) { return {builder_, value}; }
   ir::Expr is_integral(const Twin& a);
   /// Whether the bits have not wrapped.
   ir::Expr is_in_range(const Twin& a);
-  ir::Expr is_int(const Twin& a);
-  /// Whether dividing the bits divides the numbers.
+  /// For numbers that are their bits alone: whether dividing those divides the numbers.
   ir::Expr can_divide(const Twin& a, const Twin& b);
-  ir::Expr reduce(const Twin& a, ir::Expr divisor);
+  ir::Expr is_reducible(const Twin& a);
+  ir::Expr can_reduce(const Twin& a, const Twin& b);
+  /// The real of a whole number, from its bits and a real that is off by less than 2^30.
+  ir::Expr corrected(ir::Expr low, ir::Expr estimate);
+  Division reduce(const Twin& a, const Twin& b);
   /// The Int `exact` where the condition holds, and otherwise the Float `rounded`.
   Twin either(ir::Expr condition, const Twin& exact, ir::Value rounded);
 

@@ -6,6 +6,7 @@
 /** @import { Settings } from './settings' */
 
 const { declaration, declaredName, namesIn, renamed } = require('./functions');
+const { glslHelpers } = require('./glsl');
 const { Lines } = require('./lines');
 const { languageOf, toNatives } = require('./natives');
 const { watchRows } = require('./results');
@@ -85,6 +86,12 @@ class Build {
     const inShaders = used.filter((helper) => languageOf(helper.source) !== 'js');
     const { natives, bridges } = toNatives(inShaders, injectedJs.length > 0 ? '' : injected);
     const helpers = [...used.filter((helper) => !inShaders.includes(helper)), ...bridges];
+    const builtIn = glslHelpers(
+      [text, ...injectedJs, ...helpers.map(({ source }) => source)],
+      (name) =>
+        used.some((helper) => helper.name === name) ||
+        Object.hasOwn(settings.constants ?? {}, name),
+    );
     const isNameTaken = helpers.some(({ name }) => name === declaredName(text));
 
     this.#names = names;
@@ -95,7 +102,8 @@ class Build {
     try {
       this.program = this.device.compile({
         text: isNameTaken ? renamed(text, '') : text,
-        helpers: [...injectedJs, ...helpers.map(declaration)],
+        // Of two texts that declare one name, the later wins.
+        helpers: [...builtIn.map(declaration), ...injectedJs, ...helpers.map(declaration)],
         constants: constants.map(([name, value]) => {
           const label = `constant '${name}'`;
           const slot = {
@@ -110,6 +118,7 @@ class Build {
         result: settings.graphical ? 'float32' : storageOf(settings.outputType),
         math: settings.math ?? mode.math,
         recorded,
+        maxIterations: settings.loopMaxIterations,
       });
     } finally {
       uploads.release();

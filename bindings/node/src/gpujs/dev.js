@@ -7,6 +7,7 @@
 
 const { flatten, fromImages, nest } = require('./arrays');
 const { parameterNames } = require('./functions');
+const { glslHelpers } = require('./glsl');
 const { readImages } = require('./images');
 const { Input } = require('./input');
 const { languageOf } = require('./natives');
@@ -97,18 +98,22 @@ function toFunction(fn) {
 
 /**
  * Only as globals can a function see them and keep its closure and its breakpoints.
+ * @param {Function | string} kernel
  * @param {Settings} settings
  * @param {object} self
  * @returns {Definition[]}
  */
-function helpersOf({ functions, nativeFunctions }, self) {
-  return [...functions, ...nativeFunctions]
-    .filter(({ source }) => languageOf(source) === 'js')
-    .map(({ name, source, original }) => [
-      globalThis,
-      name,
-      { value: toFunction(original ?? source).bind(self) },
-    ]);
+function helpersOf(kernel, { functions, nativeFunctions }, self) {
+  const own = [...functions, ...nativeFunctions].filter(
+    ({ source }) => languageOf(source) === 'js',
+  );
+  const texts = [String(kernel), ...own.map(({ source }) => source)];
+  const builtIn = glslHelpers(texts, (name) => typeof Object(globalThis)[name] === 'function');
+  return [...builtIn, ...own].flatMap(({ name, source, original }) => {
+    const descriptor = { value: toFunction(original ?? source).bind(self) };
+    const homes = name in self ? [globalThis] : [globalThis, self];
+    return homes.map((home) => /** @type {Definition} */ ([home, name, descriptor]));
+  });
 }
 
 /**
@@ -164,7 +169,7 @@ function emulate(kernel, values, settings) {
   const fn = toFunction(kernel);
   /** @type {ArrayLike<number>[]} */
   const cells = [];
-  withDefined([...CHANNELS, ...helpersOf(settings, self)], () => {
+  withDefined([...CHANNELS, ...helpersOf(kernel, settings, self)], () => {
     for (let i = 0; i < width * height * depth; i++) {
       const row = Math.floor(i / width);
       self.thread = { x: i % width, y: row % height, z: Math.floor(row / height) };

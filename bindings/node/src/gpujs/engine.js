@@ -33,6 +33,7 @@
  * @property {Storage} result
  * @property {'default' | 'strict' | 'fast'} math
  * @property {string[]} recorded The helpers whose results are further outputs.
+ * @property {number | null} [maxIterations] gpu.js's `loopMaxIterations`.
  */
 
 /**

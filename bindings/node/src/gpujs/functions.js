@@ -11,7 +11,7 @@
 
 const NAME = String.raw`[\p{ID_Start}$_][\p{ID_Continue}$]*`;
 const NAMED_FUNCTION = new RegExp(String.raw`^(\s*function\s+)(${NAME})(?=\s*\()`, 'u');
-const METHOD = new RegExp(String.raw`^(?!function\b|async\b)${NAME}\s*\(`, 'u');
+const METHOD = new RegExp(String.raw`^\s*(?!function\b|async\b)(?=${NAME}\s*\()`, 'u');
 const FIRST_NAME = new RegExp(String.raw`^\s*(${NAME})`, 'u');
 const NAMES = new RegExp(NAME, 'gu');
 
@@ -26,8 +26,8 @@ function isCode(value) {
  */
 function sourceOf(fn, label) {
   if (!isCode(fn)) throw new TypeError(`${label} must be a function or its text`);
-  const text = String(fn).trim();
-  return METHOD.test(text) ? `function ${text}` : text;
+  // What stands before the function stays, since errors give lines and columns.
+  return String(fn).trimEnd().replace(METHOD, '$&function ');
 }
 
 /** @param {string} source */
@@ -41,8 +41,8 @@ function declaredName(source) {
  */
 function renamed(source, name) {
   return source.replace(
-    new RegExp(String.raw`^function\b\s*(${NAME})?`, 'u'),
-    () => `function ${name}`,
+    new RegExp(String.raw`^(\s*function)\b(\s*)(?:${NAME})?`, 'u'),
+    (_, keyword, space) => `${keyword}${space || ' '}${name}`,
   );
 }
 

@@ -8,7 +8,11 @@ const { flatten, fromImages } = require('./arrays');
 const { engine } = require('./engine');
 const { readImages } = require('./images');
 const { Input } = require('./input');
+const { USUAL_LOOP_LIMIT } = require('./settings');
 const { Texture } = require('./texture');
+
+/** The first form has no `version`. */
+const VERSION = 2;
 
 /** The typed arrays that keep their type, since it decides how a kernel computes with them. */
 const INTEGER_ARRAYS = [
@@ -88,7 +92,7 @@ function toJson(source, settings) {
     encode(readImages(value, 'a constant')),
   );
   const portable = { ...settings, constants, canvas: undefined, context: undefined };
-  return JSON.parse(JSON.stringify({ source, settings: portable }));
+  return JSON.parse(JSON.stringify({ version: VERSION, source, settings: portable }));
 }
 
 /** @param {any} json */
@@ -98,8 +102,15 @@ function fromJson(json) {
       "a kernel must be a function, its text, or what a Cellwise kernel's toJSON gave",
     );
   }
-  const constants = mapConstants(json.settings?.constants, decode);
-  return { source: json.source, settings: { ...json.settings, constants } };
+  if (json.version > VERSION) {
+    throw new Error(`this kernel's JSON has version ${json.version}: use a later Cellwise`);
+  }
+  const settings = { ...json.settings, constants: mapConstants(json.settings?.constants, decode) };
+  // The first form holds this number even where the user set nothing.
+  if (!json.version && settings.loopMaxIterations === USUAL_LOOP_LIMIT) {
+    settings.loopMaxIterations = null;
+  }
+  return { source: json.source, settings };
 }
 
 module.exports = { fromJson, toJson };

@@ -16,6 +16,7 @@ const {
   COMPILED_IN,
   OLD_NAMES,
   SETTING_NAMES,
+  USUAL_LOOP_LIMIT,
   defaultSettings,
   readSettings,
 } = require('./settings');
@@ -101,7 +102,8 @@ class Kernel extends Callable {
       };
       /** @type {(this: Kernel) => unknown} */
       const get = function () {
-        return this.#settings[/** @type {keyof Settings} */ (OLD_NAMES.get(name) ?? name)];
+        const value = this.#settings[/** @type {keyof Settings} */ (OLD_NAMES.get(name) ?? name)];
+        return name === 'loopMaxIterations' ? (value ?? USUAL_LOOP_LIMIT) : value;
       };
       const setter = `set${name[0].toUpperCase()}${name.slice(1)}`;
       Object.defineProperty(this.prototype, name, { get, set, configurable: true });

@@ -25,6 +25,7 @@ function defaultSettings() {
     graphical: false,
     asyncMode: false,
     randomSeed: /** @type {number | null} */ (null),
+    loopMaxIterations: /** @type {number | null} */ (null),
     canvas: /** @type {any} */ (null),
     context: /** @type {unknown} */ (null),
     debug: false,
@@ -41,7 +42,6 @@ function defaultSettings() {
     // These work around limits that Cellwise does not have.
     dynamicOutput: false,
     dynamicArguments: false,
-    loopMaxIterations: 1000,
     returnType: null,
     tactic: null,
     strictIntegers: false,
@@ -69,7 +69,11 @@ const COMPILED_IN = [
   'outputType',
   'boundary',
   'math',
+  'loopMaxIterations',
 ];
+
+/** What `loopMaxIterations` reads as while it is not set. gpu.js stops there, and Cellwise does not. */
+const USUAL_LOOP_LIMIT = 1000;
 
 const OLD_NAMES = new Map([
   ['dimensions', 'output'],
@@ -107,6 +111,15 @@ function checkBoundary(boundary) {
   return boundary;
 }
 
+/**
+ * gpu.js takes 0 for no setting, and the whole part of anything else.
+ * @param {unknown} given
+ */
+function toLoopLimit(given) {
+  const limit = Math.trunc(Number(given));
+  return limit >= 1 && limit < 2 ** 31 ? limit : null;
+}
+
 /** @type {Record<string, (value: any) => unknown>} */
 const READERS = {
   output: (size) => toExtents(size, 'output'),
@@ -115,6 +128,7 @@ const READERS = {
   subKernels: toSubKernels,
   outputType: (type) => storageOf(type) && (type.name ?? type),
   boundary: checkBoundary,
+  loopMaxIterations: toLoopLimit,
 };
 
 /**
@@ -131,7 +145,8 @@ function readSettings(given) {
   for (const [key, value] of Object.entries(given)) {
     const name = OLD_NAMES.get(key) ?? key;
     if (!SETTING_NAMES.includes(name) || value === undefined) continue;
-    settings[name] = value === null ? defaults[name] : (READERS[name]?.(value) ?? value);
+    const read = READERS[name] ?? ((/** @type {unknown} */ same) => same);
+    settings[name] = value === null ? defaults[name] : read(value);
   }
   return settings;
 }
@@ -140,6 +155,7 @@ module.exports = {
   COMPILED_IN,
   OLD_NAMES,
   SETTING_NAMES,
+  USUAL_LOOP_LIMIT,
   defaultSettings,
   readSettings,
   toHelpers,

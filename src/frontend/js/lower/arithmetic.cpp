@@ -11,6 +11,7 @@
 
 #include "frontend/js/lower/memory.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/wide.hpp"
 
 namespace cellwise::js {
 namespace {
@@ -127,7 +128,10 @@ ir::Value Arithmetic::code(const Number& number) {
   if (value > 0 && value == static_cast<std::uint32_t>(bits)) {
     return from(builder_.integer(bits), Storage::Uint32).code;
   }
-  return from(to_float(number)).code;
+  if (!ir::is_wide(value)) return from(to_float(number)).code;
+  std::vector<ir::Value> parts;
+  for (const float part : ir::split_double(value)) parts.push_back(builder_.real(part));
+  return builder_.op(Op::SumToNumber, std::move(parts));
 }
 
 ir::Value Arithmetic::code(const Boolean& boolean) {

@@ -352,6 +352,29 @@ Local Memory::copy_vector(const Input& vector) {
   return copy;
 }
 
+Local Memory::copy_row(const Operand& row, const Form& table) {
+  const Local copy = new_table(table.numbers, table.storage, kNoSite, row.span);
+  Value first = row.value;
+  for (const int extent : table.numbers) {
+    const Expr actual(builder_, arithmetic_.to_index(length(first)));
+    builder_.fault(!equal(actual, extent),
+                   fmt::format("{}: {} has {{detail}} elements, where another value has {}",
+                               locate(row.span), quote(row.span), extent),
+                   actual);
+    first = input_element(*first.as<Input>(), {});
+  }
+  for_each_number(copy, [&](ir::Value position, ir::Value) {
+    Value part = row.value;
+    for (int inner = count_numbers(copy); const int extent : table.numbers) {
+      inner /= extent;
+      const Number index = arithmetic_.from(Expr(builder_, position) / inner % extent);
+      part = input_element(*part.as<Input>(), index);
+    }
+    builder_.set_at(copy.table->variable, position, converted(*copy.table, {part, row.span}));
+  });
+  return copy;
+}
+
 Value Memory::hold(const Value& value) {
   return components(value) > 0 ? Value(copy_vector(*value.as<Input>())) : value;
 }

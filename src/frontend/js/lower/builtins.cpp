@@ -21,6 +21,7 @@ std::optional<Value> Lowering::builtin_property(const std::string& path, const s
     const int axis = name[0] - 'x';
     return arithmetic_.from(path == "this.thread" ? builder_.cell(axis) : builder_.size(axis));
   }
+  if (path == "this" && !library_member(path, name)) return find_helper(name, reader);
   if (path != "this.constants") return library_member(path, name);
   if (std::optional<Value> given = find_constant(name)) return given;
   const auto global = program_.globals.find(name);
@@ -28,6 +29,15 @@ std::optional<Value> Lowering::builtin_property(const std::string& path, const s
     return std::nullopt;
   }
   return load_global(*global->second, reader);
+}
+
+/// gpu.js lets a helper be called as `this.name(...)`.
+std::optional<Value> Lowering::find_helper(const std::string& name, const Node& reader) {
+  if (std::optional<Value> native = find_native(name)) return native;
+  const auto global = program_.globals.find(name);
+  if (global == program_.globals.end()) return std::nullopt;
+  const Value value = load_global(*global->second, reader);
+  return value.is_function() ? std::optional(value) : std::nullopt;
 }
 
 std::vector<std::string> Lowering::builtin_properties(const std::string& path) const {

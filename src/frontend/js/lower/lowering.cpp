@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "ir/wide.hpp"
+
 namespace cellwise::js {
 
 constexpr int kMaxComponents = 4;
@@ -71,8 +73,16 @@ Value Lowering::parameter_value(int parameter, bool boolean) {
   std::vector<Operand> components;
   components.reserve(declared.element.components);
   for (int i = 0; i < declared.element.components; ++i) {
-    components.push_back(
-        {arithmetic_.from(builder_.scalar(parameter, i), declared.element.storage)});
+    if (!declared.wide) {
+      components.push_back(
+          {arithmetic_.from(builder_.scalar(parameter, i), declared.element.storage)});
+      continue;
+    }
+    std::vector<ir::Value> parts(ir::kWideParts);
+    for (int word = i * ir::kWideParts; ir::Value& part : parts) {
+      part = builder_.scalar(parameter, word++);
+    }
+    components.push_back({Number{builder_.op(ir::Op::SumToNumber, std::move(parts))}});
   }
   return components.size() == 1 ? components[0].value : memory_.new_array(components, 0, {});
 }
@@ -88,6 +98,11 @@ std::vector<Number> Lowering::components_of(const Value& returned) {
   const Node& kernel = *program_.kernel;
   const Span span = last_result_.source != nullptr ? last_result_ : kernel.children.back()->span;
   if ((returned.types() & ~kUndefined) == 0) {
+    if (endless_loop_ != nullptr) {
+      refuse(endless_loop_->span,
+             fmt::format("this loop never ends, so '{}' does not return a value", program_.name),
+             "Give it a condition that becomes false, or leave it with 'break'.");
+    }
     refuse(span, fmt::format("'{}' does not return a value", program_.name),
            "End it with 'return' and the cell's value, or call 'this.color(r, g, b)'.");
   }

@@ -157,6 +157,7 @@ class Lowering {
 
   std::optional<Value> builtin_property(const std::string& path, const std::string& name,
                                         const Node& reader);
+  std::optional<Value> find_helper(const std::string& name, const Node& reader);
   std::vector<std::string> builtin_properties(const std::string& path) const;
   Value call_builtin(const std::string& path, Arguments arguments, const Node& call);
   static void require_arguments(std::size_t least, Arguments arguments, const Node& call);
@@ -178,6 +179,7 @@ class Lowering {
   // ---- statements.cpp
 
   void execute(const Node& node);
+  void execute_body(const Node* body);
   void execute_all(std::span<Node* const> statements);
   void declaration(const Node& node);
   void branch(
@@ -187,6 +189,8 @@ class Lowering {
   void leavable(Target target, const std::function<void()>& body);
   /// A Loop, or with a count a For. `round` takes the construct.
   void loop(const Node* statement, ir::Value count, const std::function<void(ir::Value)>& round);
+  /// The count that `max_iterations` gives a loop, or an empty value.
+  ir::Value iteration_limit(const Node& loop);
   void for_each(const Node* statement, const Operand& given, const Node& reader,
                 const std::function<void(const Operand& element, const Number& index)>& round);
   void loop_body(const Node& loop, const Node& body);
@@ -226,6 +230,8 @@ class Lowering {
   std::deque<Activation> activations_;
   /// What the kernel itself returned last, for messages.
   Span last_result_;
+  /// The last loop that has no way out of its own.
+  const Node* endless_loop_ = nullptr;
   /// Stands if nothing is learnt in this attempt.
   std::function<void()> postponed_refusal_;
   bool reachable_ = true;

@@ -163,6 +163,8 @@ class Memory {
   void for_each_number(const Local& array, const std::function<void(ir::Value, ir::Value)>& visit);
   void set_row(const Local& row, const Operand& given, Span span);
   Local copy_vector(const Input& vector);
+  /// A part of an argument as a local array. It is a Fault if their extents turn out to differ.
+  Local copy_row(const Operand& row, const Form& table);
   void copy_numbers(const Local& to, const Local& from);
   ir::Value converted(const Table& table, const Operand& element);
   void note_write(Identity& identity, Span span);

@@ -31,6 +31,13 @@ bool is_same_thing(const Value& a, const Value& b) {
   return !a.as<Text>()->tag && !b.as<Text>()->tag && a.as<Text>()->text == b.as<Text>()->text;
 }
 
+/// Whether `row` is a part of an argument with as many axes of numbers as the local array `table`.
+bool can_become(const Form& row, const Form& table) {
+  if (row.kind != Form::Kind::Input || table.kind != Form::Kind::Table) return false;
+  const int axes = row.numbers[1] - row.numbers[0] + (row.numbers[2] > 1 ? 1 : 0);
+  return axes == std::ssize(table.numbers);
+}
+
 [[noreturn]] void refuse_sharing(const CopyCheck::Hazard& hazard) {
   refuse(hazard.write,
          fmt::format("changing {} might also change what it was shared with at {}",
@@ -92,8 +99,18 @@ void Memory::store_reference(Slot& slot, const Operand& operand) {
     });
     return;
   }
-  const Operand given{hold(operand.value), operand.span};
+  Operand given{hold(operand.value), operand.span};
   Lessons::Lesson& lesson = lessons_.about(slot.site);
+  // The length of an argument's row is known only at run time, so a local array's decides.
+  if (lesson.form && can_become(form_of(given.value), *lesson.form)) {
+    given.value = copy_row(given, *lesson.form);
+  } else if (lesson.form && can_become(*lesson.form, form_of(given.value))) {
+    lesson.form = form_of(given.value);
+    lesson.description = arithmetic_.describe(given.value);
+    lesson.targets.clear();
+    lessons_.must_restart = true;
+    return;
+  }
   if (!lesson.form) {
     lesson.form = form_of(given.value);
     lesson.description = arithmetic_.describe(given.value);

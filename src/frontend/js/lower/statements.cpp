@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/js/lower/lowering.hpp"
+#include "frontend/js/syntax/loop_bounds.hpp"
 
 namespace cellwise::js {
 namespace {
@@ -22,27 +23,36 @@ void Lowering::execute_all(std::span<Node* const> statements) {
   }
 }
 
+/// As in the parser, the braces of an `if` or a loop are no level of nesting.
+void Lowering::execute_body(const Node* body) {
+  if (body == nullptr || !reachable_) return;
+  if (body->kind != Kind::Block) return execute(*body);
+  enter_scope(*body);
+  execute_all(body->children);
+  leave_scope(*body);
+}
+
 void Lowering::execute(const Node& node) {
   if (node.kind < Kind::Block) {
     evaluate(node, Use::Effect);
     return;
   }
   const Budget::Step step(budget_, node.span);
-  const auto child = [&](int i) { return [&, i] { execute_all({&node.children[i], 1}); }; };
+  const auto child = [&](int i) { return [&, i] { execute_body(node.children[i]); }; };
   enter_scope(node);
   switch (node.kind) {
     case Kind::Declaration: declaration(node); break;
     case Kind::If: branch(condition(node[0]), child(1), child(2)); break;
     case Kind::For:
       child(0)();
-      loop(&node, {}, [&](ir::Value) {
+      loop(&node, iteration_limit(node), [&](ir::Value) {
         if (node.children[1] != nullptr) leave_unless(node[1]);
         if (reachable_) loop_body(node, node[3]);
         child(2)();
       });
       break;
     case Kind::DoWhile:
-      loop(&node, {}, [&](ir::Value) {
+      loop(&node, iteration_limit(node), [&](ir::Value) {
         loop_body(node, node[0]);
         if (reachable_) leave_unless(node[1]);
       });
@@ -117,7 +127,18 @@ void Lowering::loop(const Node* statement, ir::Value count,
   regions_.fill(function_[construct].body, [&] { round(construct); });
   memory_.copies().leave_loop();
   reachable_ = count || targets.back().exits > 0;
+  if (!reachable_) endless_loop_ = statement;
   targets.pop_back();
+}
+
+ir::Value Lowering::iteration_limit(const Node& loop) {
+  if (!signature_.max_iterations) return {};
+  const bool is_exempt = loop.kind == Kind::For && has_fixed_bounds(loop, [&](const Node& name) {
+                           const Binding& parameter = binding_of(name);
+                           const auto* number = parameter.value.as<Number>();
+                           return number != nullptr && !number->code;
+                         });
+  return is_exempt ? ir::Value{} : builder_.integer(*signature_.max_iterations);
 }
 
 void Lowering::for_each(const Node* statement, const Operand& given, const Node& reader,
@@ -136,7 +157,7 @@ void Lowering::for_each(const Node* statement, const Operand& given, const Node&
 }
 
 void Lowering::loop_body(const Node& loop, const Node& body) {
-  leavable({.statement = &loop, .continues = true}, [&] { execute(body); });
+  leavable({.statement = &loop, .continues = true}, [&] { execute_body(&body); });
 }
 
 /// Each part of `a && b` gets an exit of its own, so that later passes can see a counter's bound.

@@ -62,21 +62,22 @@ class Parser : TokenStream {
   }
 
  private:
-  /// Counts levels of the tree for as long as it lives.
+  /// Counts levels of statements, or of expressions, for as long as it lives.
   class Nesting {
    public:
-    explicit Nesting(Parser& parser) : parser_(parser), outer_(parser.depth_) {}
+    explicit Nesting(int& depth) : depth_(depth), outer_(depth) {}
     Nesting(const Nesting&) = delete;
-    ~Nesting() { parser_.depth_ = outer_; }
+    ~Nesting() { depth_ = outer_; }
 
-    void deepen() {
-      if (++parser_.depth_ <= kMaxNesting) return;
-      refuse(parser_.peek().span, fmt::format("this is nested more than {} deep", kMaxNesting),
+    /// Goes on to what begins at `next`, and holds it to be the parent of what follows.
+    void deepen(const Token& next) {
+      if (depth_++ <= kMaxNesting) return;
+      refuse(next.span, fmt::format("this is nested more than {} deep", kMaxNesting),
              "Give the inner parts names, or use a switch for a long 'else if'.");
     }
 
    private:
-    Parser& parser_;
+    int& depth_;
     int outer_;
   };
 
@@ -166,8 +167,8 @@ class Parser : TokenStream {
   bool at_declaration() const { return at("let") || at("const") || at("var"); }
 
   Node* statement() {
-    Nesting nesting(*this);
-    nesting.deepen();
+    Nesting nesting(statement_depth_);
+    nesting.deepen(peek());
     const Span start = peek().span;
     if (at("{")) return block();
     if (accept(";")) return make(Kind::Block, start);
@@ -176,24 +177,26 @@ class Parser : TokenStream {
       return declare_function(function(), {});
     }
     if (accept("if")) {
-      return make(Kind::If, start,
-                  {parenthesized(), statement(), accept("else") ? statement() : nullptr});
+      return make(Kind::If, start, {parenthesized(), body(), accept("else") ? body() : nullptr});
     }
     if (accept("for")) return for_rest(start);
     if (accept("while")) {
-      return make(Kind::For, start, {nullptr, parenthesized(), nullptr, statement()});
+      return make(Kind::For, start, {nullptr, parenthesized(), nullptr, body()});
     }
     if (accept("do")) return do_rest(start);
     if (accept("switch")) return switch_rest(start);
     if (at_name() && at(":", 1)) {
       const std::string& label = take().text;
       take();
-      return make(Kind::Label, start, {statement()}, label);
+      return make(Kind::Label, start, {body()}, label);
     }
     Node* simple = simple_statement();
     expect_statement_end();
     return simple;
   }
+
+  /// The braces of an `if` or a loop are no level of their own.
+  Node* body() { return at("{") ? block() : statement(); }
 
   Node* simple_statement() {
     const Span start = peek().span;
@@ -260,7 +263,7 @@ class Parser : TokenStream {
       }
       Node* array = assignment();
       expect(")");
-      return make(Kind::ForOf, start, {first, array, statement()});
+      return make(Kind::ForOf, start, {first, array, body()});
     }
     expect(";");
     if (declares) require_values(first);
@@ -268,13 +271,13 @@ class Parser : TokenStream {
     expect(";");
     Node* step = at(")") ? nullptr : expression();
     expect(")");
-    return make(Kind::For, start, {first, test, step, statement()});
+    return make(Kind::For, start, {first, test, step, body()});
   }
 
   Node* do_rest(Span start) {
-    Node* body = statement();
+    Node* repeated = body();
     expect("while");
-    Node* loop = make(Kind::DoWhile, start, {body, parenthesized()});
+    Node* loop = make(Kind::DoWhile, start, {repeated, parenthesized()});
     accept(";");
     return loop;
   }
@@ -342,9 +345,9 @@ class Parser : TokenStream {
     const Span start = peek().span;
     std::vector<Node*> children = at("(") ? parameters() : std::vector{name()};
     expect("=>");
-    const Span body = peek().span;
+    const Span rest = peek().span;
     children.push_back(
-        at("{") ? block() : make(Kind::Block, body, {make(Kind::Return, body, {assignment()})}));
+        at("{") ? block() : make(Kind::Block, rest, {make(Kind::Return, rest, {assignment()})}));
     return make(Kind::Arrow, start, std::move(children));
   }
 
@@ -377,8 +380,8 @@ class Parser : TokenStream {
   }
 
   Node* assignment() {
-    Nesting nesting(*this);
-    nesting.deepen();
+    Nesting nesting(expression_depth_);
+    nesting.deepen(peek());
     if (at("async") && (at("function", 1) || at_parentheses_before("=>", 1))) {
       refuse(peek().span, "a kernel cannot be 'async'", "Remove the word.");
     }
@@ -406,8 +409,9 @@ class Parser : TokenStream {
              "Add parentheses, as in '(-x) ** 2' or '-(x ** 2)'.");
     }
     while (precedence(peek()) >= least) {
-      Nesting nesting(*this);
-      nesting.deepen();
+      // Any other operator's right operand binds tighter, so it cannot nest without brackets.
+      Nesting nesting(expression_depth_);
+      if (at("**")) nesting.deepen(peek());
       const Token& symbol = take();
       Node* right = binary(std::min(precedence(symbol) + 1, kPowerPrecedence));
       chain.push_back(make(Kind::Operation, start, {right}, symbol.text));
@@ -423,10 +427,10 @@ class Parser : TokenStream {
   Node* unary() {
     const Span start = peek().span;
     if (at_prefix()) {
-      Nesting nesting(*this);
-      nesting.deepen();
       const bool updates = at_update();
       const std::string& symbol = take().text;
+      Nesting nesting(expression_depth_);
+      if (!at("(")) nesting.deepen(peek());
       Node* operand = unary();
       if (updates) require_target(*operand, false);
       return make(Kind::Prefix, start, {operand}, symbol);
@@ -439,11 +443,13 @@ class Parser : TokenStream {
   }
 
   Node* access() {
-    Nesting nesting(*this);
+    Nesting nesting(expression_depth_);
     const Span start = peek().span;
     std::string pending_new = accept("new") ? "new" : "";
     Node* node = primary();
-    for (bool optional = false; at("(") || at("[") || at(".") || at("?."); nesting.deepen()) {
+    for (bool optional = false; at("(") || at("[") || at(".") || at("?.");) {
+      // The first link of a chain is at the level of the expression itself.
+      if (node->kind == Kind::Member || node->kind == Kind::Call) nesting.deepen(peek());
       const bool dotted = accept(".") || accept("?.");
       optional = optional || (dotted && previous().text == "?.");
       if (accept("(")) {
@@ -512,7 +518,8 @@ class Parser : TokenStream {
   }
 
   std::deque<Node>& nodes_;
-  int depth_ = 0;
+  int statement_depth_ = 0;
+  int expression_depth_ = 0;
 };
 
 }  // namespace

@@ -91,6 +91,8 @@ struct Program {
   const Node* kernel = nullptr;
   std::string name;
   std::vector<std::string> parameters;
+  /// Follows the message of any error in a call.
+  std::string note;
   std::map<std::string, const Symbol*> globals;
   /// Every `name` that stands in some `object.name = ...`.
   std::set<std::string> assigned_properties;
