@@ -19,8 +19,8 @@ struct Target {
   // Shaders. The defaults are the least that OpenGL ES 3.1 promises.
   int max_group_threads = 128;
   int max_shared_bytes = 16384;
-  /// Inputs and outputs that one shader may bind, besides its fault buffer.
-  int max_buffers = 3;
+  /// What one shader may bind: inputs, outputs and, in a compute shader, the fault record.
+  int max_buffers = 4;
   /// A driver that runs shaders on the CPU, where large unrolled tiles only cost compile time.
   bool software = false;
   /// Mesa's software drivers end a shader's loops after 65,535 rounds in all, without a word.
@@ -28,8 +28,8 @@ struct Target {
 
   // Fragment shaders.
   int texel_words = 4;
-  /// The outputs of one draw, besides the marks of its faults.
-  int max_draw_outputs = 3;
+  /// The outputs of one draw, counting the marks of its faults.
+  int max_draw_outputs = 4;
   /// GLSL ES 1.00; see passes/fragment/only_floats.hpp.
   bool only_floats = false;
 

@@ -127,7 +127,7 @@ bool fusion_pays(const Junction& junction, const Target& target) {
                       std::ssize(consumer.cell.outputs);
   if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
       element != consumer.cell.parameters[parameter].element ||
-      (target.runs_shaders() && arrays > target.max_buffers)) {
+      (target.runs_shaders() && arrays >= target.max_buffers)) {
     return false;
   }
 

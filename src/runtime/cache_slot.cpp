@@ -14,10 +14,10 @@ namespace {
 std::optional<Compiled> decode(std::span<const std::byte> entry, const std::string& key,
                                DeviceState& device) try {
   Compiled compiled{.key = key};
-  std::vector<std::byte> binary;
+  std::vector<std::vector<std::byte>> binaries;
   backends::unpack(entry, compiled.can_fault, compiled.fault_sites, compiled.tuned_schedule,
-                   binary);
-  compiled.executable = device.backend().load(binary);
+                   binaries);
+  for (const auto& binary : binaries) compiled.executables.push_back(device.backend().load(binary));
   return compiled;
 } catch (const DeviceError&) {
   return std::nullopt;
@@ -56,8 +56,11 @@ void CacheSlot::store(Compiled& compiled) const {
 }
 
 std::vector<std::byte> encode(const Compiled& compiled) {
+  std::vector<std::vector<std::byte>> binaries;
+  binaries.reserve(compiled.executables.size());
+  for (const auto& part : compiled.executables) binaries.push_back(part->binary());
   return backends::pack(compiled.can_fault, compiled.fault_sites, compiled.tuned_schedule,
-                        compiled.executable->binary());
+                        binaries);
 }
 
 std::vector<std::byte> pack_binaries(const Binaries& binaries) {

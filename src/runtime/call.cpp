@@ -232,7 +232,7 @@ void Call::launch(std::span<AnyArray> results) const {
 
   Faults faults = inherited_faults();
   if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
-  device().backend().launch(*variant->compiled.executable, launch);
+  for (const auto& part : variant->compiled.executables) device().backend().launch(*part, launch);
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;
 }

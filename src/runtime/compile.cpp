@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "passes/lower.hpp"
+#include "passes/memory/split_launch.hpp"
 #include "runtime/cache_slot.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/trial.hpp"
@@ -14,14 +15,16 @@ namespace cellwise::runtime {
 namespace {
 
 void check_array_count(const CompileRequest& request, const DeviceState& device) {
-  const auto arrays = std::ssize(request.cell.outputs) +
+  // The outputs of a cell function can be computed one at a time.
+  const auto arrays = (request.cell.scheduled ? std::ssize(request.cell.outputs) : 1) +
                       std::ranges::count_if(request.cell.parameters,
                                             [](const auto& each) { return each.rank > 0; });
   if (arrays > device.target().max_buffers) {
-    throw DeviceError(fmt::format(
-        "kernel '{}' has {} array arguments and outputs, and the limit on device '{}' is {}; "
-        "join some into one array, or use the 'cpu' device",
-        request.kernel, arrays, device.info().name, device.target().max_buffers));
+    throw DeviceError(
+        fmt::format("kernel '{}' needs {} arrays at once, counting its output, and the limit on "
+                    "device '{}' is {}; "
+                    "join some into one array, or use the 'cpu' device",
+                    request.kernel, arrays, device.info().name, device.target().max_buffers));
   }
 }
 
@@ -47,9 +50,16 @@ passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
   return passes::lower(request.cell, request.assumed, device.target(), schedule);
 }
 
-Compiled build(const ir::Function& program, DeviceState& device) {
-  return {device.backend().compile(program), contains(program, program.body, ir::Op::Fault),
-          program.fault_sites};
+Compiled build(const CompileRequest& request, const ir::Function& program, DeviceState& device) {
+  Compiled compiled{.can_fault = contains(program, program.body, ir::Op::Fault),
+                    .fault_sites = program.fault_sites};
+  // An algorithm may read back what it writes, so it stays whole.
+  for (const ir::Function& part : request.cell.scheduled
+                                      ? std::vector{program}
+                                      : passes::split_launch(program, device.target())) {
+    compiled.executables.push_back(device.backend().compile(part));
+  }
+  return compiled;
 }
 
 }  // namespace
@@ -57,7 +67,7 @@ Compiled build(const ir::Function& program, DeviceState& device) {
 Compiled compile(const CompileRequest& request, DeviceState& device) {
   const CacheSlot slot(request, device);
   if (auto kept = slot.load()) return std::move(*kept);
-  Compiled compiled = build(lower(request, device, request.schedule).program, device);
+  Compiled compiled = build(request, lower(request, device, request.schedule).program, device);
   slot.store(compiled);
   return compiled;
 }
@@ -73,7 +83,7 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
   double least = 0;
   for (int done = 0; done < total; ++done) {
     if (done > 0) lowered = lower(request, device, alternatives[done - 1]);
-    Compiled compiled = build(lowered.program, device);
+    Compiled compiled = build(request, lowered.program, device);
     const Trial trial = run_trial(compiled, device, launch);
     if (report) report({done + 1, total, lowered.schedule, trial.milliseconds});
     // A launch that faulted may be quick only because its loops were cut short.

@@ -29,7 +29,8 @@ struct CompileRequest {
 };
 
 struct Compiled {
-  std::unique_ptr<backends::Executable> executable;
+  /// To launch in turn; see passes::split_launch.
+  std::vector<std::unique_ptr<backends::Executable>> executables;
   bool can_fault = false;
   std::vector<ir::FaultSite> fault_sites;
   /// Empty unless the tuner chose it.

@@ -64,12 +64,12 @@ std::string fragment_listing(const CompileRequest& request, DeviceState& device,
 
 ir::Target portable_target(Listing language) {
   using Kind = ir::Target::Kind;
-  if (language == Listing::Gles30) return {.kind = Kind::FragmentShader};
+  if (language == Listing::Gles30) return {.kind = Kind::FragmentShader, .max_buffers = 16};
   if (language == Listing::Gles20) {
     return {
         .kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};
   }
-  return {.kind = Kind::ComputeShader, .max_group_threads = 256, .max_buffers = 7};
+  return {.kind = Kind::ComputeShader, .max_group_threads = 256, .max_buffers = 8};
 }
 
 std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {

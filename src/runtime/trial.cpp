@@ -19,7 +19,9 @@ Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch 
   launch.faults = compiled.can_fault ? scratch.get() : nullptr;
   const auto time = [&](int launches) {
     const auto enqueue = [&] {
-      for (int i = 0; i < launches; ++i) backend.launch(*compiled.executable, launch);
+      for (int i = 0; i < launches; ++i) {
+        for (const auto& part : compiled.executables) backend.launch(*part, launch);
+      }
     };
     return backend.time(enqueue) / launches;
   };

@@ -150,6 +150,30 @@ TEST_P(Calls, LimitsAreStatedWithAnotherDevice) {
   }
 }
 
+TEST_P(Calls, NeitherOutputsNorTheFaultRecordNeedABindingOfTheirOwn) {
+  const cw::ir::Target& target = cw::runtime::Access::backend(device()).description().target;
+  // wgpu-native can bind more arrays than a test has time for.
+  const int count = target.runs_shaders() ? std::min(target.max_buffers - 1, 64) : 40;
+  std::string parameters;
+  std::string sum = "0";
+  for (int i = 0; i < count; ++i) {
+    parameters += "a" + std::to_string(i) + ", ";
+    sum += " + a" + std::to_string(i) + "[at]";
+  }
+  const auto many =
+      cw::js_kernel({.text = "function f(" + parameters + "at) { return half(" + sum + ") + 1; }",
+                     .helpers = {"function half(x) { return x / 2; }"},
+                     .recorded = {"half"}},
+                    {.checked = true});
+  std::vector<cw::Argument> arguments(count, device().upload({2.0F}));
+  arguments.emplace_back(0);
+  const std::vector<cw::AnyArray> results = many.call(arguments);
+  EXPECT_THAT(results[0].read(), ElementsAre(count + 1));
+  EXPECT_THAT(results[1].read(), ElementsAre(count));
+  arguments.back() = 1;
+  expect_error<cw::KernelFault>([&] { many.call(arguments)[1].read(); }, {"'a0'"});
+}
+
 TEST_P(Calls, AFaultMarksAllThatIsComputedFromIt) {
   const auto peek =
       cw::js_kernel("function peek(a, n) { return a[this.thread.x + n]; }", {.checked = true});

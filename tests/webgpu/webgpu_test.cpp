@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "backends/webgpu/library.hpp"
+#include "runtime/access.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
 
@@ -238,6 +239,26 @@ TEST_F(Adopted, RefusesATextureThatDoesNotFit) {
 
 TEST_F(Adopted, KeepsToTheApplicationsLimits) {
   expect_error<cw::DeviceError>([&] { adopt().zeros<float>({1 << 26}); }, {"128 MiB"});
+}
+
+TEST_F(Adopted, SeesALoopCutShortWhereTheFaultRecordDoesNotFit) {
+  const cw::Device device = adopt();
+  const auto walk = cw::js_kernel(R"(function walk(a, b, c, d, e, f, g, rounds) {
+    let at = a[0] + b[0] + c[0] + d[0] + e[0] + f[0];
+    for (let i = 0; i < rounds; i++) at = g[at & 1] + 1;
+    return at;
+  })");
+  const auto after = [&](int rounds) {
+    std::vector<cw::Argument> arguments(7, device.upload<int>({1, 0}));
+    arguments.emplace_back(rounds);
+    return walk.call(arguments)[0].read();
+  };
+  EXPECT_THAT(after(3), Each(2));
+  if (cw::runtime::Access::backend(device).description().target.cuts_long_loops) {
+    expect_error<cw::KernelFault>([&] { after(100'000); }, {"65,535"});
+  } else {
+    EXPECT_THAT(after(100'000), Each(2));
+  }
 }
 
 TEST_F(Adopted, ALostDeviceGivesNoNumbers) {

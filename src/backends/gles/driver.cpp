@@ -67,8 +67,7 @@ void add_compute_limits(Capabilities& able) {
                                       integer(GL_MAX_COMPUTE_WORK_GROUP_SIZE, 0));
   target.max_shared_bytes = integer(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
   target.max_buffers = std::min(integer(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
-                                integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)) -
-                       1;
+                                integer(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS));
 }
 
 Capabilities capabilities_of_current(Version version) {

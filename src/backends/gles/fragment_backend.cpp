@@ -82,7 +82,7 @@ Description describe(const gl::Capabilities& able, Texels texels) {
   target.kind = ir::Target::Kind::FragmentShader;
   target.only_floats = only_floats;
   target.texel_words = only_floats || texels == Texels::Single ? 1 : 4;
-  target.max_draw_outputs = std::max(able.max_draw_buffers - 1, 1);
+  target.max_draw_outputs = able.max_draw_buffers;
   target.max_buffers = able.texture_units;
   // With only floats, a texel's index must stay below 2^24.
   const int rows = std::min(able.max_texture_size, only_floats ? 8191 : 32768);

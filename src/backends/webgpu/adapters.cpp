@@ -143,9 +143,9 @@ void Connection::describe(WGPUAdapter adapter) {
   target.max_group_threads = static_cast<int>(
       std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
   target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
-  // The group also holds the faults and the uniforms.
-  target.max_buffers = static_cast<int>(std::min({limits_.maxStorageBuffersPerShaderStage - 1,
-                                                  limits_.maxBindingsPerBindGroup - 2, 1U << 16}));
+  // The group also holds the uniforms.
+  target.max_buffers = static_cast<int>(std::min(
+      {limits_.maxStorageBuffersPerShaderStage, limits_.maxBindingsPerBindGroup - 1, 1U << 16}));
 }
 
 }  // namespace cellwise::webgpu

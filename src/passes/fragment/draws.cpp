@@ -33,10 +33,15 @@ void append_draw(Function& program, const Function& draw) {
 
 std::vector<std::vector<int>> group_outputs(const Function& function, const Target& target) {
   const auto layout = [&](int output) { return TexelLayout(function.outputs[output], target); };
+  const bool may_mark = target.cuts_long_loops || contains(function, function.body, Op::Fault);
+  // An output also takes a texture unit, for its old contents.
+  const auto inputs = std::ranges::count(function.buffers, Buffer::Role::Input, &Buffer::role);
+  const int room = std::min(target.max_draw_outputs - (may_mark ? 1 : 0),
+                            target.max_buffers - static_cast<int>(inputs));
   std::vector<std::vector<int>> groups;
   for (int output = 0; output < std::ssize(function.outputs); ++output) {
     const auto with_room = std::ranges::find_if(groups, [&](const std::vector<int>& group) {
-      return std::ssize(group) < target.max_draw_outputs && layout(group[0]) == layout(output);
+      return std::ssize(group) < room && layout(group[0]) == layout(output);
     });
     (with_room != groups.end() ? *with_room : groups.emplace_back()).push_back(output);
   }

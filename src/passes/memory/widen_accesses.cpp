@@ -47,8 +47,9 @@ std::vector<Usage> find_usages(const Function& program) {
 class AccessWidener final : public Rewriter {
  public:
   AccessWidener(const Function& source, const Target& target) : Rewriter(source) {
+    // One is left for the fault record, which a later pass may yet need.
     int spare_bindings =
-        target.max_buffers -
+        target.max_buffers - 1 -
         static_cast<int>(std::ranges::count_if(
             source.buffers, [](const Buffer& each) { return each.role != Buffer::Role::Shared; }));
     // A texture is read in either way through one binding, if its texels are quads at all.
