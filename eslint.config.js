@@ -33,7 +33,7 @@ module.exports = [
   {
     // What these put into the page.
     files: ['web/{bench,test}/**'],
-    languageOptions: { globals: readonly('GPU plain pixelsOf refusal sources imageData mode shipped COPY DOUBLE') },
+    languageOptions: { globals: readonly('GPU plain pixelsOf refusal sources imageData mode shipped scaled cornersOf doubler paint COPY DOUBLE') },
   },
   {
     // A kernel file declares a function for Cellwise to call.

@@ -54,9 +54,23 @@ export interface PageImage {
   readonly height: number;
 }
 
+/** In a page: a `VideoFrame`. */
+export interface PageFrame {
+  readonly displayWidth: number;
+  readonly displayHeight: number;
+}
+
 export type ArrayVariable = Rows<ArrayLike<number>> | Input | Texture;
 export type KernelVariable =
-  boolean | number | ArrayVariable | Image | Image[] | PageImage | PageImage[];
+  | boolean
+  | number
+  | ArrayVariable
+  | Image
+  | Image[]
+  | PageImage
+  | PageImage[]
+  | PageFrame
+  | PageFrame[];
 export type ThreadKernelVariable =
   boolean | number | Rows<ArrayLike<number>> | Pixel | Pixel[][] | Pixel[][][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel | void;

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "codegen/fragment/draw_plan.hpp"
 #include "codegen/json.hpp"
 #include "codegen/web_plan.hpp"
 #include "passes/lower.hpp"
+#include "passes/memory/split_launch.hpp"
 #include "passes/schedule/schedule.hpp"
 #include "runtime/call.hpp"
 #include "runtime/listing.hpp"
@@ -57,7 +59,27 @@ Ranges widest_ranges(const runtime::Call& call, const passes::NumberPlan& plan, 
   return passes::Assumptions::exactly(cell, call.uniforms()).ranges;
 }
 
-std::string limits_json(const ir::Function& cell, const Ranges& ranges) {
+/// The array parameters of which the kernel reads neither a cell nor a size.
+std::vector<int> unused_arrays(const ir::Function& cell) {
+  std::vector<int> unused;
+  for (int i = 0; i < std::ssize(cell.parameters); ++i) {
+    const int first = slot::of_parameter(cell, i);
+    const int end = first + cell.parameters[i].rank;
+    bool is_used = false;
+    walk(cell, [&](ir::Value, const ir::Inst& inst) {
+      is_used = is_used || (inst.op == ir::Op::Read && inst.id == i) ||
+                (inst.op == ir::Op::Uniform && inst.id >= first && inst.id < end);
+    });
+    if (end > first && !is_used) unused.push_back(i);
+  }
+  return unused;
+}
+
+std::string limits_json(const ir::Function& cell, Ranges ranges) {
+  for (const int unused : unused_arrays(cell)) {
+    std::fill_n(ranges.begin() + slot::of_parameter(cell, unused), cell.parameters[unused].rank,
+                ir::Interval{1, std::numeric_limits<std::int32_t>::max()});
+  }
   std::vector<std::string> limits;
   for (int index = 0; index < std::ssize(ranges); ++index) {
     if (!slot::is_whole(cell, index) || (index >= slot::kBegin && index < slot::kSeed)) continue;
@@ -90,10 +112,15 @@ std::string device_json(const std::string& name, const runtime::CompileRequest& 
   const ir::Function program = lower_briefly(request, target);
   const bool draws = target.kind == ir::Target::Kind::FragmentShader &&
                      program.outputs[0] == Element{Storage::Float32, 4};
+  std::vector<std::string> plans;
+  for (const ir::Function& part : passes::split_launch(program, target)) {
+    plans.push_back(codegen::web_plan(part, target));
+  }
   return fmt::format(
-      R"({{"name":"{}","faults":{},"present":{},"plan":{}}})", name,
+      R"({{"name":"{}","faults":{},"present":{},"plan":{},"laterPlans":{}}})", name,
       json_list(program.fault_sites, [](const auto& site) { return string_literal(site.message); }),
-      string_literal(draws ? codegen::presenting(target) : ""), codegen::web_plan(program, target));
+      string_literal(draws ? codegen::presenting(target) : ""), plans[0],
+      json_list(std::span(plans).subspan(1)));
 }
 
 }  // namespace
@@ -109,9 +136,10 @@ std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> a
   const runtime::CompileRequest request = call.variants().request(ranges, plan, call.uniforms());
   const auto seed = std::span(call.uniforms()).subspan(slot::kSeed, kernel.options().seed ? 2 : 0);
   return fmt::format(
-      R"({{"name":{},"signature":{},"argumentCount":{},"shape":{},"seed":{},"limits":{},"devices":{}}})",
+      R"({{"name":{},"signature":{},"argumentCount":{},"unused":{},"shape":{},"seed":{},"limits":{},"devices":{}}})",
       string_literal(kernel.name()), codegen::web_signature(cell), arguments.size(),
-      kernel.grid() ? json_list(call.grid()) : "null", json_list(seed), limits_json(cell, ranges),
+      json_list(unused_arrays(cell)), kernel.grid() ? json_list(call.grid()) : "null",
+      json_list(seed), limits_json(cell, ranges),
       json_list(options.devices, [&](const auto& name) { return device_json(name, request); }));
 }
 

@@ -39,6 +39,12 @@ bool gives_picture(const nlohmann::json& kernel) {
   return result.at("components") == 4 && result.at("storage") == "float32";
 }
 
+bool takes_images(const nlohmann::json& kernel) {
+  return std::ranges::any_of(kernel.at("signature").at("parameters"), [](const auto& parameter) {
+    return parameter.at("rank") >= (parameter.at("components") == 4 ? 2 : 3);
+  });
+}
+
 /// The runtime, and `kernel` and `constants` for it.
 std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions& web) {
   const auto uses = [&](const char* device) { return std::ranges::count(web.devices, device) > 0; };
@@ -71,12 +77,15 @@ std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions&
   }
   const bool is_picture = gives_picture(kernel);
   if (is_picture) code += runtime_code("present.js");
+  const bool has_images = takes_images(kernel);
+  if (has_images) code += runtime_code("images.js");
   const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
   return code + runtime_code("arguments.js") + runtime_code("exported.js") +
          fmt::format(
              "const shipment = {{ kernel: {},\nconstants: {},\nopeners: {{ {} }},\n"
-             "compute: {}{} }};\n",
-             data, embedded(constants), openers, compute, is_picture ? ", present" : "");
+             "compute: {}{}{} }};\n",
+             data, embedded(constants), openers, compute, is_picture ? ", present" : "",
+             has_images ? ", readImage" : "");
 }
 
 std::string write_module(const Request& request) {

@@ -1,6 +1,6 @@
 // From the values that an exported kernel accepts to arrays and words.
 
-/** @import { Embedded, Parameter } from './plan' */
+/** @import { Embedded, FlatArray, Parameter } from './plan' */
 
 import { ARRAY_TYPES, productOf } from './memory.js';
 
@@ -19,27 +19,21 @@ export function decode({ shape, levels, bytes }, { storage, components }) {
 
 /**
  * @param {any} value
- * @returns {{ data: any, shape: number[] }}
+ * @param {(value: unknown) => FlatArray | undefined} [readImage]
+ * @returns {FlatArray}
  */
-function flatFormOf(value) {
+function flatFormOf(value, readImage) {
   if (value?.shape) return value;
   if (ArrayBuffer.isView(value)) return { data: value, shape: [/** @type {any} */ (value).length] };
   if (Array.isArray(value)) {
     if (typeof value[0] !== 'object') return { data: value, shape: [value.length] };
-    const rows = value.map(flatFormOf);
+    const rows = value.map((row) => flatFormOf(row, readImage));
     if (rows.some(({ shape }) => `${shape}` !== `${rows[0].shape}`)) throw new Error('is ragged');
     return { data: rows.flatMap(({ data }) => [...data]), shape: [rows.length, ...rows[0].shape] };
   }
-  const width = value?.naturalWidth ?? value?.videoWidth ?? value?.width;
-  const height = value?.naturalHeight ?? value?.videoHeight ?? value?.height;
-  if (!width) throw new Error('must be an array, { data, shape }, or an image that has loaded');
-  let { data } = value;
-  if (!data) {
-    const context = new OffscreenCanvas(width, height).getContext('2d');
-    context?.drawImage(value, 0, 0);
-    data = context?.getImageData(0, 0, width, height).data;
-  }
-  return { data: Float32Array.from(data, (level) => level / 255), shape: [height, width, 4] };
+  const image = readImage?.(value);
+  if (image) return image;
+  throw new Error('must be an array, or { data, shape }');
 }
 
 /**
@@ -64,12 +58,16 @@ function toStorage(numbers, { storage }) {
  * The launch's words for an argument, and its contents if it is an array.
  * @param {any} value
  * @param {Parameter} parameter
+ * @param {(value: unknown) => FlatArray | undefined} [readImage]
  * @returns {{ words: number[], data?: ArrayBufferView }}
  */
-export function convert(value, parameter) {
+export function convert(value, parameter, readImage) {
   const { name, rank, components } = parameter;
   try {
-    const { data, shape } = flatFormOf(rank === 0 && typeof value !== 'object' ? [value] : value);
+    const { data, shape } = flatFormOf(
+      rank === 0 && typeof value !== 'object' ? [value] : value,
+      readImage,
+    );
     const extents = shape.slice(0, rank);
     const expected = components > 1 || rank === 0 ? [...extents, components] : extents;
     if (shape.length < rank || `${shape}` !== `${expected}`) {

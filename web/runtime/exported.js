@@ -33,13 +33,13 @@ async function openFirst({ kernel, openers }, { device, context }) {
  * @param {OpenOptions} [options]
  */
 export async function openKernel(shipment, options = {}) {
-  const { name, signature, argumentCount, limits, seed } = shipment.kernel;
+  const { name, signature, argumentCount, unused, limits, seed } = shipment.kernel;
   const { parameters, outputs } = signature;
   const { compiled, driver } = await openFirst(shipment, options);
-  const executable = driver.compile({
-    ...compiled.plan,
-    source: compiled.plan.source || shipment.compute,
-  });
+  const executables = [compiled.plan, ...compiled.laterPlans].map((plan) =>
+    driver.compile({ ...plan, source: plan.source || shipment.compute }),
+  );
+  let isDestroyed = false;
   /** @param {ArrayBufferView} data */
   const upload = (data) => {
     const memory = memoryFor(data.byteLength);
@@ -77,11 +77,17 @@ export async function openKernel(shipment, options = {}) {
    * @param {(result: Memory, shape: number[]) => Promise<T>} deliver
    */
   async function call(grid, values, deliver) {
+    if (isDestroyed) throw new Error(`kernel '${name}' has been destroyed`);
     if (values.length !== argumentCount) {
       throw new Error(`kernel '${name}' takes ${argumentCount} arguments, not ${values.length}`);
     }
-    const args = values.map((value, i) => convert(value, parameters[i]));
-    const shape = grid ?? args.find(({ data }) => data)?.words ?? [];
+    const sizing = grid ? -1 : parameters.findIndex(({ rank }) => rank > 0);
+    const args = values.map((value, i) =>
+      convert(value, parameters[i], (image) =>
+        shipment.readImage?.(image, i === sizing || !unused.includes(i)),
+      ),
+    );
+    const shape = grid ?? args[sizing]?.words ?? [];
     const words = launchWords(
       shape,
       [...args, ...constants].flatMap((each) => each.words),
@@ -91,7 +97,9 @@ export async function openKernel(shipment, options = {}) {
     const result = memoryFor(productOf(shape) * sizeOf(outputs[0]));
     try {
       const all = [...inputs, ...constants.map(({ memory }) => memory ?? null)];
-      executable.launch({ inputs: all, outputs: [result], faults: [record], words });
+      for (const executable of executables) {
+        executable.launch({ inputs: all, outputs: [result], faults: [record], words });
+      }
       if (record) {
         const [raised, site, cell, detail] = new Int32Array(await driver.readAsync(record, 16));
         const where = cell < 0 ? '' : ` at cell ${cell}`;
@@ -110,6 +118,12 @@ export async function openKernel(shipment, options = {}) {
   const over = (grid) => ({
     device: driver.name,
     over,
+    destroy() {
+      isDestroyed = true;
+      for (const executable of executables) executable.free();
+      for (const { memory } of constants) if (memory) driver.free(memory);
+      driver.close?.();
+    },
     /** @param {unknown[]} values */
     run: (...values) =>
       call(grid, values, async (result, shape) => {

@@ -31,6 +31,15 @@ export const bytesOf = ({ buffer, byteOffset, byteLength }) =>
   new Uint8Array(/** @type {ArrayBuffer} */ (buffer), byteOffset, byteLength);
 
 /**
+ * WebGPU and WebGL refuse a buffer that can change its length, and WebGL an unaligned view.
+ * @param {ArrayBufferView} data
+ */
+export function uploadableBytes(data) {
+  const { resizable, growable } = /** @type {any} */ (data.buffer);
+  return resizable || growable || data.byteOffset % 4 ? bytesOf(data).slice() : bytesOf(data);
+}
+
+/**
  * @param {number} bytes
  * @returns {Memory}
  */

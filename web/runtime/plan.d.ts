@@ -92,6 +92,13 @@ export interface Driver {
   wait(memory: Memory): Promise<void>;
   free(memory: Memory): void;
   compile(plan: any): Executable;
+  /** Gives up a WebGL context. */
+  close?(): void;
+}
+
+export interface FlatArray {
+  data: any;
+  shape: number[];
 }
 
 /** An argument or a constant in an exported file. Numbers are float64. */
@@ -108,11 +115,14 @@ export interface ExportedKernel {
   signature: Signature;
   /** The parameters after these are constants. */
   argumentCount: number;
+  /** The arrays of which neither a cell nor a size is read. */
+  unused: number[];
   shape: number[] | null;
   seed: number[];
   /** The ranges of words that the code assumes. */
   limits: [slot: number, low: number, high: number, name: string][];
-  devices: { name: DriverName; faults: string[]; present: string; plan: any }[];
+  /** `laterPlans` run after `plan`; see src/passes/memory/split_launch.hpp. */
+  devices: { name: DriverName; faults: string[]; present: string; plan: any; laterPlans: any[] }[];
 }
 
 export interface Shipment {
@@ -122,4 +132,6 @@ export interface Shipment {
   compute?: Function;
   /** Where the kernel gives four floats. */
   present?: (driver: Driver, picture: Picture, canvas: Canvas) => void;
+  /** Where a parameter has the form of an image. */
+  readImage?: (value: unknown, isNeeded: boolean) => FlatArray | undefined;
 }

@@ -4,9 +4,14 @@
 /** @import { Canvas, FragmentPlan, Launch, Memory, WebGl } from './plan' */
 
 import { Painter } from './drawing.js';
-import { bytesOf, floatOf, padded, productOf, sizeOf } from './memory.js';
+import { floatOf, padded, productOf, sizeOf, uploadableBytes } from './memory.js';
 
 export const TEXTURE_WIDTH = 2048;
+export const CONTEXT_OPTIONS = {
+  antialias: false,
+  depth: false,
+  powerPreference: 'high-performance',
+};
 
 /**
  * @param {'gles30' | 'gles20'} name
@@ -14,8 +19,10 @@ export const TEXTURE_WIDTH = 2048;
  * @returns {WebGl | null}
  */
 export function webGlOf(name, canvas) {
-  const options = { antialias: false, depth: false, powerPreference: 'high-performance' };
-  return /** @type {any} */ (canvas).getContext(name === 'gles30' ? 'webgl2' : 'webgl', options);
+  return /** @type {any} */ (canvas).getContext(
+    name === 'gles30' ? 'webgl2' : 'webgl',
+    CONTEXT_OPTIONS,
+  );
 }
 
 /** @param {'gles30' | 'gles20'} name */
@@ -123,7 +130,7 @@ export class WebGlDriver {
    * @param {ArrayBufferView} data
    */
   write(memory, data) {
-    const bytes = data.byteOffset % 4 ? bytesOf(data).slice() : bytesOf(data);
+    const bytes = uploadableBytes(data);
     this.guard(() => {
       const surface = this.hold(memory, bytes.length, data instanceof Float32Array);
       const row = surface.width * this.texelBytes;
@@ -194,6 +201,10 @@ export class WebGlDriver {
   /** @param {Memory} memory */
   free({ resource }) {
     this.painter.free(resource);
+  }
+
+  close() {
+    this.gl.getExtension('WEBGL_lose_context')?.loseContext();
   }
 
   /** @param {FragmentPlan} plan */

@@ -3,7 +3,7 @@
 
 /** @import { ComputePlan, Memory } from './plan' */
 
-import { bytesOf, padded } from './memory.js';
+import { padded, uploadableBytes } from './memory.js';
 
 /**
  * @typedef {Promise<GPUError | null | undefined>} Failure
@@ -108,7 +108,8 @@ export class WebGpuDriver {
    * @param {ArrayBufferView} data
    */
   write(memory, data) {
-    const bytes = data.byteLength % 4 ? padded(bytesOf(data), memory.bytes) : bytesOf(data);
+    const bytes =
+      data.byteLength % 4 ? padded(uploadableBytes(data), memory.bytes) : uploadableBytes(data);
     this.produce([memory], [], () =>
       this.device.queue.writeBuffer(memory.resource.buffer, 0, bytes),
     );
@@ -196,8 +197,10 @@ export class WebGpuDriver {
       /** @param {import('./plan').Launch} launch */
       launch: (launch) => {
         const sources = [...launch.inputs, ...launch.faults].map((each) => each?.resource?.failure);
-        this.produce(launch.outputs, [failure, ...sources], () => {
-          const buffers = plan.bindings.map(([role, i]) => launch[role][i]?.resource.buffer);
+        const bound = plan.bindings.map(([role, i]) => /** @type {Memory} */ (launch[role][i]));
+        const written = bound.filter((memory) => !launch.inputs.includes(memory));
+        this.produce(written, [failure, ...sources], () => {
+          const buffers = bound.map(({ resource }) => resource.buffer);
           const group = this.bind(
             layout,
             [...buffers, uniforms].map((buffer) => ({ buffer })),

@@ -8,6 +8,7 @@ import { WebGlDriver } from '../runtime/webgl.js';
 import { FragmentShader } from './fragment_shader.js';
 import { uploadImages } from './images.js';
 import { Port } from './port.js';
+import { Users } from './users.js';
 import { compiler } from './webassembly.js';
 
 /**
@@ -20,12 +21,20 @@ export class PageDevice {
   opening;
   /** @type {PictureShaders | undefined} */
   #shaders;
+  #users;
+  /**
+   * The canvases that have got a picture.
+   * @type {WeakMap<Canvas, { wasConnected: boolean }>}
+   */
+  shownOn = new WeakMap();
 
   /**
    * @param {Driver | Promise<Driver>} driver Nothing can be waited for on one that comes late.
    * @param {unknown} [context]
+   * @param {() => void} [whenUnused] Called when no GPU object, array or shader is left.
    */
-  constructor(driver, context = { device: 'webgpu' }) {
+  constructor(driver, context = { device: 'webgpu' }, whenUnused = () => {}) {
+    this.#users = new Users(whenUnused);
     this.context = context;
     this.canWait = !(driver instanceof Promise);
     if (driver instanceof Promise) {
@@ -44,6 +53,10 @@ export class PageDevice {
     return !this.opening && Boolean(this.port.driver.isLost);
   }
 
+  retain() {
+    return this.#users.retain();
+  }
+
   get shaders() {
     return (this.#shaders ??= compiler().pictureShaders(this.handle));
   }
@@ -53,7 +66,7 @@ export class PageDevice {
    * @param {Omit<HostArray, 'data'>} form
    */
   allocate(form) {
-    const array = compiler().allocate(this.handle, form.shape, form);
+    const array = this.#counted(compiler().allocate(this.handle, form.shape, form));
     const memory = compiler().memoryOf(array.handle);
     this.port.whenOpen(() => this.port.renew(memory));
     return { array, memory };
@@ -69,9 +82,12 @@ export class PageDevice {
 
   borrow = this.upload;
   /** @type {Device['share']} */
-  share = (array) => compiler().share(array.handle);
+  share = (array) => this.#counted(compiler().share(array.handle));
   /** @type {Device['release']} */
-  release = (array) => compiler().release(array.handle);
+  release = (array) => {
+    compiler().release(array.handle);
+    this.#users.remove(Object(array.handle));
+  };
 
   /**
    * @param {unknown} value
@@ -157,6 +173,7 @@ export class PageDevice {
       { memory: this.checkedMemory(colors), width, height, isTopFirst: false, shader },
       canvas,
     );
+    this.shownOn.set(canvas, { wasConnected: 'isConnected' in canvas && canvas.isConnected });
   }
 
   /**
@@ -170,21 +187,29 @@ export class PageDevice {
 
   /** @param {Promise<Driver>} coming */
   async #connect(coming) {
+    const letGo = this.retain();
     const driver = await coming;
     this.name = driver.name;
     await this.port.connect(driver, () => compiler().describe(this.handle));
     this.opening = undefined;
+    letGo();
+  }
+
+  /** @param {DeviceArray} array */
+  #counted(array) {
+    this.#users.add(Object(array.handle));
+    return array;
   }
 
   /** @param {() => DeviceArray[]} job */
   #now(job) {
     if (this.opening) throw new Error('WebGPU has not opened: await a call or a texture first');
-    return job();
+    return job().map((array) => this.#counted(array));
   }
 
   /** @param {() => DeviceArray[]} job */
   #soon(job) {
-    return this.opening ? this.opening.then(job) : job();
+    return this.opening ? this.opening.then(() => this.#now(job)) : this.#now(job);
   }
 
   /** @param {DeviceArray} array */

@@ -1,24 +1,19 @@
 // The engine that runs in a page or a worker.
 
 /** @import { Engine, Shared } from '../../bindings/node/src/gpujs/engine' */
-/** @import { Driver, WebGl } from '../runtime/plan' */
 
 import { openCpu } from '../runtime/cpu.js';
-import { WebGlDriver, webGlOf } from '../runtime/webgl.js';
 import { WebGpuDriver, openWebGpu } from '../runtime/webgpu.js';
 import { PageDevice } from './device.js';
-import { isolation } from './gl_state.js';
+import { createCanvas, deviceOfContext, openWebGl } from './gl_contexts.js';
 
 /**
- * Ours by name, and the application's by their context.
+ * Ours by name, and the application's by their GPUDevice.
  * @type {Map<string, PageDevice>}
  */
 const named = new Map();
 /** @type {WeakMap<object, PageDevice>} */
 const adopted = new WeakMap();
-
-const createCanvas = () =>
-  globalThis.document ? document.createElement('canvas') : new OffscreenCanvas(1, 1);
 
 /** @param {any} value */
 const kindOf = (value) => value?.[Symbol.toStringTag];
@@ -36,10 +31,6 @@ function remembered(devices, key, make) {
   return device;
 }
 
-/** @param {WebGl} gl */
-const adoptWebGl = (gl, isOurs = false) =>
-  remembered(adopted, gl, () => new PageDevice(new WebGlDriver(gl, isolation(gl, isOurs)), gl));
-
 /** @param {GPUDevice} device */
 const adoptWebGpu = (device) =>
   remembered(
@@ -48,33 +39,32 @@ const adoptWebGpu = (device) =>
     () => new PageDevice(Promise.resolve(new WebGpuDriver(device)), device),
   );
 
-/**
- * @param {'gles30' | 'gles20'} name
- * @param {Shared} shared
- */
-function openWebGl(name, { canvas }) {
-  const theirs = canvas?.getContext && webGlOf(name, canvas);
-  if (theirs) return adoptWebGl(theirs);
-  return remembered(named, name, () => {
-    const gl = webGlOf(name, createCanvas());
-    if (!gl) throw new Error(`the browser has no WebGL ${name === 'gles30' ? 2 : 1}`);
-    return adoptWebGl(gl, true);
-  });
-}
-
 const openHost = () => remembered(named, 'cpu', () => new PageDevice(openCpu(), { device: 'cpu' }));
 
 /** @param {Shared} shared */
 function openBestWaitable(shared) {
   try {
-    return openWebGl('gles30', shared);
+    return openWebGl('gles30', shared.canvas);
   } catch {
     return openHost();
   }
 }
 
-/** @returns {Promise<Driver>} */
-const bestDriver = () => openWebGpu('webgpu').catch(() => openBestWaitable({}).port.driver);
+/** WebGPU or, if that turns out to be missing, the driver of another device. */
+function openBest() {
+  /** @type {(() => void) | undefined} */
+  let letGo;
+  const borrow = () => {
+    const lender = openBestWaitable({});
+    letGo = lender.retain();
+    return lender.port.driver;
+  };
+  return new PageDevice(openWebGpu('webgpu').catch(borrow), undefined, () => {
+    if (!letGo) return;
+    named.delete('async');
+    letGo();
+  });
+}
 
 /**
  * The device of the application's context, if it gave one that a GPU draws with.
@@ -87,7 +77,7 @@ function adopt(name, context) {
   const isWebGpu = kindOf(gpu) === 'GPUDevice';
   const isWebGl = /^WebGL2?RenderingContext$/.test(kind);
   if (name === 'cpu' || (!isWebGpu && !isWebGl)) return null;
-  const device = isWebGpu ? adoptWebGpu(gpu) : adoptWebGl(context);
+  const device = isWebGpu ? adoptWebGpu(gpu) : deviceOfContext(context, 'context');
   if (name === device.name || name === 'async' || (name === 'auto' && isWebGl)) return device;
   const mode = { webgpu: 'webgpu', gles30: 'webgl2', gles20: 'webgl' }[device.name];
   throw new Error(`the context is a ${kind}, which needs the mode '${mode}'`);
@@ -99,9 +89,9 @@ function adopt(name, context) {
  */
 function openOwn(name, shared) {
   if (name === 'cpu') return openHost();
-  if (name === 'gles30' || name === 'gles20') return openWebGl(name, shared);
+  if (name === 'gles30' || name === 'gles20') return openWebGl(name, shared.canvas);
   if (name === 'auto' || (name === 'async' && !navigator.gpu)) return openBestWaitable(shared);
-  if (name === 'async') return remembered(named, name, () => new PageDevice(bestDriver()));
+  if (name === 'async') return remembered(named, name, openBest);
   if (name !== 'webgpu')
     throw new Error(`a page has no device '${name}', but only webgpu, gles30, gles20 and cpu`);
   if (!navigator.gpu) throw new Error('this page has no WebGPU, which also needs a secure origin');

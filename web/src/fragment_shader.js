@@ -56,6 +56,8 @@ export class FragmentShader {
   #driver;
   #program;
   #channels;
+  /** @type {(() => void) | null} */
+  #letGo;
   /** @type {Map<string, WebGLActiveInfo>} */
   #uniforms = new Map();
 
@@ -89,6 +91,7 @@ export class FragmentShader {
       this.#uniforms.delete(name);
     }
     this.uniforms = [...this.#uniforms.keys()];
+    this.#letGo = device.retain();
   }
 
   /** @type {Shader['run']} */
@@ -123,6 +126,8 @@ export class FragmentShader {
 
   release() {
     this.#driver.gl.deleteProgram(this.#program);
+    this.#letGo?.();
+    this.#letGo = null;
   }
 
   /**

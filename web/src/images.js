@@ -10,6 +10,7 @@ import { utility } from '../../bindings/node/src/gpujs/utility.js';
 import { productOf } from '../runtime/memory.js';
 import { WebGlDriver } from '../runtime/webgl.js';
 import { WebGpuDriver } from '../runtime/webgpu.js';
+import { stillOf, withSources } from './image_sources.js';
 import { compiler } from './webassembly.js';
 
 /** @typedef {{ images: any[], size: Size, stride: number }} Stack Of one size, with padded rows. */
@@ -100,14 +101,22 @@ function writeBytes(device, memory, stack) {
   const { images, size, stride } = stack;
   if (driver instanceof WebGpuDriver) {
     const fits = Math.max(size.width, size.height) <= driver.device.limits.maxTextureDimension2D;
-    if (fits) return writeByWebGpu(driver, memory, stack);
+    if (fits) {
+      return withSources(driver, images, size, (sources) =>
+        writeByWebGpu(driver, memory, { ...stack, images: sources }),
+      );
+    }
   } else if (driver instanceof WebGlDriver) {
     const fits =
       Math.max(stride, size.height * images.length) <=
       driver.gl.getParameter(driver.gl.MAX_TEXTURE_SIZE);
     // WebGL takes a bitmap as it was made, and nothing tells whether that was premultiplied.
     const hasBitmap = images.some((image) => image instanceof ImageBitmap);
-    if (fits && !hasBitmap) return writeByWebGl(driver, memory, stack, device.shaders.foldBytes);
+    if (fits && !hasBitmap) {
+      return withSources(driver, images, size, (sources) =>
+        writeByWebGl(driver, memory, { ...stack, images: sources }, device.shaders.foldBytes),
+      );
+    }
   }
   writeByHost(driver, memory, stack);
 }
@@ -146,9 +155,8 @@ function convert(device, images, shape) {
  */
 function convertLater(device, images, shape, label) {
   const { array, memory } = device.allocate({ shape, storage: 'float32', components: 4 });
-  const stills = Promise.all(
-    images.map((image) => createImageBitmap(image, { premultiplyAlpha: 'none' })),
-  );
+  const [height, width] = shape.slice(-2);
+  const stills = Promise.all(images.map((image) => stillOf(image, { width, height })));
   // The failure is taken up below, once the driver is there.
   stills.catch(() => {});
   device.port.whenOpen(async (driver) => {

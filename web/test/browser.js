@@ -11,7 +11,7 @@ export const ENTRY = `${ROOT}bindings/node/dist/cellwise-browser`;
 /** A block of code from the manual. */
 export const block = (name) => readFileSync(`${ROOT}build/manual/${name}`, 'utf8');
 
-const SOFTWARE_GPU = [
+export const SOFTWARE_GPU = [
   '--enable-unsafe-webgpu',
   '--enable-unsafe-swiftshader',
   '--enable-features=Vulkan',

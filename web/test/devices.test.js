@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { launch, pageWithEntry } from './browser.js';
+import { SOFTWARE_GPU, launch, pageWithEntry } from './browser.js';
 
 const browser = await launch();
 after(() => browser.close());
@@ -89,6 +89,75 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
     assert.deepEqual(after, [6]);
   });
 }
+
+/** A kernel that can fault, and adds up its inputs in each of its outputs. */
+async function fillSlots([mode, inputs, outputs]) {
+  const isWebGpu = mode === 'webgpu';
+  const context = isWebGpu ? await (await navigator.gpu.requestAdapter()).requestDevice() : null;
+  const names = (prefix, count) => Array.from({ length: count }, (_, i) => prefix + i);
+  const helpers = names('f', outputs - 1);
+  const kernel = new GPU({ mode, context }).createKernelMap(
+    helpers.map((name, i) => `function ${name}(x) { return x + ${i + 1}; }`),
+    `function (${names('a', inputs)}) {
+      const few = [0, 0];
+      few[a0[8]] = ${names('a', inputs)
+        .map((name) => `${name}[this.thread.x]`)
+        .join(' + ')};
+      ${helpers.map((name) => `${name}(few[1]);`).join('')}
+      return few[1];
+    }`,
+    { output: [8] },
+  );
+  const call = async (at) => kernel(...names('a', inputs).map(() => [1, 1, 1, 1, 1, 1, 1, 2, at]));
+  const { result, ...recorded } = await call(1);
+  return [[result, ...Object.values(recorded)].map((row) => row[7]), await refusal(() => call(40))];
+}
+
+for (const [mode, inputs, outputs] of [
+  ['webgpu', 7, 1],
+  ['webgpu', 7, 3],
+  ['webgpu', 1, 8],
+  ['webgl2', 1, 6],
+  ['webgl2', 1, 8],
+  ['webgl2', 15, 20],
+  ['webgl', 1, 8],
+]) {
+  test(`${inputs} inputs and ${outputs} outputs leave room for faults in mode ${mode}`, async () => {
+    const [cells, message] = await inPage(fillSlots, [mode, inputs, outputs]);
+    assert.deepEqual(
+      cells,
+      Array.from({ length: outputs }, (_, i) => 2 * inputs + i),
+    );
+    assert.match(message, /few/);
+  });
+}
+
+test('more inputs than a GPUDevice can bind beside an output are refused', async () => {
+  await assert.rejects(inPage(fillSlots, ['webgpu', 8, 1]), /needs 9 arrays .* is 8/);
+});
+
+test('arrays may lie in buffers that can change their length', async () => {
+  const shared = await launch([...SOFTWARE_GPU, '--enable-features=Vulkan,SharedArrayBuffer']);
+  const results = await inPage(
+    async () => {
+      const seen = [];
+      for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
+        const kernel = new GPU({ mode }).createKernel(DOUBLE);
+        await kernel([0]);
+        for (const Buffer of [ArrayBuffer, SharedArrayBuffer]) {
+          for (const Type of [Float32Array, Uint8Array]) {
+            const array = new Type(new Buffer(16, { maxByteLength: 64 })).fill(3);
+            seen.push((await kernel(array)).at(-1));
+          }
+        }
+      }
+      return seen;
+    },
+    null,
+    shared,
+  ).finally(() => shared.close());
+  assert.deepEqual(results, Array(16).fill(6));
+});
 
 test('a size past 32 bits of bytes is refused, and does not wrap', async () => {
   const message = await inPage(() =>

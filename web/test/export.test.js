@@ -14,6 +14,7 @@ import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { ROOT, block, installHelpers, launch, serve } from './browser.js';
+import { SCALED_SIZES, assertWhole, installScaledImages } from './scaled_images.js';
 
 const COMMAND = process.env.CELLWISE_COMMAND ?? `${ROOT}build/bin/cellwise`;
 const DEVICES = ['webgpu', 'gles30', 'gles20', 'cpu'];
@@ -42,6 +43,7 @@ async function withModule(file, work, argument) {
   const folder = `${server.url}${path.basename(path.dirname(file))}/`;
   await page.goto(folder);
   await page.evaluate(installHelpers);
+  await page.evaluate(installScaledImages);
   await page.evaluate(
     async (url) => void (window.shipped = await import(url)),
     folder + path.basename(file),
@@ -162,6 +164,86 @@ test('a module holds its constants, and reports a fault', async () => {
     assert.deepEqual(cells, [7, 0.5, 7]);
     assert.match(message, /table/);
   }
+});
+
+test('a module takes scaled images whole, and needs only the images that it uses', async () => {
+  const source = 'function copy(image, spare) { return image[this.thread.y][this.thread.x]; }';
+  const photo = `${ROOT}examples/spheres.jpg`;
+  const file = exported(source, 'copy.mjs', [`image=${photo}`, `spare=${photo}`, ...EVERYWHERE]);
+  const kinds = Object.keys(SCALED_SIZES);
+  const results = await withModule(
+    file,
+    async ([devices, names]) => {
+      const images = await Promise.all(names.map((name) => scaled[name]()));
+      const seen = [];
+      for (const device of devices) {
+        const { run } = await shipped.open({ device });
+        const copy = async (image) => {
+          const { data, shape } = await run(image, new Image());
+          return cornersOf(
+            data.map((level) => level * 255),
+            shape[1],
+            shape[0],
+          );
+        };
+        seen.push([await Promise.all(images.map(copy)), await refusal(() => copy(new Image()))]);
+      }
+      return seen;
+    },
+    [DEVICES, kinds],
+  );
+  for (const [corners, message] of results) {
+    kinds.forEach((kind, i) => assertWhole(corners[i], kind));
+    assert.match(message, /argument 'image' is an image with no pixels/);
+  }
+});
+
+test('a module takes 7 resizable arrays on a default GPUDevice, and can still fault', async () => {
+  const names = [...'abcdefg'];
+  const source = `function add(${names}) { return ${names.map((name) => `${name}[this.thread.x]`).join(' + ')}; }`;
+  const file = exported(source, 'add.mjs', [
+    ...names.map((name) => `${name}=[0.5]`),
+    '--checked',
+    ...EVERYWHERE,
+  ]);
+  const results = await withModule(
+    file,
+    async (devices) => {
+      const context = await (await navigator.gpu.requestAdapter()).requestDevice();
+      const args = Array(7).fill(
+        new Float32Array(new ArrayBuffer(16, { maxByteLength: 64 })).fill(2),
+      );
+      const seen = [];
+      for (const device of devices) {
+        const { run, over } = await shipped.open({ device, context });
+        seen.push([plain((await run(...args)).data), await refusal(() => over([5]).run(...args))]);
+      }
+      return seen;
+    },
+    DEVICES,
+  );
+  for (const [cells, message] of results) {
+    assert.deepEqual(cells, [14, 14, 14, 14]);
+    assert.match(message, /index 4 is out of range .* 'a'/);
+  }
+});
+
+test("destroy releases a module's WebGL context", async () => {
+  const file = exported('function one(a) { return a[0]; }', 'one.mjs', ['a=[1]']);
+  const [wasLost, isLost, message] = await withModule(file, async () => {
+    const { getContext } = OffscreenCanvas.prototype;
+    let gl;
+    OffscreenCanvas.prototype.getContext = function (...args) {
+      return (gl = getContext.apply(this, args));
+    };
+    const kernel = await shipped.open({ device: 'gles30' });
+    await kernel.run([1]);
+    const before = gl.isContextLost();
+    kernel.destroy();
+    return [before, gl.isContextLost(), await refusal(() => kernel.run([1]))];
+  });
+  assert.deepEqual([wasLost, isLost], [false, true]);
+  assert.match(message, /kernel 'one' has been destroyed/);
 });
 
 test('a page shows its picture from a file, with row 0 at the top', async () => {

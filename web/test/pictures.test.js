@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { ROOT, launch, pageWithEntry } from './browser.js';
+import { SCALED_SIZES, assertWhole, installScaledImages } from './scaled_images.js';
 
 const browser = await launch();
 after(() => browser.close());
@@ -58,6 +59,7 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
     before(async () => {
       page = await pageWithEntry(browser);
       await page.evaluate(installSources);
+      await page.evaluate(installScaledImages);
       await page.evaluate((name) => (window.mode = name), mode);
     });
 
@@ -99,6 +101,56 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
         );
       });
     }
+
+    test('an image is whole and of its reported size, however many pixels it has', async () => {
+      for (const kind of Object.keys(SCALED_SIZES)) {
+        const corners = await page.evaluate(async (name) => {
+          const copy = (window.copy ??= new GPU({ mode }).createKernel(COPY, { graphical: true }));
+          await copy(await scaled[name]());
+          return cornersOf(pixelsOf(copy.canvas), copy.canvas.width, copy.canvas.height);
+        }, kind);
+        assertWhole(corners, kind);
+      }
+    });
+
+    test('an SVG stays whole when its element is resized between calls', async () => {
+      const corners = await page.evaluate(async () => {
+        const kernel = new GPU({ mode }).createKernel(COPY, { graphical: true });
+        const image = await scaled.svgShrunk();
+        await kernel(Object.assign(image, { width: 64, height: 32 }));
+        await kernel(Object.assign(image, { width: 16, height: 8 }));
+        return cornersOf(pixelsOf(kernel.canvas), 64, 32);
+      });
+      assertWhole(corners, 'svgShrunk');
+    });
+
+    test('an image that has not loaded is an error only where it is used', async () => {
+      const [results, messages] = await page.evaluate(async () => {
+        const gpu = new GPU({ mode, functions: ['function ignore(image) { return 1; }'] });
+        const make = (body, settings = { output: [2] }) =>
+          gpu.createKernel(`function (spare, image, n) { return ${body}; }`, settings);
+        const kernel = make('n + this.thread.x * ignore(image)');
+        const [blank, loaded] = [new Image(), new ImageData(1, 1)];
+        const exported = (...args) => new Function(`return ${kernel.toString(...args)}`)()();
+        const calls = [
+          () => kernel(blank, document.createElement('video'), 3),
+          () => kernel([blank, blank], loaded, 3),
+          () => gpu.createPipeline((a, b) => kernel(a, b, 3))(blank, [blank]),
+          () => exported(blank, blank, 3)(blank, loaded, 3),
+        ];
+        const uses = [make('image[0][0].r'), make('image.length'), make('n', {})];
+        return [
+          plain(await Promise.all(calls.map((call) => call()))),
+          await Promise.all([
+            ...uses.map((use) => refusal(() => use(use.output ? blank : 0, blank, 3))),
+            refusal(() => gpu.createPipeline((a) => uses[0](0, a, 3))(blank)),
+          ]),
+        ];
+      });
+      assert.deepEqual(results, Array(4).fill([3, 4]));
+      for (const message of messages)
+        assert.match(message, /argument 'image' is an image with no pixels/);
+    });
 
     test('images come as arrays and as constants, with exact levels and row 0 at the bottom', async () => {
       const [first, second] = [
@@ -188,6 +240,80 @@ for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
     });
   });
 }
+
+test('scaled images are whole while WebGPU opens', async () => {
+  const page = await pageWithEntry(browser);
+  await page.evaluate(installSources);
+  await page.evaluate(installScaledImages);
+  const kinds = Object.keys(SCALED_SIZES);
+  const seen = await page.evaluate(async (names) => {
+    const images = await Promise.all(names.map((name) => scaled[name]()));
+    const gpu = new GPU({ mode: 'webgpu' });
+    const show = async (image) => {
+      const canvas = new OffscreenCanvas(1, 1);
+      await gpu.createKernel(COPY, { graphical: true, canvas })(image);
+      return cornersOf(pixelsOf(canvas), canvas.width, canvas.height);
+    };
+    return Promise.all(images.map(show));
+  }, kinds);
+  kinds.forEach((kind, i) => assertWhole(seen[i], kind));
+});
+
+test('a bitmap in a resized element keeps its translucent colours on a GPU', async () => {
+  const page = await pageWithEntry(browser);
+  await page.evaluate(installSources);
+  const seen = await page.evaluate(async () => {
+    // One pixel of (200, 100, 50, 1), which premultiplying would ruin.
+    const src =
+      'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR4nGM4kWLECAAEtgFg+P6R2QAAAABJRU5ErkJggg==';
+    const image = Object.assign(new Image(9, 9), { src });
+    await image.decode();
+    const pixels = [];
+    for (const mode of ['webgpu', 'webgpu', 'webgl2', 'webgl']) {
+      const kernel = new GPU({ mode }).createKernel(COPY, { graphical: true });
+      await kernel(image);
+      pixels.push(plain(await kernel.getPixels()));
+    }
+    return pixels;
+  });
+  assert.deepEqual(seen, Array(4).fill([200, 100, 50, 1]));
+});
+
+test("videos work where WebGPU takes only the sources that Firefox's does", async () => {
+  const page = await pageWithEntry(browser);
+  await page.evaluate(installSources);
+  await page.evaluate(installScaledImages);
+  const [video, frame] = await page.evaluate(async () => {
+    // GPUCopyExternalImageSource in Firefox's dom/webidl/WebGPU.webidl.
+    const taken = [ImageBitmap, HTMLImageElement, HTMLCanvasElement, OffscreenCanvas];
+    const { copyExternalImageToTexture } = GPUQueue.prototype;
+    GPUQueue.prototype.copyExternalImageToTexture = function (from, ...rest) {
+      if (!taken.some((Class) => from.source instanceof Class)) throw new TypeError('no source');
+      copyExternalImageToTexture.call(this, from, ...rest);
+    };
+    const kernel = new GPU({ mode: 'webgpu' }).createKernel(COPY, { graphical: true });
+    await kernel(new ImageData(1, 1));
+    const show = async (source) => {
+      await kernel(await source);
+      return cornersOf(pixelsOf(kernel.canvas), kernel.canvas.width, kernel.canvas.height);
+    };
+    return [await show(scaled.wideVideo()), await show(scaled.wideFrame())];
+  });
+  assertWhole(video, 'wideVideo');
+  assertWhole(frame, 'wideFrame');
+});
+
+test('mode dev passes on an image that has not loaded, until it is read', async () => {
+  const page = await pageWithEntry(browser);
+  const [result, message] = await page.evaluate(async () => {
+    const kernel = new GPU({ mode: 'dev' }).createKernel((image, n) => n || image[0][0][0], {
+      output: [1],
+    });
+    return [plain(kernel(new Image(), 3)), await refusal(() => kernel(new Image(), 0))];
+  });
+  assert.deepEqual(result, [3]);
+  assert.match(message, /is an image with no pixels/);
+});
 
 test('a picture reaches its canvas with no readback', async () => {
   const page = await pageWithEntry(browser);

@@ -11,6 +11,7 @@ const { languageOf, toNatives } = require('./natives');
 const { watchRows } = require('./results');
 const { storageOf } = require('./storage');
 const { Texture } = require('./texture');
+const { blankLike, lackOfPixels, withoutUnloaded } = require('./unloaded');
 const { Uploads } = require('./uploads');
 
 /**
@@ -144,15 +145,20 @@ class Build {
    */
   arguments(values, settings, uploads) {
     const types = settings.argumentTypes;
+    /** @type {unknown[]} */
+    const lacks = [];
     const args = values.map((value, i) => {
       const name = this.program.parameters[i] ?? `#${i + 1}`;
-      return uploads.argument(this.device, value, {
-        label: `argument '${name}'`,
+      const label = `argument '${name}'`;
+      // With no output size, an image gives it.
+      lacks[i] = settings.output && lackOfPixels(value, label);
+      return uploads.argument(this.device, lacks[i] ? blankLike(value) : value, {
+        label,
         type: types?.[Array.isArray(types) ? i : name],
         boundary: boundaryOf(settings, name),
       });
     });
-    return this.#lines.adapt(args);
+    return withoutUnloaded(this.program, this.#lines.adapt(args), lacks);
   }
 }
 

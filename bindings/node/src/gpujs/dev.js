@@ -12,6 +12,7 @@ const { Input } = require('./input');
 const { languageOf } = require('./natives');
 const { storageOf, zeros } = require('./storage');
 const { Texture } = require('./texture');
+const { lackOfPixels } = require('./unloaded');
 const { holdsVectors, isList } = require('./uploads');
 
 /** @typedef {[target: object, name: string, descriptor: PropertyDescriptor]} Definition */
@@ -55,6 +56,13 @@ function withVectors(list) {
  * @returns {{ plain: unknown, measure?: () => number[] }}
  */
 function toPlain(value, type) {
+  const lack = lackOfPixels(value, 'an argument or a constant');
+  if (lack) {
+    const refuse = () => {
+      throw lack;
+    };
+    return { plain: new Proxy({}, { get: refuse }), measure: refuse };
+  }
   const host =
     value instanceof Texture || value instanceof Input
       ? value.toHost('the input')

@@ -89,6 +89,8 @@
  * @property {(value: unknown, label: string) => DeviceArray | null} [uploadImages] What `fromImages`
  *   would make of a page's images, if it can take them without reading them.
  * @property {(colors: DeviceArray, canvas: any) => void} [present] With row 0 at the bottom.
+ * @property {() => () => void} [retain] Keeps the device open until the function that it gives is
+ *   called. Its arrays do so too.
  * @property {(source: string) => Shader | null} [link] Where fragment shaders can run.
  */
 

@@ -207,6 +207,7 @@ class GPU extends Algorithms {
     const doomed = [...kernels];
     await Promise.all(pipelines.map((pipeline) => pipeline.destroy()));
     for (const kernel of doomed) kernel.destroy();
+    this.#owner.mode.release();
   }
 }
 

@@ -9,13 +9,25 @@
  * @param {string} label
  */
 function sizeOfImage(value, label) {
-  const kinds = /^(HTML(Image|Video|Canvas)Element|OffscreenCanvas|ImageBitmap)$/;
+  const kinds = /^(HTML(Image|Video|Canvas)Element|OffscreenCanvas|ImageBitmap|VideoFrame)$/;
   if (!kinds.test(value?.[Symbol.toStringTag])) return null;
-  const width = value.naturalWidth ?? value.videoWidth ?? value.width;
-  const height = value.naturalHeight ?? value.videoHeight ?? value.height;
+  const width = value.naturalWidth ?? value.videoWidth ?? value.displayWidth ?? value.width;
+  const height = value.naturalHeight ?? value.videoHeight ?? value.displayHeight ?? value.height;
   if (width > 0 && height > 0 && value.complete !== false && !(value.readyState < 2))
     return { width, height };
   throw new Error(`${label} is an image with no pixels: it has not loaded, or has been closed`);
+}
+
+/**
+ * The context of a new canvas that the image fills.
+ * @param {any} image
+ * @param {{ width: number, height: number }} size
+ */
+function drawnAt(image, { width, height }) {
+  const { OffscreenCanvas } = /** @type {any} */ (globalThis);
+  const context = new OffscreenCanvas(width, height).getContext('2d');
+  context.drawImage(image, 0, 0, width, height);
+  return context;
 }
 
 /**
@@ -23,19 +35,16 @@ function sizeOfImage(value, label) {
  * @param {any} value
  * @param {string} label
  * @param {typeof sizeOfImage} [measure]
+ * @param {typeof drawnAt} [draw]
  */
-function readImages(value, label, measure = sizeOfImage) {
+function readImages(value, label, measure = sizeOfImage, draw = drawnAt) {
   /** @param {any} image */
   const read = (image) => {
     const size = measure(image, label);
-    if (!size) return image;
-    const { OffscreenCanvas } = /** @type {any} */ (globalThis);
-    const context = new OffscreenCanvas(size.width, size.height).getContext('2d');
-    context.drawImage(image, 0, 0);
-    return context.getImageData(0, 0, size.width, size.height);
+    return size ? draw(image, size).getImageData(0, 0, size.width, size.height) : image;
   };
   if (!Array.isArray(value)) return read(value);
   return measure(value[0], label) || value[0]?.data ? value.map(read) : value;
 }
 
-module.exports = { readImages, sizeOfImage };
+module.exports = { drawnAt, readImages, sizeOfImage };

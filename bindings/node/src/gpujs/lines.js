@@ -86,4 +86,4 @@ class Lines {
   }
 }
 
-module.exports = { Lines };
+module.exports = { Lines, accepts };

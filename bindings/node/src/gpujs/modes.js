@@ -28,6 +28,12 @@ function canOpen(name) {
 /** What a mode means for the kernels of one GPU object. */
 class Mode {
   #deviceName;
+  #shared;
+  /**
+   * How to let go of each device that has been used.
+   * @type {Map<Device, (() => void) | undefined>}
+   */
+  #retained = new Map();
 
   /**
    * @param {string} name
@@ -36,6 +42,7 @@ class Mode {
   constructor(name, shared) {
     const deviceName = DEVICE_OF_MODE.get(name) ?? name;
     this.#deviceName = deviceName;
+    this.#shared = { canvas: shared?.canvas, context: shared?.context };
     if (name === 'auto')
       throw new Error("there is no mode 'auto': leave the mode out, or use 'gpu'");
     this.name = name;
@@ -50,7 +57,7 @@ class Mode {
      */
     this.math = name === 'webgl' ? 'fast' : 'default';
     try {
-      this.device = name === 'dev' ? null : engine().open(deviceName, shared);
+      this.device = name === 'dev' ? null : this.#open(deviceName, shared);
     } catch (cause) {
       const reason = /** @type {Error} */ (cause).message;
       throw new Error(`the mode '${name}' is not supported: ${reason}`, { cause });
@@ -65,12 +72,31 @@ class Mode {
    * @returns {Device}
    */
   deviceFor(language, shared) {
+    if (this.device && this.#retained.size === 0) {
+      this.device = this.#open(this.#deviceName, this.#shared);
+    }
     const isElsewhere = this.device && shared?.context && shared.context !== this.device.context;
     const usual = isElsewhere
-      ? engine().open(this.#deviceName, shared)
+      ? this.#open(this.#deviceName, shared)
       : (this.device ?? engine().open('cpu'));
     if (!language || !this.isAutomatic || SPEAKERS[language].includes(usual.name)) return usual;
-    return engine().open(SPEAKERS[language].find(canOpen) ?? SPEAKERS[language][0]);
+    return this.#open(SPEAKERS[language].find(canOpen) ?? SPEAKERS[language][0]);
+  }
+
+  /** Lets the devices close. A later `deviceFor` opens them again. */
+  release() {
+    for (const letGo of this.#retained.values()) letGo?.();
+    this.#retained.clear();
+  }
+
+  /**
+   * @param {string} name
+   * @param {Shared} [shared]
+   */
+  #open(name, shared) {
+    const device = engine().open(name, shared);
+    if (!this.#retained.has(device)) this.#retained.set(device, device.retain?.());
+    return device;
   }
 }
 

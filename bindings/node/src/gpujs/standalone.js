@@ -7,11 +7,12 @@
 
 const { flatten, fromImages, nest, toPixels } = require('./arrays');
 const { Build, boundaryOf } = require('./build');
-const { readImages, sizeOfImage } = require('./images');
+const { drawnAt, readImages, sizeOfImage } = require('./images');
 const { Input } = require('./input');
 const { Mode } = require('./modes');
 const { download, zeros } = require('./storage');
 const { Texture } = require('./texture');
+const { lackOfPixels, withoutUnused } = require('./unloaded');
 const { Uploads } = require('./uploads');
 
 /**
@@ -25,6 +26,7 @@ const { Uploads } = require('./uploads');
  * @typedef {object} Facts
  * @property {Parameter[]} parameters The arguments, and then the constants that are not compiled in.
  * @property {number} argumentCount
+ * @property {number[]} unused The images among the arguments that the kernel never looks at.
  * @property {number[] | null} output Otherwise the only array argument gives it.
  * @property {(string | number)[] | null} properties A kernel map's.
  * @property {boolean} graphical
@@ -56,8 +58,10 @@ function instantiate(compute, facts, defaults, arrays, settings) {
     }
     const plain = value?.toHost ? arrays.nest(value.toHost(label)) : (value?.toArray?.() ?? value);
     const host =
-      arrays.fromImages(arrays.readImages(plain, label, arrays.sizeOfImage), label) ??
-      arrays.flatten(plain, label);
+      arrays.fromImages(
+        arrays.readImages(plain, label, arrays.sizeOfImage, arrays.drawnAt),
+        label,
+      ) ?? arrays.flatten(plain, label);
     const extents = host.components > 1 ? [...host.shape, host.components] : host.shape;
     if (extents.length !== rank + Number(components > 1) || (extents[rank] ?? 1) !== components) {
       throw new Error(`${label} has other levels than the value that the kernel was exported with`);
@@ -89,7 +93,9 @@ function instantiate(compute, facts, defaults, arrays, settings) {
     if (values.length !== facts.argumentCount) {
       throw new Error(`the kernel takes ${facts.argumentCount} arguments, not ${values.length}`);
     }
-    const args = values.map((value, i) => convert(value, facts.parameters[i]));
+    const args = values.map((value, i) =>
+      convert(facts.unused.includes(i) || value, facts.parameters[i]),
+    );
     const shape = facts.output
       ? [...facts.output].reverse()
       : Object(args[facts.parameters.findIndex(({ rank }) => rank > 0)]).shape;
@@ -175,7 +181,15 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
 
   const uploads = new Uploads();
   try {
-    const args = build.arguments(values, settings, uploads);
+    let args = build.arguments(values, settings, uploads);
+    const unused = [];
+    for (const [i, value] of values.entries()) {
+      const isImage = lackOfPixels(value) || sizeOfImage(Object(value)[0] ?? value, 'an image');
+      const fewer = isImage && settings.output && withoutUnused(build.program, args, i);
+      if (!fewer) continue;
+      args = fewer;
+      unused.push(i);
+    }
     const compute = build.program.listing(
       args.map((argument) => generalize(build.device, argument)),
       [1],
@@ -191,6 +205,7 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
         ...constants,
       ],
       argumentCount: args.length,
+      unused,
       output: settings.output && [...shape].reverse(),
       properties: settings.subKernels?.map(({ property }) => property) ?? null,
       graphical: settings.graphical,
@@ -202,6 +217,7 @@ function exportKernel({ text, settings, mode, seed, shapeFor }, values) {
       fromImages,
       nest,
       toPixels,
+      drawnAt,
       readImages,
       sizeOfImage,
     }).map(([key, fn]) => `${key}: ${fn}`);

@@ -8,6 +8,7 @@ const { flatten, fromImages, nest } = require('./arrays');
 const { readImages } = require('./images');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
+const { lackOfPixels, unloadedLike } = require('./unloaded');
 
 /**
  * @typedef {object} Slot An argument or a constant.
@@ -162,6 +163,7 @@ class Uploads {
  * @returns {unknown}
  */
 function snapshot(given, label) {
+  if (lackOfPixels(given)) return unloadedLike(given);
   const value = readImages(given, label);
   if (value instanceof Texture) return value.clone();
   if (value instanceof Input) return new Input(value.value.slice(), value.size);
