@@ -56,7 +56,7 @@ install(FILES ${generated}/cellwise-config.cmake ${generated}/cellwise-config-ve
         DESTINATION ${package_folder})
 
 list(JOIN private_packages " " private_packages)
-set(private_io_packages "libpng libjpeg zlib")
+set(private_io_packages "libpng libjpeg zlib libzip")
 # pkg-config would want their development files, which only a static library needs.
 if(BUILD_SHARED_LIBS)
   set(private_packages)

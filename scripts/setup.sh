@@ -81,7 +81,7 @@ install_wgpu() {
 # What it takes to build the library. The arguments are further packages.
 install_build_dependencies() {
   install_packages g++ cmake ninja-build ccache pkgconf \
-    libfmt-dev libxxhash-dev libpng-dev libjpeg-dev zlib1g-dev \
+    libfmt-dev libxxhash-dev libpng-dev libjpeg-dev zlib1g-dev libzip-dev \
     llvm-19-dev libtbb-dev libepoxy-dev "$@"
   install_wgpu
 }
@@ -104,8 +104,10 @@ install_node() {
 }
 
 install_test_dependencies() {
+  # For a static link, libzip's pkg-config file names bzip2 and OpenSSL.
   install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev libglfw3-dev xvfb xauth \
-    libgtest-dev libgmock-dev python3 python3-numpy git dpkg-dev file clang-19 libclang-rt-19-dev
+    libgtest-dev libgmock-dev python3 python3-numpy git dpkg-dev file clang-19 libclang-rt-19-dev \
+    libbz2-dev libssl-dev
   install_node
 }
 

@@ -1,12 +1,15 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 add_library(cellwise_io_objects OBJECT)
 cellwise_configure(cellwise_io_objects)
 cellwise_add_folders(cellwise_io_objects .)
 target_include_directories(cellwise_io_objects PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
-target_link_libraries(cellwise_io_objects PRIVATE fmt::fmt JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+target_link_libraries(cellwise_io_objects PRIVATE fmt::fmt JPEG::JPEG PNG::PNG ZLIB::ZLIB
+                                                  PkgConfig::libzip)
 
 cellwise_add_library(cellwise_io)
 add_library(cellwise::io ALIAS cellwise_io)

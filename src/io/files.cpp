@@ -64,6 +64,23 @@ Input open_input(const std::string& path) {
   return {std::move(file), static_cast<std::size_t>(status.st_size)};
 }
 
+ByteStream stream_of(const Input& input) {
+  std::FILE* file = input.file.get();
+  require(std::fseek(file, 0, SEEK_SET) == 0);
+  const auto read = [file](std::span<std::byte> bytes) {
+    if (std::fread(bytes.data(), 1, bytes.size(), file) != bytes.size()) {
+      throw FileProblem("reading it failed");
+    }
+  };
+  return {read, input.bytes};
+}
+
+std::vector<std::byte> contents_of(const Input& input) {
+  std::vector<std::byte> contents(input.bytes);
+  stream_of(input).read(contents);
+  return contents;
+}
+
 void replace_file(const std::string& path, const std::function<void(std::FILE*)>& write) {
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);

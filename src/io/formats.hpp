@@ -4,11 +4,16 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "cellwise/js_kernel.hpp"
+#include "io/files.hpp"
 
 namespace cellwise::io {
 
@@ -23,20 +28,37 @@ struct HostArray {
   std::vector<std::byte> bytes;
 };
 
+/// Says how values were changed. The caller adds the file's name.
+using Warn = std::function<void(const std::string&)>;
+
+/// An array, or a number.
+using Contents = std::variant<HostArray, Argument>;
+
+struct NpyOptions {
+  /// Whether an array of no axes is a number. If not, it has one element.
+  bool scalar_as_number = false;
+  Warn warn;
+};
+
 /// An image to be written, with 1 to 4 channels: grey, grey and alpha, RGB or RGBA.
 struct Pixels {
   int width = 0;
   int height = 0;
   int channels = 0;
-  std::vector<std::uint8_t> samples;
+  /// Bits a sample: 8, or 16 with the high byte first.
+  int depth = 8;
+  std::vector<std::uint8_t> bytes;
 };
 
-HostArray read_npy(std::FILE* file, std::uintmax_t file_bytes);
+Contents read_npy(const ByteStream& stream, const NpyOptions& options);
+/// Without a name, the archive must hold just one array.
+Contents read_npz(Input input, const std::optional<std::string>& name, const NpyOptions& options);
 HostArray read_png(std::FILE* file);
-HostArray read_jpeg(std::FILE* file);
+HostArray read_jpeg(const Input& input);
 
 void write_npy(std::FILE* file, const AnyArray& array);
 void write_png(std::FILE* file, const Pixels& pixels);
+/// Takes grey or RGB, of 8 bits.
 void write_jpeg(std::FILE* file, const Pixels& pixels);
 
 JsKernel read_cwk(const Device& device, std::span<const std::byte> contents);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -12,35 +10,6 @@ namespace {
 
 /// 2 GiB of floats.
 constexpr std::int64_t kMaxPixels = 1 << 27;
-
-std::uint8_t sample_of(float value) {
-  return value > 0 ? static_cast<std::uint8_t>(std::lround(std::min(value, 1.0F) * 255)) : 0;
-}
-
-std::uint8_t sample_of(std::integral auto value) {
-  return static_cast<std::uint8_t>(std::clamp<std::int64_t>(value, 0, 255));
-}
-
-template <typename Number>
-std::vector<std::uint8_t> samples_of(const AnyArray& array) {
-  const Mapped<Number> numbers = array.map<Number>();
-  std::vector<std::uint8_t> samples(numbers.size());
-  std::ranges::transform(numbers, samples.begin(), [](Number value) { return sample_of(value); });
-  return samples;
-}
-
-std::vector<std::uint8_t> samples_of(const AnyArray& array) {
-  switch (array.element().storage) {
-    case Storage::Float32: return samples_of<float>(array);
-    case Storage::Int32: return samples_of<std::int32_t>(array);
-    case Storage::Uint32: return samples_of<std::uint32_t>(array);
-    case Storage::Int16: return samples_of<std::int16_t>(array);
-    case Storage::Uint16: return samples_of<std::uint16_t>(array);
-    case Storage::Int8: return samples_of<std::int8_t>(array);
-    case Storage::Uint8: return samples_of<std::uint8_t>(array);
-  }
-  return {};
-}
 
 }  // namespace
 
@@ -78,17 +47,5 @@ HostArray image_from(const Sample* rgba, std::int64_t width, std::int64_t height
 
 template HostArray image_from(const std::uint8_t*, std::int64_t, std::int64_t, int);
 template HostArray image_from(const std::uint16_t*, std::int64_t, std::int64_t, int);
-
-Pixels pixels_from(const AnyArray& array) {
-  const Shape& shape = array.shape();
-  const std::int64_t channels = array.element().components * (shape.rank() == 3 ? shape[2] : 1);
-  if (shape.rank() < 2 || shape.rank() > 3 || channels > 4) {
-    throw FileProblem(fmt::format(
-        "an image needs [height, width] pixels of 1 to 4 channels, but the shape is {}; use .npy",
-        to_string(shape)));
-  }
-  return {static_cast<int>(shape[1]), static_cast<int>(shape[0]), static_cast<int>(channels),
-          samples_of(array)};
-}
 
 }  // namespace cellwise::io

@@ -13,6 +13,13 @@ void check_image_size(std::int64_t width, std::int64_t height);
 template <typename Sample>
 HostArray image_from(const Sample* rgba, std::int64_t width, std::int64_t height, int orientation);
 
-Pixels pixels_from(const AnyArray& array);
+/// What a format can hold.
+struct PixelLayout {
+  /// Without one it is 16 where that holds every value and 8 would not.
+  std::optional<int> depth;
+  bool has_alpha = true;
+};
+
+Pixels pixels_from(const AnyArray& array, const PixelLayout& layout, const Warn& warn);
 
 }  // namespace cellwise::io

@@ -1,5 +1,7 @@
 #include "cellwise/io.hpp"
 
+#include <fmt/core.h>
+
 #include <cctype>
 #include <filesystem>
 
@@ -9,30 +11,66 @@
 namespace cellwise::io {
 namespace {
 
-HostArray read(const std::string& path) {
-  const auto [file, bytes] = open_input(path);
-  std::string start(6, '\0');
-  start.resize(std::fread(start.data(), 1, start.size(), file.get()));
-  std::rewind(file.get());  // NOLINT(bugprone-unsafe-functions): it is an ordinary file.
-  if (start == "\x93NUMPY") return read_npy(file.get(), bytes);
-  if (start.starts_with("\x89PNG")) return read_png(file.get());
-  if (start.starts_with("\xff\xd8\xff")) return read_jpeg(file.get());
-  throw FileProblem("it is not a PNG, JPEG or .npy file");
+struct Location {
+  std::string file;
+  /// Of an array in that file.
+  std::optional<std::string> name{};
+};
+
+/// A colon may be part of either name, so the files that exist decide.
+Location locate(const std::string& path) {
+  std::error_code error;
+  if (std::filesystem::exists(path, error)) return {path};
+  for (std::size_t colon = path.find(':'); colon != std::string::npos;
+       colon = path.find(':', colon + 1)) {
+    const std::string file = path.substr(0, colon);
+    if (std::filesystem::is_regular_file(file, error)) return {file, path.substr(colon + 1)};
+  }
+  return {path};
 }
 
-void write(const std::string& path, const AnyArray& array) {
+Contents read(const std::string& path, const NpyOptions& options) {
+  const auto [file, name] = locate(path);
+  Input input = open_input(file);
+  std::string start(6, '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), input.file.get()));
+  std::rewind(input.file.get());  // NOLINT(bugprone-unsafe-functions): it is an ordinary file.
+  if (start.starts_with("PK")) return read_npz(std::move(input), name, options);
+  if (name) throw FileProblem(file + " is not a .npz file, so it has no named arrays");
+  if (start == "\x93NUMPY") return read_npy(stream_of(input), options);
+  if (start.starts_with("\x89PNG")) return read_png(input.file.get());
+  if (start.starts_with("\xff\xd8\xff")) return read_jpeg(input);
+  throw FileProblem("it is not a PNG, JPEG or .npy file, nor a .npz archive");
+}
+
+void write(const std::string& path, const AnyArray& array, std::optional<int> png_depth,
+           const Warn& warn) {
   std::string extension = std::filesystem::path(path).extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (png_depth && png_depth != 8 && png_depth != 16) {
+    throw FileProblem(fmt::format("png_depth must be 8 or 16, not {}", *png_depth));
+  }
 
   if (extension == ".npy") {
     replace_file(path, [&](std::FILE* file) { write_npy(file, array); });
   } else if (extension == ".png") {
-    replace_file(path, [&](std::FILE* file) { write_png(file, pixels_from(array)); });
+    const PixelLayout layout{.depth = png_depth};
+    replace_file(path, [&](std::FILE* file) { write_png(file, pixels_from(array, layout, warn)); });
   } else if (extension == ".jpg" || extension == ".jpeg") {
-    replace_file(path, [&](std::FILE* file) { write_jpeg(file, pixels_from(array)); });
+    const PixelLayout layout{.depth = 8, .has_alpha = false};
+    replace_file(path,
+                 [&](std::FILE* file) { write_jpeg(file, pixels_from(array, layout, warn)); });
   } else {
     throw FileProblem("its name must end in .npy, .png or .jpg");
   }
+}
+
+Warn warning_about(const std::string& path, const WarningHandler& handler) {
+  return [&path, &handler](const std::string& change) {
+    const std::string warning = path + ": " + change;
+    if (handler) return handler(warning);
+    std::fprintf(stderr, "cellwise: warning: %s\n", warning.c_str());
+  };
 }
 
 auto naming_file(const std::string& verb, const std::string& path, const auto& work) {
@@ -45,16 +83,32 @@ auto naming_file(const std::string& verb, const std::string& path, const auto& w
   }
 }
 
-}  // namespace
-
-AnyArray load(const Device& device, const std::string& path) {
-  const HostArray array = naming_file("read", path, [&] { return read(path); });
-  return device.upload(array.bytes, array.shape, array.element);
+Argument load_contents(const Device& device, const std::string& path, const NpyOptions& options) {
+  const Contents contents = naming_file("read", path, [&] { return read(path, options); });
+  const auto* array = std::get_if<HostArray>(&contents);
+  if (array == nullptr) return std::get<Argument>(contents);
+  return device.upload(array->bytes, array->shape, array->element);
 }
 
-void save(const std::string& path, const AnyArray& array) {
+}  // namespace
+
+AnyArray load(const Device& device, const std::string& path) { return load(device, path, {}); }
+
+AnyArray load(const Device& device, const std::string& path, const LoadOptions& options) {
+  return load_contents(device, path, {.warn = warning_about(path, options.on_warning)}).array();
+}
+
+Argument load_argument(const Device& device, const std::string& path, const LoadOptions& options) {
+  return load_contents(device, path,
+                       {.scalar_as_number = true, .warn = warning_about(path, options.on_warning)});
+}
+
+void save(const std::string& path, const AnyArray& array) { save(path, array, {}); }
+
+void save(const std::string& path, const AnyArray& array, const SaveOptions& options) {
   if (!array) throw ArgumentError("cannot write " + path + ": the array holds nothing");
-  naming_file("write", path, [&] { write(path, array); });
+  const Warn warn = warning_about(path, options.on_warning);
+  naming_file("write", path, [&] { write(path, array, options.png_depth, warn); });
 }
 
 void save_kernel(const std::string& path, const AnyKernel& kernel) {
@@ -62,12 +116,7 @@ void save_kernel(const std::string& path, const AnyKernel& kernel) {
 }
 
 JsKernel load_kernel(const Device& device, const std::string& path) {
-  return naming_file("read", path, [&] {
-    const auto [file, bytes] = open_input(path);
-    std::vector<std::byte> contents(bytes);
-    contents.resize(std::fread(contents.data(), 1, bytes, file.get()));
-    return read_cwk(device, contents);
-  });
+  return naming_file("read", path, [&] { return read_cwk(device, contents_of(open_input(path))); });
 }
 
 JsKernel load_kernel(const Device& device, std::span<const std::byte> contents) {

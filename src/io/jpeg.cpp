@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "io/image.hpp"
+#include "io/jpeg_scan.hpp"
 
 // These need <cstdio> before them.
 #include <jerror.h>
@@ -14,22 +16,69 @@ constexpr int kQuality = 95;
 /// Encoders write about ten. Each costs a pass over the image, however few bytes it has.
 constexpr int kMaxScans = 500;
 
+/// Bytes that libjpeg passed over on its way to a marker.
+struct Leftover {
+  /// Where in the file that marker is.
+  std::size_t end = 0;
+  std::size_t count = 0;
+};
+
+/// What cameras write in sound files, but what is also all that some damage shows.
+struct Oddities {
+  const Input& input;
+  std::vector<Leftover> leftovers{};
+  /// The file ended with no marker to say so.
+  bool lacks_end = false;
+  /// What follows the last pixel is no JPEG data.
+  bool has_bad_trailer = false;
+
+  bool any() const { return !leftovers.empty() || lacks_end || has_bad_trailer; }
+
+  /// How far libjpeg has come.
+  std::size_t offset(const jpeg_decompress_struct& jpeg) const {
+    return lacks_end ? input.bytes : std::ftell(input.file.get()) - jpeg.src->bytes_in_buffer;
+  }
+
+  FileProblem as_damage(const std::string& sign) const {
+    return FileProblem{lacks_end ? "the JPEG data is cut short"
+                                 : "the JPEG data is damaged or unsupported (" + sign + ")"};
+  }
+};
+
 // libjpeg asks only that this does not return, and an exception runs our destructors too.
 [[noreturn]] void fail(j_common_ptr codec) {
-  if (codec->err->msg_code == JWRN_JPEG_EOF) throw FileProblem("the JPEG data is cut short");
   char message[JMSG_LENGTH_MAX];
   codec->err->format_message(codec, message);
   if (codec->is_decompressor == FALSE) throw FileProblem(message);
-  throw FileProblem(std::string("the JPEG data is damaged or unsupported (") + message + ")");
+  throw static_cast<Oddities*>(codec->client_data)->as_damage(message);
 }
 
-/// After most warnings libjpeg would go on, with pixels of its own invention.
-void fail_on_warning(j_common_ptr codec, int level) {
-  const int code = codec->err->msg_code;
-  const bool in_header = codec->is_decompressor == TRUE &&
-                         reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number == 0;
-  const bool harmless = code == JWRN_JFIF_MAJOR || (code == JWRN_EXTRANEOUS_DATA && in_header);
-  if (level < 0 && !harmless) fail(codec);
+void judge_warning(j_common_ptr codec, int level) {
+  if (level >= 0) return;  // It is only a trace.
+  if (codec->is_decompressor == FALSE) fail(codec);
+  const jpeg_decompress_struct& jpeg = *reinterpret_cast<j_decompress_ptr>(codec);
+  Oddities& oddities = *static_cast<Oddities*>(codec->client_data);
+  const bool in_header = jpeg.input_scan_number == 0;
+  switch (codec->err->msg_code) {
+    case JWRN_JFIF_MAJOR:      // Nothing depends on the version.
+    case JWRN_NOT_SEQUENTIAL:  // A sequential scan has no use for the fields that are wrong.
+    case JWRN_ADOBE_XFORM:     // The colours are transformed, and there is only one way to do so.
+      return;
+    case JWRN_EXTRANEOUS_DATA:
+      if (in_header) return;
+      oddities.leftovers.push_back(
+          {oddities.offset(jpeg), static_cast<std::size_t>(codec->err->msg_parm.i[0])});
+      return;
+    case JWRN_JPEG_EOF:
+      oddities.lacks_end = true;
+      // An arithmetic decoder makes up what is missing, with no further warning.
+      if (in_header || jpeg.arith_code == TRUE) fail(codec);
+      return;
+    default:
+      // After a bad code, an early marker, a lost restart marker or scans out of order, libjpeg
+      // would go on with pixels of its own invention.
+      fail(codec);
+  }
 }
 
 void limit_scans(j_common_ptr codec) {
@@ -44,7 +93,7 @@ struct Codec : State {
   Codec() : State{} {
     this->err = jpeg_std_error(&errors);
     errors.error_exit = fail;
-    errors.emit_message = fail_on_warning;
+    errors.emit_message = judge_warning;
   }
   Codec(const Codec&) = delete;
   ~Codec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<State*>(this))); }
@@ -72,14 +121,59 @@ void cmyk_to_rgba(std::span<std::uint8_t> samples) {
   }
 }
 
+/// Whether every component has had its scans, down to the last bit.
+bool has_every_scan(const jpeg_decompress_struct& jpeg) {
+  for (int i = 0; i < jpeg.num_components; ++i) {
+    if (jpeg.comp_info[i].quant_table == nullptr) return false;
+    if (jpeg.progressive_mode == TRUE && std::ranges::count(jpeg.coef_bits[i], 0) < DCTSIZE2) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Whether the bytes are zeros, and none of a longer run that was decoded in place of lost data.
+bool is_padding(const Leftover& leftover, std::span<const std::byte> contents) {
+  // libjpeg does not count the 8 bytes that it may have read ahead, and data can end in a few
+  // zeros.
+  constexpr std::size_t kUncounted = 12;
+  std::string_view before(reinterpret_cast<const char*>(contents.data()),
+                          std::min(leftover.end, contents.size()));
+  before = before.substr(0, before.find_last_not_of('\xff') + 1);
+  const std::size_t zeros = before.size() - (before.find_last_not_of('\0') + 1);
+  return zeros >= leftover.count && zeros <= leftover.count + kUncounted;
+}
+
+/// Reads to the end, once every pixel is decoded, and throws unless the oddities lost none. A file
+/// of one scan, as cameras write, can be checked whatever is left over in it.
+void check_oddities(jpeg_decompress_struct& jpeg, Oddities& oddities,
+                    const std::optional<HuffmanScan>& only_scan) {
+  try {
+    while (jpeg_input_complete(&jpeg) == FALSE) jpeg_consume_input(&jpeg);
+  } catch (const FileProblem&) {
+    if (!only_scan) throw;
+    oddities.has_bad_trailer = true;
+  }
+  if (!oddities.any()) return;
+
+  const std::vector<std::byte> contents = contents_of(oddities.input);
+  const auto is_harmless = [&](const Leftover& each) { return is_padding(each, contents); };
+  const bool is_sound =
+      only_scan ? only_scan->is_intact(contents)
+                : has_every_scan(jpeg) && std::ranges::all_of(oddities.leftovers, is_harmless);
+  if (!is_sound) throw oddities.as_damage("a scan does not end where its pixels do");
+}
+
 }  // namespace
 
-HostArray read_jpeg(std::FILE* file) {
+HostArray read_jpeg(const Input& input) {
+  Oddities oddities{input};
   Codec<jpeg_decompress_struct> jpeg;
+  jpeg.client_data = &oddities;
   jpeg_create_decompress(&jpeg);
   jpeg_progress_mgr progress{.progress_monitor = limit_scans};
   jpeg.progress = &progress;
-  jpeg_stdio_src(&jpeg, file);
+  jpeg_stdio_src(&jpeg, input.file.get());
   jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&jpeg, TRUE);
 
@@ -93,11 +187,15 @@ HostArray read_jpeg(std::FILE* file) {
   const auto count = static_cast<std::size_t>(width * height * 4);
   const auto rgba = std::make_unique_for_overwrite<std::uint8_t[]>(count);
   jpeg_start_decompress(&jpeg);
+  std::optional<HuffmanScan> only_scan;
+  if (jpeg_has_multiple_scans(&jpeg) == FALSE && jpeg.arith_code == FALSE) {
+    only_scan.emplace(jpeg, oddities.offset(jpeg));
+  }
   while (jpeg.output_scanline < jpeg.output_height) {
     JSAMPROW row = &rgba[jpeg.output_scanline * width * 4];
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
-  jpeg_finish_decompress(&jpeg);
+  check_oddities(jpeg, oddities, only_scan);
   if (cmyk) cmyk_to_rgba({rgba.get(), count});
   return image_from(rgba.get(), width, height, orientation);
 }
@@ -108,19 +206,15 @@ void write_jpeg(std::FILE* file, const Pixels& pixels) {
   jpeg_stdio_dest(&jpeg, file);
   jpeg.image_width = pixels.width;
   jpeg.image_height = pixels.height;
-  jpeg.input_components = pixels.channels < 3 ? 1 : 3;
-  jpeg.in_color_space = pixels.channels < 3 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg.input_components = pixels.channels;
+  jpeg.in_color_space = pixels.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
   jpeg_set_defaults(&jpeg);
   jpeg_set_quality(&jpeg, kQuality, TRUE);
 
   jpeg_start_compress(&jpeg, TRUE);
-  std::vector<std::uint8_t> without_alpha;
-  for (auto pixel = pixels.samples.begin(); pixel != pixels.samples.end();) {
-    without_alpha.clear();
-    for (int x = 0; x < pixels.width; ++x, pixel += pixels.channels) {
-      without_alpha.insert(without_alpha.end(), pixel, pixel + jpeg.input_components);
-    }
-    JSAMPROW row = without_alpha.data();
+  const std::size_t row_bytes = pixels.bytes.size() / pixels.height;
+  for (int y = 0; y < pixels.height; ++y) {
+    auto* row = const_cast<JSAMPROW>(&pixels.bytes[y * row_bytes]);
     jpeg_write_scanlines(&jpeg, &row, 1);
   }
   jpeg_finish_compress(&jpeg);

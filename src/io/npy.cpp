@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "io/formats.hpp"
@@ -14,6 +15,11 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
+/// NumPy itself reads no more than 10,000.
+constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
+constexpr std::int64_t kMaxNumbers = std::numeric_limits<std::int32_t>::max();
+/// Up to here a double holds every whole number. Beyond, each is whole only for lack of bits.
+constexpr double kLargestExactDouble = 0x1p53;
 
 std::uint8_t from_bool(std::uint8_t byte) { return byte != 0 ? 1 : 0; }
 
@@ -44,45 +50,75 @@ To from_long(From value) {
   return static_cast<To>(value);
 }
 
-/// Turns a file's numbers, in this machine's byte order, into ours.
+/// A file's number, in this machine's byte order.
+template <typename Stored>
+Stored number_at(const std::byte* bytes) {
+  Stored number;
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+/// Turns a file's numbers into ours.
 template <typename To, typename From, To (*one)(From)>
 std::vector<std::byte> convert(std::span<const std::byte> stored) {
   const std::size_t count = stored.size() / sizeof(From);
   std::vector<std::byte> bytes(count * sizeof(To));
   for (std::size_t i = 0; i < count; ++i) {
-    From from;
-    std::memcpy(&from, &stored[i * sizeof from], sizeof from);
-    const To to = one(from);
+    const To to = one(number_at<From>(&stored[i * sizeof(From)]));
     std::memcpy(&bytes[i * sizeof to], &to, sizeof to);
   }
   return bytes;
 }
+
+/// For an argument, which is a double.
+template <typename Stored>
+double exactly(const std::byte* bytes) {
+  const auto stored = number_at<Stored>(bytes);
+  const auto number = static_cast<double>(stored);
+  if constexpr (std::same_as<Stored, double>) {
+    from_double(stored);  // Which refuses what float32 has no room for.
+  } else if constexpr (sizeof(Stored) == sizeof(double)) {
+    // The largest round up to a power of two, which cannot be converted back.
+    if (number == static_cast<double>(std::numeric_limits<Stored>::max()) ||
+        static_cast<Stored>(number) != stored) {
+      throw FileProblem(fmt::format(
+          "the value {} does not fit a number's 53 bits; save a float to have it rounded", stored));
+    }
+  }
+  return number;
+}
+
+double half_exactly(const std::byte* bytes) { return from_half(number_at<std::uint16_t>(bytes)); }
 
 struct Dtype {
   std::string_view code;
   /// Of one number in the file.
   std::size_t bytes;
   Element element;
+  double (*number)(const std::byte*);
   /// Null where the numbers are ours already.
   std::vector<std::byte> (*convert)(std::span<const std::byte>) = nullptr;
 };
 
+using std::int16_t, std::int32_t, std::int64_t, std::int8_t;
+using std::uint16_t, std::uint32_t, std::uint64_t, std::uint8_t;
+
 /// The first entry for each Storage is the one that we write.
 constexpr Dtype kDtypes[] = {
-    {"f4", 4, {Storage::Float32}},
-    {"i4", 4, {Storage::Int32}},
-    {"u4", 4, {Storage::Uint32}},
-    {"i2", 2, {Storage::Int16}},
-    {"u2", 2, {Storage::Uint16}},
-    {"i1", 1, {Storage::Int8}},
-    {"u1", 1, {Storage::Uint8}},
-    {"b1", 1, {Storage::Uint8}, convert<std::uint8_t, std::uint8_t, from_bool>},
-    {"f2", 2, {Storage::Float32}, convert<float, std::uint16_t, from_half>},
-    {"f8", 8, {Storage::Float32}, convert<float, double, from_double>},
-    {"i8", 8, {Storage::Int32}, convert<std::int32_t, std::int64_t, from_long>},
-    {"u8", 8, {Storage::Uint32}, convert<std::uint32_t, std::uint64_t, from_long>},
-    {"c8", 4, {Storage::Float32, 2}},
-    {"c16", 8, {Storage::Float32, 2}, convert<float, double, from_double>},
+    {"f4", 4, {Storage::Float32}, exactly<float>},
+    {"i4", 4, {Storage::Int32}, exactly<int32_t>},
+    {"u4", 4, {Storage::Uint32}, exactly<uint32_t>},
+    {"i2", 2, {Storage::Int16}, exactly<int16_t>},
+    {"u2", 2, {Storage::Uint16}, exactly<uint16_t>},
+    {"i1", 1, {Storage::Int8}, exactly<int8_t>},
+    {"u1", 1, {Storage::Uint8}, exactly<uint8_t>},
+    {"b1", 1, {Storage::Uint8}, exactly<uint8_t>, convert<uint8_t, uint8_t, from_bool>},
+    {"f2", 2, {Storage::Float32}, half_exactly, convert<float, uint16_t, from_half>},
+    {"f8", 8, {Storage::Float32}, exactly<double>, convert<float, double, from_double>},
+    {"i8", 8, {Storage::Int32}, exactly<int64_t>, convert<int32_t, int64_t, from_long>},
+    {"u8", 8, {Storage::Uint32}, exactly<uint64_t>, convert<uint32_t, uint64_t, from_long>},
+    {"c8", 4, {Storage::Float32, 2}, exactly<float>},
+    {"c16", 8, {Storage::Float32, 2}, exactly<double>, convert<float, double, from_double>},
 };
 
 const Dtype& dtype_of(const NpyHeader& header) {
@@ -97,21 +133,28 @@ const Dtype& dtype_of(const NpyHeader& header) {
   return *found;
 }
 
-/// Never takes more memory than the file has bytes, whatever its header claims.
+/// Never fills more memory than the stream has bytes, whatever its header or its archive claims.
 class Reader {
  public:
-  Reader(std::FILE* file, std::uintmax_t file_bytes) : file_(file), left_(file_bytes) {}
+  explicit Reader(const ByteStream& stream) : stream_(stream), left_(stream.size) {}
 
-  std::vector<std::byte> take(double count) {
+  void require(double count) const {
     if (count > static_cast<double>(left_)) {
       throw FileProblem(fmt::format("it is cut short ({:.0f} more bytes are needed, {} are there)",
                                     count, left_));
     }
-    std::vector<std::byte> bytes(static_cast<std::size_t>(count));
-    if (std::fread(bytes.data(), 1, bytes.size(), file_) != bytes.size()) {
-      throw FileProblem("reading it failed");
+  }
+
+  std::vector<std::byte> take(std::size_t count) {
+    constexpr std::size_t kStep = 1 << 20;
+    require(static_cast<double>(count));
+    std::vector<std::byte> bytes;
+    bytes.reserve(count);
+    for (std::size_t done = 0; done < count; done += kStep) {
+      bytes.resize(std::min(done + kStep, count));
+      stream_.read(std::span(bytes).subspan(done));
     }
-    left_ -= bytes.size();
+    left_ -= count;
     return bytes;
   }
 
@@ -122,18 +165,24 @@ class Reader {
   }
 
  private:
-  std::FILE* file_;
+  const ByteStream& stream_;
   std::uintmax_t left_;
 };
 
 NpyHeader read_header(Reader& reader) {
-  reader.take(kMagic.size());
+  if (!std::ranges::equal(reader.take(kMagic.size()), std::as_bytes(std::span(kMagic)))) {
+    throw FileProblem("it is not in the .npy format");
+  }
   const std::uint32_t major = reader.little_endian(1);
   const std::uint32_t minor = reader.little_endian(1);
   if (major < 1 || major > 3) {
     throw FileProblem(fmt::format("version {}.{} of the .npy format is unknown", major, minor));
   }
-  const std::vector<std::byte> text = reader.take(reader.little_endian(major == 1 ? 2 : 4));
+  const std::uint32_t length = reader.little_endian(major == 1 ? 2 : 4);
+  if (length > kMaxHeaderBytes) {
+    throw FileProblem(fmt::format("the .npy header is damaged (it claims {} bytes)", length));
+  }
+  const std::vector<std::byte> text = reader.take(length);
   return parse_npy_header({reinterpret_cast<const char*>(text.data()), text.size()});
 }
 
@@ -165,23 +214,57 @@ std::vector<std::byte> to_row_major(const HostArray& array) {
   return bytes;
 }
 
+/// The numbers as they are stored, but in this machine's byte order.
+std::vector<std::byte> read_numbers(Reader& reader, const NpyHeader& header, const Dtype& dtype) {
+  // A double cannot overflow here, and is exact for any size that a file can have.
+  double count = dtype.element.components;
+  for (const std::int64_t extent : header.shape) count *= static_cast<double>(extent);
+  reader.require(count * static_cast<double>(dtype.bytes));
+  if (count > kMaxNumbers) {
+    throw FileProblem(
+        fmt::format("it has {:.0f} numbers, and the limit is {}", count, kMaxNumbers));
+  }
+  std::vector<std::byte> bytes = reader.take(static_cast<std::size_t>(count) * dtype.bytes);
+  if (header.dtype[0] == (kNativeOrder == '<' ? '>' : '<')) {
+    for (std::size_t at = 0; at < bytes.size(); at += dtype.bytes) {
+      std::ranges::reverse(std::span(bytes).subspan(at, dtype.bytes));
+    }
+  }
+  return bytes;
+}
+
+Argument scalar_of(std::span<const std::byte> stored, const Dtype& dtype) {
+  const double first = dtype.number(stored.data());
+  if (dtype.code == "b1") return first != 0;
+  if (dtype.element.components == 1) return first;
+  return std::array{first, dtype.number(&stored[dtype.bytes])};
+}
+
+void warn_of_rounded_whole_numbers(std::span<const std::byte> doubles, const Warn& warn) {
+  for (std::size_t at = 0; at < doubles.size(); at += sizeof(double)) {
+    const auto number = number_at<double>(&doubles[at]);
+    if (std::abs(number) > kLargestExactDouble || std::trunc(number) != number) continue;
+    if (const auto rounded = static_cast<float>(number); rounded != number) {
+      return warn(
+          fmt::format("whole numbers are rounded to float32, such as {:.0f} to {:.0f}; integer "
+                      "types stay exact",
+                      number, rounded));
+    }
+  }
+}
+
 }  // namespace
 
-HostArray read_npy(std::FILE* file, std::uintmax_t file_bytes) {
-  Reader reader(file, file_bytes);
+Contents read_npy(const ByteStream& stream, const NpyOptions& options) {
+  Reader reader(stream);
   const NpyHeader header = read_header(reader);
   const Dtype& dtype = dtype_of(header);
   HostArray array{shape_of(header), dtype.element};
+  array.bytes = read_numbers(reader, header, dtype);
+  if (header.shape.empty() && options.scalar_as_number) return scalar_of(array.bytes, dtype);
 
-  // A double cannot overflow here, and is exact for any size that a file can have.
-  auto bytes = static_cast<double>(dtype.bytes * dtype.element.components);
-  for (const std::int64_t extent : array.shape) bytes *= static_cast<double>(extent);
-  array.bytes = reader.take(bytes);
-
-  if (header.dtype[0] == (kNativeOrder == '<' ? '>' : '<')) {
-    for (std::size_t at = 0; at < array.bytes.size(); at += dtype.bytes) {
-      std::ranges::reverse(std::span(array.bytes).subspan(at, dtype.bytes));
-    }
+  if (dtype.code == "f8" || dtype.code == "c16") {
+    warn_of_rounded_whole_numbers(array.bytes, options.warn);
   }
   if (dtype.convert != nullptr) array.bytes = dtype.convert(array.bytes);
   if (header.fortran_order) array.bytes = to_row_major(array);

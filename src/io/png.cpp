@@ -14,6 +14,10 @@ namespace {
   throw FileProblem(std::string("the PNG data is damaged (") + message + ")");
 }
 
+[[noreturn]] void fail_to_write(png_structp /*png*/, png_const_charp message) {
+  throw FileProblem(message);
+}
+
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 void read_bytes(png_structp png, png_bytep bytes, std::size_t count) {
@@ -28,6 +32,16 @@ struct PngReader {
   ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, ignore_warning);
+  png_infop info = png_create_info_struct(png);
+};
+
+struct PngWriter {
+  PngWriter() = default;
+  PngWriter(const PngWriter&) = delete;
+  ~PngWriter() { png_destroy_write_struct(&png, &info); }
+
+  png_structp png =
+      png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, fail_to_write, ignore_warning);
   png_infop info = png_create_info_struct(png);
 };
 
@@ -67,16 +81,23 @@ HostArray read_png(std::FILE* file) {
   return image_from(rgba.get(), width, height, exif_orientation({exif, exif_bytes}));
 }
 
+// The simplified writer would take 16-bit samples to be linear and multiplied by alpha.
 void write_png(std::FILE* file, const Pixels& pixels) {
-  constexpr png_uint_32 kFormats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                      PNG_FORMAT_RGBA};
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = static_cast<png_uint_32>(pixels.width),
-                  .height = static_cast<png_uint_32>(pixels.height),
-                  .format = kFormats[pixels.channels - 1]};
-  if (png_image_write_to_stdio(&image, file, 0, pixels.samples.data(), 0, nullptr) == 0) {
-    throw FileProblem(image.message);
-  }
+  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                            PNG_COLOR_TYPE_RGB_ALPHA};
+  const PngWriter writer;
+  png_structp png = writer.png;
+  if (writer.info == nullptr) throw std::bad_alloc();
+  png_init_io(png, file);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_IHDR(png, writer.info, pixels.width, pixels.height, pixels.depth,
+               kTypes[pixels.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
+  png_set_sRGB(png, writer.info, PNG_sRGB_INTENT_PERCEPTUAL);
+  png_write_info(png, writer.info);
+  const std::size_t row_bytes = pixels.bytes.size() / pixels.height;
+  for (int y = 0; y < pixels.height; ++y) png_write_row(png, &pixels.bytes[y * row_bytes]);
+  png_write_end(png, writer.info);
 }
 
 }  // namespace cellwise::io

@@ -24,8 +24,16 @@ const Choices<Listing> kForms = {{"ir", Listing::Ir},         {"schedule", Listi
                                  {"wgsl", Listing::Wgsl},     {"gles31", Listing::Gles31},
                                  {"gles30", Listing::Gles30}, {"gles20", Listing::Gles20}};
 
+const Choices<Storage> kOutputTypes = {{"float32", Storage::Float32}, {"int32", Storage::Int32},
+                                       {"uint32", Storage::Uint32},   {"int16", Storage::Int16},
+                                       {"uint16", Storage::Uint16},   {"int8", Storage::Int8},
+                                       {"uint8", Storage::Uint8}};
+
+const Choices<int> kPngDepths = {{"8", 8}, {"16", 16}};
+
 constexpr const char* kValuesHelp =
-    "A VALUE is a JSON number, boolean or array; a .npy, .png or .jpg file; or random:W[xH[xD]].";
+    "A VALUE is a JSON number, boolean or array; a .npy, .npz, .png or .jpg file; FILE.npz:NAME;\n"
+    "or random:W[xH[xD]].";
 
 template <typename Value>
 std::string names_of(const Choices<Value>& choices) {
@@ -94,6 +102,9 @@ void add_kernel_options(CLI::App& app, Request& request) {
       ->allow_extra_args();
   add_option(app, "--size", "W[xH[xD]]", "The output's size (default: the first array's)",
              [&](const auto& word) { request.grid = parse_size(word, 3); });
+  add_option(app, "--output-type", "TYPE", names_of(kOutputTypes), [&](const auto& word) {
+    request.output_type = choose(kOutputTypes, word, "--output-type");
+  });
   add_option(app, "--const", "NAME=VALUE", "Sets this.constants.NAME", [&](const auto& word) {
     request.constants.push_back(assignment_of(word));
   })->take_all();
@@ -129,6 +140,9 @@ void add_verbs(CLI::App& app, Request& request) {
   add_kernel_options(run, request);
   add_option(run, "-o,--output", "FILE", "Write a .npy, .png or .jpg file, and print nothing",
              [&](const auto& word) { request.output_file = word; });
+  add_option(
+      run, "--png-depth", names_of(kPngDepths), "Bits a channel (default: as needed)",
+      [&](const auto& word) { request.png_depth = choose(kPngDepths, word, "--png-depth"); });
 
   CLI::App& bench = add_verb(app, request, Bench, "bench", "Time a kernel");
   add_kernel_options(bench, request);

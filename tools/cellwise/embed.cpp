@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "job.hpp"
+#include "levels.hpp"
 
 namespace cellwise::command {
 namespace {
@@ -23,23 +22,12 @@ std::string base64(std::span<const std::byte> bytes) {
   return text;
 }
 
-/// An image's floats take a quarter of the room as the bytes that they came from.
-std::optional<std::vector<std::byte>> as_levels(const AnyArray& array) {
-  if (array.element().storage != Storage::Float32) return std::nullopt;
-  std::vector<std::byte> levels;
-  for (const float value : array.map()) {
-    const float level = std::round(value * 255);
-    if (std::signbit(value) || level > 255 || level / 255 != value) return std::nullopt;
-    levels.push_back(static_cast<std::byte>(static_cast<int>(level)));
-  }
-  return levels;
-}
-
 std::string embedded_value(const Argument& value) {
   if (!is_array(value)) {
     return fmt::format(R"({{"bytes":"{}"}})", base64(std::as_bytes(value.numbers())));
   }
   const AnyArray& array = value.array();
+  // An image's floats take a quarter of the room as the bytes that they came from.
   const auto levels = as_levels(array);
   return fmt::format(R"({{"shape":{},"levels":{},"bytes":"{}"}})", to_string(array.shape()),
                      levels.has_value(), base64(levels ? *levels : array.read<std::byte>()));

@@ -104,7 +104,7 @@ std::string write_page(Request request) {
   if (grid.rank() != 2 || !gives_picture(compiled)) {
     throw ArgumentError(
         fmt::format("a page shows a picture, so kernel '{}' must call this.color or return four "
-                    "numbers, over a size WxH; a .mjs module can hold any kernel",
+                    "floats, over a size WxH; a .mjs module can hold any kernel",
                     job.kernel.name()));
   }
   return fmt::format(R"({}<script type="module">

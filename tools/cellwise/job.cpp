@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cellwise/io.hpp>
 
 #include "support/files.hpp"
 #include "values.hpp"
+#include "warning.hpp"
 
 namespace cellwise::command {
 namespace {
@@ -19,9 +21,7 @@ Device open_device(const std::string& name) {
   const char* setting = std::getenv("CELLWISE_DEVICE");
   const bool asked_for = name != "auto" || (setting != nullptr && device.name() == setting);
   if (device.name() == "reference" && !asked_for) {
-    fmt::print(stderr,
-               "cellwise: warning: only the interpreter is available, which is very slow; "
-               "`cellwise devices` says why\n");
+    warn("only the interpreter is available, which is very slow; `cellwise devices` says why");
   }
   return device;
 }
@@ -32,14 +32,14 @@ void show_progress(const TuningStep& step) {
 }
 
 /// A rule that names the array wins over one for all.
-Argument bounded_value(const Assignment& assignment, const Request& request, const Device& device) {
-  Argument value = make_value(assignment, device, request.options.seed.value_or(0));
-  for (const std::string& array : {std::string(), assignment.name}) {
+Argument bounded(const Value& value, const Request& request) {
+  Argument argument = value.argument;
+  for (const std::string& array : {std::string(), value.name}) {
     for (const BoundaryRule& rule : request.boundaries) {
-      if (rule.array == array && is_array(value)) value = {value.array(), rule.boundary};
+      if (rule.array == array && is_array(argument)) argument = {argument.array(), rule.boundary};
     }
   }
-  return value;
+  return argument;
 }
 
 void check_boundary_names(const Request& request) {
@@ -87,7 +87,83 @@ void require_array(const AnyKernel& kernel, const std::vector<Argument>& argumen
                   kernel.name(), missing, missing.empty() ? "" : "or "));
 }
 
+/// What a job is made of.
+struct Parts {
+  JsSource source;
+  Device device;
+  std::vector<Value> constants{};
+  std::vector<Value> arguments{};
+
+  JsSource source_with_constants(const Request& request) const {
+    JsSource result = source;
+    for (const Value& each : constants)
+      result.constants.push_back({each.name, bounded(each, request)});
+    return result;
+  }
+
+  bool has_scalar_file() const {
+    const auto is_one = [](const Value& value) { return value.scalar_file.has_value(); };
+    return std::ranges::any_of(constants, is_one) || std::ranges::any_of(arguments, is_one);
+  }
+};
+
+Parts read_parts(const Request& request) {
+  Parts parts{read_source(request), open_device(request.device)};
+  const std::uint64_t seed = request.options.seed.value_or(0);
+  for (const Assignment& constant : request.constants) {
+    parts.constants.push_back(make_value(constant, parts.device, seed));
+  }
+  const JsKernel kernel = js_kernel(parts.source_with_constants(request));
+  for (const Assignment& argument : in_order(request.arguments, kernel)) {
+    parts.arguments.push_back(make_value(argument, parts.device, seed));
+  }
+  return parts;
+}
+
+Job assemble(const Parts& parts, const Request& request) {
+  JsSource source = parts.source_with_constants(request);
+  source.result = request.output_type;
+  std::vector<Argument> arguments;
+  for (const Value& value : parts.arguments) {
+    arguments.push_back(bounded(value, request));
+    if (const auto rule = arguments.back().boundary()) {
+      source.boundaries.push_back({value.name, *rule});
+    }
+  }
+  Options options = request.options;
+  options.on_tuning = show_progress;
+  const JsKernel kernel = js_kernel(source, options).on(parts.device);
+  if (!request.grid) require_array(kernel, arguments);
+  return {parts.device, request.grid ? kernel.over(*request.grid) : kernel, std::move(arguments)};
+}
+
+/// Throws unless the kernel takes these arguments.
+Job checked(Job job) {
+  job.kernel.listing(Listing::Ir, job.arguments);
+  return job;
+}
+
+/// For a kernel that indexes a file of no axes, or takes its size from one.
+std::optional<Job> with_scalars_as_arrays(Parts parts, const Request& request) {
+  try {
+    for (std::vector<Value>* values : {&parts.constants, &parts.arguments}) {
+      for (Value& value : *values) {
+        if (value.scalar_file) value.argument = io::load(parts.device, *value.scalar_file);
+      }
+    }
+    return checked(assemble(parts, request));
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::vector<Argument> inputs_of(const Job& job) {
+  std::vector<Argument> inputs = job.arguments;
+  for (const auto& [name, value] : source_of(job.kernel).constants) inputs.push_back(value);
+  return inputs;
+}
 
 JsSource read_source(const Request& request) {
   // More than a source may have, so that a file without end is refused like any that is too long.
@@ -97,23 +173,14 @@ JsSource read_source(const Request& request) {
 
 Job prepare(const Request& request) {
   check_boundary_names(request);
-  JsSource source = read_source(request);
-  const Device device = open_device(request.device);
-  for (const Assignment& constant : request.constants) {
-    source.constants.push_back({constant.name, bounded_value(constant, request, device)});
+  const Parts parts = read_parts(request);
+  if (!parts.has_scalar_file()) return assemble(parts, request);
+  try {
+    return checked(assemble(parts, request));
+  } catch (const UserError&) {
+    if (std::optional<Job> job = with_scalars_as_arrays(parts, request)) return *job;
+    throw;
   }
-  std::vector<Argument> arguments;
-  for (const Assignment& argument : in_order(request.arguments, js_kernel(source))) {
-    arguments.push_back(bounded_value(argument, request, device));
-    if (const auto rule = arguments.back().boundary()) {
-      source.boundaries.push_back({argument.name, *rule});
-    }
-  }
-  Options options = request.options;
-  options.on_tuning = show_progress;
-  const JsKernel kernel = js_kernel(source, options).on(device);
-  if (!request.grid) require_array(kernel, arguments);
-  return {device, request.grid ? kernel.over(*request.grid) : kernel, std::move(arguments)};
 }
 
 }  // namespace cellwise::command

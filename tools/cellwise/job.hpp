@@ -15,6 +15,9 @@ struct Job {
 
 inline bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }
 
+/// The arguments, and then the constants.
+std::vector<Argument> inputs_of(const Job& job);
+
 /// The kernel file alone, with none of the options.
 JsSource read_source(const Request& request);
 

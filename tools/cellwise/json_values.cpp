@@ -7,6 +7,9 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "rounding.hpp"
+#include "warning.hpp"
+
 namespace cellwise::command {
 namespace {
 
@@ -71,8 +74,19 @@ bool all_fit(const std::vector<double>& numbers) {
   });
 }
 
+void warn_of_rounded_whole_numbers(const std::vector<double>& numbers, const std::string& name) {
+  const auto rounded = std::ranges::find_if(numbers, [](double number) {
+    return is_exact_whole(number) && static_cast<float>(number) != number;
+  });
+  if (rounded == numbers.end()) return;
+  warn(
+      fmt::format("the value of '{}': whole numbers are rounded to float32, such as {:.0f} to "
+                  "{:.0f}, since no 32-bit type holds all of the array",
+                  name, *rounded, static_cast<float>(*rounded)));
+}
+
 /// Of floats, unless only integers hold every number exactly.
-AnyArray array_of(const json& rows, const Device& device) {
+AnyArray array_of(const json& rows, const std::string& name, const Device& device) {
   const Shape shape = shape_of(rows);
   std::vector<double> numbers;
   flatten(rows, shape, 0, "", numbers);
@@ -82,6 +96,7 @@ AnyArray array_of(const json& rows, const Device& device) {
   if (all_fit<float>(numbers)) return upload_as(float{});
   if (all_fit<std::int32_t>(numbers)) return upload_as(std::int32_t{});
   if (all_fit<std::uint32_t>(numbers)) return upload_as(std::uint32_t{});
+  warn_of_rounded_whole_numbers(numbers, name);
   return upload_as(float{});
 }
 
@@ -94,9 +109,12 @@ std::string text_of(float number) {
   return whole ? fmt::format("{:.0f}", number) : fmt::format("{}", number);
 }
 
+std::string text_of(std::integral auto number) { return std::to_string(number); }
+
 /// The first `lined_axes` put each item on a line of its own.
+template <typename Number>
 void print_nested(std::span<const std::int64_t> extents, int lined_axes, int depth,
-                  const float*& next) {
+                  const Number*& next) {
   if (extents.empty()) {
     std::fputs(text_of(*next++).c_str(), stdout);
     return;
@@ -109,31 +127,50 @@ void print_nested(std::span<const std::int64_t> extents, int lined_axes, int dep
   std::fputs("]", stdout);
 }
 
+template <typename Number>
+void print_as(const AnyArray& array) {
+  std::vector<std::int64_t> extents(array.shape().begin(), array.shape().end());
+  if (array.element().components > 1) extents.push_back(array.element().components);
+  const Mapped<Number> numbers = array.map<Number>();
+  const Number* next = numbers.data();
+  print_nested(extents, array.rank() - 1, 0, next);
+  std::fputs("\n", stdout);
+}
+
+/// For text that is not valid JSON: whether it has an extension, or names an array after a colon.
+bool is_file_name(const std::string& text) {
+  if (std::isalpha(static_cast<unsigned char>(text.back())) != 0) return true;
+  return text.find(':') != std::string::npos && !text.starts_with('[') && !text.starts_with('{');
+}
+
 }  // namespace
 
-std::optional<Argument> from_json(const std::string& text, const Device& device) {
+std::optional<Argument> from_json(const Assignment& assignment, const Device& device) {
+  const auto& [name, text] = assignment;
   if (const auto number = special_number(text)) return *number;
   json value;
   try {
     value = json::parse(text);
   } catch (const json::exception& error) {
-    const bool is_file_name = std::isalpha(static_cast<unsigned char>(text.back())) != 0;
-    if (is_file_name) return std::nullopt;
+    if (is_file_name(text)) return std::nullopt;
     const std::string_view message = error.what();
     throw ArgumentError(fmt::format("invalid JSON:{}", message.substr(message.find(']') + 1)));
   }
-  if (value.is_array()) return array_of(value, device);
+  if (value.is_array()) return array_of(value, name, device);
   if (value.is_boolean()) return value.get<bool>();
   return number_of(value);
 }
 
 void print_json(const AnyArray& array) {
-  std::vector<std::int64_t> extents(array.shape().begin(), array.shape().end());
-  if (array.element().components > 1) extents.push_back(array.element().components);
-  const Mapped<float> numbers = array.map();
-  const float* next = numbers.data();
-  print_nested(extents, array.rank() - 1, 0, next);
-  std::fputs("\n", stdout);
+  switch (array.element().storage) {
+    case Storage::Float32: return print_as<float>(array);
+    case Storage::Int32: return print_as<std::int32_t>(array);
+    case Storage::Uint32: return print_as<std::uint32_t>(array);
+    case Storage::Int16: return print_as<std::int16_t>(array);
+    case Storage::Uint16: return print_as<std::uint16_t>(array);
+    case Storage::Int8: return print_as<std::int8_t>(array);
+    case Storage::Uint8: return print_as<std::uint8_t>(array);
+  }
 }
 
 }  // namespace cellwise::command

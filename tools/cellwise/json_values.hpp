@@ -6,14 +6,15 @@
 #include <cellwise/argument.hpp>
 #include <cellwise/device.hpp>
 #include <optional>
-#include <string>
+
+#include "request.hpp"
 
 namespace cellwise::command {
 
 /// Gives nothing for text that is not meant as JSON, such as a file's name.
-std::optional<Argument> from_json(const std::string& text, const Device& device);
+std::optional<Argument> from_json(const Assignment& assignment, const Device& device);
 
-/// Prints an array of floats, a line for each row. A vector is an innermost array.
+/// Prints an array, a line for each row. A vector is an innermost array.
 void print_json(const AnyArray& array);
 
 }  // namespace cellwise::command

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cellwise/io.hpp>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "export.hpp"
 #include "job.hpp"
-#include "json_values.hpp"
+#include "run.hpp"
 #include "support/kernel_timing.hpp"
 
 namespace cellwise::command {
@@ -40,16 +39,6 @@ void devices(const Request& request) {
     }
   }
   if (request.json) print(list);
-}
-
-void run(const Request& request) {
-  const Job job = prepare(request);
-  const AnyArray result = job.kernel.call(job.arguments).front();
-  if (request.output_file) {
-    io::save(*request.output_file, result);
-  } else {
-    print_json(result);
-  }
 }
 
 void bench(const Request& request) {

@@ -39,8 +39,10 @@ struct Request {
   std::optional<Shape> grid;
   std::string device = "auto";
   Options options;
+  Storage output_type = Storage::Float32;
 
   std::optional<std::string> output_file;
+  std::optional<int> png_depth;
   WebOptions web;
   Listing form = Listing::Ir;
   bool json = false;

@@ -18,19 +18,23 @@ constexpr std::string_view kRandom = "random:";
 /// Cells are counted in 32 bits.
 constexpr std::int64_t kMaxCells = std::numeric_limits<std::int32_t>::max();
 
-Argument parse_value(const Assignment& assignment, const Device& device, std::uint64_t seed) {
+Value parse_value(const Assignment& assignment, const Device& device, std::uint64_t seed) {
   const auto& [name, text] = assignment;
   if (text.starts_with(kRandom)) {
     const Shape shape = parse_size(text.substr(kRandom.size()), Shape::kMaxRank);
-    return device.upload(tools::random_floats(tools::random_key(name, seed), shape.count()), shape);
+    const auto numbers = tools::random_floats(tools::random_key(name, seed), shape.count());
+    return {name, device.upload(numbers, shape)};
   }
-  if (std::optional<Argument> value = from_json(text, device)) return *value;
+  if (const std::optional<Argument> value = from_json(assignment, device)) return {name, *value};
   if (text.find_first_of("./") == std::string::npos) {
     throw ArgumentError(fmt::format(
-        "'{}' is not a JSON number, boolean or array, a .npy, .png or .jpg file, or random:SIZE",
+        "'{}' is not a JSON number, boolean or array, a .npy, .npz, .png or .jpg file, or "
+        "random:SIZE",
         text));
   }
-  return io::load(device, text);
+  Value value{name, io::load_argument(device, text)};
+  if (value.argument.kind() != Argument::Kind::Array) value.scalar_file = text;
+  return value;
 }
 
 }  // namespace
@@ -62,7 +66,7 @@ Shape parse_size(std::string_view text, int max_axes) {
   return extents;
 }
 
-Argument make_value(const Assignment& assignment, const Device& device, std::uint64_t seed) {
+Value make_value(const Assignment& assignment, const Device& device, std::uint64_t seed) {
   try {
     return parse_value(assignment, device, seed);
   } catch (const std::runtime_error& error) {

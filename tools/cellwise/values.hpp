@@ -13,7 +13,15 @@ namespace cellwise::command {
 /// WxHxD becomes the shape [D, H, W].
 Shape parse_size(std::string_view text, int max_axes);
 
-/// A VALUE, on the device if it is an array. Errors give its name.
-Argument make_value(const Assignment& assignment, const Device& device, std::uint64_t seed);
+struct Value {
+  std::string name;
+  /// On the device, if it is an array.
+  Argument argument;
+  /// Where it is a number out of a file, which can also be read as an array of one element.
+  std::optional<std::string> scalar_file{};
+};
+
+/// Errors give its name.
+Value make_value(const Assignment& assignment, const Device& device, std::uint64_t seed);
 
 }  // namespace cellwise::command

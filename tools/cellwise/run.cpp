@@ -1,0 +1,50 @@
+#include "run.hpp"
+
+#include <algorithm>
+#include <cellwise/io.hpp>
+#include <random>
+
+#include "job.hpp"
+#include "json_values.hpp"
+#include "levels.hpp"
+#include "rounding.hpp"
+
+namespace cellwise::command {
+namespace {
+
+/// So that a second call draws the same numbers.
+AnyKernel seeded(const AnyKernel& kernel) {
+  Options options = kernel.options();
+  std::random_device entropy;
+  if (!options.seed) options.seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  return kernel.with(options);
+}
+
+bool is_16_bit_image(const Argument& input) {
+  // No other VALUE gives vectors of four.
+  return is_array(input) && input.array().element() == element_of<Vec<float, 4>> &&
+         !as_levels(input.array());
+}
+
+/// Floats that are computed from a 16-bit image lie between levels, and so cannot ask for 16 bits.
+std::optional<int> png_depth_of(const Request& request, const Job& job) {
+  if (request.png_depth || request.output_type != Storage::Float32) return request.png_depth;
+  if (std::ranges::any_of(inputs_of(job), is_16_bit_image)) return 16;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void run(const Request& request) {
+  Job job = prepare(request);
+  job.kernel = seeded(job.kernel);
+  const AnyArray result = job.kernel.call(job.arguments).front();
+  if (request.output_file) {
+    io::save(*request.output_file, result, {.png_depth = png_depth_of(request, job)});
+  } else {
+    print_json(result);
+  }
+  warn_of_rounded_results(job, result);
+}
+
+}  // namespace cellwise::command
