@@ -179,6 +179,7 @@ interface Settings {
   optimizeFloatMemory: boolean;
   dynamicOutput: boolean;
   dynamicArguments: boolean;
+  /** Once it is set, loops end after this many iterations, as in gpu.js. Until then none does. */
   loopMaxIterations: number;
   returnType: GPUVariableType;
   tactic: Tactic;

@@ -29,8 +29,8 @@ void fields(auto& archive, Is<ir::FaultSite> auto& site) {
 }
 
 void fields(auto& archive, Is<codegen::LaunchPlan> auto& plan) {
-  auto& [bindings, first_group_slot, uniform_vectors, group] = plan;
-  archive(bindings, first_group_slot, uniform_vectors, group);
+  auto& [bindings, first_group_slot, uniform_vectors, group, scratch_words] = plan;
+  archive(bindings, first_group_slot, uniform_vectors, group, scratch_words);
 }
 
 void fields(auto& archive, Is<codegen::Draw> auto& draw) {

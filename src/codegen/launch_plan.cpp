@@ -16,6 +16,11 @@ LaunchPlan plan_launch(const ir::Function& program) {
   for (int id = 0; id < std::ssize(program.buffers); ++id) {
     const ir::Buffer& buffer = program.buffers[id];
     if (!touched[id] || buffer.role == ir::Buffer::Role::Shared) continue;
+    if (buffer.role == ir::Buffer::Role::Scratch) {
+      plan.bindings.push_back({Binding::Source::Scratch, 0, id});
+      plan.scratch_words = buffer.length;
+      continue;
+    }
     const bool input = buffer.role == ir::Buffer::Role::Input;
     plan.bindings.push_back(
         {input ? Binding::Source::Input : Binding::Source::Output, buffer.index, id});

@@ -14,7 +14,7 @@
 namespace cellwise::codegen {
 
 struct Binding {
-  enum class Source : std::uint8_t { Input, Output, Faults };
+  enum class Source : std::uint8_t { Input, Output, Faults, Scratch };
 
   Source source = Source::Input;
   /// Which parameter or output.
@@ -32,6 +32,7 @@ struct LaunchPlan {
   /// The block's size in vectors of four words.
   int uniform_vectors = 0;
   ir::WorkGroup group;
+  int scratch_words = 0;
 };
 
 LaunchPlan plan_launch(const ir::Function& program);

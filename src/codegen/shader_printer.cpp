@@ -85,7 +85,7 @@ class ShaderPrinter {
   void line(std::string_view content) { text_.append(depth_ * 2, ' ').append(content) += '\n'; }
 
   std::string buffer_name(int id) const {
-    constexpr std::array kRoles{"input", "output", "shared"};
+    constexpr std::array kRoles{"input", "output", "shared", "scratch"};
     return fmt::format("cw_{}{}", kRoles[static_cast<int>(program_.buffers[id].role)], id);
   }
 

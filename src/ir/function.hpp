@@ -104,7 +104,9 @@ struct NativeFunction {
 
 /// Memory that a scheduled program addresses. One input may appear twice, with two widths.
 struct Buffer {
-  enum class Role : std::uint8_t { Input, Output, Shared };
+  /// Shared memory is a work group's. Scratch memory is the device's, and has no contents between
+  /// dispatches.
+  enum class Role : std::uint8_t { Input, Output, Shared, Scratch };
 
   Role role = Role::Input;
   /// Which parameter or output.
@@ -112,7 +114,7 @@ struct Buffer {
   Storage storage = Storage::Float32;
   /// Numbers per address. Shaders declare an array of vec4 where this is 4.
   int width = 1;
-  /// Addresses in a shared buffer.
+  /// Addresses in a shared or scratch buffer.
   int length = 0;
 };
 
@@ -146,6 +148,8 @@ struct WorkGroup {
   Extent3 cells{1, 1, 1};
   /// If not 0, the program sees its one-dimensional grid as rows of this length.
   int row_length = 0;
+  /// If not 0, one dispatch may hold only a row of this many groups, since they fill the scratch.
+  int most_at_once = 0;
 };
 
 /// Everything about a function but its code, which passes carry over unchanged or extend.

@@ -82,8 +82,8 @@ class Printer {
       line(1, fmt::format("in rows of {}", function_.group.row_length));
     }
     for (int index = 0; const Buffer& buffer : function_.buffers) {
-      constexpr std::array kRoles{"input", "output", "shared"};
-      const bool shared = buffer.role == Buffer::Role::Shared;
+      constexpr std::array kRoles{"input", "output", "shared", "scratch"};
+      const bool shared = buffer.length > 0;
       line(1, fmt::format("@{}: {} {} of {}", index++, kRoles[static_cast<int>(buffer.role)],
                           shared ? buffer.length : buffer.index,
                           print(Element{buffer.storage, buffer.width})));

@@ -25,6 +25,9 @@ struct Target {
   bool software = false;
   /// Mesa's software drivers end a shader's loops after 65,535 rounds in all, without a word.
   bool cuts_long_loops = false;
+  /// WGSL clears every local array, and lavapipe compiles that in a time that grows with the square
+  /// of its length.
+  bool stalls_on_long_arrays = false;
 
   // Fragment shaders.
   int texel_words = 4;

@@ -4,9 +4,9 @@
 
 namespace cellwise::passes {
 
-/// Every driver takes this many branches and loops inside each other, with room for those that later
-/// passes and the driver add. Mesa's software drivers give wrong values past 80, and Chromium's
-/// WebGPU refuses a shader past 63.
+/// Every driver takes this many branches and loops inside each other, with room for those that
+/// later passes and the driver add. Mesa's software drivers give wrong values past 80, and
+/// Chromium's WebGPU refuses a shader past 63.
 inline constexpr int kMaxShaderNesting = 32;
 
 /// How many branches and loops lie around the innermost instruction.

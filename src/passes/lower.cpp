@@ -13,6 +13,7 @@
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/prefetch_loads.hpp"
 #include "passes/memory/shuffle_accesses.hpp"
+#include "passes/memory/spill_local_arrays.hpp"
 #include "passes/memory/stream_outputs.hpp"
 #include "passes/memory/widen_accesses.hpp"
 #include "passes/normalize/count_loops.hpp"
@@ -173,6 +174,8 @@ class Lowering {
     step("guard_local_arrays", guard_local_arrays(code_));
     step("pack_words", pack_words(code_));
     step("widen_accesses", widen_accesses(code_, target_));
+    if (target_.stalls_on_long_arrays)
+      step("spill_local_arrays", spill_local_arrays(code_, target_));
     keep_shallow();
     if (target_.cuts_long_loops) code_ = detect_cut_loops(std::move(code_));
   }

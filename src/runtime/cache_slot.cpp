@@ -15,8 +15,10 @@ std::optional<Compiled> decode(std::span<const std::byte> entry, const std::stri
                                DeviceState& device) try {
   Compiled compiled{.key = key};
   std::vector<std::vector<std::byte>> binaries;
+  ConstantTables::Contents tables;
   backends::unpack(entry, compiled.can_fault, compiled.fault_sites, compiled.tuned_schedule,
-                   binaries);
+                   binaries, tables.storages, tables.words);
+  compiled.tables = {std::move(tables), device.backend()};
   for (const auto& binary : binaries) compiled.executables.push_back(device.backend().load(binary));
   return compiled;
 } catch (const DeviceError&) {
@@ -59,8 +61,9 @@ std::vector<std::byte> encode(const Compiled& compiled) {
   std::vector<std::vector<std::byte>> binaries;
   binaries.reserve(compiled.executables.size());
   for (const auto& part : compiled.executables) binaries.push_back(part->binary());
-  return backends::pack(compiled.can_fault, compiled.fault_sites, compiled.tuned_schedule,
-                        binaries);
+  const auto& [storages, words] = compiled.tables.contents();
+  return backends::pack(compiled.can_fault, compiled.fault_sites, compiled.tuned_schedule, binaries,
+                        storages, words);
 }
 
 std::vector<std::byte> pack_binaries(const Binaries& binaries) {

@@ -239,7 +239,9 @@ void Call::launch(std::span<AnyArray> results) const {
 
   Faults faults = inherited_faults();
   if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
-  for (const auto& part : variant->compiled.executables) device().backend().launch(*part, launch);
+  variant->compiled.tables.bind(launch, [&](const backends::Launch& whole) {
+    for (const auto& part : variant->compiled.executables) device().backend().launch(*part, whole);
+  });
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;
 }

@@ -51,7 +51,8 @@ passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
 }
 
 Compiled build(const CompileRequest& request, const ir::Function& program, DeviceState& device) {
-  Compiled compiled{.can_fault = contains(program, program.body, ir::Op::Fault),
+  Compiled compiled{.tables = {ConstantTables::of(program), device.backend()},
+                    .can_fault = contains(program, program.body, ir::Op::Fault),
                     .fault_sites = program.fault_sites};
   // An algorithm may read back what it writes, so it stays whole.
   for (const ir::Function& part : request.cell.scheduled

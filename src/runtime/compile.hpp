@@ -11,6 +11,7 @@
 #include "backends/backend.hpp"
 #include "cellwise/kernel.hpp"
 #include "passes/assumptions.hpp"
+#include "runtime/constant_tables.hpp"
 
 namespace cellwise::runtime {
 
@@ -31,6 +32,7 @@ struct CompileRequest {
 struct Compiled {
   /// To launch in turn; see passes::split_launch.
   std::vector<std::unique_ptr<backends::Executable>> executables;
+  ConstantTables tables;
   bool can_fault = false;
   std::vector<ir::FaultSite> fault_sites;
   /// Empty unless the tuner chose it.

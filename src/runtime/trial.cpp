@@ -20,7 +20,9 @@ Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch 
   const auto time = [&](int launches) {
     const auto enqueue = [&] {
       for (int i = 0; i < launches; ++i) {
-        for (const auto& part : compiled.executables) backend.launch(*part, launch);
+        compiled.tables.bind(launch, [&](const backends::Launch& whole) {
+          for (const auto& part : compiled.executables) backend.launch(*part, whole);
+        });
       }
     };
     return backend.time(enqueue) / launches;

@@ -112,15 +112,21 @@ std::string device_json(const std::string& name, const runtime::CompileRequest& 
   const ir::Function program = lower_briefly(request, target);
   const bool draws = target.kind == ir::Target::Kind::FragmentShader &&
                      program.outputs[0] == Element{Storage::Float32, 4};
+  std::vector<std::string> tables;
+  for (const ir::Parameter& each : program.parameters) {
+    if (each.table.empty()) continue;
+    tables.push_back(
+        fmt::format(R"(["{}",{}])", name_of(each.element.storage), json_list(each.table)));
+  }
   std::vector<std::string> plans;
   for (const ir::Function& part : passes::split_launch(program, target)) {
     plans.push_back(codegen::web_plan(part, target));
   }
   return fmt::format(
-      R"({{"name":"{}","faults":{},"present":{},"plan":{},"laterPlans":{}}})", name,
+      R"({{"name":"{}","faults":{},"present":{},"plan":{},"laterPlans":{},"tables":{}}})", name,
       json_list(program.fault_sites, [](const auto& site) { return string_literal(site.message); }),
       string_literal(draws ? codegen::presenting(target) : ""), plans[0],
-      json_list(std::span(plans).subspan(1)));
+      json_list(std::span(plans).subspan(1)), json_list(tables));
 }
 
 }  // namespace

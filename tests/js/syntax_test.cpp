@@ -61,8 +61,9 @@ TEST(Errors, SayThatTheLastFunctionIsTheKernel) {
 
 TEST(Checked, CoversLocalArrays) {
   const auto checked = [](const std::string& body) {
-    return js_kernel("(a) => { const t = Int32Array.from([5, 6, 7]), i = a[this.thread.x];" + body + "}",
-                     {.checked = true})(device().upload({1.0F, 2.0F, 3.0F}))
+    return js_kernel(
+               "(a) => { const t = Int32Array.from([5, 6, 7]), i = a[this.thread.x];" + body + "}",
+               {.checked = true})(device().upload({1.0F, 2.0F, 3.0F}))
         .read<float>();
   };
   EXPECT_THAT(checked("return i < 3 ? t[i] : -1"), ElementsAre(6, 7, -1));

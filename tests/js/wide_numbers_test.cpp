@@ -20,15 +20,19 @@ CELLWISE_ON_EVERY_DEVICE(WideNumbers);
 
 using Exact = std::function<double(double t, double u)>;
 
-double low_bits(double whole) { return static_cast<std::int32_t>(static_cast<std::int64_t>(whole)); }
+double low_bits(double whole) {
+  return static_cast<std::int32_t>(static_cast<std::int64_t>(whole));
+}
 
 /// In terms of `t`, which is the first number plus the cell's x, and `u`, which is the second.
 const std::vector<std::pair<std::string, Exact>> kFormulas{
     {"t % 1000", [](double t, double) { return std::fmod(t, 1000); }},
     {"t & 0xffff", [](double t, double) { return static_cast<int>(low_bits(t)) & 0xffff; }},
     {"t | 0", [](double t, double) { return low_bits(t); }},
-    {"Math.floor(t / 1000) % 60", [](double t, double) { return std::fmod(std::floor(t / 1000), 60); }},
-    {"Math.ceil(t / -7) % 1000", [](double t, double) { return std::fmod(std::ceil(t / -7), 1000); }},
+    {"Math.floor(t / 1000) % 60",
+     [](double t, double) { return std::fmod(std::floor(t / 1000), 60); }},
+    {"Math.ceil(t / -7) % 1000",
+     [](double t, double) { return std::fmod(std::ceil(t / -7), 1000); }},
     {"(t - t % 1000) / 1000 % 60",
      [](double t, double) { return std::fmod(std::trunc(t / 1000), 60); }},
     {"t % 4294967291", [](double t, double) { return std::fmod(t, 4294967291); }},
@@ -39,7 +43,8 @@ const std::vector<std::pair<std::string, Exact>> kFormulas{
 
 std::vector<std::int32_t> expected(const Exact& exact, double first, double second) {
   std::vector<std::int32_t> cells(4);
-  for (int x = 0; x < 4; ++x) cells[x] = static_cast<std::int32_t>(low_bits(exact(first + x, second)));
+  for (int x = 0; x < 4; ++x)
+    cells[x] = static_cast<std::int32_t>(low_bits(exact(first + x, second)));
   return cells;
 }
 
@@ -68,10 +73,12 @@ TEST_P(WideNumbers, ArgumentsKeepTheirLowBits) {
 
 TEST_P(WideNumbers, LiteralsKeepTheirLowBits) {
   for (const auto& [formula, exact] : kFormulas) {
-    const JsKernel kernel = integer_kernel(
-        "() => { const t = 1700000039998 + this.thread.x, u = 86400000000; return " + formula + " }",
-        device());
-    EXPECT_EQ(kernel().read<std::int32_t>(), expected(exact, 1700000039998, 86400000000)) << formula;
+    const JsKernel kernel =
+        integer_kernel("() => { const t = 1700000039998 + this.thread.x, u = 86400000000; return " +
+                           formula + " }",
+                       device());
+    EXPECT_EQ(kernel().read<std::int32_t>(), expected(exact, 1700000039998, 86400000000))
+        << formula;
   }
 }
 

@@ -19,7 +19,8 @@ class LargeKernels : public DeviceTest {
  protected:
   /// `v` is the cell's key, and `w` is [2, 1].
   static JsKernel keyed(const std::string& body, const std::string& prologue = "") {
-    return js_kernel(prologue + "function k(keys, w) { const v = keys[this.thread.x];" + body + "}");
+    return js_kernel(prologue + "function k(keys, w) { const v = keys[this.thread.x];" + body +
+                     "}");
   }
 
   static std::vector<float> run_on(const Device& device, const JsKernel& kernel,
@@ -46,17 +47,17 @@ TEST_P(LargeKernels, TakeEachBranchOfALongChain) {
 }
 
 TEST_P(LargeKernels, NestAsManyBranchesAsTheLimitSays) {
-  const JsKernel kernel = keyed("let s = 0;" + repeat(256, "if (v > {0}) {{ const w{0} = w[v % 2];") +
-                                "s = 1000;" + repeat(256, "s += 1; }}") + "return s");
+  const JsKernel kernel =
+      keyed("let s = 0;" + repeat(256, "if (v > {0}) {{ const w{0} = w[v % 2];") + "s = 1000;" +
+            repeat(256, "s += 1; }}") + "return s");
   EXPECT_THAT(run_on(device(), kernel, {0, 3, 100, 255, 256}), ElementsAre(0, 3, 100, 255, 1256));
 }
 
 TEST_P(LargeKernels, NestLoopsAndBranchesThatCarryValues) {
-  const JsKernel kernel =
-      keyed("let s = 0;" + repeat(45, R"(
+  const JsKernel kernel = keyed("let s = 0;" + repeat(45, R"(
               for (let i{0} = 0; i{0} < (v === {0} ? 3 : w[1]); i{0}++) {{
                 const before = s; if (before > 120) break; if (v + 5 >= {0}) {{ s += i{0};)") +
-            repeat(45, "s += before > 0 ? 2 : 1; }} }}") + "return s");
+                                repeat(45, "s += before > 0 ? 2 : 1; }} }}") + "return s");
   const std::vector<int> keys{0, 10, 25, 40, 44, 99};
   EXPECT_EQ(run_on(device(), kernel, keys), run_on(reference(), kernel, keys));
 }

@@ -61,8 +61,10 @@ std::vector<Assignment> in_order(const std::vector<Assignment>& given, const Any
     if (std::ranges::count(parameters, assignment.name) > 0) continue;
     std::string list;
     for (const std::string& name : parameters) list += (list.empty() ? "" : ", ") + name;
-    throw ArgumentError(fmt::format("kernel {}({}) has no parameter '{}'; a constant needs --const",
-                                    kernel.name(), list, assignment.name));
+    throw ArgumentError(
+        fmt::format("kernel {}({}) has no parameter '{}'; the last function in the file is the "
+                    "kernel, and a constant needs --const",
+                    kernel.name(), list, assignment.name));
   }
   std::vector<Assignment> ordered;
   for (const std::string& name : std::span(parameters).first(given.size())) {

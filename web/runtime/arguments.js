@@ -55,6 +55,15 @@ function toStorage(numbers, { storage }) {
 }
 
 /**
+ * What, as floats, adds up to the number; see src/ir/wide.hpp.
+ * @param {number} number
+ */
+function split(number) {
+  const rest = number - Math.fround(number) || 0;
+  return [number, rest, rest - Math.fround(rest)];
+}
+
+/**
  * The launch's words for an argument, and its contents if it is an array.
  * @param {any} value
  * @param {Parameter} parameter
@@ -77,7 +86,7 @@ export function convert(value, parameter, readImage) {
     }
     if (data.length !== productOf(shape))
       throw new Error(`has ${data.length} numbers for the shape [${shape}]`);
-    const typed = toStorage(data, parameter);
+    const typed = toStorage(parameter.wide ? [...data].flatMap(split) : data, parameter);
     return rank > 0
       ? { words: extents, data: typed }
       : { words: [...new Int32Array(typed.slice().buffer)] };

@@ -51,6 +51,10 @@ export async function openKernel(shipment, options = {}) {
     const { words, data } = convert(decode(embedded, parameter), parameter);
     return { words, memory: data && upload(data) };
   });
+  for (const [storage, words] of compiled.tables) {
+    const data = new ARRAY_TYPES[storage](new Int32Array(words).buffer);
+    constants.push({ words: [data.length], memory: upload(data) });
+  }
 
   /**
    * @param {number[]} shape

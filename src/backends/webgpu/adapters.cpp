@@ -142,6 +142,7 @@ void Connection::describe(WGPUAdapter adapter) {
   ir::Target& target = description_.target;
   target.max_group_threads = static_cast<int>(
       std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
+  target.stalls_on_long_arrays = target.cuts_long_loops;
   target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
   // The group also holds the uniforms.
   target.max_buffers = static_cast<int>(std::min(

@@ -43,6 +43,8 @@ struct WebGpuExecutable final : Bindable<Executable, webgpu::KernelPipeline> {
 
   // webgpu.h has no pipeline binaries; the Vulkan drivers keep caches of their own.
   std::vector<std::byte> binary() const override { return pack(content.plan(), content.source()); }
+
+  std::unique_ptr<Buffer> scratch;
 };
 
 /// A launch that is likely to take longer than a submission does.
@@ -96,18 +98,24 @@ class WebGpuBackend final : public Backend {
   }
 
   void launch(Executable& executable, const Launch& launch) override {
-    const webgpu::KernelPipeline& pipeline = static_cast<WebGpuExecutable&>(executable).content;
+    auto& own = static_cast<WebGpuExecutable&>(executable);
+    const webgpu::KernelPipeline& pipeline = own.content;
     const codegen::LaunchPlan& plan = pipeline.plan();
     const auto most = static_cast<int>(connection_.limits().maxComputeWorkgroupsPerDimension);
+    const int in_a_row = plan.group.most_at_once;
+    const ir::Extent3 limit =
+        in_a_row > 0 ? ir::Extent3{in_a_row, 1, 1} : ir::Extent3{most, most, most};
     ir::Uniforms block = uniform_block(plan, launch.uniforms);
     connection_.checked([&] {
       bound_.clear();
       for (const codegen::Binding& binding : plan.bindings) {
-        bound_.push_back(webgpu_buffer_of(bound_buffer(binding, launch)));
+        const bool is_scratch = binding.source == codegen::Binding::Source::Scratch;
+        bound_.push_back(
+            webgpu_buffer_of(is_scratch ? *own.scratch : bound_buffer(binding, launch)));
       }
       bound_.push_back(stream_.uniforms());
       WGPUBindGroup group = groups_.get(connection_, pipeline, bound_);
-      for_each_dispatch(plan, block, {most, most, most}, [&](const ir::Extent3& groups) {
+      for_each_dispatch(plan, block, limit, [&](const ir::Extent3& groups) {
         stream_.dispatch(pipeline.handle(), group, block, groups);
       });
       // Batching must not keep real work from a GPU that has none.
@@ -141,9 +149,12 @@ class WebGpuBackend final : public Backend {
 
  private:
   std::unique_ptr<Executable> build(codegen::LaunchPlan plan, std::string source) {
-    return std::make_unique<WebGpuExecutable>(
+    const std::size_t scratch_bytes = (plan.scratch_words + std::size_t{3}) / 4 * 16;
+    auto executable = std::make_unique<WebGpuExecutable>(
         webgpu::KernelPipeline(connection_, std::move(plan), std::move(source)), connection_,
         groups_);
+    if (scratch_bytes > 0) executable->scratch = allocate(scratch_bytes);
+    return executable;
   }
 
   std::array<std::uint64_t, 2> timestamps_around(const std::function<void()>& enqueue) {

@@ -82,7 +82,8 @@ class Printer {
                                             typed_array(storage), parameter.rank)
                               : std::string(name_of(storage)),
            components > 1 ? fmt::format(", in vectors of {}", components) : "");
-      if (parameter.wide) line(" * Each of its numbers is given as three floats that add up to it.");
+      if (parameter.wide)
+        line(" * Each of its numbers is given as three floats that add up to it.");
     }
     line(" */");
   }

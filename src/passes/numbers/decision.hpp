@@ -19,11 +19,11 @@ enum class Method : std::uint8_t {
   Natural,  ///< As Ints, none of them negative.
   Signed,
   Unsigned,
-  Dual,     ///< As Ints if they turn out to be, and otherwise as reals.
-  Reduced,  ///< The remainder of a Wide number whose real is off by less than 2^30.
-  Masked,   ///< The remainder by a power of two.
+  Dual,       ///< As Ints if they turn out to be, and otherwise as reals.
+  Reduced,    ///< The remainder of a Wide number whose real is off by less than 2^30.
+  Masked,     ///< The remainder by a power of two.
   Corrected,  ///< A sum of large numbers that may be small, whose real is mended from its bits.
-  Checked,  ///< A counter's step, with a Fault on overflow.
+  Checked,    ///< A counter's step, with a Fault on overflow.
 };
 
 struct Decision {

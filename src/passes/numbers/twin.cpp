@@ -211,8 +211,9 @@ TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
   more = more - back;
   const Expr is_negative = real(b) < 0;
   const Expr size = estimate + more.apply(Op::IntToFloat);
-  return {{Form::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
-          rest};
+  return {
+      {Form::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
+      rest};
 }
 
 Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {

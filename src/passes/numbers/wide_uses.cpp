@@ -50,8 +50,8 @@ WideUses find_wide_uses(const Function& function) {
     uses.cancels[value] = subtracts && lesser != Origin::Narrow && greater == Origin::WideArgument;
     const bool reads_bits = inst.op == Op::Rem || inst.op == Op::WrapToInt ||
                             (rounds_quotients(inst.op) && function[inst.operands[0]].op == Op::Div);
-    uses.need_bits = uses.need_bits || uses.cancels[value] ||
-                     (reads_bits && greater != Origin::Narrow);
+    uses.need_bits =
+        uses.need_bits || uses.cancels[value] || (reads_bits && greater != Origin::Narrow);
   });
   return uses;
 }

@@ -79,7 +79,7 @@ Value Lowering::parameter_value(int parameter, bool boolean) {
       continue;
     }
     std::vector<ir::Value> parts(ir::kWideParts);
-    for (int word = i * ir::kWideParts; ir::Value& part : parts) {
+    for (int word = i * ir::kWideParts; ir::Value & part : parts) {
       part = builder_.scalar(parameter, word++);
     }
     components.push_back({Number{builder_.op(ir::Op::SumToNumber, std::move(parts))}});
