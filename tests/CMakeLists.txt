@@ -32,7 +32,7 @@ cellwise_add_tests(passes)
 
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
-cellwise_add_tests(io JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+cellwise_add_tests(io JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::libzip)
 
 cellwise_add_tests(command)
 add_dependencies(command_tests command)

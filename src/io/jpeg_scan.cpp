@@ -27,12 +27,14 @@ class HuffmanScan::Bits {
 
   std::size_t left() const { return bytes_.size() * 8 - position_; }
 
-  /// Whether all that is left is the ones that fill up the last byte.
-  bool is_at_end() const {
-    if (left() >= 8) return false;
-    const unsigned ones = (1U << left()) - 1;
-    return left() == 0 || (bytes_.back() & ones) == ones;
+  /// Whether the rest of the present byte is all ones, as the standard fills it up, or all zeros.
+  bool is_at_filling() const {
+    const unsigned ones = (1U << left() % 8) - 1;
+    const unsigned rest = ones == 0 ? 0 : bytes_[position_ / 8] & ones;
+    return rest == ones || rest == 0;
   }
+
+  bool is_at_end() const { return left() < 8 && is_at_filling(); }
 
   /// Whether the latest codes came out of a run of zeros, which decode as blocks without end.
   bool is_amid_zeros() const {
@@ -107,9 +109,10 @@ bool HuffmanScan::holds_exactly(Bits bits, std::size_t mcus) const {
   for (std::size_t i = 0; i < mcus; ++i) {
     if (!skip_mcu(bits)) return false;
   }
-  if (bits.is_at_end()) return true;
-  if (bits.is_amid_zeros()) return false;
+  if (bits.left() < 8) return true;
+  if (!bits.is_at_filling() || bits.is_amid_zeros()) return false;
   while (skip_mcu(bits)) {
+    // Padding of zeros may happen to end with a block, too.
     if (bits.is_at_end()) return bits.is_amid_zeros();
   }
   return true;

@@ -1,62 +1,15 @@
-#include <gmock/gmock.h>
-
 #include <cellwise/io.hpp>
 #include <csignal>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
+#include "command/fixture.hpp"
 #include "support/devices.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
-#include "support/scratch_folder.hpp"
 
 namespace cellwise::testing {
 namespace {
 
-using nlohmann::json;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-using Words = std::vector<std::string>;
-
-constexpr const char* kCopy = "function copy(a) { return a[this.thread.x]; }";
-constexpr const char* kScale = "function scale(a, k) { return a[this.thread.x] * k; }";
-
-/// Runs the command in an empty folder.
-class Command : public ::testing::Test {
- protected:
-  tools::Finished cellwise(Words words) const {
-    words.insert(words.begin(), {"env", "--chdir=" + folder_.path(), CELLWISE_COMMAND});
-    return tools::run_process(words);
-  }
-
-  tools::Finished with_kernel(const std::string& verb, const std::string& source,
-                              Words words) const {
-    tools::write_file(path("my kernel.js"), source);
-    if (std::ranges::count(words, "--device") == 0) words.insert(words.end(), {"--device", device});
-    words.insert(words.begin(), {verb, "my kernel.js"});
-    return cellwise(words);
-  }
-
-  static std::string output_of(const tools::Finished& process) {
-    EXPECT_EQ(process.status, 0) << process.errors;
-    return process.output;
-  }
-
-  std::string printed(const std::string& source, const Words& words) const {
-    return output_of(with_kernel("run", source, words));
-  }
-
-  json result(const std::string& source, const Words& words) const {
-    return json::parse(printed(source, words));
-  }
-
-  std::string path(const std::string& name) const { return folder_.path() + "/" + name; }
-
-  std::string device = "reference";
-
- private:
-  tools::ScratchFolder folder_;
-};
 
 TEST_F(Command, ListsTheDevices) {
   const json devices = json::parse(output_of(cellwise({"devices", "--json"})));
@@ -216,6 +169,8 @@ TEST_F(Command, TellsWrongUsageApart) {
       {{"run", "k.js", "--size", "1x1x1x1"}, "is not a size"},
       {{"run", "k.js", "--seed", "-1"}, "--seed takes a whole number"},
       {{"run", "k.js", "--math", "sloppy"}, "--math takes strict|fast"},
+      {{"run", "k.js", "--output-type", "int"}, "--output-type takes float32|int32"},
+      {{"run", "k.js", "--png-depth", "12"}, "--png-depth takes 8|16"},
       {{"run", "k.js", "--tune", "--schedule", "block=1x1"}, "excludes"},
       {{"show", "k.js"}, "--as is required"},
       {{"show", "k.js", "--as", "cobol"}, "--as takes ir|schedule"},
@@ -260,6 +215,17 @@ TEST_P(CommandOnDevice, RunsAndTimes) {
   EXPECT_GE(times.at("compile_ms"), 0);
   EXPECT_GT(times.at("median_ms"), 0);
   EXPECT_GT(times.at("latency_ms"), 0);
+}
+
+TEST_P(CommandOnDevice, KeepsOrReportsLargeWholeResults) {
+  const tools::Finished rounded = with_kernel("run", kCopy, {"a=[5, 123456789]"});
+  if (device == "gles20") {
+    EXPECT_THAT(rounded.errors, HasSubstr("cannot hold a whole number beyond 2^24"));
+    return;
+  }
+  EXPECT_EQ(output_of(rounded), "[5, 123456792]\n");
+  EXPECT_THAT(rounded.errors, HasSubstr("123456789 to 123456792; --output-type int32 keeps them"));
+  EXPECT_EQ(printed(kCopy, {"a=[5, 123456789]", "--output-type", "int32"}), "[5, 123456789]\n");
 }
 
 TEST_P(CommandOnDevice, EndsAtCtrlCAndKeepsTheOutputFile) {

@@ -21,7 +21,7 @@ class FileTest : public ::testing::Test {
 
   AnyArray load(std::string_view contents) const {
     tools::write_file(path("input"), contents);
-    return io::load(device, path("input"));
+    return io::load(device, path("input"), {.on_warning = note_warning});
   }
 
   /// The message of the ArgumentError that `work` throws.
@@ -39,6 +39,8 @@ class FileTest : public ::testing::Test {
   }
 
   const Device device = Device::open("reference");
+  std::vector<std::string> warnings;
+  const io::WarningHandler note_warning = [this](const auto& text) { warnings.push_back(text); };
 
  private:
   tools::ScratchFolder folder_;

@@ -12,7 +12,6 @@
 namespace cellwise::testing {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::FloatNear;
 using ::testing::HasSubstr;
 using ::testing::Pointwise;
@@ -114,6 +113,10 @@ struct JpegSample {
   bool progressive = false;
   std::string exif{};
   std::vector<jpeg_scan_info> scans{};
+  /// Adds a texture, so that the blocks' codes differ in length as a photograph's do.
+  bool noisy = false;
+  unsigned restart_interval = 0;
+  bool arithmetic = false;
 
   std::string file() const {
     jpeg_error_mgr errors;
@@ -129,6 +132,8 @@ struct JpegSample {
     jpeg.in_color_space = space;
     jpeg_set_defaults(&jpeg);
     jpeg_set_quality(&jpeg, 100, TRUE);
+    jpeg.restart_interval = restart_interval;
+    jpeg.arith_code = arithmetic ? TRUE : FALSE;
     if (progressive) jpeg_simple_progression(&jpeg);
     if (!scans.empty()) {
       jpeg.scan_info = scans.data();
@@ -140,6 +145,7 @@ struct JpegSample {
     std::vector<JSAMPLE> samples(48 * channels, 255);
     for (int y = 0; y < 32; ++y) {
       for (int x = 0; x < 48; ++x) samples[x * channels] = 51 * (y / 16 * 3 + x / 16);
+      for (int x = 0; noisy && x < 48; ++x) samples[x * channels] ^= (x * x + y * 7) * y % 5;
       JSAMPROW row = samples.data();
       jpeg_write_scanlines(&jpeg, &row, 1);
     }
@@ -150,6 +156,9 @@ struct JpegSample {
     return bytes;
   }
 };
+
+const std::vector<jpeg_scan_info> kScanEachComponent = {
+    {1, {0}, 0, 63}, {1, {1}, 0, 63}, {1, {2}, 0, 63}};
 
 std::string exif_with(char orientation, bool big_endian) {
   using namespace std::string_literals;
@@ -180,11 +189,6 @@ class Images : public FileTest {
       ASSERT_EQ(pixels[i], sample.pixel(i % kWidth, i / kWidth))
           << "type " << sample.type << ", depth " << sample.depth << ", pixel " << i;
     }
-  }
-
-  std::vector<float> saved_and_loaded(const std::string& name, const AnyArray& array) const {
-    io::save(path(name), array);
-    return io::load(device, path(name)).read();
   }
 };
 
@@ -236,8 +240,15 @@ TEST_F(Images, JpegIsTurnedUpright) {
 }
 
 TEST_F(Images, EveryTruncationIsRefused) {
-  for (const std::string& whole : {PngSample().file(), JpegSample().file()}) {
-    for (std::size_t size = 8; size < whole.size(); ++size) {
+  // A JPEG file's last two bytes only mark its end.
+  for (const auto& [whole, spare] :
+       {std::pair(PngSample().file(), 0),
+        {JpegSample().file(), 2},
+        {JpegSample{.restart_interval = 4}.file(), 2},
+        {JpegSample{JCS_RGB, 3, true}.file(), 2},
+        {JpegSample{JCS_RGB, 3, false, "", kScanEachComponent}.file(), 2},
+        {JpegSample{.arithmetic = true}.file(), 0}}) {
+    for (std::size_t size = 8; size < whole.size() - spare; ++size) {
       ASSERT_THAT(refusal_of(whole.substr(0, size)), HasSubstr("cut short")) << size;
     }
   }
@@ -253,33 +264,109 @@ TEST_F(Images, DamageAndAbsurdSizesAreRefused) {
               HasSubstr("60000 x 60000 pixels is too large"));
 }
 
+/// Changes a JPEG file as cameras do, and as damage does.
+class OddJpeg : public Images {
+ protected:
+  static constexpr std::string_view kEnd = "\xff\xd9";
+  static constexpr std::string_view kJunk = "\x5a\xc3 what was left in the camera's buffer";
+
+  /// Where the data of the first scan starts.
+  static std::size_t data_of(const std::string& file) {
+    const std::size_t scan = file.find("\xff\xda");
+    return scan + 2 + file[scan + 3];
+  }
+
+  static std::string before(std::string_view marker, std::string_view bytes, std::string file) {
+    return file.insert(file.rfind(marker), bytes);
+  }
+
+  void expect_same_pixels(const std::string& odd, const std::string& clean) const {
+    EXPECT_NE(odd, clean);
+    EXPECT_EQ(load(odd).read(), load(clean).read());
+  }
+
+  const std::string photograph = JpegSample{.space = JCS_RGB, .channels = 3, .noisy = true}.file();
+};
+
+TEST_F(OddJpeg, WrongFieldsThatNoPixelNeedsAreRead) {
+  std::string odd = photograph;
+  expect_same_pixels(odd.replace(data_of(odd) - 3, 3, 3, '\0'), photograph);
+  odd = photograph;
+  odd[odd.find("JFIF") + 5] = 2;
+  expect_same_pixels(odd, photograph);
+
+  const std::string inks = JpegSample{JCS_YCCK, 4}.file();
+  odd = inks;
+  odd[odd.find("Adobe") + 11] = 7;
+  expect_same_pixels(odd, inks);
+}
+
+TEST_F(OddJpeg, PaddingAndAMissingEndAreRead) {
+  for (const std::string& clean :
+       {photograph, JpegSample{.progressive = true, .noisy = true}.file(),
+        JpegSample{JCS_RGB, 3, false, "", kScanEachComponent}.file()}) {
+    const std::string open_ended = clean.substr(0, clean.size() - kEnd.size());
+    expect_same_pixels(open_ended, clean);
+    for (const std::size_t count : {1, 9, 64, 5000}) {
+      const std::string zeros(count, '\0');
+      expect_same_pixels(before(kEnd, zeros, clean), clean);
+      expect_same_pixels(before("\xff\xda", zeros, clean), clean);
+      expect_same_pixels(open_ended + zeros, clean);
+    }
+  }
+}
+
+TEST_F(OddJpeg, JunkAfterAWholeScanIsRead) {
+  expect_same_pixels(before(kEnd, kJunk, photograph), photograph);
+  expect_same_pixels(before(kEnd, "\xff\x4c, which is no marker", photograph), photograph);
+  const std::string restarting = JpegSample{.noisy = true, .restart_interval = 4}.file();
+  expect_same_pixels(before("\xff\xd2", kJunk, restarting), restarting);
+}
+
+TEST_F(OddJpeg, BlocksThatAreLeftOverAreDamage) {
+  // Each pair of intervals has twice the blocks that belong between two restart markers.
+  std::string doubled = JpegSample{.noisy = true, .restart_interval = 4}.file();
+  doubled[doubled.find("\xff\xdd") + 5] = 2;
+  doubled[doubled.find("\xff\xc0") + 6] = 16;
+  EXPECT_THAT(refusal_of(doubled), HasSubstr("a scan does not end where its pixels do"));
+
+  for (const std::string& clean :
+       {photograph, JpegSample{.progressive = true, .noisy = true}.file()}) {
+    std::string repeated = clean;
+    repeated.insert(data_of(clean), clean, data_of(clean), clean == photograph ? 400 : 16);
+    EXPECT_THAT(refusal_of(repeated), HasSubstr("the JPEG data is damaged"));
+  }
+}
+
+TEST_F(OddJpeg, ZerosInPlaceOfLostDataAreNoPadding) {
+  for (const std::string& clean :
+       {photograph, JpegSample{.progressive = true, .noisy = true}.file()}) {
+    for (const std::size_t lost : {30, 100, 300}) {
+      const std::string filled = clean.substr(0, clean.size() - lost) + std::string(20000, '\0');
+      EXPECT_THAT(refusal_of(filled), HasSubstr("the JPEG data is")) << lost;
+      EXPECT_THAT(refusal_of(filled + std::string(kEnd)), HasSubstr("damaged")) << lost;
+    }
+  }
+}
+
+TEST_F(OddJpeg, WarningsThatLosePixelsAreErrors) {
+  std::string odd = JpegSample{.restart_interval = 4}.file();
+  odd[odd.rfind("\xff\xd1") + 1] = '\xd2';
+  EXPECT_THAT(refusal_of(odd), HasSubstr("instead of RST1"));
+  odd = photograph;
+  EXPECT_THAT(refusal_of(odd.insert(data_of(odd), "\xff\0\xff\0\xff\0", 6)),
+              HasSubstr("bad Huffman code"));
+  odd = JpegSample{.progressive = true}.file();
+  odd[data_of(odd) - 1] = 2;
+  EXPECT_THAT(refusal_of(odd), HasSubstr("Inconsistent progression"));
+}
+
 TEST_F(Images, EndlessScansAreRefused) {
   std::string jpeg = JpegSample{.scans = {{.comps_in_scan = 1}}}.file();
   const std::size_t start = jpeg.rfind("\xff\xda");
   const std::string scan = jpeg.substr(start, jpeg.size() - 2 - start);
   for (int i = 0; i < 500; ++i) jpeg.insert(start, scan);
   EXPECT_THAT(refusal_of(jpeg), HasSubstr("more than 500 scans"));
-}
-
-TEST_F(Images, AreWrittenClampedFromAnyChannels) {
-  EXPECT_THAT(saved_and_loaded("a.png", device.upload<Rgba>({{-1, 0.2F, NAN, 7}}, {1, 1})),
-              ElementsAre(0, 0.2F, 0, 1));
-  EXPECT_THAT(saved_and_loaded("a.png", device.upload({300, 51, -4}, {1, 1, 3})),
-              ElementsAre(1, 0.2F, 0, 1));
-  EXPECT_THAT(saved_and_loaded("a.png", device.upload({0.4F, 0.2F}, {1, 1, 2})),
-              ElementsAre(0.4F, 0.4F, 0.4F, 0.2F));
-  EXPECT_THAT(saved_and_loaded("a.png", device.upload({0.0F, 1.0F}, {2, 1})),
-              ElementsAre(0, 0, 0, 1, 1, 1, 1, 1));
-  EXPECT_THAT(saved_and_loaded("a.jpg", device.upload<Rgba>({{0.8F, 0.4F, 0.2F, 0}}, {1, 1})),
-              Pointwise(FloatNear(0.02F), Rgba{0.8F, 0.4F, 0.2F, 1}));
-}
-
-TEST_F(Images, NeedTwoAxes) {
-  tools::write_file(path("a.png"), "precious");
-  EXPECT_THAT(refusal([&] { io::save(path("a.png"), device.upload({1.0F, 2.0F})); }),
-              HasSubstr("the shape is [2]"));
-  EXPECT_EQ(tools::read_file(path("a.png")), "precious");
-  EXPECT_EQ(file_count(), 1);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 using ::testing::IsNan;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -92,6 +93,35 @@ TEST_F(Npy, TurnsFortranOrderIntoRows) {
 
 TEST_F(Npy, ReadsAScalarAsOneElement) {
   EXPECT_EQ(load(npy("<f4", "()", bytes_of({7.0F}))).shape(), Shape(1));
+}
+
+TEST_F(Npy, ReadsAScalarAsAnExactArgument) {
+  const auto argument = [&](const std::string& type, const std::string& data,
+                            const std::string& shape = "()") {
+    tools::write_file(path("a.npy"), npy(type, shape, data));
+    return io::load_argument(device, path("a.npy"));
+  };
+  EXPECT_THAT(argument("<f8", bytes_of({0.1})).numbers(), ElementsAre(0.1));
+  EXPECT_THAT(argument("<f2", bytes_of<std::uint16_t>({0xc100})).numbers(), ElementsAre(-2.5));
+  EXPECT_THAT(argument("<u4", bytes_of({4294967295U})).numbers(), ElementsAre(4294967295));
+  EXPECT_THAT(argument(">i8", bytes_of<std::int64_t>({-1700000000123}, std::endian::big)).numbers(),
+              ElementsAre(-1700000000123));
+  EXPECT_THAT(argument("<c8", bytes_of({3.0F, -4.0F})).numbers(), ElementsAre(3, -4));
+  EXPECT_EQ(argument("|b1", "\1").kind(), Argument::Kind::Boolean);
+  EXPECT_EQ(argument("|u1", "\1", "(1,)").kind(), Argument::Kind::Array);
+  for (const std::uint64_t inexact : {(1ULL << 53) + 1, ~0ULL}) {
+    EXPECT_THAT(refusal([&] { argument("<u8", bytes_of({inexact})); }),
+                HasSubstr(std::to_string(inexact) + " does not fit"));
+  }
+}
+
+TEST_F(Npy, WarnsOfWholeDoublesThatAreRounded) {
+  load(npy("<f8", "(5,)", bytes_of<double>({0.1, 123456789.5, 4294967296, 6.02e23, kInfinity})));
+  EXPECT_THAT(warnings, IsEmpty());
+  EXPECT_THAT(load(npy("<f8", "(3,)", bytes_of({0.5, -16777217.0, 123456789.0}))).read(),
+              ElementsAre(0.5, -16777216, 123456792));
+  EXPECT_THAT(warnings,
+              ElementsAre(AllOf(HasSubstr(path("input")), HasSubstr("-16777217 to -16777216"))));
 }
 
 TEST_F(Npy, NamesWhatItCannotRead) {

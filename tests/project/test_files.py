@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import zipfile
+from unittest import mock
 
 import numpy as np
 
@@ -31,6 +33,36 @@ class Files(InFolder):
             process = self.copied(np.array([[0, value]], kind))
             self.assertEqual(process.returncode, 1)
             self.assertRegex(process.stderr, 'données 1.npy.*does not fit')
+
+    def result(self, source, *words):
+        (self.folder / 'k.js').write_text(source)
+        return json.loads(self.output('cellwise', 'run', 'k.js', '--device', 'reference', *words))
+
+    def test_archives_that_numpy_writes(self):
+        grid = np.arange(6).reshape(2, 3).T
+        # Past this limit, the directory too takes the zip64 form.
+        for save, limit in itertools.product([np.savez, np.savez_compressed], [2**31, 1]):
+            with mock.patch.object(zipfile, 'ZIP64_LIMIT', limit):
+                save(self.folder / 'à 2.npz', grid, **{'é 1': np.int64(123456789)})
+            self.assertEqual(
+                self.result('(a, n) => a[this.thread.y][this.thread.x] + n', 'a=à 2.npz:arr_0',
+                            'n=à 2.npz:é 1', '--output-type', 'int32'),
+                (grid + 123456789).tolist())
+        self.assertIn('"arr_0", "é 1"', self.attempt('cellwise', 'run', 'k.js', 'a=à 2.npz').stderr)
+
+    def test_a_scalar_of_any_type_is_a_number(self):
+        values = {'?': 1, 'i1': -128, 'u1': 255, 'i2': -32768, 'u2': 65535, 'f2': 2048,
+                  'f4': 2**24, **dict.fromkeys(['i4', 'u4', 'i8', 'u8', 'f8'], 123456789)}
+        for (kind, value), ends in zip(values.items(), itertools.cycle('<>')):
+            np.save(self.folder / 'n.npy', np.array(value, ends + kind))
+            self.assertEqual(
+                self.result('a => [a, this.constants.n]', 'a=n.npy', '--const', 'n=n.npy',
+                            '--size', '1', '--output-type', 'int32'), [[value, value]], kind)
+
+    def test_a_scalar_is_an_array_for_a_kernel_that_indexes_it(self):
+        np.save(self.folder / 'n.npy', 3.5)
+        self.assertEqual(self.result('a => a[0] * a.length', 'a=n.npy'), [3.5])
+        self.assertEqual(self.result('() => n[0]', '--const', 'n=n.npy', '--size', '1'), [3.5])
 
     def test_a_minified_kernel_gives_the_same_picture(self):
         source = (ROOT / 'examples/spheres.js').read_text()
