@@ -20,6 +20,8 @@ class FileTest : public ::testing::Test {
   }
 
   AnyArray load(std::string_view contents) const {
+    // Some file systems wait for the disk when a file is overwritten.
+    std::filesystem::remove(path("input"));
     tools::write_file(path("input"), contents);
     return io::load(device, path("input"), {.on_warning = note_warning});
   }
