@@ -20,8 +20,10 @@ class FileTest : public ::testing::Test {
   }
 
   AnyArray load(std::string_view contents) const {
+    // Some file systems wait for the disk when a file is overwritten.
+    std::filesystem::remove(path("input"));
     tools::write_file(path("input"), contents);
-    return io::load(device, path("input"));
+    return io::load(device, path("input"), {.on_warning = note_warning});
   }
 
   /// The message of the ArgumentError that `work` throws.
@@ -39,6 +41,8 @@ class FileTest : public ::testing::Test {
   }
 
   const Device device = Device::open("reference");
+  std::vector<std::string> warnings;
+  const io::WarningHandler note_warning = [this](const auto& text) { warnings.push_back(text); };
 
  private:
   tools::ScratchFolder folder_;
