@@ -21,13 +21,23 @@ std::string compact(const std::string& code) {
   return std::regex_replace(code, line_start, "\n");
 }
 
+/// A shader, which holds no strings, without the spaces and breaks that part nothing.
+std::string compact_shader(const std::string& source) {
+  static const std::regex padding(
+      R"(([\w)\]]) ([-+*/%=<>&|^?:{]+)\s(?=[\w(])|([,;:]) |([;{}])\n(?!#))");
+  return std::regex_replace(compact(source), padding, "$1$2$3$4");
+}
+
 /// A file of the runtime without its types and its links to the others, so that they can be joined.
 std::string runtime_code(std::string_view name) {
   static const std::regex left_out(R"(/\*\*[^]*?\*/ ?|(\n)(import [^;]*;|export ))");
-  static const std::regex inner_break(R"(([({,])\n|,?\n([)}]))");
+  static const std::regex last_comma(R"(,\n([)}]))");
+  static const std::regex string_or_padding(
+      R"(('[^'\n]*'|"[^"\n]*"|`[^`]*`)|\s*([=,:;{}()?|&*<>[\]])\s*| ([-+/%]) (?![-+]))");
   const std::string text = "\n" + std::string(web_sources().at(name));
   const std::string code = compact(std::regex_replace(text, left_out, "$1"));
-  return std::regex_replace(code, inner_break, "$1$2");
+  return std::regex_replace(std::regex_replace(code, last_comma, "$1"), string_or_padding,
+                            "$1$2$3");
 }
 
 nlohmann::json compiled_for_web(const Job& job, const WebOptions& web) {
@@ -39,6 +49,11 @@ bool gives_picture(const nlohmann::json& kernel) {
   return result.at("components") == 4 && result.at("storage") == "float32";
 }
 
+bool can_fault(const nlohmann::json& kernel) {
+  return std::ranges::any_of(kernel.at("devices"),
+                             [](const auto& device) { return !device.at("faults").empty(); });
+}
+
 bool takes_images(const nlohmann::json& kernel) {
   return std::ranges::any_of(kernel.at("signature").at("parameters"), [](const auto& parameter) {
     return parameter.at("rank") >= (parameter.at("components") == 4 ? 2 : 3);
@@ -46,7 +61,8 @@ bool takes_images(const nlohmann::json& kernel) {
 }
 
 /// The runtime, and `kernel` and `constants` for it.
-std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions& web) {
+std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions& web,
+                        bool is_page) {
   const auto uses = [&](const char* device) { return std::ranges::count(web.devices, device) > 0; };
   std::string code = runtime_code("memory.js");
   std::string openers;
@@ -57,6 +73,7 @@ std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions&
   if (uses("webgpu")) add("webgpu.js", "webgpu: openWebGpu, ");
   if (uses("gles30") || uses("gles20")) {
     code += runtime_code("drawing.js");
+    if (can_fault(kernel)) code += runtime_code("marks.js");
     add("webgl.js", "gles30: openWebGl, gles20: openWebGl, ");
   }
   if (uses("cpu")) add("cpu.js", "cpu: openCpu");
@@ -66,21 +83,23 @@ std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions&
   for (const auto& [name, value] : source_of(job.kernel).constants) {
     if (value.numbers().size() != 1) constants.push_back(value);
   }
+  if (is_page || !constants.empty()) code += runtime_code("embedded.js");
   // As code, the CPU's version needs no `eval`, which a page's policy may forbid.
   std::string compute = "undefined";
   for (auto& device : kernel["devices"]) {
     auto& plan = device["plan"];
     if (device["name"] == "cpu") compute = compact(std::exchange(plan["source"], ""));
-    if (device["name"] == "webgpu") plan["source"] = compact(plan["source"]);
+    if (device["name"] == "webgpu") plan["source"] = compact_shader(plan["source"]);
     if (!plan.contains("draws")) continue;
-    for (auto& draw : plan["draws"]) draw["source"] = compact(draw["source"]);
+    for (auto& draw : plan["draws"]) draw["source"] = compact_shader(draw["source"]);
   }
   const bool is_picture = gives_picture(kernel);
   if (is_picture) code += runtime_code("present.js");
   const bool has_images = takes_images(kernel);
   if (has_images) code += runtime_code("images.js");
   const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
-  return code + runtime_code("arguments.js") + runtime_code("exported.js") +
+  return code + runtime_code("arguments.js") + runtime_code("pacing.js") +
+         runtime_code("exported.js") +
          fmt::format(
              "const shipment = {{ kernel: {},\nconstants: {},\nopeners: {{ {} }},\n"
              "compute: {}{}{} }};\n",
@@ -91,7 +110,7 @@ std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions&
 std::string write_module(const Request& request) {
   const Job job = prepare(request);
   return "// Written by `cellwise export`.\n" +
-         module_code(job, compiled_for_web(job, request.web), request.web) +
+         module_code(job, compiled_for_web(job, request.web), request.web, /*is_page=*/false) +
          "export const open = (options) => openKernel(shipment, options);\n"
          "let opened;\n"
          "export default async (...args) => (await (opened ?\?= open())).run(...args);\n";
@@ -120,7 +139,8 @@ std::string write_page(Request request) {
 {}{}showKernel(shipment, {});
 </script>
 )",
-                     web_sources().at("page.html"), module_code(job, compiled, request.web),
+                     web_sources().at("page.html"),
+                     module_code(job, compiled, request.web, /*is_page=*/true),
                      runtime_code("page.js"), embedded(job.arguments));
 }
 

@@ -1,5 +1,8 @@
 #include "page_backend.hpp"
 
+#include <algorithm>
+#include <chrono>
+
 #include "codegen/web_plan.hpp"
 #include "values.hpp"
 
@@ -117,13 +120,33 @@ void PageBackend::launch(backends::Executable& executable, const backends::Launc
     }
     return list;
   };
-  call("launch",
-       {Foreign<backends::Executable>::of(executable), memories(launch.inputs),
-        memories(launch.outputs), memories({&launch.faults, 1}), list_of(env, launch.uniforms)});
+  const auto [begin, end] =
+      launch.slices ? *launch.slices : backends::Slices{0, count_slices(executable, launch)};
+  call("launch", {Foreign<backends::Executable>::of(executable), memories(launch.inputs),
+                  memories(launch.outputs), memories({&launch.faults, 1}),
+                  list_of(env, launch.uniforms), number(begin), number(end)});
 }
 
-double PageBackend::time(const std::function<void()>& /*enqueue*/) {
-  throw DeviceError("a web page cannot wait for a timer");
+std::int64_t PageBackend::count_slices(backends::Executable& executable,
+                                       const backends::Launch& launch) {
+  return call("countSlices", {Foreign<backends::Executable>::of(executable),
+                              list_of(port_.Env(), launch.uniforms)})
+      .ToNumber()
+      .Int64Value();
+}
+
+void PageBackend::flush() { call("flush", {}); }
+
+double PageBackend::time(const std::function<void()>& enqueue) {
+  call("finish", {});
+  const auto start = std::chrono::steady_clock::now();
+  enqueue();
+  call("finish", {});
+  // A page's clock is coarse, and no work takes no time.
+  constexpr double kTickMilliseconds = 0.1;
+  const std::chrono::duration<double, std::milli> elapsed =
+      std::chrono::steady_clock::now() - start;
+  return std::max(elapsed.count(), kTickMilliseconds);
 }
 
 Napi::Value PageBackend::call(const char* method,

@@ -23,6 +23,9 @@ class PageBackend final : public backends::Backend {
   std::unique_ptr<backends::Download> download(backends::Buffer& from, std::size_t bytes) override;
   std::unique_ptr<backends::Executable> compile(const ir::Function& program) override;
   void launch(backends::Executable& executable, const backends::Launch& launch) override;
+  std::int64_t count_slices(backends::Executable& executable,
+                            const backends::Launch& launch) override;
+  void flush() override;
   double time(const std::function<void()>& enqueue) override;
   void finish() override {}
 

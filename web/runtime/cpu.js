@@ -39,6 +39,7 @@ export function openCpu() {
     compile({ signature, source }) {
       const compute = typeof source === 'string' ? new Function(`return (${source});`)() : source;
       return {
+        countSlices: () => 1,
         launch(launch) {
           const { outputs, words } = launch;
           const args = hostArguments(signature, launch);

@@ -2,8 +2,10 @@
 
 /** @import { Canvas, DriverName, Memory, Shipment } from './plan' */
 
-import { convert, decode } from './arguments.js';
+import { convert } from './arguments.js';
+import { decode } from './embedded.js';
 import { ARRAY_TYPES, memoryFor, productOf, sizeOf } from './memory.js';
+import { paced } from './pacing.js';
 
 /** @typedef {{ device?: DriverName, context?: GPUDevice }} OpenOptions */
 
@@ -39,6 +41,7 @@ export async function openKernel(shipment, options = {}) {
   const executables = [compiled.plan, ...compiled.laterPlans].map((plan) =>
     driver.compile({ ...plan, source: plan.source || shipment.compute }),
   );
+  const launchers = executables.map((executable) => paced(driver, executable));
   let isDestroyed = false;
   /** @param {ArrayBufferView} data */
   const upload = (data) => {
@@ -97,8 +100,8 @@ export async function openKernel(shipment, options = {}) {
     const result = memoryFor(productOf(shape) * sizeOf(outputs[0]));
     try {
       const all = [...inputs, ...constants.map(({ memory }) => memory ?? null)];
-      for (const executable of executables) {
-        executable.launch({ inputs: all, outputs: [result], faults: [record], words });
+      for (const launch of launchers) {
+        await launch({ inputs: all, outputs: [result], faults: [record], words });
       }
       if (record) {
         const [raised, site, cell, detail] = new Int32Array(await driver.readAsync(record, 16));

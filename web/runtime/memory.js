@@ -1,5 +1,6 @@
 // What the drivers share. `cellwise export` joins this folder's files into one module, so their
-// top-level names must differ, and no string may look like a comment or an import.
+// top-level names must differ, no string may look like a comment or an import, a `//` comment needs a
+// line of its own, and a template inside a template loses the spaces around its punctuation.
 
 /** @import { Element, Memory } from './plan' */
 

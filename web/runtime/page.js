@@ -2,7 +2,7 @@
 
 /** @import { DriverName, Embedded, Shipment } from './plan' */
 
-import { decode } from './arguments.js';
+import { decode } from './embedded.js';
 import { openKernel } from './exported.js';
 
 /**

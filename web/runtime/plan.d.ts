@@ -58,9 +58,13 @@ export interface Launch {
   faults: (Memory | null)[];
   /** See src/ir/uniforms.hpp. */
   words: number[];
+  /** The part to run now, out of `countSlices`. */
+  slices: [begin: number, end: number];
 }
 
 export interface Executable {
+  /** Into how many parts a launch can be cut, each of about a work group. */
+  countSlices(words: number[]): number;
   launch(launch: Launch): void;
   free(): void;
 }

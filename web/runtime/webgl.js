@@ -1,9 +1,10 @@
 // Runs draw plans on WebGL. src/codegen/fragment/draw_plan.hpp gives the layout and the uniforms.
 
-/** @import { Format, Locator, Size, Surface } from './drawing.js' */
+/** @import { Format, Size, Surface } from './drawing.js' */
 /** @import { Canvas, FragmentPlan, Launch, Memory, WebGl } from './plan' */
 
 import { Painter } from './drawing.js';
+import { searchMarks } from './marks.js';
 import { floatOf, padded, productOf, sizeOf, uploadableBytes } from './memory.js';
 
 export const TEXTURE_WIDTH = 2048;
@@ -32,6 +33,12 @@ export function openWebGl(name) {
   gl.disable(gl.DITHER);
   return new WebGlDriver(gl);
 }
+
+/**
+ * A slice has as many cells as a work group of a compute shader might.
+ * @param {number[]} words
+ */
+const slicesIn = (words) => Math.ceil(productOf(words.slice(0, 3)) / 1024);
 
 export class WebGlDriver {
   #wasLost = false;
@@ -211,6 +218,7 @@ export class WebGlDriver {
   compile(plan) {
     const programs = this.guard(() => plan.draws.map(({ source }) => this.painter.link(source)));
     return {
+      countSlices: slicesIn,
       /** @param {Launch} launch */
       launch: (launch) =>
         this.guard(() => programs.forEach((program, i) => this.#draw(plan, i, program, launch))),
@@ -224,7 +232,7 @@ export class WebGlDriver {
    * @param {WebGLProgram} program
    * @param {Launch} launch
    */
-  #draw(plan, index, program, { inputs, outputs, faults, words }) {
+  #draw(plan, index, program, { inputs, outputs, faults, words, slices }) {
     const { gl, painter } = this;
     const draw = plan.draws[index];
     const cellBytes = sizeOf(plan.outputs[draw.outputs[0]]);
@@ -235,6 +243,10 @@ export class WebGlDriver {
     const targets = draw.outputs.map((output) =>
       this.hold(outputs[output], bytes, holdsFloats(output)),
     );
+    const [top, bottom] = slices.map((slice) =>
+      Math.floor((targets[0].height * slice) / slicesIn(words)),
+    );
+    if (top === bottom) return;
     // Every cell is written, so any texture of the right format serves for an output's old contents.
     const samplers = draw.inputs.map((input, unit) => {
       const format = outputs[input - inputs.length]?.resource.format;
@@ -245,8 +257,10 @@ export class WebGlDriver {
     });
     const vectors = [...words, 0, 0, 0].slice(0, Math.ceil(words.length / 4) * 4);
     /** @type {(into: Surface[], isMarking: boolean) => void} */
-    const drawInto = (into, isMarking) =>
+    const drawInto = (into, isMarking) => {
       painter.draw(program, into, Object.fromEntries(samplers), (at) => {
+        gl.enable(gl.SCISSOR_TEST);
+        gl.scissor(0, top, TEXTURE_WIDTH, bottom - top);
         if (!this.onlyFloats) {
           gl.uniform4iv(at('cw_words'), vectors);
           gl.uniform1i(at('cw_last'), last);
@@ -259,26 +273,15 @@ export class WebGlDriver {
         gl.uniform1f(at('cw_last'), last);
         gl.uniform1f(at('cw_marking'), +isMarking);
       });
+      gl.disable(gl.SCISSOR_TEST);
+    };
     if (!draw.canFault || this.onlyFloats) drawInto(targets, false);
     if (!draw.canFault) return;
 
     /** @type {Surface} */
     const record = faults[0]?.resource;
-    const cw_marks = this.scratch('marks', record.format, targets[0]);
-    const cw_rows = this.scratch('rows', record.format, { width: 1, height: cw_marks.height });
-    const cw_earlier = this.scratch('earlier', record.format, record);
-    const cellTexels = cellBytes % this.texelBytes ? 0 : cellBytes / this.texelBytes;
-    /** @param {Locator} at */
-    const setArea = (at) =>
-      gl.uniform4f(at('cw_area'), cw_marks.width, 0, cw_marks.height, cellTexels);
-    drawInto(this.onlyFloats ? [cw_marks] : [...targets, cw_marks], true);
-    painter.draw(this.program(plan.searches[0]), [cw_rows], { cw_marks }, setArea);
-    painter.copy(cw_earlier, record);
-    painter.draw(
-      this.program(plan.searches[1]),
-      [record],
-      { cw_marks, cw_rows, cw_earlier },
-      setArea,
-    );
+    const marks = this.scratch('marks', record.format, targets[0]);
+    drawInto(this.onlyFloats ? [marks] : [...targets, marks], true);
+    searchMarks(this, plan.searches, marks, { top, bottom, cellBytes }, record);
   }
 }

@@ -3,7 +3,7 @@
 
 /** @import { ComputePlan, Memory } from './plan' */
 
-import { padded, uploadableBytes } from './memory.js';
+import { padded, productOf, uploadableBytes } from './memory.js';
 
 /**
  * @typedef {Promise<GPUError | null | undefined>} Failure
@@ -89,6 +89,7 @@ export class WebGpuDriver {
   }
 
   /**
+   * Each has a submission of its own, so that short ones never add up to a long one.
    * @param {GPUComputePipeline} pipeline
    * @param {GPUBindGroup} group
    * @param {number[]} counts
@@ -194,6 +195,8 @@ export class WebGpuDriver {
       });
     });
     return {
+      /** @param {number[]} words */
+      countSlices: (words) => productOf(countGroups(plan, words)),
       /** @param {import('./plan').Launch} launch */
       launch: (launch) => {
         const sources = [...launch.inputs, ...launch.faults].map((each) => each?.resource?.failure);
@@ -206,7 +209,8 @@ export class WebGpuDriver {
             [...buffers, uniforms].map((buffer) => ({ buffer })),
           );
           block.set(launch.words);
-          for (const [first, counts] of this.#dispatches(plan, launch.words)) {
+          const totals = countGroups(plan, launch.words);
+          for (const [first, counts] of this.#dispatches(totals, launch.slices)) {
             block.set(first, plan.firstGroup);
             device.queue.writeBuffer(uniforms, 0, block);
             this.dispatch(pipeline, group, counts);
@@ -243,21 +247,37 @@ export class WebGpuDriver {
   }
 
   /**
-   * The first group and the number of groups in each dispatch, as an axis holds only so many.
-   * @param {ComputePlan} plan
-   * @param {number[]} words
+   * Covers a range of groups, in row-major order, with boxes that a dispatch can hold. Gives the
+   * first group of each, and its number of groups along each axis.
+   * @param {number[]} totals
+   * @param {number[]} range
    */
-  *#dispatches({ cells, rowLength }, words) {
+  *#dispatches(totals, [next, end]) {
     const most = this.device.limits.maxComputeWorkgroupsPerDimension;
-    const grid = rowLength ? [rowLength, words[0] / rowLength, 1] : words;
-    const totals = cells.map((count, axis) => Math.ceil(grid[axis] / count));
-    for (let z = 0; z < totals[2]; z += most) {
-      for (let y = 0; y < totals[1]; y += most) {
-        for (let x = 0; x < totals[0]; x += most) {
-          const first = [x, y, z];
-          yield [first, first.map((from, axis) => Math.min(totals[axis] - from, most))];
-        }
+    while (next < end) {
+      const first = [];
+      /** @type {number[]} */
+      const counts = [];
+      let stride = 1;
+      for (const total of totals) {
+        const from = Math.floor(next / stride) % total;
+        // A box can grow along an axis only if it spans those before.
+        const room = productOf(counts) < stride ? 1 : Math.floor((end - next) / stride);
+        first.push(from);
+        counts.push(Math.min(total - from, most, room));
+        stride *= total;
       }
+      yield [first, counts];
+      next += productOf(counts);
     }
   }
+}
+
+/**
+ * @param {ComputePlan} plan
+ * @param {number[]} words
+ */
+function countGroups({ cells, rowLength }, words) {
+  const grid = rowLength ? [rowLength, words[0] / rowLength, 1] : words;
+  return cells.map((count, axis) => Math.ceil(grid[axis] / count));
 }

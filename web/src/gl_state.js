@@ -35,6 +35,7 @@ function settingsOf(gl) {
     [gl.COLOR_WRITEMASK, [true, true, true, true], ([r, g, b, a]) => gl.colorMask(r, g, b, a)],
     [gl.COLOR_CLEAR_VALUE, [0, 0, 0, 0], ([r, g, b, a]) => gl.clearColor(r, g, b, a)],
     [gl.VIEWPORT, [0, 0, 1, 1], ([x, y, width, height]) => gl.viewport(x, y, width, height)],
+    [gl.SCISSOR_BOX, [0, 0, 1, 1], ([x, y, width, height]) => gl.scissor(x, y, width, height)],
     [gl.CURRENT_PROGRAM, null, (program) => gl.useProgram(program)],
     [gl.ACTIVE_TEXTURE, gl.TEXTURE0, (unit) => gl.activeTexture(unit)],
   ]);

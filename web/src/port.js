@@ -1,6 +1,7 @@
 /** @import { Driver, Executable, Memory } from '../runtime/plan' */
 
 import { memoryFor } from '../runtime/memory.js';
+import { WebGlDriver } from '../runtime/webgl.js';
 import { UNKNOWN_LIMITS, limitsOf } from './limits.js';
 
 const RECORD_BYTES = 16;
@@ -125,11 +126,35 @@ export class Port {
    * @param {Memory[]} outputs
    * @param {(Memory | null)[]} faults
    * @param {number[]} words
+   * @param {[number, number]} slices
    */
-  launch(executable, inputs, outputs, faults, words) {
+  launch(executable, inputs, outputs, faults, words, ...slices) {
     const error = inputs.map((input) => input && this.#spoilt.get(input)).find(Boolean);
     if (error) throw error;
     for (const output of outputs) this.renew(output);
-    executable.launch({ inputs, outputs, faults, words });
+    executable.launch({ inputs, outputs, faults, words, slices });
+  }
+
+  /**
+   * @param {Executable} executable
+   * @param {number[]} words
+   */
+  countSlices(executable, words) {
+    return executable.countSlices(words);
+  }
+
+  /** Ends a submission. WebGPU's driver does that after every dispatch. */
+  flush() {
+    if (this.driver instanceof WebGlDriver) this.driver.gl.flush();
+  }
+
+  /** Waits for WebGL by reading a pixel, since a browser's `gl.finish` need not wait. */
+  finish() {
+    const { driver } = this;
+    if (!(driver instanceof WebGlDriver)) throw new Error('a page can time only WebGL');
+    driver.guard(() => {
+      const pixel = driver.scratch('fence', 'bytes', { width: 1, height: 1 });
+      driver.painter.read(pixel, new ArrayBuffer(4));
+    });
   }
 }

@@ -200,6 +200,7 @@ for (const mode of ['webgl2', 'webgl']) {
           'ACTIVE_TEXTURE',
           'BLEND',
           'SCISSOR_TEST',
+          'SCISSOR_BOX',
           'COLOR_WRITEMASK',
           'VIEWPORT',
           'UNPACK_FLIP_Y_WEBGL',

@@ -228,6 +228,64 @@ test('a module takes 7 resizable arrays on a default GPUDevice, and can still fa
   }
 });
 
+test('a module cuts a large launch into pieces, which cover every cell and keep its fault', async () => {
+  const source = `function index(a) {
+    const { x, y, z } = this.thread;
+    const cell = (z * this.output.y + y) * this.output.x + x;
+    return cell + a[cell === a[0] ? 9 : 1];
+  }`;
+  const file = exported(source, 'index.mjs', [
+    'a=[1, 0]',
+    '--size',
+    '301x67x13',
+    '--fixed-sizes',
+    '--checked',
+    ...EVERYWHERE,
+  ]);
+  const results = await withModule(
+    file,
+    async (devices) => {
+      let pieces = 0;
+      const count = ({ prototype }, name) => {
+        const original = prototype[name];
+        prototype[name] = function (...args) {
+          pieces++;
+          return original.apply(this, args);
+        };
+      };
+      count(GPUComputePassEncoder, 'dispatchWorkgroups');
+      count(WebGL2RenderingContext, 'scissor');
+      count(WebGLRenderingContext, 'scissor');
+      const seen = [];
+      for (const device of devices) {
+        const { run } = await shipped.open({ device });
+        pieces = 0;
+        const { data } = await run([-1, 0]);
+        const outcome = {
+          device,
+          pieces,
+          wrong: data.findIndex((cell, i) => cell !== i),
+          faults: [],
+        };
+        for (const cell of [5, 262000]) {
+          const fresh = await shipped.open({ device });
+          outcome.faults.push(await refusal(() => fresh.run([cell, 0])));
+        }
+        seen.push(outcome);
+      }
+      return seen;
+    },
+    DEVICES.slice(0, 3),
+  );
+  for (const { device, pieces, wrong, faults } of results) {
+    // On WebGL 1, the marks of faults take a second draw.
+    assert.ok(pieces > (device === 'gles20' ? 2 : 1), device);
+    assert.equal(wrong, -1);
+    assert.match(faults[0], /at cell 5: index 9/);
+    assert.match(faults[1], /at cell 262000: index 9/);
+  }
+});
+
 test("destroy releases a module's WebGL context", async () => {
   const file = exported('function one(a) { return a[0]; }', 'one.mjs', ['a=[1]']);
   const [wasLost, isLost, message] = await withModule(file, async () => {
