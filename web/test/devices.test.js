@@ -159,6 +159,45 @@ test('arrays may lie in buffers that can change their length', async () => {
   assert.deepEqual(results, Array(16).fill(6));
 });
 
+for (const mode of ['webgpu', 'webgl2', 'webgl']) {
+  test(`a launch that may be long is submitted in pieces in mode ${mode}`, async () => {
+    const { pieces, wrong, message } = await inPage(async (name) => {
+      const seen = { pieces: 0 };
+      for (const [{ prototype }, method] of [
+        [GPUComputePassEncoder, 'dispatchWorkgroups'],
+        [WebGL2RenderingContext, 'scissor'],
+        [WebGLRenderingContext, 'scissor'],
+      ]) {
+        const original = prototype[method];
+        prototype[method] = function (...args) {
+          // Setting our state also sets a box, of one pixel.
+          if (`${args}` !== '0,0,1,1') seen.pieces++;
+          return original.apply(this, args);
+        };
+      }
+      const make = () =>
+        new GPU({ mode: name }).createKernel(
+          `function (a) {
+            const few = [this.thread.y * 2100 + this.thread.x, 0];
+            for (let i = 0; i < 100000; i++) {
+              if (i >= a[0]) break;
+              few[few[0] === a[1] ? a[2] : 1] += 1;
+            }
+            return few[0] + few[1];
+          }`,
+          { output: [2100, 1050] },
+        );
+      const rows = await make()([1, -1, 1]);
+      seen.wrong = rows.findIndex((row, y) => row.some((cell, x) => cell !== y * 2100 + x + 1));
+      return { ...seen, message: await refusal(() => make()([1, 1400000, 9])) };
+    }, mode);
+    // On WebGL 1, the marks of faults take a second draw.
+    assert.ok(pieces > (mode === 'webgl' ? 2 : 1), `${pieces} pieces`);
+    assert.equal(wrong, -1);
+    assert.match(message, /few/);
+  });
+}
+
 test('a size past 32 bits of bytes is refused, and does not wrap', async () => {
   const message = await inPage(() =>
     refusal(new GPU().createKernel('function () { return 1; }', { output: [32768, 32769] })),
