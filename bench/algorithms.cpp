@@ -2,7 +2,7 @@
 // every result. Then it measures what a pipeline saves.
 // Usage, in the checkout's root: cellwise-algorithms [DEVICE [BITS]]    for 2^BITS floats
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -198,11 +198,17 @@ class Benchmark {
     const auto measure = [&](const char* how, const auto& run) {
       const Floats start = device_.zeros(4096);
       run(start, kSteps / 10).wait();
-      const double before = resident_megabytes();
-      const double elapsed = milliseconds(
-          [&] { require(run(start, kSteps).read()[0] == static_cast<float>(kSteps), how); });
-      fmt::print("{} steps {}: {:.0f} ms, and resident memory changed by {:.1f} MB\n", kSteps, how,
-                 elapsed, resident_megabytes() - before);
+      // A driver keeps the memory of its longest queue so far, so only a leak shows in every run.
+      std::array<double, 3> growth{};
+      double elapsed = 0;
+      for (double& megabytes : growth) {
+        const double before = resident_megabytes();
+        elapsed = milliseconds(
+            [&] { require(run(start, kSteps).read()[0] == static_cast<float>(kSteps), how); });
+        megabytes = resident_megabytes() - before;
+      }
+      fmt::print("{} steps {}: {:.0f} ms, and in three runs resident memory changed by {:.1f} MB\n",
+                 kSteps, how, elapsed, fmt::join(growth, ", "));
     };
     measure("of calls", loop);
     measure("in a pipeline", cw::pipeline(loop));

@@ -126,7 +126,7 @@ auto pipeline(Function function) {
 }
 
 /// `state = round(state)`, so many times. The state is an array or a tuple of arrays, and keeps its
-/// shapes and types. A pipeline records the round once.
+/// shapes and types. A pipeline calls `round` for every round as it records.
 template <typename State, typename Round>
 State repeat(int rounds, State state, const Round& round) {
   const auto erased = [&](const detail::Arrays& arrays) {

@@ -12,11 +12,62 @@
 #include "runtime/variants.hpp"
 
 namespace cellwise::algorithms {
+namespace {
 
 using namespace ir;
 
+/// JavaScript's results are floats unless it is told otherwise. This makes them integers of a type,
+/// with a fault for any that the type does not hold.
+Function with_whole_result(const Function& source, Storage storage, const std::string& complaint) {
+  Function whole =
+      rewrite_each(source, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
+        if (inst.op != Op::Yield) return std::nullopt;
+        const auto number = [&](Value value) { return to.expr(to.op(Op::ToNumber, {value})); };
+        std::vector<Value> components;
+        for (const Value stored : inst.operands) {
+          const Inst& rounding = source[stored];
+          const Expr exact = rounding.op == Op::NumberToFloat ? to.operand(rounding, 0)
+                                                              : number(to.mapped(stored));
+          const Expr bits = exact.apply(Op::WrapToInt);
+          const Expr held =
+              storage == Storage::Int32
+                  ? number(bits)
+                  : number(bits.apply(Op::UShr, 1)) * number(to.integer(2)) + number(bits & 1);
+          to.fault(!equal(exact, held), complaint, to.integer(0));
+          components.push_back(bits);
+        }
+        to.yield(std::move(components));
+        return Value{};
+      });
+  whole.outputs[0].storage = storage;
+  return whole;
+}
+
+/// To JavaScript, NaN and `undefined` are false.
+Function with_truth_as_result(const Function& source) {
+  return rewrite_each(source, [](Rewriter& to, const Inst& inst) -> std::optional<Value> {
+    if (inst.op != Op::Yield || inst.operands.size() != 1) return std::nullopt;
+    const Expr result = to.operand(inst, 0);
+    to.yield({select(!result.apply(Op::IsNan), result, 0)});
+    return Value{};
+  });
+}
+
+/// The cell that an algorithm is at means nothing to its user.
+Function without_cells_in_faults(const Function& source) {
+  return rewrite_each(source, [](Rewriter& to, const Inst& inst) -> std::optional<Value> {
+    if (inst.op != Op::Fault) return std::nullopt;
+    Inst fault = to.translate(inst);
+    fault.operands[1] = to.integer(-1);
+    return to.append(std::move(fault));
+  });
+}
+
+}  // namespace
+
 ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& kernel,
-                                 const AnyArray& array, int arity) {
+                                 const AnyArray& array, Role role) {
+  const int arity = role == Role::Join ? 2 : 1;
   const auto require = [&](bool holds, std::string_view rule) {
     if (holds) return;
     throw ArgumentError(
@@ -31,7 +82,7 @@ ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& ke
   const std::vector arguments(arity, Argument(std::vector(element.components, sample)));
   const AnyKernel placed = kernel.on(array.device()).over(1);
   const runtime::Call call(placed, arguments);
-  const Function& source = call.variants().cell();
+  Function source = call.variants().cell();
   const std::string type = runtime::describe(element);
   for (const Parameter& parameter : source.parameters) {
     require(parameter.rank == 0 && parameter.element == element, "take only " + type);
@@ -39,23 +90,39 @@ ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& ke
   require(std::ssize(source.parameters) == arity && source.outputs.size() == 1,
           fmt::format("take {} of {} and give one result", arity, type));
 
-  passes::Assumptions any_values = passes::Assumptions::exactly(source, call.uniforms());
-  std::fill(any_values.ranges.begin(), any_values.ranges.end(), Interval{});
-  const passes::NumberPlan plan = passes::plan_numbers(source, call.uniforms());
-  require(element.storage == Storage::Float32 || plan.decisions.empty(),
-          "be a lambda, since the elements are integers");
-  any_values.ranges[slot::kBegin] = any_values.ranges[slot::kBegin + 1] =
-      any_values.ranges[slot::kBegin + 2] = Interval::point(0);
-  cell_ = passes::simplify(passes::remove_exits(passes::resolve_numbers(source, plan)), any_values);
+  const bool is_javascript = contains(source, source.body, Op::ToNumber);
+  if (is_javascript && source.outputs[0].storage == Storage::Float32) {
+    if (role == Role::Test) {
+      source = with_truth_as_result(source);
+    } else if (element.storage != Storage::Float32) {
+      source = with_whole_result(
+          source, element.storage,
+          fmt::format(
+              "the function '{}' gave a number that does not fit {}; keep its results whole "
+              "and in that range, or give it an array of floats",
+              kernel.name(), name_of(element.storage)));
+    }
+  }
+
+  passes::Assumptions any_values{std::vector<Interval>(call.uniforms().size()), call.uniforms()};
+  std::fill_n(&any_values.ranges[slot::kBegin], 3, Interval::point(0));
+  if (const Storage stored = array.element().storage; role == Role::Test && size_of(stored) < 4) {
+    std::fill(any_values.ranges.begin() + slot::kFirstParameter, any_values.ranges.end(),
+              range_of(stored));
+  }
+  source = passes::resolve_numbers(source, passes::plan_numbers_within(source, any_values.ranges));
+  cell_ = passes::simplify(passes::remove_exits(without_cells_in_faults(source)), any_values);
   walk(cell_, [&](Value, const Inst& inst) {
     const bool of_the_launch = inst.op == Op::Uniform && inst.id < slot::kFirstParameter;
-    require(!of_the_launch && inst.op != Op::Cell && inst.op != Op::Fault && inst.op != Op::Call,
+    require(!of_the_launch && inst.op != Op::Cell && inst.op != Op::Call &&
+                (inst.op != Op::Fault || is_javascript),
             "depend on its arguments alone: no cell, random number, check or native function");
   });
   key_ = print(cell_);
 }
 
 Exprs ElementFunction::operator()(Draft& draft, const Exprs& components) const {
+  draft.function().fault_sites = cell_.fault_sites;
   const auto argument = [&](const Inst& uniform) -> Value {
     return components[uniform.id - slot::kFirstParameter];
   };

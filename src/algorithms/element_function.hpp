@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,10 +13,15 @@ namespace cellwise::algorithms {
 /// algorithm's own code.
 class ElementFunction {
  public:
-  /// Throws an ArgumentError unless the kernel takes `arity` of the array's elements, depends on
-  /// nothing else, and has one output.
+  enum class Role : std::uint8_t {
+    Test,  ///< Takes one element.
+    Join,  ///< Takes two elements or earlier results, and gives another.
+  };
+
+  /// Throws an ArgumentError unless the kernel takes the array's elements, depends on nothing else,
+  /// and has one output.
   ElementFunction(std::string_view algorithm, const AnyKernel& kernel, const AnyArray& array,
-                  int arity);
+                  Role role);
 
   Element result() const { return cell_.outputs[0]; }
   MathMode math() const { return cell_.math; }

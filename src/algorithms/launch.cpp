@@ -61,7 +61,8 @@ void require_alike(std::string_view algorithm, const AnyArray& first, const AnyA
 Arrays run_groups(const AnyKernel& program, int groups, const std::vector<Argument>& arguments,
                   const std::vector<Layout>& results, Start start) {
   const Device device = arguments[0].array().device();
-  const auto action = [=, kernel = program.over(groups)](std::span<const Argument> given) {
+  const AnyKernel kernel = program.over(groups);
+  const auto action = [=](std::span<const Argument> given) {
     Arrays arrays;
     for (const Layout& layout : results) {
       arrays.push_back(start == Start::Zeros
@@ -73,7 +74,8 @@ Arrays run_groups(const AnyKernel& program, int groups, const std::vector<Argume
   };
   runtime::Recorder* const recorder = runtime::Recorder::active();
   if (recorder == nullptr) return action(arguments);
-  return recorder->add({.name = program.name(), .action = action}, arguments, device, results);
+  return recorder->add({.name = program.name(), .kernel = kernel, .action = action}, arguments,
+                       device, results);
 }
 
 AnyArray viewed(const AnyArray& array, const Shape& shape, Element element) {

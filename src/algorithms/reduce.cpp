@@ -282,7 +282,8 @@ Array<std::int32_t> argmax(const AnyArray& array, Axis axis) {
 }
 
 AnyArray reduce(const AnyArray& array, const AnyKernel& combine, Axis axis) {
-  const algorithms::ElementFunction function("reduce", combine, array, 2);
+  const algorithms::ElementFunction function("reduce", combine, array,
+                                             algorithms::ElementFunction::Role::Join);
   const Element element{algorithms::promoted(array.element().storage), array.element().components};
   if (function.result() != element) {
     throw ArgumentError(fmt::format("the function '{}' given to reduce must give {}, not {}",

@@ -75,8 +75,8 @@ class TileScan {
 };
 
 /// The first is never used, so where there is only one tile any array will do.
-AnyArray tile_starts(const AnyArray& terms) {
-  return count_of(terms) > kTile ? exclusive_scan(sum_tiles(terms)) : terms;
+AnyArray tile_starts(const AnyArray& tile_sums) {
+  return count_of(tile_sums) > 1 ? exclusive_scan(tile_sums) : tile_sums;
 }
 
 AnyArray scan(const AnyArray& array, bool inclusive) {
@@ -93,8 +93,9 @@ AnyArray scan(const AnyArray& array, bool inclusive) {
     });
   };
   const AnyArray terms = converted(array, storage);
+  const AnyArray starts = count_of(terms) > kTile ? tile_starts(sum_tiles(terms)) : terms;
   return run_groups(built_kernel(fmt::format("{} {} {}", name, name_of(storage), threaded), build),
-                    groups_for(count_of(terms), kTile), {terms, tile_starts(terms)},
+                    groups_for(count_of(terms), kTile), {terms, starts},
                     {{array.shape(), {storage}}})[0];
 }
 
@@ -106,7 +107,6 @@ Function write_compaction(bool threaded) {
   const int words = draft.input(Storage::Int32, draft.run_length());
   const Expr blank = draft.take_number();
   const int output = draft.output(Storage::Int32);
-  const int count = draft.output(Storage::Int32);
   const Expr last = scan.length() - 1;
   return scan.finish([&](Expr first, const Exprs& sums) {
     const Exprs run = draft.load_run(words, first);
@@ -117,8 +117,6 @@ Function write_compaction(bool threaded) {
         draft.store(output, select(kept, sums[i], last - (position - sums[i])),
                     select(kept, run[i], blank));
       });
-      draft.if_then(equal(position, last),
-                    [&] { draft.store(count, draft.whole(0), sums[i + 1]); });
     }
   });
 }
@@ -127,10 +125,12 @@ Compacted<> compact_flagged(const AnyArray& values, const AnyArray& flags, bool 
   const AnyKernel program =
       built_kernel(fmt::format("compact {}", threaded), [&] { return write_compaction(threaded); });
   const Cargo cargo(values);
-  const Arrays results = run_groups(program, groups_for(count_of(flags), kTile),
-                                    {flags, tile_starts(flags), cargo.words(), cargo.blank()},
-                                    {{flags.shape(), {Storage::Int32}}, {1, {Storage::Int32}}});
-  return {cargo.unpack(results[0]), results[1]};
+  const AnyArray counts = sum_tiles(flags);
+  const AnyArray kept = run_groups(program, count_of(counts),
+                                   {flags, tile_starts(counts), cargo.words(), cargo.blank()},
+                                   {{flags.shape(), {Storage::Int32}}})[0];
+  // As a second output, the count would be a fifth buffer, which not every GPU can bind.
+  return {cargo.unpack(kept), count_of(counts) > 1 ? sum(counts) : counts};
 }
 
 Exprs flag(Draft& draft, const Exprs& number) {
@@ -157,7 +157,7 @@ Compacted<> compact(const AnyArray& values, const AnyArray& keep) {
 
 Compacted<> compact(const AnyArray& values, const AnyKernel& keep) {
   const bool threaded = is_threaded(values, "compact");
-  const ElementFunction function("compact", keep, values, 1);
+  const ElementFunction function("compact", keep, values, ElementFunction::Role::Test);
   if (function.result().components != 1) {
     throw ArgumentError(
         fmt::format("the function '{}' given to compact must give one number", keep.name()));

@@ -3,6 +3,7 @@
 // them.
 
 #include <limits>
+#include <optional>
 
 #include "algorithms/launch.hpp"
 
@@ -26,6 +27,8 @@ struct Radix {
   int share() const { return threaded ? kTile : 1 << 16; }
 };
 
+enum class Moved : std::uint8_t { Keys, Values, Both };
+
 /// Both programs take the keys' bits and the digit's lowest bit first.
 class PassWriter : private GroupDraft {
  public:
@@ -41,12 +44,14 @@ class PassWriter : private GroupDraft {
     return finish();
   }
 
-  /// Also takes the scanned counts, and the values if there are any.
-  Function write_move(bool has_values) {
+  /// Also takes the scanned counts, and the values if it moves them.
+  Function write_move(Moved moved) {
     const int starts = input(Storage::Int32);
-    std::vector<Column> columns{{keys_, output(Storage::Int32)}};
-    if (has_values)
+    std::vector<Column> columns;
+    if (moved != Moved::Values) columns.push_back({keys_, output(Storage::Int32)});
+    if (moved != Moved::Keys) {
       columns.push_back({input(Storage::Int32, run_length()), output(Storage::Int32)});
+    }
     threaded() ? move_together(starts, columns) : move_alone(starts, columns);
     return finish();
   }
@@ -54,7 +59,7 @@ class PassWriter : private GroupDraft {
  private:
   struct Column {
     int from;
-    int to;
+    std::optional<int> to;
   };
 
   /// Of an unsigned number that has the key's place in the order.
@@ -95,7 +100,7 @@ class PassWriter : private GroupDraft {
         set_at(next, digit, places.emplace_back(expr(get_at(next, digit))) + 1);
       }
       for (const auto [from, to] : columns) {
-        for (int i = 0; i < std::ssize(keys); ++i) store(to, places[i], at(from, first + i));
+        for (int i = 0; i < std::ssize(keys); ++i) store(*to, places[i], at(from, first + i));
       }
     });
   }
@@ -189,7 +194,9 @@ class PassWriter : private GroupDraft {
   }
 
   /// The tile is sorted in shared memory first, so that successive threads write successive words.
-  void move_together(int starts, const std::vector<Column>& columns) {
+  void move_together(int starts, std::vector<Column> columns) {
+    // The sorted keys say where the values go, even if they are not stored themselves.
+    if (columns[0].from != keys_) columns.insert(columns.begin(), {keys_, std::nullopt});
     const int shifts = shared(radix_.digits());
     const int sorted = shared(kTile);
     const Exprs ranks = rank_in_tile(load_own(keys_), starts, shifts);
@@ -203,8 +210,9 @@ class PassWriter : private GroupDraft {
         const Expr rank = thread() + i * kThreads;
         const Expr word = at(sorted, rank);
         if (from == keys_) places.push_back(at(shifts, digit_of(word)) + rank);
+        if (!to) continue;
         open(Op::If, {rank < present()});
-        store(to, places[i], word);
+        store(*to, places[i], word);
         close();
       }
     }
@@ -221,24 +229,33 @@ Arrays sort_words(const AnyArray& keys, const AnyArray& values, const Radix& rad
       fmt::format("{} {} {}", name_of(radix.keys), static_cast<int>(radix.order), radix.threaded);
   const AnyKernel count = built_kernel(
       "count digits " + key, [&] { return PassWriter("count digits", radix).write_count(); });
-  const AnyKernel move = built_kernel(fmt::format("move keys {} {}", key, !values), [&] {
-    return PassWriter("move keys", radix).write_move(static_cast<bool>(values));
-  });
   const int groups = groups_for(count_of(keys), radix.share());
+  const auto move = [&](Moved moved, const std::vector<Argument>& arguments) {
+    const AnyKernel program =
+        built_kernel(fmt::format("move keys {} {}", key, static_cast<int>(moved)),
+                     [&] { return PassWriter("move keys", radix).write_move(moved); });
+    return run_groups(
+        program, groups, arguments,
+        std::vector(moved == Moved::Both ? 2 : 1, Layout{keys.shape(), {Storage::Int32}}));
+  };
+  // Moving both at once binds five buffers, and OpenGL ES 3.1 promises four.
+  const bool moves_both = !radix.threaded || target_of(keys).max_buffers >= 5;
 
   Arrays columns{converted(keys, radix.keys)};
   if (values) columns.push_back(values);
-  const std::vector layouts(columns.size(), Layout{keys.shape(), {Storage::Int32}});
   // The upper digits of a narrow key are all alike, unless it has a sign.
   const Storage stored = keys.element().storage;
   const int key_bits = is_unsigned(stored) ? 8 * static_cast<int>(size_of(stored)) : 32;
   for (int shift = 0; shift < key_bits; shift += radix.bits()) {
-    std::vector<Argument> arguments{columns[0], shift};
-    const AnyArray counts =
-        run_groups(count, groups, arguments, {{groups * radix.digits(), {Storage::Int32}}})[0];
-    arguments.emplace_back(exclusive_scan(counts));
-    if (values) arguments.emplace_back(columns[1]);
-    columns = run_groups(move, groups, arguments, layouts);
+    const AnyArray unsorted = columns[0];
+    const AnyArray starts = exclusive_scan(run_groups(
+        count, groups, {unsorted, shift}, {{groups * radix.digits(), {Storage::Int32}}})[0]);
+    if (values && moves_both) {
+      columns = move(Moved::Both, {unsorted, shift, starts, columns[1]});
+      continue;
+    }
+    columns[0] = move(Moved::Keys, {unsorted, shift, starts})[0];
+    if (values) columns[1] = move(Moved::Values, {unsorted, shift, starts, columns[1]})[0];
   }
   return columns;
 }

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -53,6 +55,12 @@ inline std::vector<std::byte> host_bytes(std::size_t count) try {
   throw DeviceError("out of memory: could not allocate " + std::to_string(count) + " bytes");
 }
 
+/// Part of a launch: its slices from `begin` to just before `end`. See `Backend::count_slices`.
+struct Slices {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
 struct Launch {
   /// One for each parameter; null for scalars.
   std::span<Buffer* const> inputs;
@@ -62,6 +70,8 @@ struct Launch {
   std::span<const std::int32_t> uniforms;
   /// For a stoppable program. Once it is set, a launch on the host soon throws Cancelled.
   const std::atomic<bool>* stop = nullptr;
+  /// Without them, the whole launch runs.
+  std::optional<Slices> slices{};
 
   bool is_stopped() const { return stop != nullptr && *stop; }
   void throw_if_stopped() const {
@@ -103,6 +113,13 @@ class Backend : public Resource {
     throw DeviceError("this device loads no binaries");
   }
   virtual void launch(Executable& executable, const Launch& launch) = 0;
+  /// Into how many parts a launch can be cut, each of about a work group, to run in any order. A
+  /// back end that gives 1 may ignore `Launch::slices`.
+  virtual std::int64_t count_slices(Executable& /*executable*/, const Launch& /*launch*/) {
+    return 1;
+  }
+  /// Ends the current submission, so that later work goes into another. It does not wait.
+  virtual void flush() {}
 
   /// Milliseconds that the device spent on the work which `enqueue` queues.
   virtual double time(const std::function<void()>& enqueue) = 0;

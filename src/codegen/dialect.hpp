@@ -44,9 +44,10 @@ class Dialect {
   /// An element as the first argument of an atomic function.
   virtual std::string atomic_place(const std::string& element) const = 0;
   virtual std::string atomic_load(const std::string& element) const = 0;
-  /// An expression that stores `value` if `place` holds `expected`, and says whether it did.
-  virtual std::string atomic_replace(const std::string& place, const std::string& expected,
-                                     const std::string& value) const = 0;
+  /// A compare-and-swap, as statements in a loop. They store `value` and leave the loop if `place`
+  /// holds the variable `seen`, and otherwise set that to what it does hold.
+  virtual std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
+                                                  const std::string& value) const = 0;
   virtual std::string_view barrier() const = 0;
 
   virtual std::string value(const std::string& name, ir::Type type,

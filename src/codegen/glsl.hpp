@@ -48,9 +48,10 @@ class Glsl : public Dialect {
 
   std::string atomic_place(const std::string& element) const override { return element; }
   std::string atomic_load(const std::string& element) const override { return element; }
-  std::string atomic_replace(const std::string& place, const std::string& expected,
-                             const std::string& value) const override {
-    return fmt::format("atomicCompSwap({0}, {1}, {2}) == {1}", place, expected, value);
+  std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
+                                          const std::string& value) const override {
+    return {fmt::format("int found = atomicCompSwap({}, {}, {});", place, seen, value),
+            fmt::format("if (found == {}) {{ break; }}", seen), seen + " = found;"};
   }
   // barrier() should order shared memory by itself, but Mesa moves a load past it to its only use.
   std::string_view barrier() const override { return "memoryBarrierShared(); barrier();"; }
@@ -84,9 +85,10 @@ class Glsl : public Dialect {
     if (!array.binding) {
       return fmt::format("shared {} {}[{}];", type(array.element), array.name, array.length);
     }
+    // A plain read need not see what other threads wrote, unless the buffer is coherent.
+    const char* access = array.atomic ? "coherent " : array.written ? "" : "readonly restrict ";
     return fmt::format("layout(std430, binding = {0}) {1}buffer {2}_block {{ {3} {2}[]; }};",
-                       *array.binding, array.written ? "" : "readonly restrict ", array.name,
-                       type(array.element));
+                       *array.binding, access, array.name, type(array.element));
   }
 
   std::string entry_point(const ir::Extent3& threads) const override {

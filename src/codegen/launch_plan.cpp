@@ -32,4 +32,9 @@ ir::Uniforms uniform_block(const LaunchPlan& plan, std::span<const std::int32_t>
   return block;
 }
 
+std::int64_t count_all_groups(const LaunchPlan& plan, std::span<const std::int32_t> uniforms) {
+  const auto [x, y, z] = ir::count_groups(plan.group, uniforms);
+  return std::int64_t{x} * y * z;
+}
+
 }  // namespace cellwise::codegen

@@ -39,21 +39,30 @@ LaunchPlan plan_launch(const ir::Function& program);
 /// The uniform block of a launch, whose first group `for_each_dispatch` fills in.
 ir::Uniforms uniform_block(const LaunchPlan& plan, std::span<const std::int32_t> uniforms);
 
-/// Calls `dispatch(groups)` with `block` made ready for it: once, unless an axis has more groups
-/// than the driver's `limit`.
+std::int64_t count_all_groups(const LaunchPlan& plan, std::span<const std::int32_t> uniforms);
+
+/// Covers the groups from `begin` to just before `end`, in row-major order, with boxes within the
+/// driver's `limit`. Calls `dispatch(groups)` for each, with `block` made ready for it.
 template <typename Dispatch>
-void for_each_dispatch(const LaunchPlan& plan, ir::Uniforms& block, const ir::Extent3& limit,
-                       const Dispatch& dispatch) {
+void for_each_dispatch(const LaunchPlan& plan, ir::Uniforms& block, std::int64_t begin,
+                       std::int64_t end, const ir::Extent3& limit, const Dispatch& dispatch) {
   const ir::Extent3 total = ir::count_groups(plan.group, block);
   std::int32_t* const first = &block[plan.first_group_slot];
-  ir::Extent3 groups{};
-  const auto along = [&](int axis, const auto& body) {
-    for (first[axis] = 0; first[axis] < total[axis]; first[axis] += groups[axis]) {
-      groups[axis] = std::min(total[axis] - first[axis], limit[axis]);
-      body();
+  for (std::int64_t next = begin; next < end;) {
+    ir::Extent3 groups{1, 1, 1};
+    std::int64_t stride = 1;
+    std::int64_t covered = 1;
+    for (int axis = 0; axis < 3; stride *= total[axis++]) {
+      first[axis] = static_cast<std::int32_t>(next / stride % total[axis]);
+      // A box can grow along an axis only if it spans those before.
+      if (covered < stride) continue;
+      groups[axis] = static_cast<int>(
+          std::min<std::int64_t>({total[axis] - first[axis], limit[axis], (end - next) / stride}));
+      covered *= groups[axis];
     }
-  };
-  along(2, [&] { along(1, [&] { along(0, [&] { dispatch(groups); }); }); });
+    dispatch(groups);
+    next += covered;
+  }
 }
 
 }  // namespace cellwise::codegen

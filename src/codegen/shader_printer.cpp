@@ -261,15 +261,17 @@ class ShaderPrinter {
   }
 
   /// Shaders have atomics only on integers, so the word holds a float's bits, and the sum is tried
-  /// until nobody has changed them meanwhile.
+  /// until nobody has changed them meanwhile. Each try starts from what the last one found.
   void add_float(const Inst& inst) {
     const std::string seen = fmt::format("v{}", named_++);
     const std::string sum = fmt::format(
         "{} + {}", expressions_.operation(Op::Bitcast, ir::Scalar::Int, {seen}), operand(inst, 1));
     const std::string bits = expressions_.operation(Op::Bitcast, ir::Scalar::Float, {sum});
+    line(dialect_.variable(seen, {ir::kInt}));
+    line(fmt::format("{} = {};", seen, dialect_.atomic_load(place(inst))));
     line("while (true) {");
-    line("  " + dialect_.value(seen, ir::kInt, dialect_.atomic_load(place(inst))));
-    line(fmt::format("  if ({}) {{ break; }}", dialect_.atomic_replace(place(inst), seen, bits)));
+    for (const std::string& each : dialect_.atomic_replace(place(inst), seen, bits))
+      line("  " + each);
     line("}");
   }
 

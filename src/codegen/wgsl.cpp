@@ -44,9 +44,10 @@ class Wgsl final : public Dialect {
   std::string atomic_load(const std::string& element) const override {
     return "atomicLoad(&" + element + ")";
   }
-  std::string atomic_replace(const std::string& place, const std::string& expected,
-                             const std::string& value) const override {
-    return fmt::format("atomicCompareExchangeWeak(&{}, {}, {}).exchanged", place, expected, value);
+  std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
+                                          const std::string& value) const override {
+    return {fmt::format("let found = atomicCompareExchangeWeak(&{}, {}, {});", place, seen, value),
+            "if (found.exchanged) { break; }", seen + " = found.old_value;"};
   }
   std::string_view barrier() const override { return "workgroupBarrier();"; }
 

@@ -32,6 +32,8 @@ struct Target {
   int max_draw_outputs = 3;
   /// GLSL ES 1.00; see passes/fragment/only_floats.hpp.
   bool only_floats = false;
+  /// NVIDIA's driver crashes on some loops that read a texture to no effect.
+  bool crashes_on_dead_loops = false;
 
   bool runs_shaders() const { return kind == Kind::ComputeShader || kind == Kind::FragmentShader; }
 };

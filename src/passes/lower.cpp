@@ -2,6 +2,7 @@
 
 #include "ir/verifier.hpp"
 #include "passes/detect_cut_loops.hpp"
+#include "passes/fragment/anchor_loops.hpp"
 #include "passes/fragment/draws.hpp"
 #include "passes/fragment/gather_texels.hpp"
 #include "passes/fragment/only_floats.hpp"
@@ -188,6 +189,7 @@ class Lowering {
     compute_blocks();
     collect_stores();
     legalize_memory();
+    if (target_.crashes_on_dead_loops) code_ = anchor_loops(code_);
   }
 
   /// The printer has its own arithmetic and narrow loads, since the usual ones work on bits.

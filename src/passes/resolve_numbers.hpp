@@ -23,6 +23,9 @@ struct NumberPlan {
 /// Looks only at the uniforms that ir::slot::is_whole names, and not at the region's bounds.
 NumberPlan plan_numbers(const ir::Function& cell, const ir::Uniforms& uniforms);
 
+/// One plan for all uniforms in these ranges.
+NumberPlan plan_numbers_within(const ir::Function& cell, const std::vector<ir::Interval>& ranges);
+
 /// Whether the plan gives, for all uniforms in these ranges, the results of their own plans, so
 /// that a launch need not be planned. It says no where in doubt.
 bool plan_serves(const ir::Function& cell, const NumberPlan& plan,

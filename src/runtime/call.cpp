@@ -173,7 +173,7 @@ void Call::record(Recorder& recorder, std::span<AnyArray> results) const {
   AnyKernel kernel = kernel_.over(grid_).on(device);
   kernel.target_ = nullptr;
   kernel.region_.reset();
-  Step step{.name = program_.name()};
+  Step step{.name = program_.name(), .kernel = kernel, .region = kernel_.region_};
   std::vector<Argument> operands(arguments_.begin(), arguments_.end());
   if (kernel_.region_) {
     operands.emplace_back(*kernel_.target_);
@@ -181,8 +181,6 @@ void Call::record(Recorder& recorder, std::span<AnyArray> results) const {
       AnyArray target = arguments.back().array();
       return kernel.into(target, region).call(arguments.first(arguments.size() - 1));
     };
-  } else {
-    step.kernel = kernel;
   }
   std::vector<Layout> layouts;
   for (const Element output : variants_->outputs()) layouts.push_back({grid_, output});
@@ -232,7 +230,7 @@ void Call::launch(std::span<AnyArray> results) const {
 
   Faults faults = inherited_faults();
   if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
-  device().backend().launch(*variant->compiled.executable, launch);
+  variant->pacer->launch(*variant->compiled.executable, launch);
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;
 }

@@ -74,7 +74,7 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
   for (int done = 0; done < total; ++done) {
     if (done > 0) lowered = lower(request, device, alternatives[done - 1]);
     Compiled compiled = build(lowered.program, device);
-    const Trial trial = run_trial(compiled, device, launch);
+    const Trial trial = run_trial(request.cell, compiled, device, launch);
     if (report) report({done + 1, total, lowered.schedule, trial.milliseconds});
     // A launch that faulted may be quick only because its loops were cut short.
     if (done == 0 || (trial.milliseconds < least && !trial.faulted)) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "runtime/pacer.hpp"
 #include "runtime/variants.hpp"
 
 namespace cellwise::runtime {
@@ -19,6 +20,13 @@ DeviceState::~DeviceState() = default;
 
 bool DeviceState::is_synchronous() const {
   return target().kind == ir::Target::Kind::Interpreter || target().kind == ir::Target::Kind::Cpu;
+}
+
+void DeviceState::make_room(double seconds) {
+  const double total = submission_seconds_.load(std::memory_order_relaxed) + seconds;
+  const bool is_full = total > Pacer::kSubmissionSeconds;
+  if (is_full) backend_->flush();
+  submission_seconds_.store(is_full ? seconds : total, std::memory_order_relaxed);
 }
 
 backends::Buffer& DeviceState::blank_fault_record() {

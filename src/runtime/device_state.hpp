@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -26,6 +27,8 @@ class DeviceState {
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
   bool is_synchronous() const;
+  /// Precedes a launch that should take this long, and ends the submission if it would not fit.
+  void make_room(double seconds);
   /// Holds an ir::FaultRecord of zeros.
   backends::Buffer& blank_fault_record();
 
@@ -37,6 +40,8 @@ class DeviceState {
   std::unique_ptr<backends::Backend> backend_;
   DeviceInfo info_;
   BufferPool pool_;
+  /// At least what the current submission holds. Threads that race only cut it in another place.
+  std::atomic<double> submission_seconds_ = 0;
   std::mutex mutex_;
   std::unique_ptr<backends::Buffer> blank_fault_record_;
   std::vector<std::unique_ptr<Variants>> compiled_;

@@ -64,7 +64,8 @@ std::string fragment_listing(const CompileRequest& request, DeviceState& device,
 
 ir::Target portable_target(Listing language) {
   using Kind = ir::Target::Kind;
-  if (language == Listing::Gles30) return {.kind = Kind::FragmentShader};
+  if (language == Listing::Gles30)
+    return {.kind = Kind::FragmentShader, .crashes_on_dead_loops = true};
   if (language == Listing::Gles20) {
     return {
         .kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};

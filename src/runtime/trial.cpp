@@ -4,10 +4,12 @@
 #include <limits>
 
 #include "runtime/faults.hpp"
+#include "runtime/pacer.hpp"
 
 namespace cellwise::runtime {
 
-Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch launch) {
+Trial run_trial(const ir::Function& cell, const Compiled& compiled, DeviceState& device,
+                backends::Launch launch) {
   // The best of a few rounds, each long enough for the timer to be trusted.
   constexpr int kRounds = 3;
   constexpr double kRoundMilliseconds = 5;
@@ -17,9 +19,10 @@ Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch 
   const auto scratch = device.pool().take(sizeof(ir::FaultRecord)).buffer;
   backend.copy(*scratch, device.blank_fault_record(), sizeof(ir::FaultRecord));
   launch.faults = compiled.can_fault ? scratch.get() : nullptr;
+  Pacer pacer(device, cell);
   const auto time = [&](int launches) {
     const auto enqueue = [&] {
-      for (int i = 0; i < launches; ++i) backend.launch(*compiled.executable, launch);
+      for (int i = 0; i < launches; ++i) pacer.launch(*compiled.executable, launch);
     };
     return backend.time(enqueue) / launches;
   };

@@ -10,6 +10,7 @@ struct Trial {
 };
 
 /// Times a launch for the tuner. It writes the outputs, but leaves `launch.faults` alone.
-Trial run_trial(const Compiled& compiled, DeviceState& device, backends::Launch launch);
+Trial run_trial(const ir::Function& cell, const Compiled& compiled, DeviceState& device,
+                backends::Launch launch);
 
 }  // namespace cellwise::runtime

@@ -58,8 +58,7 @@ Variants::Variants(Program& program, DeviceState& device, ir::Function cell, con
       device_(device),
       cell_(std::move(cell)),
       options_(options),
-      has_loop_(contains(cell_, cell_.body, ir::Op::Loop) ||
-                contains(cell_, cell_.body, ir::Op::For)),
+      has_loop_(passes::has_loops(cell_)),
       generalizer_(cell_) {
   cell_.math = options.math;
   cell_.stoppable = options.stop.stop_possible();
@@ -165,9 +164,9 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
         variants_, {}, [](const auto& variant) { return fixed_slots(variant->ranges); }));
   }
   const bool plan_serves_all = passes::plan_serves(cell_, plan, ranges);
-  return variants_.emplace_back(
-      std::make_shared<const Variant>(Variant{std::move(ranges), std::move(plan), plan_serves_all,
-                                              std::move(compiled), std::move(legend)}));
+  return variants_.emplace_back(std::make_shared<const Variant>(
+      Variant{std::move(ranges), std::move(plan), plan_serves_all, std::move(compiled),
+              std::move(legend), std::make_unique<Pacer>(device_, wanted.cell)}));
 }
 
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {

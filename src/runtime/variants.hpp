@@ -10,6 +10,7 @@
 #include "runtime/compile.hpp"
 #include "runtime/faults.hpp"
 #include "runtime/generalizer.hpp"
+#include "runtime/pacer.hpp"
 #include "runtime/program.hpp"
 
 namespace cellwise::runtime {
@@ -23,6 +24,7 @@ struct Variant {
   Compiled compiled;
   /// Null where the code cannot fault.
   std::shared_ptr<const FaultLegend> legend;
+  std::unique_ptr<Pacer> pacer;
 };
 
 /// The code for one cell function, set of options and device. It grows more general while sizes

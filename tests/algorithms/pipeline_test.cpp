@@ -155,6 +155,76 @@ TEST_P(Pipelines, LoopUntilAValueSaysStop) {
   EXPECT_EQ(std::get<1>(pipeline(device().upload({2.0F, 2.0F}), 9)).read()[0], 1);
 }
 
+TEST_P(Pipelines, RoundsMayDifferThroughTheHost) {
+  const auto add =
+      cw::kernel([](cw::Cell cell, cw::In<float> a, cw::Float t) { return a(cell.x) + t; });
+  const auto add_all =
+      cw::kernel([](cw::Cell cell, cw::In<float> a, cw::In<float> b) { return a(cell.x) + b(0); });
+  const Array start = device().zeros(3);
+  const auto after = [&](int rounds, const std::function<Array(Array, int)>& round) {
+    int t = 0;
+    const auto loop = [&](const Array& a) {
+      return cw::repeat(rounds, a, [&](const Array& u) { return round(u, t++); });
+    };
+    return cw::pipeline(loop)(start).read();
+  };
+  EXPECT_EQ(after(4, [&](const Array& u, int t) { return add(u, t); }), Floats(3, 6));
+  EXPECT_EQ(after(0, [&](const Array& u, int) { return add(u, 1); }), Floats(3, 0));
+  EXPECT_EQ(after(500, [&](const Array& u, int t) { return add(u, t < 499 ? 1 : 0); }),
+            Floats(3, 499));
+  EXPECT_EQ(after(4, [&](const Array& u, int t) { return t % 2 == 0 ? add(u, 2) : kAffine(u, 2); }),
+            Floats(3, 15));
+  EXPECT_EQ(
+      after(4, [&](const Array& u, int t) { return add_all(u, device().upload(Floats(1, t))); }),
+      Floats(3, 6));
+  EXPECT_EQ(
+      after(4,
+            [&](const Array& u, int t) {
+              return cw::kernel([t](cw::Cell cell, cw::In<float> a) { return a(cell.x) + t; })(u);
+            }),
+      Floats(3, 6));
+  EXPECT_EQ(after(4,
+                  [&](const Array& u, int t) {
+                    return cw::repeat(t, u, [&](const Array& v) { return add(add(v, 1), t); });
+                  }),
+            Floats(3, 20));
+  EXPECT_EQ(after(2, [&](Array u, int t) { return add.into(u, {t, 1})(start, 5); }),
+            (Floats{5, 5, 0}));
+}
+
+TEST_P(Pipelines, EqualRoundsAreKeptOnce) {
+  const auto loop = cw::pipeline([](const Array& a) {
+    return cw::repeat(50, a, [](const Array& u) {
+      const auto add = cw::kernel(
+          "add", [](cw::Cell cell, cw::In<float> v, cw::In<float> w) { return v(cell.x) + w(0); });
+      return add(u, device().upload({2.0F}));
+    });
+  });
+  EXPECT_EQ(loop.listing(device().zeros(1)), "repeat 50:\n  add\n");
+  EXPECT_EQ(loop(device().zeros(1)).read(), Floats{100});
+}
+
+TEST(PipelineLoops, WithABoundFollowTheHostToo) {
+  const Array start = cw::testing::shared_device("reference").zeros(1);
+  const auto add =
+      cw::kernel([](cw::Cell cell, cw::In<float> a, cw::Float t) { return a(cell.x) + t; });
+  const auto descend = [&](const Array& a, int idle_rounds) {
+    int t = 0;
+    return cw::repeat_until(1'000'000, a,
+                            [&](const Array& u) {
+                              const Array next = add(u, t++ < idle_rounds ? 0 : -1);
+                              return std::pair(next, cw::Below{next, -2});
+                            })
+        .rounds;
+  };
+  const auto pipeline = cw::pipeline(descend);
+  EXPECT_EQ(pipeline(start, 5).read()[0], 8);
+  // This is more than a pipeline records.
+  EXPECT_EQ(pipeline(start, 70'000).read()[0], 70'003);
+  const auto goes_on = cw::pipeline([&](const Array& a) { return cw::sum(descend(a, 5)); });
+  expect_error<cw::ArgumentError>([&] { goes_on(start); }, {"differ through the host's state"});
+}
+
 TEST_P(Pipelines, ReuseBuffersByLiveness) {
   // Of a size that no other test leaves in the pool.
   const Array row = numbers(777'777 / (GetParam() == "reference" ? 100 : 1));

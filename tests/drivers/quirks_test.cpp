@@ -12,6 +12,7 @@
 #include "runtime/access.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
+#include "support/spy.hpp"
 
 namespace {
 
@@ -258,6 +259,24 @@ TEST_P(Quirks, ReusedMemoryKeepsTheOrderOfQueuedWork) {
   EXPECT_THAT(sums[0].get(), Each(5050));
   EXPECT_THAT(sums[1].get(), Each(20100));
   EXPECT_THAT(sums[2].get(), Each(45150));
+}
+
+TEST_P(Quirks, LoopsMayCancelOut) {
+  // Software drivers get the code that is meant for NVIDIA's, and hardware gets its own.
+  const cw::testing::Spied<cw::testing::Spy> gpu(device());
+  gpu.spy.claimed().target.crashes_on_dead_loops |= !description().hardware;
+  for (const std::string result : {"sum - sum", "sum * 0", "sum - (x < 3 ? 676 : 1356)"}) {
+    const auto kernel = cw::js_kernel(R"(function f(m, v) {
+      const { x } = this.thread;
+      let sum = 0;
+      for (let k = 0; k < 340; k++) sum += Math.abs(v[3 * x - 7]) + m[x][k] * v[k - 2];
+      return )" + result + "; }");
+    const auto table = gpu.device.upload(Floats(4 * 340, 1), {4, 340});
+    const auto row = gpu.device.upload(Floats(340, 2));
+    for (const char* schedule : {"", "block=1x1 unroll=3"}) {
+      EXPECT_THAT(kernel.with({.schedule = schedule}).over(4)(table, row).read(), Each(0));
+    }
+  }
 }
 
 TEST_P(Quirks, AProcessMayEndWithWorkQueued) {

@@ -68,6 +68,7 @@ void PageBackend::describe() {
   } else if (api != "cpu") {
     target.kind = Kind::FragmentShader;
     target.only_floats = api == "gles20";
+    target.crashes_on_dead_loops = !software;  // A browser may hide whose driver it is.
     target.texel_words = target.only_floats ? 1 : 4;
     target.max_draw_outputs = whole("drawOutputs");
   }

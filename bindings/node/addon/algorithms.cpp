@@ -6,10 +6,26 @@
 #include <utility>
 
 #include "cellwise/algorithms.hpp"
+#include "cellwise/js_kernel.hpp"
 #include "values.hpp"
 
 namespace cellwise::node {
 namespace {
+
+/// Each integer shifted right, as 32 bits with a sign.
+AnyArray shifted(const AnyArray& integers, int by) {
+  const auto kernel = [](const std::string& operation) {
+    return js_kernel(
+        {.text = "function shift(a, by) { return a[this.thread.x] " + operation + " by; }",
+         .result = Storage::Int32});
+  };
+  static const JsKernel kSigned = kernel(">>");
+  static const JsKernel kUnsigned = kernel(">>>");
+  const auto [storage, components] = integers.element();
+  const JsKernel& shift = storage == Storage::Uint32 ? kUnsigned : kSigned;
+  return shift(integers.reshaped(integers.shape().count() * components), by)
+      .reshaped(integers.shape(), components);
+}
 
 struct Operation {
   std::string name;
@@ -20,8 +36,20 @@ struct Operation {
   double low = 0;
   double high = 0;
   Order order = Order::Ascending;
+  /// The operation is done again for each, on the last array shifted right by so much.
+  std::vector<int> shifts{};
 
   std::vector<AnyArray> operator()() const {
+    std::vector<AnyArray> results = once();
+    for (const int by : shifts) {
+      Operation again = *this;
+      again.arrays.back() = shifted(arrays.back(), by);
+      results.push_back(again.once()[0]);
+    }
+    return results;
+  }
+
+  std::vector<AnyArray> once() const {
     const AnyArray& first = arrays.at(0);
     if (name == "sum") return {sum(first, axis)};
     if (name == "min") return {min(first, axis)};
@@ -60,6 +88,10 @@ std::function<std::vector<AnyArray>()> to_operation(Napi::Value operation) {
   if (has("size")) parsed.size = number("size").Int64Value();
   if (has("low")) parsed.low = number("low");
   if (has("high")) parsed.high = number("high");
+  if (has("shifts")) {
+    parsed.shifts = map_list(field(operation, "shifts"),
+                             [](Napi::Value by) { return by.ToNumber().Int32Value(); });
+  }
   if (field(operation, "descending").ToBoolean()) parsed.order = Order::Descending;
   return parsed;
 }

@@ -48,3 +48,28 @@ for (const mode of [...MODES, 'reference', 'dev']) {
     assert.deepEqual(plain(await gpu.createPipeline(() => b(a()))()), [5, 6, 7]);
   });
 }
+
+for (const mode of ['cpu', 'dev']) {
+  test(`rounds of a pipeline may differ through the program's state (${mode})`, async () => {
+    const gpu = new GPU({ mode });
+    const text = 'function (u, t, w) { return u[0] + t + 10 * w[0] + 100 * this.constants.c; }';
+    const add = gpu.createKernel(text, { output: [1], constants: { c: 0 } });
+    const weights = Float32Array.of(0);
+    const rounds = (u) => {
+      for (let t = 0; t < 4; t++) {
+        weights[0] = t;
+        if (t < 2) add.setConstants({ c: t });
+        else add.constants.c = t;
+        u = add(u, t, weights);
+      }
+      return u;
+    };
+    const pipeline = gpu.createPipeline(rounds);
+    assert.deepEqual(plain(await pipeline([0])), [666]);
+    assert.deepEqual(plain(await pipeline([1])), [667]);
+
+    const halve = gpu.createKernel('function (a) { const { x } = this.thread; return a[2 * x] + a[2 * x + 1]; }');
+    const pyramid = gpu.createPipeline((a) => [2, 1].map((n) => (a = halve.setOutput([n])(a))));
+    assert.deepEqual(plain(await pyramid([1, 2, 3, 4])), [[3, 7], [10]]);
+  });
+}

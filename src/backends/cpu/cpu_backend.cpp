@@ -9,6 +9,7 @@
 
 #include "backends/archive.hpp"
 #include "backends/cpu/jit.hpp"
+#include "backends/host/fork_watch.hpp"
 #include "backends/host/host_backend.hpp"
 #include "cellwise/error.hpp"
 #include "codegen/llvm.hpp"
@@ -18,6 +19,9 @@ namespace {
 
 /// Instructions. Optimising more would take longer and longer for each.
 constexpr std::size_t kMostOptimised = 30'000;
+
+/// In a forked child, oneTBB's threads are gone and may have taken its locks with them.
+ForkWatch thread_pool;
 
 Processor choose_processor(std::string_view isa) {
   Processor host = Processor::host();
@@ -68,7 +72,8 @@ class CpuBackend final : public HostBackend {
   explicit CpuBackend(std::string_view isa)
       : processor_(choose_processor(isa)), description_(describe(processor_)) {
     // The threads start with the device: that takes longer than loading a cached kernel.
-    tbb::parallel_for(0, description_.target.cores, [](int) {});
+    thread_pool.note_use();
+    if (!thread_pool.is_inherited()) tbb::parallel_for(0, description_.target.cores, [](int) {});
   }
 
   const Description& description() const override { return description_; }
@@ -116,7 +121,7 @@ class CpuBackend final : public HostBackend {
               row % groups[1], row / groups[1]);
       }
     };
-    all.size() == 1 ? run(all) : tbb::parallel_for(all, run);
+    all.size() == 1 || thread_pool.is_inherited() ? run(all) : tbb::parallel_for(all, run);
     launch.throw_if_stopped();
   }
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "backends/gles/worker.hpp"
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 #include "backends/gpu/shader_device.hpp"
 
 namespace cellwise::gl {
@@ -117,10 +117,11 @@ void GLAPIENTRY note_message(GLenum source, GLenum type, GLuint /*id*/, GLenum /
 }  // namespace
 
 // Flushing when idle starts queued work without anybody waiting for it.
-Driver::Driver(ContextOptions options)
-    : worker_(std::make_unique<Worker>([this] {
-        if (!backends::is_exiting() && own_) glFlush();
-      })) {
+Driver::Driver(ContextOptions options) {
+  backends::claim_drivers();
+  worker_ = std::make_unique<Worker>([this] {
+    if (!backends::drivers_are_gone() && own_) glFlush();
+  });
   worker_->run([&] {
     own_ = std::make_unique<HeadlessContext>(options);
     try {
@@ -133,7 +134,9 @@ Driver::Driver(ContextOptions options)
   });
 }
 
-Driver::Driver() : adopted_(current_context()) {
+Driver::Driver() {
+  backends::claim_drivers();
+  adopted_ = current_context();
   if (adopted_ == nullptr) {
     throw DeviceError(
         "no EGL context is current on this thread; make one current before adopting it (with GLFW, "
@@ -144,7 +147,7 @@ Driver::Driver() : adopted_(current_context()) {
 
 Driver::~Driver() {
   if (!worker_) return;
-  if (backends::is_exiting()) {
+  if (backends::drivers_are_gone()) {
     // Even the end of the context's thread would call the driver.
     std::ignore = own_.release();
     std::ignore = worker_.release();
@@ -161,7 +164,10 @@ void Driver::start_debug_output() {
   glEnable(GL_DEBUG_OUTPUT_SYNCHRONOUS_KHR);
 }
 
+bool Driver::has_failed() const { return failed_ || backends::drivers_are_inherited(); }
+
 void Driver::run(const Calls& calls) {
+  backends::require_own_drivers();
   if (worker_) {
     if (worker_->is_this_thread()) return run_here(calls);
     return worker_->run([&] { run_here(calls); });
@@ -192,8 +198,12 @@ void Driver::post(Calls calls) {
   });
 }
 
+void Driver::flush() {
+  post([] { glFlush(); });
+}
+
 void Driver::dispose(Calls calls) noexcept {
-  if (backends::is_exiting()) return;
+  if (backends::drivers_are_gone()) return;
   if (worker_ && !worker_->is_this_thread()) return worker_->post(std::move(calls));
   if (worker_ || current_context() == adopted_) return calls();
   const std::scoped_lock lock(disposals_mutex_);
@@ -248,6 +258,7 @@ void Driver::fail(std::string reason) {
 }
 
 void Driver::throw_if_failed() const {
+  backends::require_own_drivers();
   if (failed_) throw DeviceError(failure_);
 }
 

@@ -52,13 +52,15 @@ class Driver : public std::enable_shared_from_this<Driver> {
 
   const Capabilities& capabilities() const { return capabilities_; }
   bool is_adopted() const { return adopted_ != nullptr; }
-  bool has_failed() const { return failed_; }
+  bool has_failed() const;
 
   /// Waits until the calls have been made.
   void run(const Calls& calls);
   /// May return before the calls are made, so they must own what they use. Nobody can tell what a
   /// failure here has spoiled, so every later call reports it.
   void post(Calls calls);
+  /// Has the driver submit what it was given so far.
+  void flush();
   /// Deletes something as soon as the context is current, if it ever is.
   void dispose(Calls calls) noexcept;
 

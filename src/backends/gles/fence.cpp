@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backends/gles/driver.hpp"
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 
 namespace cellwise::gl {
 
@@ -68,7 +68,7 @@ void Fence::wait() const {
   constexpr GLuint64 kSliceNanoseconds = 5'000'000;
   while (!state().passed) driver_->run([&] { state_->poll(*driver_, kSliceNanoseconds); });
   // The task that saw the fence pass may have calls left to make.
-  if (backends::is_exiting()) driver_->run([] {});
+  if (backends::drivers_are_gone()) driver_->run([] {});
 }
 
 Timer::Timestamp::Timestamp(const Context& context)

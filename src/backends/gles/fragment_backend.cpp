@@ -11,7 +11,7 @@
 #include "backends/archive.hpp"
 #include "backends/gles/drawing.hpp"
 #include "backends/gles/gles_backend.hpp"
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "codegen/fragment/draw_plan.hpp"
 #include "codegen/shader.hpp"
@@ -155,6 +155,12 @@ class FragmentBackend final : public Backend {
     }
   }
 
+  std::int64_t count_slices(Executable& executable, const Launch& launch) override {
+    return slices_in(static_cast<const FragmentExecutable&>(executable).plan, launch);
+  }
+
+  void flush() override { driver_.flush(); }
+
   double time(const std::function<void()>& enqueue) override { return time_in(context_, enqueue); }
   void finish() override { gl::Fence(context_).wait(); }
 
@@ -242,11 +248,26 @@ class FragmentBackend final : public Backend {
     };
   }
 
+  /// A row of a texture counts as the work groups that would have as many threads.
+  std::int64_t slices_in(const codegen::DrawPlan& kernel, const Launch& launch) const {
+    return codegen::cover(kernel.outputs[0], target(), launch.uniforms).rows *
+           (kTextureWidth / 256);
+  }
+
   void queue_draw(const codegen::DrawPlan& kernel, const codegen::Draw& draw, GLuint program,
                   const Launch& launch) {
     const Element element = kernel.outputs[draw.outputs[0]];
     const codegen::Coverage covered = codegen::cover(element, target(), launch.uniforms);
-    const Rectangle area{0, covered.first_row, rows_of(covered.texels).width, covered.rows};
+    Rectangle area{0, covered.first_row, rows_of(covered.texels).width, covered.rows};
+    if (launch.slices) {
+      const auto row_at = [&](std::int64_t slice) {
+        return covered.first_row +
+               static_cast<int>(covered.rows * slice / slices_in(kernel, launch));
+      };
+      area.y = row_at(launch.slices->begin);
+      area.height = row_at(launch.slices->end) - area.y;
+      if (area.height == 0) return;
+    }
     gl::Drawing drawing{.program = program, .area = area};
     for (const int output : draw.outputs) {
       drawing.outputs.push_back(

@@ -9,7 +9,7 @@
 
 #include "backends/archive.hpp"
 #include "backends/gles/scoped_state.hpp"
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "backends/gpu/staging_pool.hpp"
 #include "codegen/shader.hpp"
@@ -29,11 +29,12 @@ struct Launcher {
   GLint uniform_location = -1;
   codegen::LaunchPlan plan;
 
-  void run(const gl::Driver& driver, std::span<const GLuint> buffers, ir::Uniforms& block) const {
+  void run(const gl::Driver& driver, std::span<const GLuint> buffers, ir::Uniforms& block,
+           Slices slices) const {
     gl::ScopedState state(driver);
     state.use_program(program);
     for (GLuint point = 0; const GLuint buffer : buffers) state.bind_storage(point++, buffer);
-    for_each_dispatch(plan, block, driver.capabilities().max_groups,
+    for_each_dispatch(plan, block, slices.begin, slices.end, driver.capabilities().max_groups,
                       [&](const ir::Extent3& groups) {
                         glUniform4iv(uniform_location, plan.uniform_vectors, block.data());
                         glDispatchCompute(groups[0], groups[1], groups[2]);
@@ -139,9 +140,18 @@ class GlesBackend final : public Backend {
       buffers.push_back(gl_buffer_of(bound_buffer(binding, launch)).id());
     }
     ir::Uniforms block = uniform_block(launcher->plan, launch.uniforms);
-    driver_.post([&driver = driver_, launcher = std::move(launcher), buffers = std::move(buffers),
-                  block = std::move(block)]() mutable { launcher->run(driver, buffers, block); });
+    const Slices slices = groups_of(launcher->plan, launch);
+    driver_.post(
+        [&driver = driver_, slices, launcher = std::move(launcher), buffers = std::move(buffers),
+         block = std::move(block)]() mutable { launcher->run(driver, buffers, block, slices); });
   }
+
+  std::int64_t count_slices(Executable& executable, const Launch& launch) override {
+    return count_all_groups(static_cast<GlesExecutable&>(executable).launcher()->plan,
+                            launch.uniforms);
+  }
+
+  void flush() override { driver_.flush(); }
 
   double time(const std::function<void()>& enqueue) override { return time_in(context_, enqueue); }
   void finish() override { gl::Fence(context_).wait(); }

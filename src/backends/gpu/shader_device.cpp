@@ -22,7 +22,8 @@ bool is_software_renderer(std::string_view name) {
 Description describe_adapter(std::string model, std::string driver_identity, bool hardware) {
   const ir::Target target{.kind = ir::Target::Kind::ComputeShader,
                           .software = !hardware,
-                          .cuts_long_loops = mentions(model, "llvmpipe")};
+                          .cuts_long_loops = mentions(model, "llvmpipe"),
+                          .crashes_on_dead_loops = mentions(driver_identity, "NVIDIA")};
   return {.model = std::move(model),
           .driver_identity = std::move(driver_identity),
           .hardware = hardware,

@@ -20,6 +20,11 @@ Description describe_adapter(std::string model, std::string driver_identity, boo
 /// The memory that goes to one binding point of a launch.
 Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch);
 
+/// The work groups that a launch of a compute shader is to run.
+inline Slices groups_of(const codegen::LaunchPlan& plan, const Launch& launch) {
+  return launch.slices ? *launch.slices : Slices{0, count_all_groups(plan, launch.uniforms)};
+}
+
 /// Throws for a shader that the driver refused. Only a native function can be the user's mistake.
 [[noreturn]] void throw_refused(const ir::Function& program, std::string_view log);
 

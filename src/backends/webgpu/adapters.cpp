@@ -1,11 +1,13 @@
 // How a Connection comes by its device.
 
+#include <dlfcn.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -31,28 +33,30 @@ AdapterFacts facts_of(WGPUAdapter adapter) {
   return facts;
 }
 
+/// Outside a login session, Mesa's layer for ordering adapters tries to reach Wayland, whose
+/// library prints an error about it. No Wayland client runs there, so nobody else's handler is
+/// displaced.
+void hush_wayland() {
+  if (std::getenv("XDG_RUNTIME_DIR") != nullptr || std::getenv("WAYLAND_DISPLAY") != nullptr)
+    return;
+  void* const wayland = dlopen("libwayland-client.so.0", RTLD_LAZY);
+  if (wayland == nullptr) return;
+  using Handler = void (*)(const char*, va_list);
+  const auto set_handler =
+      reinterpret_cast<void (*)(Handler)>(dlsym(wayland, "wl_log_set_handler_client"));
+  set_handler([](const char* format, va_list arguments) {
+    if (std::strstr(format, "XDG_RUNTIME_DIR") == nullptr) std::vfprintf(stderr, format, arguments);
+  });
+}
+
 WGPUInstance create_instance() {
   // wgpu's OpenGL back end is left out: it is slower than gles31, and disturbs EGL's state.
   const WGPUInstanceExtras extras{.chain = {.sType = kInstanceExtras},
                                   .backends = WGPUInstanceBackend_Primary,
                                   .flags = WGPUInstanceFlag_DiscardHalLabels};
   const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
-  const Library& library = wgpu();
-
-  if (std::getenv("XDG_RUNTIME_DIR") != nullptr) return library.CreateInstance(&descriptor);
-
-  // Outside a login session, Mesa's layer for ordering adapters prints errors about Wayland. The
-  // variable that turns it off goes into a copy of the environment that is never freed, since
-  // setenv could free memory under another thread's getenv.
-  char** const usual = environ;
-  static auto& extended = *new std::vector<char*>;
-  for (char** entry = usual; *entry != nullptr; ++entry) extended.push_back(*entry);
-  extended.insert(extended.end(), {const_cast<char*>("NODEVICE_SELECT=1"), nullptr});
-  std::atomic_ref(environ).store(extended.data());
-  WGPUInstance instance = library.CreateInstance(&descriptor);
-  char** expected = extended.data();
-  std::atomic_ref(environ).compare_exchange_strong(expected, usual);
-  return instance;
+  hush_wayland();
+  return wgpu().CreateInstance(&descriptor);
 }
 
 /// The best first.
@@ -77,6 +81,7 @@ std::vector<Owned<WGPUAdapter>> find_adapters() {
 }  // namespace
 
 Connection::Connection(int adapter) {
+  backends::claim_drivers();
   const std::vector<Owned<WGPUAdapter>> adapters = find_adapters();
   if (adapters.empty()) {
     throw DeviceError(
@@ -94,6 +99,7 @@ Connection::Connection(WGPUAdapter adapter, WGPUDevice device) : adopted_(true) 
   if (adapter == nullptr || device == nullptr) {
     throw ArgumentError("adopting needs a WGPUDevice and the WGPUAdapter that gave it, not null");
   }
+  backends::claim_drivers();
   wgpu().DeviceAddRef(device);
   device_.reset(device);
   describe(adapter);

@@ -18,7 +18,7 @@ void Outcome::settle(void* ticket, bool succeeded) {
 
 // Releasing a device waits for it, and wgpu-native aborts if that fails.
 Connection::~Connection() {
-  if (has_failed()) wgpu().DeviceAddRef(device());
+  if (has_failed() && !backends::drivers_are_gone()) wgpu().DeviceAddRef(device());
 }
 
 void Connection::push_scopes() {

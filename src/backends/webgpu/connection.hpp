@@ -58,6 +58,7 @@ class Connection {
   /// Makes calls alone and within error scopes, and throws their first error as a DeviceError.
   template <typename Calls>
   void checked(const Calls& calls) {
+    backends::require_own_drivers();
     const std::scoped_lock lock(mutex_);
     throw_if_failed();
     push_scopes();

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 
 // clang-format off
 #define CELLWISE_WGPU_FUNCTIONS(X) \
@@ -51,9 +51,9 @@ struct Library {
 const Library& wgpu();
 
 struct Release {
-#define CELLWISE_OBJECT(name)                                  \
-  void operator()(WGPU##name object) const {                   \
-    if (!backends::is_exiting()) wgpu().name##Release(object); \
+#define CELLWISE_OBJECT(name)                                        \
+  void operator()(WGPU##name object) const {                         \
+    if (!backends::drivers_are_gone()) wgpu().name##Release(object); \
   }
   CELLWISE_WGPU_OBJECTS(CELLWISE_OBJECT)
 #undef CELLWISE_OBJECT

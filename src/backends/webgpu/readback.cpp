@@ -29,7 +29,7 @@ Readback::Readback(CommandStream& stream, backends::StagingPool<Staging>& pool, 
 // A buffer whose mapping is still pending is not reused, lest that request answer for the next.
 Readback::~Readback() {
   const auto lock = connection_.lock();
-  if (mapping_ != nullptr && !connection_.has_failed() && !backends::is_exiting()) {
+  if (mapping_ != nullptr && !connection_.has_failed() && !backends::drivers_are_gone()) {
     wgpu().BufferUnmap(staging_.buffer.get());
     pool_.give_back(std::move(staging_));
   }

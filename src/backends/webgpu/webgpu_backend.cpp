@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "backends/archive.hpp"
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 #include "backends/gpu/shader_device.hpp"
 #include "backends/webgpu/kernel_pipeline.hpp"
 #include "backends/webgpu/readback.hpp"
@@ -46,13 +46,10 @@ struct WebGpuExecutable final : Bindable<Executable, webgpu::KernelPipeline> {
 };
 
 /// A launch that is likely to take longer than a submission does.
-bool is_large(const codegen::LaunchPlan& plan, const ir::Uniforms& block) {
+bool is_large(const codegen::LaunchPlan& plan, Slices groups) {
   constexpr std::int64_t kLargeThreads = 1 << 14;
-  const ir::Extent3 groups = ir::count_groups(plan.group, block);
-  std::int64_t threads = 1;
-  for (int axis = 0; axis < 3; ++axis)
-    threads *= std::int64_t{groups[axis]} * plan.group.threads[axis];
-  return threads >= kLargeThreads;
+  const auto [x, y, z] = plan.group.threads;
+  return (groups.end - groups.begin) * x * y * z >= kLargeThreads;
 }
 
 class WebGpuBackend final : public Backend {
@@ -100,6 +97,7 @@ class WebGpuBackend final : public Backend {
     const codegen::LaunchPlan& plan = pipeline.plan();
     const auto most = static_cast<int>(connection_.limits().maxComputeWorkgroupsPerDimension);
     ir::Uniforms block = uniform_block(plan, launch.uniforms);
+    const Slices slices = groups_of(plan, launch);
     connection_.checked([&] {
       bound_.clear();
       for (const codegen::Binding& binding : plan.bindings) {
@@ -107,12 +105,22 @@ class WebGpuBackend final : public Backend {
       }
       bound_.push_back(stream_.uniforms());
       WGPUBindGroup group = groups_.get(connection_, pipeline, bound_);
-      for_each_dispatch(plan, block, {most, most, most}, [&](const ir::Extent3& groups) {
-        stream_.dispatch(pipeline.handle(), group, block, groups);
-      });
+      for_each_dispatch(plan, block, slices.begin, slices.end, {most, most, most},
+                        [&](const ir::Extent3& groups) {
+                          stream_.dispatch(pipeline.handle(), group, block, groups);
+                        });
       // Batching must not keep real work from a GPU that has none.
-      if (is_large(plan, block) && stream_.is_idle()) stream_.submit();
+      if (is_large(plan, slices) && stream_.is_idle()) stream_.submit();
     });
+  }
+
+  std::int64_t count_slices(Executable& executable, const Launch& launch) override {
+    return count_all_groups(static_cast<WebGpuExecutable&>(executable).content.plan(),
+                            launch.uniforms);
+  }
+
+  void flush() override {
+    connection_.checked([&] { stream_.submit(); });
   }
 
   double time(const std::function<void()>& enqueue) override {

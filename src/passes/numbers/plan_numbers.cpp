@@ -238,6 +238,10 @@ NumberPlan plan_numbers(const Function& cell, const Uniforms& uniforms) {
   return Planner(cell, points).run();
 }
 
+NumberPlan plan_numbers_within(const Function& cell, const std::vector<Interval>& ranges) {
+  return contains(cell, cell.body, Op::ToNumber) ? Planner(cell, ranges).run() : NumberPlan{};
+}
+
 bool plan_serves(const Function& cell, const NumberPlan& plan,
                  const std::vector<Interval>& ranges) {
   for (std::size_t i = 0; i < plan.decisions.size(); ++i) {

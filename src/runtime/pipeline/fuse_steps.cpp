@@ -15,9 +15,7 @@ namespace {
 /// A kernel's step as the compiler would see it.
 struct Resolved {
   explicit Resolved(const Step& step) : operands(step.operands) {
-    std::vector<Argument> arguments;
-    arguments.reserve(operands.size());
-    for (const Operand& operand : operands) arguments.push_back(operand.argument);
+    const std::vector<Argument> arguments = arguments_of(step);
     const Call call(*step.kernel, arguments);
     for (const Argument& constant : call.bound_arguments()) operands.push_back({constant});
     request = call.variants().request_for(call.uniforms());
@@ -64,6 +62,13 @@ bool try_to_fuse(const Step& producer, int output, Step& consumer, int parameter
   return true;
 }
 
+/// Fusing takes far longer than a launch, so it is left out where hardly any rounds are alike.
+void fuse_bodies(Loop& loop) {
+  constexpr std::size_t kMaxFusedBodies = 256;
+  if (loop.bodies.size() > kMaxFusedBodies) return;
+  for (Recording& body : loop.bodies) fuse_steps(body);
+}
+
 }  // namespace
 
 void fuse_steps(Recording& recording) {
@@ -74,8 +79,8 @@ void fuse_steps(Recording& recording) {
   // By the slot of their only result that is used, and that only once.
   std::map<int, Step*> producers;
   for (Step& step : recording.steps) {
-    if (step.round) fuse_steps(*step.round);
-    if (!step.kernel) continue;
+    if (step.loop) fuse_bodies(*step.loop);
+    if (step.loop || step.action) continue;
     for (int parameter = 0; parameter < std::ssize(step.operands); ++parameter) {
       const auto found = producers.find(step.operands[parameter].slot);
       if (found == producers.end()) continue;

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/memory.hpp"
 #include "runtime/pipeline/recording.hpp"
+#include "runtime/pipeline/same_work.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -38,28 +41,71 @@ bool holds(const Below& stop) {
   }
 }
 
+/// Adds a round, with the body of a recent one if that does the same.
+void add_round(Loop& loop, Recording body, std::optional<double> bound) {
+  constexpr int kRecentBodies = 8;
+  const auto count = static_cast<int>(loop.bodies.size());
+  const int oldest = std::max(count - kRecentBodies, 0);
+  int same = count - 1;
+  while (same >= oldest && !is_same_work(loop.bodies[same], body)) --same;
+  if (same < oldest) {
+    same = count;
+    loop.bodies.push_back(std::move(body));
+  }
+  Loop::Stretch* const last = loop.stretches.empty() ? nullptr : &loop.stretches.back();
+  if (last != nullptr && last->body == same && last->bound == bound) {
+    ++last->rounds;
+  } else {
+    loop.stretches.push_back({same, bound});
+  }
+}
+
 Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
                      const detail::Round& round) {
-  std::vector<Layout> results;
-  for (const AnyArray& array : state) results.push_back({array.shape(), array.element()});
-  Step step{.rounds = rounds};
-  const auto one_round = [&](std::span<const Argument> parameters) {
+  // The limit of a loop with a bound may be far more than it will ever need.
+  constexpr std::int64_t kMaxStepsAhead = 1 << 17;
+
+  std::optional<double> bound;
+  const Action one_round = [&](std::span<const Argument> parameters) {
     Arrays before;
     for (const Argument& parameter : parameters) before.push_back(parameter.array());
     auto [after, stop] = round(before);
     check_round(before, after, stop);
     if (stop.value) {
-      step.bound = stop.bound;
+      bound = stop.bound;
       after.push_back(stop.value);
-      results.push_back({1, {Storage::Int32}});
     }
     return after;
   };
   const std::vector<Argument> operands(state.begin(), state.end());
-  step.round = std::make_unique<Recording>(recorder.record(one_round, operands));
-  step.name = step.bound ? fmt::format("repeat until below {}, at most {}:", *step.bound, rounds)
-                         : fmt::format("repeat {}:", rounds);
-  return recorder.add(std::move(step), operands, state[0].device(), results);
+  auto loop = std::make_unique<Loop>(Loop{.rounds = rounds});
+  const std::int64_t first_step = recorder.steps_taken();
+  const int first_slot = recorder.slots();
+  int end_slot = first_slot;
+  for (int done = 0; done < rounds; ++done) {
+    if (bound && recorder.steps_taken() - first_step + done > kMaxStepsAhead) break;
+    recorder.continue_from(first_slot);
+    Recording body = recorder.record(one_round, operands);
+    add_round(*loop, std::move(body), bound);
+    end_slot = std::max(end_slot, recorder.slots());
+  }
+  recorder.continue_from(end_slot);
+
+  std::vector<Layout> layouts;
+  for (const AnyArray& array : state) layouts.push_back({array.shape(), array.element()});
+  if (bound) layouts.push_back({1, {Storage::Int32}});
+  const bool host_ran_ahead = bound && loop->stretches.size() > 1;
+  const std::string name =
+      bound ? fmt::format("repeat until below {}, at most {}:", *loop->stretches[0].bound, rounds)
+            : fmt::format("repeat {}:", rounds);
+  Arrays results =
+      recorder.add({.name = name, .loop = std::move(loop)}, operands, state[0].device(), layouts);
+  if (host_ran_ahead) {
+    recorder.refuse_further_steps(
+        "the rounds of a repeat_until differ through the host's state, and a pipeline cannot know "
+        "that state after the loop; end the pipeline there, or keep the state in an array");
+  }
+  return results;
 }
 
 }  // namespace

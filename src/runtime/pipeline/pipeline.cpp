@@ -16,7 +16,14 @@ std::string list(const Recording& recording, int depth) {
   std::string text;
   for (const Step& step : recording.steps) {
     text += std::string(2 * depth, ' ') + step.name + "\n";
-    if (step.round) text += list(*step.round, depth + 1);
+    if (!step.loop) continue;
+    const bool is_uniform = step.loop->stretches.size() == 1;
+    for (const Loop::Stretch& stretch : step.loop->stretches) {
+      if (!is_uniform) {
+        text += std::string(2 * depth + 2, ' ') + std::to_string(stretch.rounds) + " of them:\n";
+      }
+      text += list(step.loop->bodies[stretch.body], depth + (is_uniform ? 1 : 2));
+    }
   }
   return text;
 }
@@ -88,7 +95,8 @@ std::vector<AnyArray> AnyPipeline::call(std::span<const Argument> arguments) con
   // Inside another pipeline, these calls become part of that one.
   if (Recorder::active() != nullptr) return recordings_->function()(arguments);
   const auto entry = recordings_->find(arguments);
-  return replay(entry->recording, entry->slots, arrays_among(arguments));
+  std::optional<Arrays> results = replay(entry->recording, entry->slots, arrays_among(arguments));
+  return results ? std::move(*results) : recordings_->function()(arguments);
 }
 
 std::string AnyPipeline::listing(std::span<const Argument> arguments) const {

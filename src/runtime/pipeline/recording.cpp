@@ -49,6 +49,9 @@ Recording Recorder::record(const Action& function, std::span<const Argument> arg
 
 Arrays Recorder::add(Step step, std::span<const Argument> arguments, const Device& device,
                      std::span<const Layout> results) {
+  if (!refusal_.empty()) throw ArgumentError(refusal_);
+  ++steps_taken_;
+  step.layouts.assign(results.begin(), results.end());
   for (const Argument& argument : arguments) step.operands.push_back(operand(argument));
   Arrays arrays;
   for (const Layout& layout : results) arrays.push_back(placeholder(device, layout, step.results));
@@ -77,6 +80,13 @@ AnyArray Recorder::placeholder(const Device& device, const Layout& layout,
   return Access::array(std::move(memory), layout.shape, layout.element);
 }
 
+std::vector<Argument> arguments_of(const Step& step) {
+  std::vector<Argument> arguments;
+  arguments.reserve(step.operands.size());
+  for (const Operand& operand : step.operands) arguments.push_back(operand.argument);
+  return arguments;
+}
+
 void for_each_use(const Step& step, const std::function<void(int)>& visit) {
   const auto visit_all = [&](const std::vector<Operand>& operands) {
     for (const Operand& operand : operands) {
@@ -84,9 +94,11 @@ void for_each_use(const Step& step, const std::function<void(int)>& visit) {
     }
   };
   visit_all(step.operands);
-  if (!step.round) return;
-  for (const Step& inner : step.round->steps) for_each_use(inner, visit);
-  visit_all(step.round->results);
+  if (!step.loop) return;
+  for (const Recording& body : step.loop->bodies) {
+    for (const Step& inner : body.steps) for_each_use(inner, visit);
+    visit_all(body.results);
+  }
 }
 
 }  // namespace cellwise::runtime

@@ -3,12 +3,14 @@
 // What a pipeline's function did. While it runs, arrays are placeholders without memory, and each
 // has a slot, which holds the real array during a replay.
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cellwise/kernel.hpp"
@@ -42,21 +44,39 @@ struct Recording {
   std::vector<Operand> results;
 };
 
+/// Rounds may differ through the host's state, so each is recorded. Equal ones share a body.
+struct Loop {
+  /// Successive rounds that do the same.
+  struct Stretch {
+    int body = 0;
+    /// Where there is one, the body's last result is tested against it.
+    std::optional<double> bound;
+    int rounds = 1;
+
+    friend bool operator==(const Stretch&, const Stretch&) = default;
+  };
+
+  /// A loop with a bound may allow more than were recorded.
+  int rounds = 0;
+  std::vector<Recording> bodies;
+  std::vector<Stretch> stretches;
+};
+
 struct Step {
   std::string name;
   std::vector<Operand> operands;
   std::vector<int> results;
+  std::vector<Layout> layouts;
   /// Those that no later step needs.
   std::vector<int> last_uses;
 
-  // A step is a call of a kernel over its whole grid, which may be fused,
+  // A step is a launch of a kernel,
   std::optional<AnyKernel> kernel;
-  // or some other launch,
+  std::optional<Region> region;
+  /// Makes the launch, unless it is a plain call over the whole grid, which may be fused.
   Action action;
-  // or a loop over its operands. Where it has a bound, the round's last result is tested.
-  std::unique_ptr<Recording> round;
-  int rounds = 0;
-  std::optional<double> bound;
+  // or a loop over its operands.
+  std::unique_ptr<Loop> loop;
 };
 
 /// Takes the calls that its thread makes while it lives.
@@ -74,7 +94,13 @@ class Recorder {
   /// Appends a step, and gives placeholders for its results.
   Arrays add(Step step, std::span<const Argument> arguments, const Device& device,
              std::span<const Layout> results);
+  /// For a step after which no other can be trusted.
+  void refuse_further_steps(std::string reason) { refusal_ = std::move(reason); }
+
   int slots() const { return slots_; }
+  /// The rounds of a loop use the same slots.
+  void continue_from(int slot) { slots_ = slot; }
+  std::int64_t steps_taken() const { return steps_taken_; }
 
  private:
   Operand operand(const Argument& argument) const;
@@ -83,7 +109,12 @@ class Recorder {
   Recording* current_ = nullptr;
   std::map<std::shared_ptr<Memory>, int> visible_;
   int slots_ = 0;
+  std::int64_t steps_taken_ = 0;
+  std::string refusal_;
 };
+
+/// With placeholders for the arrays that have slots.
+std::vector<Argument> arguments_of(const Step& step);
 
 /// Calls `visit` for each slot that a step reads, in its rounds too.
 void for_each_use(const Step& step, const std::function<void(int)>& visit);

@@ -1,5 +1,6 @@
 #include "runtime/pipeline/replay.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "runtime/access.hpp"
@@ -8,6 +9,8 @@
 namespace cellwise::runtime {
 namespace {
 
+struct RoundNotRecorded : std::exception {};
+
 class Replay {
  public:
   explicit Replay(int slots) : contents_(slots) {}
@@ -15,7 +18,7 @@ class Replay {
   Arrays run(const Recording& recording, const Arrays& parameters) {
     fill(recording.parameters, parameters);
     for (const Step& step : recording.steps) {
-      fill(step.results, step.round ? run_loop(step) : launch(step));
+      fill(step.results, step.loop ? run_loop(step) : launch(step));
       for (const int slot : step.last_uses) contents_[slot].reset();
     }
     Arrays results = arrays(recording.results);
@@ -48,14 +51,21 @@ class Replay {
     std::vector<Argument> arguments;
     arguments.reserve(step.operands.size());
     for (const Operand& operand : step.operands) arguments.push_back(value_of(operand));
-    return step.kernel ? step.kernel->call(arguments) : step.action(arguments);
+    return step.action ? step.action(arguments) : step.kernel->call(arguments);
   }
 
   Arrays run_loop(const Step& step) {
-    return run_rounds(step.rounds, arrays(step.operands), [&](const Arrays& state) {
-      std::pair<Arrays, Below> next{run(*step.round, state), {}};
-      if (step.bound) {
-        next.second = {next.first.back(), *step.bound};
+    const Loop& loop = *step.loop;
+    auto stretch = loop.stretches.begin();
+    int done = 0;
+    return run_rounds(loop.rounds, arrays(step.operands), [&](const Arrays& state) {
+      if (done++ == stretch->rounds) {
+        if (++stretch == loop.stretches.end()) throw RoundNotRecorded();
+        done = 1;
+      }
+      std::pair<Arrays, Below> next{run(loop.bodies[stretch->body], state), {}};
+      if (stretch->bound) {
+        next.second = {next.first.back(), *stretch->bound};
         next.first.pop_back();
       }
       return next;
@@ -71,7 +81,7 @@ void mark_last_uses(Recording& recording) {
   std::map<int, Step*> last;
   for (const int slot : recording.parameters) last[slot] = nullptr;
   for (Step& step : recording.steps) {
-    if (step.round) mark_last_uses(*step.round);
+    if (step.loop) std::ranges::for_each(step.loop->bodies, mark_last_uses);
     for_each_use(step, [&](int slot) {
       if (last.contains(slot)) last[slot] = &step;
     });
@@ -83,8 +93,10 @@ void mark_last_uses(Recording& recording) {
   }
 }
 
-Arrays replay(const Recording& recording, int slots, const Arrays& parameters) {
+std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters) try {
   return Replay(slots).run(recording, parameters);
+} catch (const RoundNotRecorded&) {
+  return std::nullopt;
 }
 
 }  // namespace cellwise::runtime

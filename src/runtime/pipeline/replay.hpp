@@ -8,7 +8,8 @@ namespace cellwise::runtime {
 /// its buffer to the next. What a round reads from outside lives until the loop ends.
 void mark_last_uses(Recording& recording);
 
-/// Queues the steps, on the arrays among the arguments.
-Arrays replay(const Recording& recording, int slots, const Arrays& parameters);
+/// Queues the steps, on the arrays among the arguments. Gives nothing if a loop goes on past the
+/// rounds that were recorded.
+std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters);
 
 }  // namespace cellwise::runtime

@@ -2,7 +2,7 @@
 
 // Reductions, scans, histograms and sorting, which gpu.js does not have.
 
-/** @import { DeviceArray, Operation } from './engine' */
+/** @import { DeviceArray, HostArray, Operation } from './engine' */
 /** @import { Mode } from './modes' */
 
 const { nest } = require('./arrays');
@@ -10,6 +10,7 @@ const { isCode, sourceOf } = require('./functions');
 const { Texture, take, takeAsync } = require('./texture');
 const { Uploads } = require('./uploads');
 const { bareSource } = require('./utility');
+const { isTooWide, planWidening, reduceInDoubles } = require('./wide_results');
 
 /**
  * @typedef {object} Options
@@ -100,8 +101,8 @@ class Algorithms {
    * @param {Options} [options]
    */
   reduce(array, combine, options) {
-    const fn = sourceOf(combine, "reduce's second argument");
-    return this.#reduce({ name: 'reduce', inputs: [array], fn }, options);
+    sourceOf(combine, "reduce's second argument");
+    return this.#reduce({ name: 'reduce', inputs: [array], fn: combine }, options);
   }
 
   /**
@@ -221,19 +222,33 @@ class Algorithms {
     /** @param {DeviceArray[]} arrays */
     const toTextures = (arrays) =>
       arrays.map((array) => new Texture(device, array, { isAsync: this.#mode.hasAsyncTextures }));
+    const asked = { ...request, descending };
     if (!this.#mode.isAsync) {
       // A result may be the argument itself, so one that outlives this call cannot borrow.
-      const scratch = pipeline ? undefined : [];
-      const textures = toTextures(this.#submit({ ...request, descending }, device.apply, scratch));
-      return finish(...(pipeline ? textures : textures.map(take).map(nest)));
+      const job = this.#submit(asked, device.apply, !pipeline, pipeline ? undefined : []);
+      const textures = toTextures(job.results);
+      if (pipeline) return finish(...textures);
+      try {
+        return finish(...job.widen(textures.map(take)).map(nest));
+      } catch (error) {
+        if (!job.retry || !isTooWide(error)) throw error;
+        return finish(nest(job.retry.reduce(job.retry.input.toHost())));
+      } finally {
+        job.retry?.input.delete();
+      }
     }
     return (async () => {
-      const textures = toTextures(
-        await this.#submit({ ...request, descending }, device.applyAsync),
-      );
-      return finish(
-        ...(pipeline ? textures : (await Promise.all(textures.map(takeAsync))).map(nest)),
-      );
+      const job = this.#submit(asked, device.applyAsync, !pipeline);
+      try {
+        const textures = toTextures(await job.results);
+        if (pipeline) return finish(...textures);
+        return finish(...job.widen(await Promise.all(textures.map(takeAsync))).map(nest));
+      } catch (error) {
+        if (!job.retry || !isTooWide(error)) throw error;
+        return finish(nest(job.retry.reduce(await job.retry.input.toHostAsync())));
+      } finally {
+        job.retry?.input.delete();
+      }
     })();
   }
 
@@ -241,9 +256,10 @@ class Algorithms {
    * @template T
    * @param {Request} request
    * @param {(operation: Operation) => T} apply
+   * @param {boolean} widens Whether the results go to the host, where they may pass 32 bits.
    * @param {ArrayBuffer[]} [scratch] As for Uploads.
    */
-  #submit({ inputs, fn, ...rest }, apply, scratch) {
+  #submit({ inputs, fn, ...rest }, apply, widens, scratch) {
     const device = this.#mode.deviceFor();
     const program = fn ? device.compile(bareSource(sourceOf(fn, 'the function'))) : undefined;
     const uploads = new Uploads(scratch);
@@ -251,7 +267,15 @@ class Algorithms {
       const arrays = inputs.map(
         (input, i) => uploads.array(device, input, `argument ${i + 1} of ${rest.name}`).array,
       );
-      return apply({ ...rest, arrays, program });
+      const operation = { ...rest, arrays, program };
+      const { shifts, widen = (/** @type {HostArray[]} */ same) => same } = widens ? planWidening(operation) : {};
+      const results = apply({ ...operation, shifts });
+      const canRetry = widens && rest.name === 'reduce' && typeof fn === 'function' && arrays[0].components === 1;
+      const retry = canRetry ? {
+        input: new Texture(device, device.share(arrays[0])),
+        reduce: (/** @type {HostArray} */ host) => reduceInDoubles(host, /** @type {any} */ (fn), rest.axis),
+      } : null;
+      return { results, widen, retry };
     } finally {
       uploads.release();
       program?.release();

@@ -57,6 +57,7 @@
  * @property {number} [low]
  * @property {number} [high]
  * @property {boolean} [descending]
+ * @property {number[]} [shifts] Each gives one more result, from the last array shifted right.
  */
 
 /**

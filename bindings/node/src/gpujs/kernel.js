@@ -248,6 +248,22 @@ class Kernel extends Callable {
   }
 
   /**
+   * The settings as they are now, and a way to a kernel that keeps them.
+   * @internal
+   */
+  freeze() {
+    const settings = this.#allSettings();
+    settings.constants &&= { ...settings.constants };
+    settings.output &&= [...settings.output];
+    const copy = () => {
+      const kernel = new Kernel(this.#function, {}, this.#owner);
+      kernel.#settings = settings;
+      return kernel;
+    };
+    return { settings, copy };
+  }
+
+  /**
    * A call inside a combination. Its results are new ones, whatever the settings say.
    * @internal
    * @param {unknown[]} args

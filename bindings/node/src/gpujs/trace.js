@@ -6,12 +6,14 @@
 
 const { intercept } = require('./kernel');
 const { mapMembers } = require('./members');
-const { snapshot } = require('./uploads');
+const { Texture } = require('./texture');
+const { isList, snapshot } = require('./uploads');
 
 /**
  * Slots are numbered: the pipeline's arguments, and then one for each step.
  * @typedef {{ slot: number } | { value: unknown }} Operand
  * @typedef {{ kernel: Kernel, operands: Operand[], lastReads: number[] }} Step
+ * @typedef {ReturnType<Kernel['freeze']>} Frozen
  * @typedef {{ argumentCount: number, steps: Step[], result: unknown }} Plan
  */
 
@@ -66,6 +68,44 @@ function whileTracing(body) {
 }
 
 /**
+ * Compares members down to `depth` levels, and identities below that.
+ * @param {any} a
+ * @param {any} b
+ * @param {number} depth
+ * @returns {boolean}
+ */
+function isAlike(a, b, depth) {
+  if (Object.is(a, b)) return true;
+  if (depth === 0 || !a || !b || typeof a !== 'object' || a.constructor !== b.constructor) return false;
+  if (a instanceof Texture) return false;
+  /** @type {(_: unknown, key: string | number) => boolean} */
+  const agrees = (_, key) => isAlike(a[key], b[key], depth - 1);
+  if (isList(a)) return a.length === b.length && a.every(agrees);
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => agrees(a, key));
+}
+
+/**
+ * Where the function changed a kernel's settings after a call, that step gets a copy of the kernel
+ * as it was. The other steps use the kernel itself, and so follow what is set later.
+ * @param {Step[]} steps
+ * @param {Frozen[]} versions One for each step.
+ */
+function keepSettings(steps, versions) {
+  /** @type {Map<Kernel, { settings: object, kernel: Kernel }[]>} */
+  const known = new Map();
+  steps.forEach((step, i) => {
+    const { kernel } = step;
+    const { settings, copy } = versions[i];
+    const kept = known.get(kernel) ?? [{ settings: kernel.freeze().settings, kernel }];
+    known.set(kernel, kept);
+    const same = kept.find((each) => isAlike(each.settings, settings, 2));
+    step.kernel = same?.kernel ?? copy();
+    if (!same) kept.push({ settings, kernel: step.kernel });
+  });
+}
+
+/**
  * Notes in each step the earlier steps' slots that nothing needs after it.
  * @param {Plan} plan
  */
@@ -102,17 +142,23 @@ function trace(orchestration, argumentCount, constants, owner) {
   const toOperand = (value) => {
     const slot = slots.get(value);
     if (slot !== undefined) return { slot };
-    if (!frozen.has(value)) frozen.set(value, snapshot(value, 'a value in the pipeline'));
-    return { value: typeof value === 'object' ? frozen.get(value) : value };
+    if (typeof value !== 'object') return { value };
+    // The function may change an array between two calls. While it does not, they share an upload.
+    const now = snapshot(value, 'a value in the pipeline');
+    if (!isAlike(frozen.get(value), now, Infinity)) frozen.set(value, now);
+    return { value: frozen.get(value) };
   };
 
   /** @type {Step[]} */
   const steps = [];
+  /** @type {Frozen[]} */
+  const versions = [];
   const handles = Array.from({ length: argumentCount }, newHandle);
   const returned = intercept(
     (kernel, args) => {
       kernel.checkForPipeline(owner);
       steps.push({ kernel, operands: args.map(toOperand), lastReads: [] });
+      versions.push(kernel.freeze());
       return newHandle();
     },
     () => whileTracing(() => orchestration.apply({ constants }, handles)),
@@ -122,6 +168,7 @@ function trace(orchestration, argumentCount, constants, owner) {
     if (slot !== undefined) return new SlotReference(slot);
     throw new Error('a pipeline must return a handle, or an array or object of handles');
   });
+  keepSettings(steps, versions);
   const plan = { argumentCount, steps, result };
   markLastReads(plan);
   return plan;

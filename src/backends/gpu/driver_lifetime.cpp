@@ -1,4 +1,4 @@
-#include "backends/gpu/finish_at_exit.hpp"
+#include "backends/gpu/driver_lifetime.hpp"
 
 #include <unistd.h>
 
@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "backends/host/fork_watch.hpp"
 #include "cellwise/error.hpp"
 
 namespace cellwise::backends {
@@ -23,6 +24,7 @@ OpenBackends& open_backends() {
 }
 
 std::atomic<bool> exiting = false;
+ForkWatch gpu_drivers;
 
 void finish_all() {
   const std::scoped_lock lock(open_backends().mutex);
@@ -37,6 +39,7 @@ void finish_all() {
 
 struct Finisher {
   ~Finisher() {
+    if (drivers_are_inherited()) return;
     finish_all();
     exiting = true;
     // Or a context's thread might still be tidying up as its driver is torn down.
@@ -53,7 +56,22 @@ struct Finisher {
 
 }  // namespace
 
-bool is_exiting() { return exiting; }
+void claim_drivers() {
+  gpu_drivers.note_use();
+  require_own_drivers();
+}
+
+bool drivers_are_inherited() { return gpu_drivers.is_inherited(); }
+
+void require_own_drivers() {
+  if (!drivers_are_inherited()) return;
+  throw DeviceError(
+      "this process was forked from one that had opened a GPU device, and a GPU's driver does not "
+      "survive a fork; fork before opening one, start the child with exec, or use the 'cpu' "
+      "device");
+}
+
+bool drivers_are_gone() { return exiting || drivers_are_inherited(); }
 
 FinishAtExit::FinishAtExit(Backend& backend) : backend_(&backend) {
   const std::scoped_lock lock(open_backends().mutex);
