@@ -85,11 +85,12 @@ class Pacer::Job {
 
       // A piece that takes no longer than a smaller one has left part of the GPU idle. The first
       // may include work that the driver had put off.
-      const bool fills_device = seconds >= std::max(2 * quickest, kBudget / 8);
-      if (!is_first && (fills_device || seconds_at(speed) <= kBudget)) break;
+      const bool fills_device = seconds >= std::max(2 * quickest, kBudget / 2);
+      const bool is_typical = !is_irregular() || share_of(count) >= 1.0 / 64;
+      if (!is_first && (fills_device || (is_typical && seconds_at(speed) <= kBudget))) break;
       // The GPU still has room, so pieces may be larger than any that was tried.
       if (next == total) speed.throughput /= 2;
-      size *= is_first ? 4 : std::clamp(kBudget / 2 / seconds, 4.0, 64.0);
+      size *= is_first || is_irregular() ? 4 : std::clamp(kBudget / 2 / seconds, 4.0, 64.0);
     }
     queue_in_pieces({next, total}, speed);
     queue_in_pieces({0, start}, speed);

@@ -267,6 +267,12 @@ TEST_P(Reductions, AUsersFunctionNeedNotCommute) {
   }
   const cw::JsKernel product = cw::js_kernel("function product(a, b) { return a * b; }");
   EXPECT_EQ(cw::reduce(device().upload({1.5F, 2.0F, 3.0F, 4.0F, -1.0F}), product).read()[0], -36);
+  if (GetParam() == "gles20") return;
+  const auto whole_product = [&](const Ints& factors) {
+    return cw::reduce(device().upload(factors), product).read<int>();
+  };
+  EXPECT_EQ(whole_product({3, 7, -100'000'001}), Ints{-2'100'000'021});
+  expect_error<cw::KernelFault>([&] { whole_product({65536, 32768}); }, {"does not fit int32"});
 }
 
 TEST_P(Algorithms, TakeEveryKindOfInteger) {

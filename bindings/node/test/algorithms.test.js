@@ -111,7 +111,10 @@ for (const mode of MODES.filter((name) => name !== 'webgl2')) {
     const rows = [Int32Array.of(2 ** 31 - 1, -5), Int32Array.of(-1, 2)];
     assert.deepEqual(await gpu.sum(rows, { axis: 0 }), Int32Array.of(2 ** 31 - 2, -3));
     assert.deepEqual(await gpu.scan(Uint32Array.of(1, 2)), Uint32Array.of(1, 3));
-    assert.deepEqual(await gpu.scan(Uint32Array.of(2 ** 32 - 1, 2)), Float64Array.of(2 ** 32 - 1, 2 ** 32 + 1));
+    assert.deepEqual(
+      await gpu.scan(Uint32Array.of(2 ** 32 - 1, 2)),
+      Float64Array.of(2 ** 32 - 1, 2 ** 32 + 1),
+    );
   });
 }
 
@@ -135,7 +138,11 @@ for (const mode of ['cpu', 'async', 'headlessgl']) {
     for (const [Type, [low, high]] of typesFor(mode)) {
       const values = Type.of(1, 9, high, 7, low, high - 1, low + 1, 6, 100);
       for (const keep of tests) {
-        assert.deepEqual(plain(await gpu.compact(values, keep)), plain(values.filter(keep)), `${keep}`);
+        assert.deepEqual(
+          plain(await gpu.compact(values, keep)),
+          plain(values.filter(keep)),
+          `${keep}`,
+        );
       }
       for (const join of joins) {
         assert.equal(await gpu.reduce(values, join), values.reduce(join), `${Type.name} ${join}`);
@@ -156,6 +163,9 @@ for (const mode of ['cpu', 'async', 'headlessgl']) {
 }
 
 test('sums of integers are exact in fragment shaders', () => {
-  assert.equal(new GPU({ mode: 'webgl2' }).sum(Int32Array.of(2 ** 31 - 1, 2 ** 31 - 1, -3)), 2 ** 32 - 5);
+  assert.equal(
+    new GPU({ mode: 'webgl2' }).sum(Int32Array.of(2 ** 31 - 1, 2 ** 31 - 1, -3)),
+    2 ** 32 - 5,
+  );
   assert.equal(new GPU({ mode: 'gles20' }).sum(Int32Array.of(70000, 2, -3)), 69999);
 });

@@ -68,7 +68,9 @@ for (const mode of ['cpu', 'dev']) {
     assert.deepEqual(plain(await pipeline([0])), [666]);
     assert.deepEqual(plain(await pipeline([1])), [667]);
 
-    const halve = gpu.createKernel('function (a) { const { x } = this.thread; return a[2 * x] + a[2 * x + 1]; }');
+    const halve = gpu.createKernel(
+      'function (a) { const { x } = this.thread; return a[2 * x] + a[2 * x + 1]; }',
+    );
     const pyramid = gpu.createPipeline((a) => [2, 1].map((n) => (a = halve.setOutput([n])(a))));
     assert.deepEqual(plain(await pyramid([1, 2, 3, 4])), [[3, 7], [10]]);
   });

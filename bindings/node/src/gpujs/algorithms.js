@@ -268,13 +268,19 @@ class Algorithms {
         (input, i) => uploads.array(device, input, `argument ${i + 1} of ${rest.name}`).array,
       );
       const operation = { ...rest, arrays, program };
-      const { shifts, widen = (/** @type {HostArray[]} */ same) => same } = widens ? planWidening(operation) : {};
+      const { shifts, widen = (/** @type {HostArray[]} */ same) => same } = widens
+        ? planWidening(operation)
+        : {};
       const results = apply({ ...operation, shifts });
-      const canRetry = widens && rest.name === 'reduce' && typeof fn === 'function' && arrays[0].components === 1;
-      const retry = canRetry ? {
-        input: new Texture(device, device.share(arrays[0])),
-        reduce: (/** @type {HostArray} */ host) => reduceInDoubles(host, /** @type {any} */ (fn), rest.axis),
-      } : null;
+      const canRetry =
+        widens && rest.name === 'reduce' && typeof fn === 'function' && arrays[0].components === 1;
+      const retry = canRetry
+        ? {
+            input: new Texture(device, device.share(arrays[0])),
+            reduce: (/** @type {HostArray} */ host) =>
+              reduceInDoubles(host, /** @type {any} */ (fn), rest.axis),
+          }
+        : null;
       return { results, widen, retry };
     } finally {
       uploads.release();

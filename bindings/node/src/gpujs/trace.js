@@ -76,7 +76,8 @@ function whileTracing(body) {
  */
 function isAlike(a, b, depth) {
   if (Object.is(a, b)) return true;
-  if (depth === 0 || !a || !b || typeof a !== 'object' || a.constructor !== b.constructor) return false;
+  if (depth === 0 || !a || !b || typeof a !== 'object' || a.constructor !== b.constructor)
+    return false;
   if (a instanceof Texture) return false;
   /** @type {(_: unknown, key: string | number) => boolean} */
   const agrees = (_, key) => isAlike(a[key], b[key], depth - 1);

@@ -32,7 +32,7 @@ function shiftsFor(magnitudeBits, terms) {
   const termBits = 32 - Math.clz32(terms - 1);
   const needed = magnitudeBits + termBits - 31;
   const shifts = [];
-  for (let shift = 0; shift < needed; ) {
+  for (let shift = 0; shift < needed;) {
     shift = Math.min(shift + 32 - termBits, needed);
     shifts.push(shift);
   }
@@ -80,7 +80,10 @@ function planWidening({ name, arrays, axis }) {
   const { storage, shape } = /** @type {DeviceArray} */ (arrays.at(-1));
   if (storage === 'float32') return {};
   const count = shape.reduce((product, extent) => product * extent);
-  const shifts = shiftsFor(MAGNITUDE_BITS[storage], axis === undefined ? count : (shape.at(axis) ?? 1));
+  const shifts = shiftsFor(
+    MAGNITUDE_BITS[storage],
+    axis === undefined ? count : (shape.at(axis) ?? 1),
+  );
   if (shifts.length === 0) return {};
   if (name.endsWith('Scan')) return { widen: ([scanned]) => [unwrapScan(scanned)] };
   if (name !== 'sum' && name !== 'scatterAdd') return {};
@@ -113,7 +116,12 @@ function reduceInDoubles({ data, shape, storage }, combine, axis) {
     return total;
   });
   const rest = extents.filter((_, i) => i !== at);
-  return { data: /** @type {any} */ (totals), shape: rest.length ? rest : [1], storage, components: 1 };
+  return {
+    data: /** @type {any} */ (totals),
+    shape: rest.length ? rest : [1],
+    storage,
+    components: 1,
+  };
 }
 
 module.exports = { isTooWide, planWidening, reduceInDoubles };
