@@ -4,6 +4,8 @@ function(cellwise_configure target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                                            $<$<BOOL:${CELLWISE_WERROR}>:-Werror>)
+  # A new type or operation must break the build wherever a switch lists them.
+  target_compile_options(${target} PRIVATE -Werror=switch)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   if(CMAKE_UNITY_BUILD)
     # GCC takes the files of a unity build for headers, where private types would be a mistake.

@@ -11,6 +11,12 @@ cellwise_add_folders(command cellwise)
 target_link_libraries(command PRIVATE cellwise_io_whole tools_support CLI11::CLI11)
 target_compile_definitions(command PRIVATE CELLWISE_VERSION="${PROJECT_VERSION}")
 
+# For work on the compiler, so it looks inside the library and is not installed.
+add_executable(cellwise-opt opt/main.cpp)
+cellwise_configure(cellwise-opt)
+target_include_directories(cellwise-opt PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(cellwise-opt PRIVATE cellwise_whole fmt::fmt CLI11::CLI11)
+
 file(GLOB web_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/runtime/*.js
      ${PROJECT_SOURCE_DIR}/web/runtime/*.html)
 add_custom_command(

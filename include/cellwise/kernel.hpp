@@ -78,6 +78,8 @@ class AnyKernel {
   std::vector<AnyArray> call(std::span<const Argument> arguments) const;
   /// What a call with these arguments would be compiled to.
   std::string listing(Listing form, std::span<const Argument> arguments) const;
+  /// The IR of that call after one of the compiler's passes. Their names may change.
+  std::string ir_after(std::string_view pass, std::span<const Argument> arguments) const;
 
  protected:
   void run(std::span<const Argument> arguments, std::span<AnyArray> results) const;

@@ -18,12 +18,24 @@ constexpr std::size_t size_of(Storage storage) {
     case Storage::Uint8: return 1;
     case Storage::Int16:
     case Storage::Uint16: return 2;
-    default: return 4;
+    case Storage::Int32:
+    case Storage::Uint32:
+    case Storage::Float32: return 4;
   }
+  return 0;
 }
 
 constexpr bool is_unsigned(Storage storage) {
-  return storage == Storage::Uint32 || storage == Storage::Uint16 || storage == Storage::Uint8;
+  switch (storage) {
+    case Storage::Uint32:
+    case Storage::Uint16:
+    case Storage::Uint8: return true;
+    case Storage::Float32:
+    case Storage::Int32:
+    case Storage::Int16:
+    case Storage::Int8: return false;
+  }
+  return false;
 }
 
 constexpr std::string_view name_of(Storage storage) {

@@ -51,27 +51,14 @@ Exprs GroupDraft::load_run(int input, Expr first) {
   if (function().buffers[input].width == 1) return {at(input, first)};
   const Expr quad = at(input, min(first, length(input) - 1) >> 2);
   Exprs values;
-  for (int lane = 0; lane < kQuad; ++lane) {
-    values.push_back(expr(append(
-        {.op = Op::Extract, .type = quad.type().with_lanes(1), .operands = {quad}, .id = lane})));
-  }
+  for (int lane = 0; lane < kQuad; ++lane) values.push_back(expr(extract(quad, lane)));
   return values;
 }
 
 // Buffers are padded to whole quads.
 void GroupDraft::store_run(int output, Expr first, const Exprs& values) {
   if (values.size() == 1) return store(output, first, values[0]);
-  store(output, first >> 2,
-        append({.op = Op::Pack,
-                .type = values[0].type().with_lanes(kQuad),
-                .operands = {values.begin(), values.end()}}));
-}
-
-void GroupDraft::atomic_add(int buffer, Value address, Value value) {
-  append({.op = Op::Atomic,
-          .operands = {address, value},
-          .id = buffer,
-          .aux = static_cast<int>(Op::Add)});
+  store(output, first >> 2, pack({values.begin(), values.end()}));
 }
 
 void GroupDraft::for_share(int input, Expr share,

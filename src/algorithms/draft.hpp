@@ -51,9 +51,9 @@ class GroupDraft : public Draft {
   bool threaded() const { return function().group.threads[0] > 1; }
   /// The neighbouring numbers that a thread should load or store at once.
   int run_length() const { return threaded() ? kQuad : 1; }
-  ir::Expr group() { return expr(append({.op = ir::Op::GroupId, .type = ir::kInt})); }
+  ir::Expr group() { return expr(group_id()); }
   ir::Expr groups() { return expr(size(0)); }
-  ir::Expr thread() { return expr(append({.op = ir::Op::ThreadId, .type = ir::kInt})); }
+  ir::Expr thread() { return expr(thread_id()); }
 
   // These declare a buffer.
   int input(Storage storage, int width = 1);
@@ -66,8 +66,6 @@ class GroupDraft : public Draft {
   /// and then holds anything.
   Exprs load_run(int input, ir::Expr first);
   void store_run(int output, ir::Expr first, const Exprs& values);
-  /// A Float is added to the bits that a buffer of Ints holds.
-  void atomic_add(int buffer, ir::Value address, ir::Value value);
 
   /// Calls `body` with the numbers of this group's share of an input, a few at a time and in order.
   /// Each few are loaded before `body` stores anything, so the loads need not wait for the stores.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "algorithms/launch.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "passes/inline_cell.hpp"
 #include "passes/normalize/remove_exits.hpp"
 #include "passes/simplify/simplify.hpp"
@@ -113,7 +113,7 @@ ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& ke
   source = passes::resolve_numbers(source, passes::plan_numbers_within(source, any_values.ranges));
   cell_ = passes::simplify(passes::remove_exits(without_cells_in_faults(source)), any_values);
   walk(cell_, [&](Value, const Inst& inst) {
-    const bool of_the_launch = inst.op == Op::Uniform && inst.id < slot::kFirstParameter;
+    const bool of_the_launch = inst.op == Op::Uniform && inst.slot() < slot::kFirstParameter;
     require(!of_the_launch && inst.op != Op::Cell && inst.op != Op::Call &&
                 (inst.op != Op::Fault || is_javascript),
             "depend on its arguments alone: no cell, random number, check or native function");
@@ -124,7 +124,7 @@ ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& ke
 Exprs ElementFunction::operator()(Draft& draft, const Exprs& components) const {
   draft.function().fault_sites = cell_.fault_sites;
   const auto argument = [&](const Inst& uniform) -> Value {
-    return components[uniform.id - slot::kFirstParameter];
+    return components[uniform.slot() - slot::kFirstParameter];
   };
   Exprs results;
   for (const Value value : passes::inline_cell(draft, cell_, argument)) {

@@ -27,15 +27,14 @@ const ir::Target& target_of(const AnyArray& array) {
 }
 
 bool is_threaded(const AnyArray& array, std::string_view algorithm) {
-  using Kind = ir::Target::Kind;
-  const Kind kind = target_of(array).kind;
-  if (kind == Kind::FragmentShader) {
+  const ir::Target& target = target_of(array);
+  if (target.draws()) {
     throw DeviceError(fmt::format(
         "device '{}' cannot run {}, since a fragment shader writes only its own cell; use the "
         "device 'gles31', 'webgpu' or 'cpu'",
         array.device().name(), algorithm));
   }
-  return kind == Kind::ComputeShader;
+  return target.has_threads();
 }
 
 void refuse(std::string_view algorithm, std::string_view takes, const AnyArray& given) {
@@ -117,11 +116,11 @@ AnyArray positions(const AnyArray& array) {
   return kernel.on(array.device()).over(count_of(array)).call({})[0];
 }
 
-AnyArray Cargo::words() const {
+AnyArray Payload::words() const {
   return is_word() ? viewed(values_, values_.shape(), {Storage::Int32}) : positions(values_);
 }
 
-AnyArray Cargo::unpack(const AnyArray& moved) const {
+AnyArray Payload::unpack(const AnyArray& moved) const {
   const Element element = values_.element();
   if (is_word()) return viewed(moved, values_.shape(), element);
   const AnyKernel gather = built_kernel("gather " + describe(element), [&] {

@@ -55,9 +55,9 @@ AnyArray positions(const AnyArray& array);
 
 /// Programs move 32-bit words. An element of that size is moved itself; for any other its position
 /// is, and the element is fetched from there afterwards.
-class Cargo {
+class Payload {
  public:
-  explicit Cargo(const AnyArray& values) : values_(flattened(values)) {}
+  explicit Payload(const AnyArray& values) : values_(flattened(values)) {}
 
   AnyArray words() const;
   /// The word that becomes an element of zeros.

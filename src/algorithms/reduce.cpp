@@ -129,7 +129,7 @@ class StageWriter : private Draft {
     for (Expr& component : result) component = ordered(component);
     if (!reduction_.finds_position) return result;
     const Exprs position = fold(Op::Min, 1, [&](const Exprs& each, int) {
-      return select(equal(each[0], result[0]) | is_nan(each[0]), each[1], identity(Op::Min, kInt));
+      return select(equal(each[0], result[0]) | is_nan(each[0]), each[1], identity(Op::Min, kInt32));
     });
     return {result[0], position[0]};
   }
@@ -157,7 +157,7 @@ class StageWriter : private Draft {
     using Ints = std::numeric_limits<std::int32_t>;
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     if (join == Op::Add) return constant(type, 0);
-    if (type == kFloat) return real(join == Op::Min ? kInfinity : -kInfinity);
+    if (type == kFloat32) return real(join == Op::Min ? kInfinity : -kInfinity);
     return integer(join == Op::Min ? Ints::max() : Ints::min());
   }
 
@@ -168,7 +168,7 @@ class StageWriter : private Draft {
   }
 
   Expr is_nan(Expr number) {
-    return number.type() == kFloat ? number.apply(Op::IsNan) : expr(boolean(false));
+    return number.type() == kFloat32 ? number.apply(Op::IsNan) : expr(boolean(false));
   }
 
   const Reduction& reduction_;
@@ -181,7 +181,7 @@ class StageWriter : private Draft {
 };
 
 bool splits_loops(const Target& target) {
-  return target.kind == Target::Kind::Cpu || target.kind == Target::Kind::ComputeShader;
+  return target.has_vectors() || target.has_threads();
 }
 
 int choose_chunk(const Reduction& reduction, const View& view, const Target& target) {
@@ -194,11 +194,11 @@ int choose_chunk(const Reduction& reduction, const View& view, const Target& tar
 /// The cost model's choice depends on the calls before, and the order of a sum must not.
 std::string fixed_schedule(int chunk, int chunks, const Target& target) {
   const int parts = std::max(chunk / kPartLength, 16);
-  const bool cpu = target.kind == Target::Kind::Cpu;
-  const int cells = cpu ? 16 * kTile / chunk : 2 * kThreads / parts;
+  const bool in_lanes = target.has_vectors();
+  const int cells = in_lanes ? 16 * kTile / chunk : 2 * kThreads / parts;
   const int across = chunks >= 4 ? cells : 1;
   return fmt::format("group={}x{} lanes=parts parts={} run={} unroll={}", across, cells / across,
-                     parts, kQuad, cpu || target.software ? 1 : 8);
+                     parts, kQuad, in_lanes || target.emulates_threads ? 1 : 8);
 }
 
 Arrays run_stage(const Reduction& reduction, const Arrays& partials, const View& view, int chunk,

@@ -124,13 +124,13 @@ Function write_compaction(bool threaded) {
 Compacted<> compact_flagged(const AnyArray& values, const AnyArray& flags, bool threaded) {
   const AnyKernel program =
       built_kernel(fmt::format("compact {}", threaded), [&] { return write_compaction(threaded); });
-  const Cargo cargo(values);
+  const Payload payload(values);
   const AnyArray counts = sum_tiles(flags);
   const AnyArray kept = run_groups(program, count_of(counts),
-                                   {flags, tile_starts(counts), cargo.words(), cargo.blank()},
+                                   {flags, tile_starts(counts), payload.words(), payload.blank()},
                                    {{flags.shape(), {Storage::Int32}}})[0];
   // As a second output, the count would be a fifth buffer, which not every GPU can bind.
-  return {cargo.unpack(kept), count_of(counts) > 1 ? sum(counts) : counts};
+  return {payload.unpack(kept), count_of(counts) > 1 ? sum(counts) : counts};
 }
 
 Exprs flag(Draft& draft, const Exprs& number) {

@@ -47,7 +47,7 @@ class Bins {
   Expr index_of(Expr key) const {
     const Expr inside = (key >= low_) & (key <= high_);
     const Expr offset = select(inside, (key - low_) * scale_, 0);
-    return select(inside, offset.native(Op::FloatToInt).apply(Op::UMin, count_ - 1), count_);
+    return select(inside, offset.in_domain(Op::FloatToInt).apply(Op::UMin, count_ - 1), count_);
   }
 
  private:
@@ -116,14 +116,14 @@ class ScatterWriter : private GroupDraft {
       for (int i = 0; i < kQuads * kQuad; ++i) {
         const Expr position = first(i / kQuad) + i % kQuad;
         deliver(keys[i / kQuad][i % kQuad], position, position < length(keys_),
-                [&](Expr word, Expr term) { atomic_add(table, word, term); });
+                [&](Expr word, Expr term) { atomic(table, Op::Add, word, term); });
       }
     });
     barrier();
     for_each_word([&](Expr word) {
       const Expr bits = at(table, word);
       const Expr term = sum_.storage == Storage::Float32 ? bits.apply(Op::Bitcast) : bits;
-      if_then(!equal(bits, 0), [&] { atomic_add(output_, word, term); });
+      if_then(!equal(bits, 0), [&] { atomic(output_, Op::Add, word, term); });
     });
   }
 

@@ -72,13 +72,13 @@ class PassWriter : private GroupDraft {
       rank = select(magnitude > kInfinityBits, whole(-1), ((magnitude ^ sign) - sign) ^ kSignBit);
     }
     if (radix_.order == Order::Descending) rank = ~rank;
-    return rank.native(Op::UShr, shift_) & (radix_.digits() - 1);
+    return rank.in_domain(Op::UShr, shift_) & (radix_.digits() - 1);
   }
 
   Expr count_position(Value digit) { return expr(digit) * groups() + group(); }
 
   void count_alone(int counts) {
-    const int table = variable(kInt, radix_.digits());
+    const int table = variable(kInt32, radix_.digits());
     for_share(keys_, whole(radix_.share()), [&](Expr, const Exprs& keys) {
       for (const Expr key : keys) {
         const Expr digit = digit_of(key);
@@ -90,7 +90,7 @@ class PassWriter : private GroupDraft {
   }
 
   void move_alone(int starts, const std::vector<Column>& columns) {
-    const int next = variable(kInt, radix_.digits());
+    const int next = variable(kInt32, radix_.digits());
     repeat(integer(radix_.digits()),
            [&](Value digit) { set_at(next, digit, at(starts, count_position(digit))); });
     for_share(keys_, whole(radix_.share()), [&](Expr first, const Exprs& keys) {
@@ -124,7 +124,7 @@ class PassWriter : private GroupDraft {
     }
     barrier();
     for (int i = 0; i < kEach; ++i) {
-      atomic_add(table, digit_of(keys[i]) * kBanks + (thread() & (kBanks - 1)),
+      atomic(table, Op::Add, digit_of(keys[i]) * kBanks + (thread() & (kBanks - 1)),
                  select(within_tile(i) < present(), whole(1), 0));
     }
     barrier();
@@ -286,9 +286,9 @@ AnyArray sort(const AnyArray& keys, Order order) {
 Sorted<> sort(const AnyArray& keys, const AnyArray& values, Order order) {
   const Radix radix = radix_for("sort", keys, order);
   require_alike("sort", keys, values);
-  const Cargo cargo(values);
-  const Arrays sorted = sort_words(keys, cargo.words(), radix);
-  return {as_keys(sorted[0], keys), cargo.unpack(sorted[1])};
+  const Payload payload(values);
+  const Arrays sorted = sort_words(keys, payload.words(), radix);
+  return {as_keys(sorted[0], keys), payload.unpack(sorted[1])};
 }
 
 Array<std::int32_t> argsort(const AnyArray& keys, Order order) {

@@ -15,7 +15,7 @@
 
 #include "cellwise/error.hpp"
 #include "ir/function.hpp"
-#include "ir/target.hpp"
+#include "ir/targets.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::backends {
@@ -89,7 +89,13 @@ struct Description {
   std::size_t max_buffer_bytes = 0;
   /// False in a web page's WebGPU, where a download can be used only once it is ready.
   bool can_wait = true;
+  /// A launch has ended when it returns.
+  bool is_synchronous = false;
+  /// Of a device that runs shaders.
+  ir::targets::Driver driver = ir::targets::Driver::Unknown;
   ir::Target target;
+
+  bool runs_shaders() const { return target.has_threads() || target.draws(); }
 };
 
 class Backend : public Resource {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/form.hpp"
 #include "ir/function.hpp"
 
 namespace cellwise::codegen {
@@ -32,8 +33,8 @@ class Dialect {
   /// Whether no operator skips an operand, so that nesting expressions makes no branches.
   virtual bool is_eager() const { return false; }
 
-  /// A format string over the operands, in which {int}, {uint} and {float} name types and
-  /// {hidden_true} is a value that no compiler knows. It is empty where the common spelling holds.
+  /// A format string over the operands, in which {int}, {uint} and {float} name types. It is empty
+  /// where the common spelling holds.
   virtual std::string_view spelling(ir::Op op, ir::Scalar operand) const = 0;
   /// The whole expression or statement for an instruction without a body, where a dialect has a way
   /// of its own, as fragment shaders do with memory. Otherwise it is empty.
@@ -44,10 +45,11 @@ class Dialect {
   /// An element as the first argument of an atomic function.
   virtual std::string atomic_place(const std::string& element) const = 0;
   virtual std::string atomic_load(const std::string& element) const = 0;
-  /// A compare-and-swap, as statements in a loop. They store `value` and leave the loop if `place`
-  /// holds the variable `seen`, and otherwise set that to what it does hold.
-  virtual std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
-                                                  const std::string& value) const = 0;
+  /// Statements that define `name` as the result of a CompareExchange.
+  virtual std::vector<std::string> compare_exchange(const std::string& name,
+                                                    const std::string& place,
+                                                    const std::string& expected,
+                                                    const std::string& value) const = 0;
   virtual std::string_view barrier() const = 0;
 
   virtual std::string value(const std::string& name, ir::Type type,
@@ -66,6 +68,18 @@ class Dialect {
   virtual std::string_view group_id() const = 0;
   virtual std::string_view thread_id() const = 0;
 };
+
+/// What the passes leave of a program for any shader language.
+inline constexpr ir::Form kShaderForm{
+    .with = ir::trait::kScheduled,
+    .without = ir::trait::kNumbers | ir::trait::kExits | ir::trait::kBlocks | ir::trait::kLanes |
+               ir::trait::kSpeculation | ir::trait::kLooseTexels | ir::trait::kMasks |
+               ir::trait::kFloatAtomics};
+/// And for one that has integers.
+inline constexpr ir::Form kIntegerShaderForm{
+    .with = kShaderForm.with,
+    .without = kShaderForm.without | ir::trait::kLibraryMath | ir::trait::kEdgeCases |
+               ir::trait::kUncheckedIndices | ir::trait::kNarrowAccesses | ir::trait::kConfined};
 
 std::string print_shader(const ir::Function& program, const Dialect& dialect);
 

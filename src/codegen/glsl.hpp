@@ -18,40 +18,40 @@ class Glsl : public Dialect {
   }
 
   std::string type(ir::Type type) const override {
-    const std::string_view scalar = type.scalar == Scalar::Bool  ? "bool"
-                                    : type.scalar == Scalar::Int ? "int"
-                                                                 : "float";
-    if (type.lanes == 1) return std::string(scalar);
-    return fmt::format("{}vec{}", scalar.substr(0, type.scalar == Scalar::Float ? 0 : 1),
-                       type.lanes);
+    const auto named = [&](std::string_view scalar, std::string_view vector) {
+      return type.lanes == 1 ? std::string(scalar) : fmt::format("{}{}", vector, type.lanes);
+    };
+    switch (type.scalar) {
+      case Scalar::Bool: return named("bool", "bvec");
+      case Scalar::Int32: return named("int", "ivec");
+      case Scalar::Float32: return named("float", "vec");
+      case Scalar::Void:
+      case Scalar::Number: break;
+    }
+    throw InternalError(fmt::format("GLSL has no type {}", info(type.scalar).name));
   }
 
   std::string_view unsigned_type() const override { return "uint"; }
   std::string_view integer_suffix() const override { return ""; }
 
   std::string_view spelling(Op op, Scalar operand) const override {
-    switch (op) {
-      case Op::And: return operand == Scalar::Bool ? "{0} && {1}" : "";
-      case Op::Or: return operand == Scalar::Bool ? "{0} || {1}" : "";
-      // NVIDIA's compiler takes !(a < b) to be a >= b, so that `while (NaN < b)` would run.
-      case Op::Not: return operand == Scalar::Bool ? "{0} != {hidden_true}" : "";
-      case Op::Clz: return "31 - findMSB(uint({0}))";
-      case Op::Select: return "{0} ? {1} : {2}";
-      case Op::RoundEven: return "roundEven({0})";
-      case Op::MulAdd: return "{0} * {1} + {2}";
-      case Op::InverseSqrt: return "inversesqrt({0})";
-      case Op::Bitcast:
-        return operand == Scalar::Int ? "intBitsToFloat({0})" : "floatBitsToInt({0})";
-      default: return "";
-    }
+    if (op == Op::And && operand == Scalar::Bool) return "{0} && {1}";
+    if (op == Op::Or && operand == Scalar::Bool) return "{0} || {1}";
+    if (op == Op::Clz) return "31 - findMSB(uint({0}))";
+    if (op == Op::Select) return "{0} ? {1} : {2}";
+    if (op == Op::RoundEven) return "roundEven({0})";
+    if (op == Op::MulAdd) return "{0} * {1} + {2}";
+    if (op == Op::InverseSqrt) return "inversesqrt({0})";
+    if (op != Op::Bitcast) return "";
+    return operand == Scalar::Int32 ? "intBitsToFloat({0})" : "floatBitsToInt({0})";
   }
 
   std::string atomic_place(const std::string& element) const override { return element; }
   std::string atomic_load(const std::string& element) const override { return element; }
-  std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
-                                          const std::string& value) const override {
-    return {fmt::format("int found = atomicCompSwap({}, {}, {});", place, seen, value),
-            fmt::format("if (found == {}) {{ break; }}", seen), seen + " = found;"};
+  std::vector<std::string> compare_exchange(const std::string& name, const std::string& place,
+                                            const std::string& expected,
+                                            const std::string& value) const override {
+    return {fmt::format("int {} = atomicCompSwap({}, {}, {});", name, place, expected, value)};
   }
   // barrier() should order shared memory by itself, but Mesa moves a load past it to its only use.
   std::string_view barrier() const override { return "memoryBarrierShared(); barrier();"; }

@@ -11,7 +11,7 @@ LaunchPlan plan_launch(const ir::Function& program) {
 
   std::vector<bool> touched(program.buffers.size());
   walk(program, [&](ir::Value, const ir::Inst& inst) {
-    if (inst.op >= Op::Load && inst.op <= Op::Atomic) touched[inst.id] = true;
+    if (is_memory_access(inst.op)) touched[inst.buffer()] = true;
   });
   for (int id = 0; id < std::ssize(program.buffers); ++id) {
     const ir::Buffer& buffer = program.buffers[id];

@@ -22,7 +22,7 @@ std::string_view common_spelling(Op op, Scalar operand) {
     case Op::Sub: return "{0} - {1}";
     case Op::Mul: return "{0} * {1}";
     case Op::Div: return "{0} / {1}";
-    case Op::Rem: return operand == Scalar::Int ? "{0} % {1}" : "";
+    case Op::Rem: return operand == Scalar::Int32 ? "{0} % {1}" : "";
     case Op::Min: return "min({0}, {1})";
     case Op::Max: return "max({0}, {1})";
     case Op::Neg: return "-{0}";
@@ -56,8 +56,41 @@ std::string_view common_spelling(Op op, Scalar operand) {
     case Op::UintToFloat: return "{float}({uint}({0}))";
     case Op::FloatToInt: return "{int}({0})";
     case Op::FloatToUint: return "{int}({uint}({0}))";
-    default: return "";
+    // Each dialect has its own spelling.
+    case Op::Clz:
+    case Op::Select:
+    case Op::RoundEven:
+    case Op::MulAdd:
+    case Op::InverseSqrt:
+    case Op::Bitcast:
+    // expand_math leaves none of these.
+    case Op::IsNan:
+    case Op::Round:
+    case Op::Sign:
+    case Op::WrapToInt:
+    case Op::Cbrt:
+    case Op::Hypot:
+    case Op::Pow:
+    case Op::Exp:
+    case Op::Expm1:
+    case Op::Log:
+    case Op::Log10:
+    case Op::Log1p:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan:
+    case Op::Atan2:
+    case Op::Sinh:
+    case Op::Cosh:
+    case Op::Tanh:
+    case Op::Asinh:
+    case Op::Acosh:
+    case Op::Atanh:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return "";
 }
 
 /// Whether every shader compiler reads the decimal form back as these bits. They lose the sign of
@@ -88,24 +121,32 @@ std::string ShaderExpressions::integer(std::int32_t value) const {
 }
 
 std::string ShaderExpressions::word_as(ir::Type type, const std::string& word) const {
-  return type.scalar == Scalar::Float ? operation(Op::Bitcast, Scalar::Int, {word}) : word;
+  return type.scalar == Scalar::Float32 ? operation(Op::Bitcast, Scalar::Int32, {word}) : word;
 }
 
-std::string ShaderExpressions::constant(ir::Type type, std::int32_t bits) const {
+std::string ShaderExpressions::constant(ir::Type type, ir::Bits bits) const {
   if (type.lanes > 1) {
     return fmt::format("{}({})", dialect_.type(type), constant(type.with_lanes(1), bits));
   }
-  if (type == ir::kBool) return bits != 0 ? "true" : "false";
-  if (type == ir::kInt) return integer(bits);
-  const auto real = std::bit_cast<float>(bits);
-  return has_literal(real) ? parenthesise_negative(float_digits(real) + "f")
-                           : hidden_constant(type, bits);
+  const auto word = static_cast<std::int32_t>(bits);
+  switch (type.scalar) {
+    case Scalar::Bool: return bits != 0 ? "true" : "false";
+    case Scalar::Int32: return integer(word);
+    case Scalar::Float32: {
+      const auto real = std::bit_cast<float>(word);
+      return has_literal(real) ? parenthesise_negative(float_digits(real) + "f")
+                               : opaque(type, bits);
+    }
+    case Scalar::Void:
+    case Scalar::Number: break;
+  }
+  throw InternalError("shaders have no such constants");
 }
 
-std::string ShaderExpressions::hidden_constant(ir::Type type, std::int32_t bits) const {
-  const std::string zero = uniform(ir::slot::kZero, ir::kInt);
+std::string ShaderExpressions::opaque(ir::Type type, ir::Bits bits) const {
+  const std::string zero = uniform(ir::slot::kZero, ir::kInt32);
   if (type == ir::kBool) return fmt::format("({} {} 0)", zero, bits != 0 ? "==" : "!=");
-  return word_as(type, fmt::format("({} ^ {})", integer(bits), zero));
+  return word_as(type, fmt::format("({} ^ {})", integer(static_cast<std::int32_t>(bits)), zero));
 }
 
 std::string ShaderExpressions::uniform(int slot, ir::Type type) const {
@@ -120,10 +161,9 @@ std::string ShaderExpressions::operation(Op op, Scalar scalar,
 
   operands.resize(3);
   return fmt::format(fmt::runtime(spelling), operands[0], operands[1], operands[2],
-                     fmt::arg("int", dialect_.type(ir::kInt)),
+                     fmt::arg("int", dialect_.type(ir::kInt32)),
                      fmt::arg("uint", dialect_.unsigned_type()),
-                     fmt::arg("float", dialect_.type(ir::kFloat)),
-                     fmt::arg("hidden_true", hidden_constant(ir::kBool, 1)));
+                     fmt::arg("float", dialect_.type(ir::kFloat32)));
 }
 
 }  // namespace cellwise::codegen

@@ -16,10 +16,10 @@ class ShaderExpressions {
  public:
   explicit ShaderExpressions(const Dialect& dialect) : dialect_(dialect) {}
 
-  /// Like `hidden_constant` and `uniform`, it can be an operand without parentheses.
-  std::string constant(ir::Type type, std::int32_t bits) const;
+  /// Like `opaque` and `uniform`, it can be an operand without parentheses.
+  std::string constant(ir::Type type, ir::Bits bits) const;
   /// The same value in a form that no shader compiler can evaluate, and so none can reject or bend.
-  std::string hidden_constant(ir::Type type, std::int32_t bits) const;
+  std::string opaque(ir::Type type, ir::Bits bits) const;
   std::string uniform(int slot, ir::Type type) const;
 
   /// `scalar` is the type of the last operand.

@@ -10,6 +10,7 @@
 #include "codegen/glsl.hpp"
 #include "codegen/launch_plan.hpp"
 #include "codegen/shader_expressions.hpp"
+#include "ir/traits.hpp"
 
 namespace cellwise::codegen {
 namespace {
@@ -34,20 +35,6 @@ std::string atomic_function(Op op) {
   return "atomic" + name;
 }
 
-/// Whether a shader compiler accepts this constant as the second operand.
-bool accepts_constant(const Inst& inst, std::int32_t second) {
-  switch (inst.op) {
-    case Op::Div:
-    case Op::Rem:
-    case Op::UDiv:
-    case Op::URem: return second != 0;
-    case Op::Shl:
-    case Op::Shr:
-    case Op::UShr: return second >= 0 && second < 32;
-    default: return true;
-  }
-}
-
 class ShaderPrinter {
  public:
   ShaderPrinter(const ir::Function& program, const Dialect& dialect)
@@ -57,12 +44,9 @@ class ShaderPrinter {
         plan_(plan_launch(program)),
         names_(program),
         uses_(program),
-        atomic_(program.buffers.size()),
-        computes_index_(program.buffers.size()) {
+        atomic_(program.buffers.size()) {
     walk(program, [&](Value, const Inst& inst) {
-      if (inst.op == Op::Atomic) atomic_[inst.id] = true;
-      const bool accesses = inst.op == Op::Load || inst.op == Op::Store || inst.op == Op::Atomic;
-      if (accesses && !is_constant(inst.operands[0])) computes_index_[inst.id] = true;
+      if (inst.op == Op::Atomic || inst.op == Op::CompareExchange) atomic_[inst.buffer()] = true;
       for (const Value operand : inst.operands) ++uses_[operand].all;
     });
   }
@@ -101,7 +85,7 @@ class ShaderPrinter {
     }
     for (int point = 0; const Binding& binding : plan_.bindings) {
       if (binding.source == Binding::Source::Faults) {
-        arrays.push_back({kFaults, ir::kInt, point++, 0, /*written=*/true, /*atomic=*/true});
+        arrays.push_back({kFaults, ir::kInt32, point++, 0, /*written=*/true, /*atomic=*/true});
       } else {
         arrays[binding.buffer].binding = point++;
       }
@@ -114,9 +98,9 @@ class ShaderPrinter {
   void variables() {
     std::vector<bool> declared(program_.variables.size());
     walk(program_, [&](Value, const Inst& inst) {
-      if (!is_variable_access(inst.op) || declared[inst.id]) return;
-      declared[inst.id] = true;
-      line("  " + dialect_.variable(variable_name(inst.id), program_.variables[inst.id]));
+      if (!is_variable_access(inst.op) || declared[inst.variable()]) return;
+      declared[inst.variable()] = true;
+      line("  " + dialect_.variable(variable_name(inst.variable()), program_.variables[inst.variable()]));
     });
   }
 
@@ -132,65 +116,24 @@ class ShaderPrinter {
 
   bool is_constant(Value value) const { return program_[value].op == Op::Constant; }
 
-  std::string hidden(Value constant) const {
-    return expressions_.hidden_constant(program_[constant].type, program_[constant].id);
-  }
-
-  // Shader compilers evaluate constant expressions, even in code that never runs, and refuse those
-  // that overflow, divide by zero or leave an array. The next two functions keep those from them.
-
-  std::string elementwise(const Inst& inst) const {
-    std::vector<std::string> operands;
-    for (const Value value : inst.operands) {
-      // With a known truth value, a compiler might find a negation that the dialect avoids.
-      const bool known_truth = is_constant(value) && program_[value].type == ir::kBool;
-      operands.push_back(known_truth ? hidden(value) : names_[value]);
-    }
-    const Value last = inst.operands.back();
-    if (std::ranges::all_of(inst.operands, [&](Value value) { return is_constant(value); }) ||
-        (is_constant(last) && !accepts_constant(inst, program_[last].id))) {
-      operands.back() = hidden(last);
-    }
-    return expressions_.operation(inst.op, program_[last].type.scalar, std::move(operands));
-  }
-
-  /// A `length` of 0 is unknown.
-  std::string element(const std::string& array, int length, Value index) const {
-    const int at = program_[index].id;
-    const bool outside = is_constant(index) && (at < 0 || (length > 0 && at >= length));
-    return fmt::format("{}[{}]", array, outside ? hidden(index) : names_[index]);
-  }
-
   /// What an instruction on a variable or a buffer reads or writes.
   std::string place(const Inst& inst) const {
-    if (inst.op == Op::Get || inst.op == Op::Set) return variable_name(inst.id);
-    if (inst.op == Op::GetAt || inst.op == Op::SetAt) {
-      return element(variable_name(inst.id), program_.variables[inst.id].length, inst.operands[0]);
-    }
-    if (inst.operands.size() > (inst.op == Op::Load ? 1 : 2)) {
-      throw InternalError("shaders have no masks");
-    }
-    const int length = program_.buffers[inst.id].length;
-    const Value index = inst.operands[0];
-    // NVIDIA's GLSL takes a buffer to end at its greatest constant index, and refuses the shader if
-    // unrolling a loop then yields a greater one.
-    if (dialect_.language() == Language::Glsl && length == 0 && computes_index_[inst.id] &&
-        is_constant(index)) {
-      return fmt::format("{}[{} + {}]", buffer_name(inst.id), names_[index],
-                         expressions_.uniform(ir::slot::kZero, ir::kInt));
-    }
-    return element(buffer_name(inst.id), length, index);
+    if (inst.op == Op::Get || inst.op == Op::Set) return variable_name(inst.variable());
+    return fmt::format("{}[{}]",
+                       is_variable_access(inst.op) ? variable_name(inst.variable())
+                                                   : buffer_name(inst.buffer()),
+                       operand(inst, 0));
   }
 
-  std::string in_dialect(const Inst& inst) const {
+  std::vector<std::string> operands_of(const Inst& inst) const {
     std::vector<std::string> operands;
     operands.reserve(inst.operands.size());
     for (const Value value : inst.operands) operands.push_back(names_[value]);
-    return dialect_.instruction(inst, operands);
+    return operands;
   }
 
   void require_language(const Inst& inst) const {
-    const ir::NativeFunction& native = program_.natives[inst.id];
+    const ir::NativeFunction& native = program_.natives[inst.callee()];
     if (std::ranges::none_of(program_.natives, [&](const ir::NativeFunction& version) {
           return version.name == native.name && version.language == dialect_.language();
         })) {
@@ -202,30 +145,7 @@ class ShaderPrinter {
   }
 
   std::string builtin_id(std::string_view vector, int axis) const {
-    return fmt::format("{}({}.{})", dialect_.type(ir::kInt), vector, kLanes[axis]);
-  }
-
-  std::string expression(const Inst& inst) const {
-    if (inst.op == Op::Call) require_language(inst);
-    if (std::string own = in_dialect(inst); !own.empty()) return own;
-    if (is_elementwise(inst.op)) return elementwise(inst);
-    switch (inst.op) {
-      case Op::Constant: return expressions_.constant(inst.type, inst.id);
-      case Op::Uniform: return expressions_.uniform(inst.id, inst.type);
-      case Op::ThreadId: return builtin_id(dialect_.thread_id(), inst.id);
-      case Op::GroupId:
-        return builtin_id(dialect_.group_id(), inst.id) + " + " +
-               expressions_.uniform(plan_.first_group_slot + inst.id, ir::kInt);
-      case Op::Get:
-      case Op::GetAt: return place(inst);
-      case Op::Load: return atomic_[inst.id] ? dialect_.atomic_load(place(inst)) : place(inst);
-      case Op::Call:
-        return fmt::format("{}({})", program_.natives[inst.id].name, operand_list(inst));
-      case Op::Splat:
-      case Op::Pack: return fmt::format("{}({})", dialect_.type(inst.type), operand_list(inst));
-      case Op::Extract: return fmt::format("{}.{}", operand(inst, 0), kLanes[inst.id]);
-      default: throw InternalError(fmt::format("shaders have no {}", info(inst.op).name));
-    }
+    return fmt::format("{}({}.{})", dialect_.type(ir::kInt32), vector, kLanes[axis]);
   }
 
   /// Within one block, so that nothing moves into a loop.
@@ -236,10 +156,11 @@ class ShaderPrinter {
     return dialect_.is_eager() && is_pure && all == 1 && in_own_block;
   }
 
-  void definition(Value value) {
+  /// Gives the value a name, or lets it stand where it is used.
+  void define(Value value, const std::string& text) {
     const Inst& inst = program_[value];
-    const std::string text = expression(inst);
-    const bool written_in_place = inst.op == Op::Constant || inst.op == Op::Uniform ||
+    const bool written_in_place = inst.op == Op::Constant || inst.op == Op::Opaque ||
+                                  inst.op == Op::Uniform ||
                                   (inst.op == Op::Extract && !is_constant(inst.operands[0]));
     if (written_in_place) {
       names_[value] = text;
@@ -253,26 +174,20 @@ class ShaderPrinter {
 
   void assignment(const Inst& inst) {
     const std::string& value = names_[inst.operands.back()];
-    if (inst.op == Op::Store && atomic_[inst.id]) {
+    if (inst.op == Op::Store && atomic_[inst.buffer()]) {
       line(fmt::format("atomicExchange({}, {});", dialect_.atomic_place(place(inst)), value));
     } else {
       line(fmt::format("{} = {};", place(inst), value));
     }
   }
 
-  /// Shaders have atomics only on integers, so the word holds a float's bits, and the sum is tried
-  /// until nobody has changed them meanwhile. Each try starts from what the last one found.
-  void add_float(const Inst& inst) {
-    const std::string seen = fmt::format("v{}", named_++);
-    const std::string sum = fmt::format(
-        "{} + {}", expressions_.operation(Op::Bitcast, ir::Scalar::Int, {seen}), operand(inst, 1));
-    const std::string bits = expressions_.operation(Op::Bitcast, ir::Scalar::Float, {sum});
-    line(dialect_.variable(seen, {ir::kInt}));
-    line(fmt::format("{} = {};", seen, dialect_.atomic_load(place(inst))));
-    line("while (true) {");
-    for (const std::string& each : dialect_.atomic_replace(place(inst), seen, bits))
-      line("  " + each);
-    line("}");
+  void compare_exchange(Value value) {
+    const Inst& inst = program_[value];
+    names_[value] = fmt::format("v{}", named_++);
+    for (const std::string& each :
+         dialect_.compare_exchange(names_[value], place(inst), operand(inst, 1), operand(inst, 2))) {
+      line(each);
+    }
   }
 
   /// Whoever raises the record's flag fills in the rest of it.
@@ -283,7 +198,7 @@ class ShaderPrinter {
     };
     line(fmt::format("if ({}) {{", operand(inst, 0)));
     line(fmt::format("  if ({} == 0) {{", exchange(0, "1")));
-    line(fmt::format("    {};", exchange(1, std::to_string(inst.id))));
+    line(fmt::format("    {};", exchange(1, std::to_string(inst.site()))));
     line(fmt::format("    {};", exchange(2, operand(inst, 1))));
     line(fmt::format("    {};", exchange(3, operand(inst, 2))));
     line("  }");
@@ -300,17 +215,44 @@ class ShaderPrinter {
 
   void statement(Value value) {
     const Inst& inst = program_[value];
-    if (inst.type == ir::kVoid) {
-      if (const std::string own = in_dialect(inst); !own.empty()) return line(own);
+    if (inst.op == Op::Call) require_language(inst);
+    if (!has_body(inst.op)) {
+      const std::string own = dialect_.instruction(inst, operands_of(inst));
+      if (!own.empty()) return inst.type == ir::kVoid ? line(own) : define(value, own);
     }
+    const auto call = [&](const std::string& function) {
+      define(value, fmt::format("{}({})", function, operand_list(inst)));
+    };
     switch (inst.op) {
+      case ANY_ELEMENTWISE: {
+        const ir::Scalar data = program_[inst.operands.back()].type.scalar;
+        return define(value, expressions_.operation(inst.op, data, operands_of(inst)));
+      }
+      case Op::Constant: return define(value, expressions_.constant(inst.type, inst.bits()));
+      case Op::Opaque: return define(value, expressions_.opaque(inst.type, inst.bits()));
+      case Op::Uniform: return define(value, expressions_.uniform(inst.slot(), inst.type));
+      case Op::ThreadId: return define(value, builtin_id(dialect_.thread_id(), inst.axis()));
+      case Op::GroupId: {
+        const std::string first = expressions_.uniform(plan_.first_group_slot + inst.axis(), ir::kInt32);
+        return define(value, builtin_id(dialect_.group_id(), inst.axis()) + " + " + first);
+      }
+      case Op::Get:
+      case Op::GetAt: return define(value, place(inst));
+      case Op::Load:
+        return define(value, atomic_[inst.buffer()] ? dialect_.atomic_load(place(inst)) : place(inst));
+      case Op::Call: return call(program_.natives[inst.callee()].name);
+      case Op::Splat:
+      case Op::Pack: return call(dialect_.type(inst.type));
+      case Op::Extract:
+        return define(value, fmt::format("{}.{}", operand(inst, 0), kLanes[inst.lane()]));
+
       case Op::Set:
       case Op::SetAt:
       case Op::Store: return assignment(inst);
       case Op::Atomic:
-        if (program_[inst.operands[1]].type == ir::kFloat) return add_float(inst);
-        return line(fmt::format("{}({}, {});", atomic_function(static_cast<Op>(inst.aux)),
+        return line(fmt::format("{}({}, {});", atomic_function(inst.get<ir::attr::Update>().op),
                                 dialect_.atomic_place(place(inst)), operand(inst, 1)));
+      case Op::CompareExchange: return compare_exchange(value);
       case Op::Barrier: return line(dialect_.barrier());
       case Op::Fault: return fault(inst);
       case Op::BreakIf: return line(fmt::format("if ({}) {{ break; }}", operand(inst, 0)));
@@ -321,8 +263,20 @@ class ShaderPrinter {
         return construct(fmt::format("for ({0}; {1} < {2}; {1}++)", dialect_.counter(names_[value]),
                                      names_[value], operand(inst, 0)),
                          inst);
-      default: return definition(value);
+
+    case Op::Cell:
+    case Op::Scope:
+    case Op::Exit:
+    case Op::Read:
+    case Op::Yield:
+    case Op::Prefetch:
+    case Op::Iota:
+    case Op::Shuffle:
+    case Op::Any:
+    case Op::Reduce:
+    case ANY_SCHEDULING: break;
     }
+    ir::unexpected(inst.op, "the shader printer");
   }
 
   void block(const ir::Block& values) {
@@ -351,8 +305,6 @@ class ShaderPrinter {
   ir::ValueMap<Uses> uses_;
   /// For each buffer, whether an Atomic touches it.
   std::vector<bool> atomic_;
-  /// For each buffer, whether some index into it is no constant.
-  std::vector<bool> computes_index_;
   int named_ = 0;
   int depth_ = 0;
   std::string text_;
@@ -361,6 +313,7 @@ class ShaderPrinter {
 }  // namespace
 
 std::string print_shader(const ir::Function& program, const Dialect& dialect) {
+  ir::require_form(program, kIntegerShaderForm, "the shader printer");
   return ShaderPrinter(program, dialect).run();
 }
 

@@ -61,8 +61,8 @@ std::string web_signature(const ir::Declarations& function) {
 }
 
 std::string web_plan(const ir::Function& program, const ir::Target& target) {
-  if (target.kind == ir::Target::Kind::ComputeShader) return compute_plan(program);
-  if (target.kind == ir::Target::Kind::FragmentShader) return fragment_plan(program, target);
+  if (target.has_threads()) return compute_plan(program);
+  if (target.draws()) return fragment_plan(program, target);
   return fmt::format(R"({{"signature":{},"source":{}}})", web_signature(program),
                      string_literal(print_js(program)));
 }

@@ -16,10 +16,17 @@ class Wgsl final : public Dialect {
   }
 
   std::string type(ir::Type type) const override {
-    const char* scalar = type.scalar == Scalar::Bool  ? "bool"
-                         : type.scalar == Scalar::Int ? "i32"
-                                                      : "f32";
-    return type.lanes == 1 ? scalar : fmt::format("vec{}<{}>", type.lanes, scalar);
+    const auto named = [&](const char* scalar) {
+      return type.lanes == 1 ? scalar : fmt::format("vec{}<{}>", type.lanes, scalar);
+    };
+    switch (type.scalar) {
+      case Scalar::Bool: return named("bool");
+      case Scalar::Int32: return named("i32");
+      case Scalar::Float32: return named("f32");
+      case Scalar::Void:
+      case Scalar::Number: break;
+    }
+    throw InternalError(fmt::format("WGSL has no type {}", info(type.scalar).name));
   }
 
   std::string_view unsigned_type() const override { return "u32"; }
@@ -27,27 +34,29 @@ class Wgsl final : public Dialect {
   bool is_eager() const override { return true; }
 
   std::string_view spelling(Op op, Scalar operand) const override {
-    switch (op) {
-      // wgpu makes `!=` false for a NaN.
-      case Op::Ne: return operand == Scalar::Float ? "!({0} == {1})" : "";
-      case Op::Clz: return "countLeadingZeros({0})";
-      case Op::Select: return "select({2}, {1}, {0})";
-      case Op::RoundEven: return "round({0})";
-      case Op::MulAdd: return "fma({0}, {1}, {2})";
-      case Op::InverseSqrt: return "inverseSqrt({0})";
-      case Op::Bitcast: return operand == Scalar::Int ? "bitcast<f32>({0})" : "bitcast<i32>({0})";
-      default: return "";
-    }
+    // wgpu makes `!=` false for a NaN.
+    if (op == Op::Ne && operand == Scalar::Float32) return "!({0} == {1})";
+    if (op == Op::Clz) return "countLeadingZeros({0})";
+    if (op == Op::Select) return "select({2}, {1}, {0})";
+    if (op == Op::RoundEven) return "round({0})";
+    if (op == Op::MulAdd) return "fma({0}, {1}, {2})";
+    if (op == Op::InverseSqrt) return "inverseSqrt({0})";
+    if (op != Op::Bitcast) return "";
+    return operand == Scalar::Int32 ? "bitcast<f32>({0})" : "bitcast<i32>({0})";
   }
 
   std::string atomic_place(const std::string& element) const override { return "&" + element; }
   std::string atomic_load(const std::string& element) const override {
     return "atomicLoad(&" + element + ")";
   }
-  std::vector<std::string> atomic_replace(const std::string& place, const std::string& seen,
-                                          const std::string& value) const override {
-    return {fmt::format("let found = atomicCompareExchangeWeak(&{}, {}, {});", place, seen, value),
-            "if (found.exchanged) { break; }", seen + " = found.old_value;"};
+  // The exchange is weak: it may fail although the word held what was expected.
+  std::vector<std::string> compare_exchange(const std::string& name, const std::string& place,
+                                            const std::string& expected,
+                                            const std::string& value) const override {
+    return {fmt::format("let {}w = atomicCompareExchangeWeak(&{}, {}, {});", name, place, expected,
+                        value),
+            fmt::format("let {0} = {0}w.old_value ^ i32(!{0}w.exchanged & ({0}w.old_value == {1}));",
+                        name, expected)};
   }
   std::string_view barrier() const override { return "workgroupBarrier();"; }
 

@@ -10,16 +10,44 @@
 
 namespace cellwise::ir {
 
-Type result_type(const Function& function, Op op, const std::vector<Value>& operands) {
-  const Type last = function[operands.back()].type;
-  if (op == Op::Bitcast) return (last.scalar == Scalar::Int ? kFloat : kInt).with_lanes(last.lanes);
-  switch (info(op).typing) {
-    case Typing::Predicate: return kBool.with_lanes(last.lanes);
-    case Typing::ToInt: return kInt.with_lanes(last.lanes);
-    case Typing::ToFloat: return kFloat.with_lanes(last.lanes);
-    case Typing::ToNumber: return kNumber;
-    default: return last;
+namespace {
+
+Scalar of_same_width(Scalar scalar) {
+  switch (scalar) {
+    case Scalar::Int32: return Scalar::Float32;
+    case Scalar::Float32: return Scalar::Int32;
+    case Scalar::Void:
+    case Scalar::Bool:
+    case Scalar::Number: break;
   }
+  return Scalar::Void;
+}
+
+}  // namespace
+
+Type apply_rule(TypeRule rule, Type data) {
+  switch (rule) {
+    case TypeRule::Data:
+    case TypeRule::Resized: return data;
+    case TypeRule::Lane: return data.with_lanes(1);
+    case TypeRule::SameWidth: return {of_same_width(data.scalar), data.lanes};
+    case TypeRule::Bools:
+    case TypeRule::Mask: return kBool.with_lanes(data.lanes);
+    case TypeRule::Ints:
+    case TypeRule::Index: return kInt32.with_lanes(data.lanes);
+    case TypeRule::Floats: return kFloat32.with_lanes(data.lanes);
+    case TypeRule::Numbers: return kNumber.with_lanes(data.lanes);
+    case TypeRule::OneBool: return kBool;
+    case TypeRule::OneInt: return kInt32;
+    case TypeRule::None:
+    case TypeRule::Construct:
+    case TypeRule::Declared: break;
+  }
+  return kVoid;
+}
+
+Type result_type(const Function& function, Op op, const std::vector<Value>& operands) {
+  return apply_rule(info(op).result, operands.empty() ? kVoid : function[operands.back()].type);
 }
 
 Value Builder::append(Inst inst) {
@@ -35,27 +63,23 @@ Value Builder::append(Inst inst) {
   return value;
 }
 
-Value Builder::op(Op op, std::vector<Value> operands) {
+Value Builder::op(Op op, std::vector<Value> operands, Attributes attributes) {
   const Type type = result_type(*function_, op, operands);
-  return append({.op = op, .type = type, .operands = std::move(operands)});
+  return append({op, type, std::move(operands), attributes});
 }
 
-Value Builder::native(Op op, std::vector<Value> operands) {
-  const Value value = this->op(op, std::move(operands));
-  (*function_)[value].native = true;
-  return value;
+Value Builder::constant(Type type, Bits bits) {
+  return append({Op::Constant, type, {}, attr::Literal{bits}});
 }
 
-Value Builder::constant(Type type, std::int32_t bits) {
-  return append({.op = Op::Constant, .type = type, .id = bits});
+Value Builder::opaque(Type type, Bits bits) {
+  return append({Op::Opaque, type, {}, attr::Literal{bits}});
 }
 
-Value Builder::real(float value) { return constant(kFloat, std::bit_cast<std::int32_t>(value)); }
-
-Value Builder::cell(int axis) { return append({.op = Op::Cell, .type = kInt, .id = axis}); }
+Value Builder::real(float value) { return constant(kFloat32, std::bit_cast<std::int32_t>(value)); }
 
 Value Builder::uniform(int slot, Type type) {
-  return append({.op = Op::Uniform, .type = type, .id = slot});
+  return append({Op::Uniform, type, {}, attr::Slot{slot}});
 }
 
 Value Builder::size(int axis) { return uniform(slot::kSize + axis); }
@@ -76,11 +100,8 @@ Value Builder::extent(int parameter, int axis) {
 }
 
 Value Builder::read(int parameter, std::vector<Value> indices, int component) {
-  return append({.op = Op::Read,
-                 .type = type_of(function_->parameters[parameter].element.storage),
-                 .operands = std::move(indices),
-                 .id = parameter,
-                 .aux = component});
+  return append({Op::Read, type_of(function_->parameters[parameter].element.storage),
+                 std::move(indices), attr::Element{parameter, component}});
 }
 
 void Builder::yield(std::vector<Value> components) {
@@ -93,31 +114,36 @@ int Builder::variable(Type type, int length) {
 }
 
 Value Builder::get(int variable) {
-  return append({.op = Op::Get, .type = function_->variables[variable].type, .id = variable});
+  return append({Op::Get, function_->variables[variable].type, {}, attr::Variable{variable}});
 }
 
-void Builder::set(int variable, Value value) {
-  append({.op = Op::Set, .operands = {value}, .id = variable});
-}
+void Builder::set(int variable, Value value) { op(Op::Set, {value}, attr::Variable{variable}); }
 
 Value Builder::get_at(int variable, Value index) {
-  const Type type = function_->variables[variable].type;
-  return append({.op = Op::GetAt, .type = type, .operands = {index}, .id = variable});
+  return append(
+      {Op::GetAt, function_->variables[variable].type, {index}, attr::Variable{variable}});
 }
 
 void Builder::set_at(int variable, Value index, Value value) {
-  append({.op = Op::SetAt, .operands = {index, value}, .id = variable});
+  op(Op::SetAt, {index, value}, attr::Variable{variable});
+}
+
+int Builder::fault_site(std::string message) {
+  function_->fault_sites.push_back({std::move(message)});
+  return static_cast<int>(function_->fault_sites.size()) - 1;
 }
 
 void Builder::fault(Value condition, std::string message, Value detail) {
-  const int site = static_cast<int>(function_->fault_sites.size());
-  function_->fault_sites.push_back({std::move(message)});
-  append({.op = Op::Fault, .operands = {condition, flat_cell(), detail}, .id = site});
+  op(Op::Fault, {condition, flat_cell(), detail}, attr::Site{fault_site(std::move(message))});
 }
 
-Value Builder::open(Op op, std::vector<Value> operands) {
-  const Value construct =
-      append({.op = op, .type = op == Op::For ? kInt : kVoid, .operands = std::move(operands)});
+void Builder::fault_in_no_cell(Value condition, int site) {
+  const Value unknown = integer(-1);
+  op(Op::Fault, {condition, unknown, unknown}, attr::Site{site});
+}
+
+Value Builder::open(Op op, std::vector<Value> operands, Attributes attributes) {
+  const Value construct = this->op(op, std::move(operands), attributes);
   open((*function_)[construct].body);
   return construct;
 }
@@ -137,18 +163,25 @@ int Builder::buffer(const Buffer& buffer) {
 
 Value Builder::load(int buffer, Value address, Value mask) {
   const Buffer& memory = function_->buffers[buffer];
-  Inst inst{.op = Op::Load,
-            .type = type_of(memory.storage).with_lanes(memory.width),
-            .operands = {address},
-            .id = buffer};
+  Inst inst{Op::Load, type_of(memory.storage).with_lanes(memory.width), {address},
+            attr::Access{buffer}};
   if (mask) inst.operands.push_back(mask);
   return append(std::move(inst));
 }
 
 void Builder::store(int buffer, Value address, Value value, Value mask) {
-  Inst inst{.op = Op::Store, .operands = {address, value}, .id = buffer};
+  Inst inst{Op::Store, kVoid, {address, value}, attr::Access{buffer}};
   if (mask) inst.operands.push_back(mask);
   append(std::move(inst));
+}
+
+Value Builder::splat(Value scalar, int lanes) {
+  return append({Op::Splat, type(scalar).with_lanes(lanes), {scalar}});
+}
+
+Value Builder::pack(std::vector<Value> lanes) {
+  const Type vector = type(lanes[0]).with_lanes(static_cast<int>(lanes.size()));
+  return append({Op::Pack, vector, std::move(lanes)});
 }
 
 }  // namespace cellwise::ir

@@ -19,18 +19,19 @@ class Builder {
 
   Value append(Inst inst);
 
-  /// An elementwise operation, whose type follows from its operands.
-  Value op(Op op, std::vector<Value> operands);
-  /// The same with `Inst::native` set.
-  Value native(Op op, std::vector<Value> operands);
+  /// An operation whose type follows from its last operand.
+  Value op(Op op, std::vector<Value> operands, Attributes attributes = {});
 
-  Value constant(Type type, std::int32_t bits);
+  Value constant(Type type, Bits bits);
+  Value opaque(Type type, Bits bits);
   Value boolean(bool value) { return constant(kBool, value ? 1 : 0); }
-  Value integer(std::int32_t value) { return constant(kInt, value); }
+  Value integer(std::int32_t value) { return constant(kInt32, value); }
   Value real(float value);
 
-  Value cell(int axis);
-  Value uniform(int slot, Type type = kInt);
+  Value cell(int axis) { return op(Op::Cell, {}, attr::Axis{axis}); }
+  Value group_id(int axis = 0) { return op(Op::GroupId, {}, attr::Axis{axis}); }
+  Value thread_id() { return op(Op::ThreadId, {}, attr::Axis{0}); }
+  Value uniform(int slot, Type type = kInt32);
   Value size(int axis);
   /// The cell's row-major position in the whole output.
   Value flat_cell();
@@ -48,9 +49,11 @@ class Builder {
 
   /// Adds a site with this message, and a fault there for the current cell.
   void fault(Value condition, std::string message, Value detail);
+  int fault_site(std::string message);
+  void fault_in_no_cell(Value condition, int site);
 
-  /// Appends an If, Scope, Loop or For. Instructions go into its body until `close`.
-  Value open(Op op, std::vector<Value> operands = {});
+  /// Appends a construct. Instructions go into its body until `close`.
+  Value open(Op op, std::vector<Value> operands = {}, Attributes attributes = {});
   /// Instructions go to the end of `block` until `close`.
   void open(Block& block) { blocks_.push_back(&block); }
   void close() { blocks_.pop_back(); }
@@ -76,7 +79,7 @@ class Builder {
     close();
   }
 
-  /// `body` takes the round's number.
+  /// `body` takes the number of the iteration.
   template <typename Body>
   void repeat(Value count, const Body& body) {
     body(open(Op::For, {count}));
@@ -87,14 +90,23 @@ class Builder {
   /// One address's worth of a buffer.
   Value load(int buffer, Value address, Value mask = {});
   void store(int buffer, Value address, Value value, Value mask = {});
+  void atomic(int buffer, Op update, Value address, Value value) {
+    op(Op::Atomic, {address, value}, attr::Update{buffer, update});
+  }
   void barrier() { append({.op = Op::Barrier}); }
+
+  Value splat(Value scalar, int lanes);
+  Value pack(std::vector<Value> lanes);
+  Value extract(Value vector, int lane) { return op(Op::Extract, {vector}, attr::Lane{lane}); }
 
  private:
   Function* function_;
   std::vector<Block*> blocks_;
 };
 
-/// The type of an elementwise operation.
+/// The type that a rule gives for a data type, where it needs nothing else.
+Type apply_rule(TypeRule rule, Type data);
+/// The type of what `Builder::op` makes.
 Type result_type(const Function& function, Op op, const std::vector<Value>& operands);
 
 }  // namespace cellwise::ir

@@ -16,9 +16,7 @@ using std::uint32_t;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-[[noreturn]] void reject(Op op) {
-  throw InternalError("cannot evaluate " + std::string(info(op).name));
-}
+[[noreturn]] void reject(Op op) { unexpected(op, "the evaluator"); }
 
 int32_t bits_of(float value) { return std::bit_cast<int32_t>(value); }
 
@@ -56,8 +54,13 @@ std::int64_t on_ints(Op op, std::int64_t a, std::int64_t b) {
     case Op::ULe: return ua <= ub;
     case Op::IntToFloat: return bits_of(static_cast<float>(a));
     case Op::UintToFloat: return bits_of(static_cast<float>(ua));
-    default: reject(op);
+    case Op::Bitcast: return a;
+    case Op::Select:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  reject(op);
 }
 
 double minimum(double a, double b) {
@@ -110,8 +113,16 @@ double on_floats(Op op, double a, double b, double c) {
     case Op::Asinh: return std::asinh(a);
     case Op::Acosh: return std::acosh(a);
     case Op::Atanh: return std::atanh(a);
-    default: reject(op);
+    case Op::Select:
+    case Op::Bitcast:
+    case Op::IsNan:
+    case ANY_SIGNED_COMPARISON:
+    case ANY_FLOAT_TO_INTEGER:
+    case ANY_INTEGER_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  reject(op);
 }
 
 template <typename Integer>
@@ -131,14 +142,12 @@ int32_t wrap(double value) {
 
 double evaluate_in_double(Op op, double a, double b) { return on_floats(op, a, b, 0); }
 
-int32_t evaluate(Op op, Scalar operand, int32_t a, int32_t b, int32_t c) {
-  if (op == Op::Select) return a != 0 ? b : c;
-  if (op == Op::Bitcast) return a;
-  if (operand == Scalar::Bool) return static_cast<int32_t>(on_ints(op, a, b) & 1);
-  if (operand == Scalar::Int) return static_cast<int32_t>(on_ints(op, a, b));
+namespace {
 
-  const double x = std::bit_cast<float>(a);
-  const double y = std::bit_cast<float>(b);
+Bits on_float32(Op op, Bits a, Bits b, Bits c) {
+  const auto value_of = [](Bits bits) { return std::bit_cast<float>(static_cast<int32_t>(bits)); };
+  const double x = value_of(a);
+  const double y = value_of(b);
   switch (op) {
     case Op::Eq: return x == y;
     case Op::Ne: return x != y;
@@ -148,8 +157,54 @@ int32_t evaluate(Op op, Scalar operand, int32_t a, int32_t b, int32_t c) {
     case Op::FloatToInt: return saturate<int32_t>(x);
     case Op::FloatToUint: return saturate<uint32_t>(x);
     case Op::WrapToInt: return wrap(x);
-    default: return bits_of(static_cast<float>(on_floats(op, x, y, std::bit_cast<float>(c))));
+    case Op::Bitcast: return a;
+    case ANY_ARITHMETIC:
+    case ANY_ROUNDING:
+    case ANY_TRANSCENDENTAL:
+    case Op::Sign:
+    case Op::MulAdd:
+    case Op::Sqrt:
+    case Op::InverseSqrt: return bits_of(static_cast<float>(on_floats(op, x, y, value_of(c))));
+    case Op::Select:
+    case ANY_INTEGER_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  reject(op);
+}
+
+}  // namespace
+
+Bits evaluate(Op op, Scalar operand, Bits a, Bits b, Bits c) {
+  if (op == Op::Select) return a != 0 ? b : c;
+  switch (operand) {
+    case Scalar::Bool: return on_ints(op, a, b) & 1;
+    case Scalar::Int32: return evaluate_int32(op, static_cast<int32_t>(a), static_cast<int32_t>(b));
+    case Scalar::Float32: return on_float32(op, a, b, c);
+    case Scalar::Void:
+    case Scalar::Number: break;
+  }
+  reject(op);
+}
+
+Bits identity_of(Op join, Scalar scalar) {
+  const auto pick = [&](auto zero, auto greatest, auto least) {
+    return join == Op::Add ? zero : join == Op::Min ? greatest : least;
+  };
+  using Ints = std::numeric_limits<int32_t>;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  switch (scalar) {
+    case Scalar::Int32: return pick(0, Ints::max(), Ints::min());
+    case Scalar::Float32: return bits_of(pick(-0.0F, kInfinity, -kInfinity));
+    case Scalar::Void:
+    case Scalar::Bool:
+    case Scalar::Number: break;
+  }
+  reject(join);
+}
+
+int32_t evaluate_int32(Op op, int32_t a, int32_t b) {
+  return static_cast<int32_t>(on_ints(op, a, b));
 }
 
 }  // namespace cellwise::ir

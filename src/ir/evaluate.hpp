@@ -8,8 +8,11 @@ namespace cellwise::ir {
 
 /// The meaning of each elementwise operation, on the bits of one lane. `operand` is the type of
 /// the last operand, and is not Number. Math functions are computed in double and rounded once.
-std::int32_t evaluate(Op op, Scalar operand, std::int32_t a, std::int32_t b = 0,
-                      std::int32_t c = 0);
+Bits evaluate(Op op, Scalar operand, Bits a, Bits b = 0, Bits c = 0);
+std::int32_t evaluate_int32(Op op, std::int32_t a, std::int32_t b = 0);
+
+/// What changes nothing when it is joined to another value by Add, Min or Max.
+Bits identity_of(Op join, Scalar scalar);
 
 /// An operation from Floats to a Float, before it is rounded. JavaScript's constants fold so.
 double evaluate_in_double(Op op, double a, double b = 0);

@@ -20,9 +20,10 @@ class Expr {
 
   /// Another value of the same function. A literal takes this expression's type.
   Expr like(Value value) const { return {*builder_, value}; }
-  Expr like(float literal) const { return like(builder_->real(literal)); }
+  Expr like(float literal) const { return spread(builder_->real(literal)); }
   Expr like(std::int32_t literal) const {
-    return type() == kFloat ? like(static_cast<float>(literal)) : like(builder_->integer(literal));
+    return type().is_float() ? like(static_cast<float>(literal))
+                             : spread(builder_->integer(literal));
   }
 
   template <typename... Rest>
@@ -30,12 +31,25 @@ class Expr {
     return like(builder_->op(op, {value_, like(rest)...}));
   }
 
-  template <typename... Rest>
-  Expr native(Op op, const Rest&... rest) const {
-    return like(builder_->native(op, {value_, like(rest)...}));
+
+  // The same with a Relaxation.
+  Expr in_domain(Op op, const auto&... rest) const {
+    return relaxed(Relaxation::InDomain, op, rest...);
+  }
+  Expr approximate(Op op, const auto&... rest) const {
+    return relaxed(Relaxation::Approximate, op, rest...);
+  }
+  Expr relaxed(Relaxation relaxation, Op op, const auto&... rest) const {
+    return like(builder_->op(op, {value_, like(rest)...}, relaxation));
   }
 
  private:
+  /// Gives a new constant as many lanes as this has.
+  Expr spread(Value constant) const {
+    builder_->function()[constant].type.lanes = type().lanes;
+    return like(constant);
+  }
+
   Builder* builder_;
   Value value_;
 };

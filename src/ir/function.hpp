@@ -4,7 +4,7 @@
 // A *scheduled program* is what one thread of a work group runs; the passes make those.
 //
 // An instruction gives at most one value, which is visible from there to the end of its block.
-// Whatever outlives a block, or passes from one round of a loop to the next, goes through a
+// Whatever outlives a block, or passes from one iteration of a loop to the next, goes through a
 // variable, so there are no phi nodes.
 
 #include <array>
@@ -15,55 +15,9 @@
 #include <vector>
 
 #include "cellwise/vocabulary.hpp"
-#include "ir/op.hpp"
+#include "ir/inst.hpp"
 
 namespace cellwise::ir {
-
-/// `Number` is JavaScript's, and lasts until resolve_numbers makes each an Int or a Float.
-enum class Scalar : std::uint8_t { Void, Bool, Int, Float, Number };
-
-struct Type {
-  Scalar scalar = Scalar::Void;
-  int lanes = 1;
-
-  Type with_lanes(int count) const { return {scalar, count}; }
-  friend bool operator==(Type, Type) = default;
-};
-
-inline constexpr Type kVoid{Scalar::Void}, kBool{Scalar::Bool}, kInt{Scalar::Int},
-    kFloat{Scalar::Float}, kNumber{Scalar::Number};
-
-/// The type that stored numbers have once they are loaded.
-constexpr Type type_of(Storage storage) { return storage == Storage::Float32 ? kFloat : kInt; }
-
-/// Names an instruction of one function, and so its result.
-struct Value {
-  int index = -1;
-
-  explicit operator bool() const { return index >= 0; }
-  friend auto operator<=>(Value, Value) = default;
-};
-
-using Block = std::vector<Value>;
-
-struct Inst {
-  Op op = Op::Constant;
-  Type type;
-  std::vector<Value> operands;
-  int id = 0;
-  int aux = 0;
-  /// The target's own instruction will do: the operands avoid the cases where it differs from
-  /// `op`, or the difference is accepted. expand_math leaves only operations that need no more.
-  bool native = false;
-  Block body;
-  Block otherwise;
-};
-
-/// The mask of a Load or Store, or an empty value.
-inline Value mask_of(const Inst& access) {
-  return access.operands.size() > (access.op == Op::Load ? 1 : 2) ? access.operands.back()
-                                                                  : Value{};
-}
 
 struct Parameter {
   std::string name;
@@ -116,12 +70,14 @@ struct Buffer {
   int width = 1;
   /// Addresses in a shared or scratch buffer.
   int length = 0;
+  /// Addresses count from the first cell of a fragment's texel, until gather_texels.
+  bool texel_relative = false;
 };
 
 /// x, y, z.
 using Extent3 = std::array<int, 3>;
 
-/// A fourth coordinate: which part of a split sum is being computed.
+/// A fourth coordinate: which part of a split reduction is being computed.
 inline constexpr int kPartAxis = 3;
 inline constexpr int kAxes = 4;
 
@@ -158,13 +114,15 @@ struct Declarations {
   std::vector<Parameter> parameters;
   std::vector<Element> outputs;
   MathMode math = MathMode::Default;
-  /// On the CPU, each round of each loop looks whether the launch is to stop.
+  /// On the CPU, each iteration of each loop looks whether the launch is to stop.
   bool stoppable = false;
   std::vector<Variable> variables;
   std::vector<FaultSite> fault_sites;
   std::vector<NativeFunction> natives;
 
   bool scheduled = false;
+  /// Integers are held in floats, and each step of their arithmetic is checked as it stands.
+  bool confined_to_floats = false;
   WorkGroup group;
   std::vector<Buffer> buffers;
   std::vector<BlockShape> shapes;
@@ -186,8 +144,8 @@ void walk(const Function& function, const Block& block, const Visit& visit) {
   for (const Value value : block) {
     const Inst& inst = function[value];
     visit(value, inst);
-    walk(function, inst.body, visit);
-    walk(function, inst.otherwise, visit);
+    if (!inst.body.empty()) walk(function, inst.body, visit);
+    if (!inst.otherwise.empty()) walk(function, inst.otherwise, visit);
   }
 }
 

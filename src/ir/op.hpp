@@ -1,26 +1,31 @@
 #pragma once
 
+// The operations. op_table.cpp gives the operands, types, attributes and effects of each.
+
+#include <array>
 #include <cstdint>
 #include <string_view>
 
+#include "ir/type.hpp"
+
 namespace cellwise::ir {
 
-/// Every operation is total: no operand makes it trap or leaves its result undefined.
-/// In the comments, parentheses hold the operands and brackets hold `Inst::id` and `Inst::aux`.
+/// Every operation is total: no operand makes it trap or leaves its result undefined. Their order
+/// here means nothing. The comments give the operands in parentheses and the bodies in braces.
 enum class Op : std::uint8_t {
   // clang-format off
-  Constant,  ///< [bits], the same in every lane
-  Uniform,   ///< [slot]: a word of the launch; see uniforms.hpp
-  Cell,      ///< [axis]: the cell's coordinate; axis 0 is x
+  Constant,  ///< The same in every lane.
+  Opaque,    ///< A constant, in a form that the driver's compiler cannot evaluate.
+  Uniform,   ///< A word of the launch; see uniforms.hpp.
+  Cell,      ///< The cell's coordinate along an axis, of which 0 is x.
 
-  // Int (wrapping), Float and Number. Division truncates on Int, where x / 0 and x % 0 are 0.
-  // On Float and Number, Rem, Min and Max are JavaScript's.
+  // Integers wrap, and their division truncates, with x / 0 and x % 0 being 0. On floats and
+  // Numbers, Rem, Min and Max are JavaScript's.
   Add, Sub, Mul, Div, Rem, Min, Max, Neg, Abs,
 
-  // Int, read as unsigned where the name begins with U. Shift counts are taken modulo 32.
+  // A name that begins with U reads integers as unsigned. A shift takes its count modulo the width.
   UDiv, URem, UMin, UMax, Shl, Shr, UShr, Clz,
 
-  // Int and Bool.
   And, Or, Xor, Not,
 
   // Only Ne holds for a NaN.
@@ -28,11 +33,8 @@ enum class Op : std::uint8_t {
   IsNan,
   Select,  ///< (condition, if true, if false)
 
-  // Float and Number, as in JavaScript's Math.
-  Floor, Ceil, Trunc, Round, Sign,
-
-  // Float, as in JavaScript's Math where that has them.
-  RoundEven,
+  // As in JavaScript's Math, where that has them.
+  Floor, Ceil, Trunc, Round, RoundEven, Sign,
   MulAdd,  ///< (a, b, c): a * b + c, fused or not
   Sqrt, InverseSqrt, Cbrt, Hypot, Pow,
   Exp, Exp2, Expm1, Log, Log2, Log10, Log1p,
@@ -41,96 +43,197 @@ enum class Op : std::uint8_t {
 
   IntToFloat, UintToFloat,
   FloatToInt, FloatToUint,  ///< Truncate and saturate; NaN gives 0.
-  WrapToInt,                ///< JavaScript's `| 0` of a Float or Number.
-  Bitcast,                  ///< Between Int and Float.
+  WrapToInt,                ///< JavaScript's `| 0`.
+  Bitcast,                  ///< Between an integer and a float of the same width.
 
-  ToNumber,  ///< (Bool, Int or Float) [1 if the Int is unsigned]
-  /// (three Floats): their exact sum, for a double that one float would round. See split_double.
-  SumToNumber,
+  ToNumber,
+  SumToNumber,  ///< (three floats): their exact sum; see wide.hpp.
   NumberToFloat,
   NumberToIndex,  ///< Truncates and saturates; NaN gives -1.
 
   // Variables start as zero. Out of range, GetAt gives zero and SetAt does nothing.
-  Get,    ///< [variable]
-  Set,    ///< (value) [variable]
-  GetAt,  ///< (index) [variable]
-  SetAt,  ///< (index, value) [variable]
+  Get,
+  Set,    ///< (value)
+  GetAt,  ///< (index)
+  SetAt,  ///< (index, value)
 
   If,       ///< (condition) {body} {otherwise}
   Scope,    ///< {body}: something for Exit to leave
   Loop,     ///< {body}, until it is left
-  For,      ///< (count) {body}. Its value, inside the body, counts from 0.
+  For,      ///< (count) {body}. Its value, inside the body, is the iteration, counted from 0.
   Exit,     ///< (an enclosing Scope, Loop or For): goes on after it. Ends its block.
   BreakIf,  ///< (condition), directly in a loop's body: the only exit after remove_exits.
 
-  Fault,  ///< (condition, flat cell index, detail) [site]: marks the launch's results as bad
-  Call,   ///< (arguments...) [native function]
+  Fault,  ///< (condition, flat cell index, detail): marks the launch's results as bad
+  Call,   ///< (arguments...) of a native function
 
-  // Cell functions only.
-  Read,   ///< (indices..., outermost first) [parameter, component], under its boundary rule
-  Yield,  ///< (every component of every output): the last instruction
+  Read,   ///< (indices..., outermost first), under the array's boundary rule
+  Yield,  ///< (every component of every output): the last instruction of a cell function
 
-  // Scheduled programs only, but for the Load that lower_reads makes of a Read.
-  GroupId,   ///< [axis]
-  ThreadId,  ///< [axis], within the group
-  Cells,     ///< (x, y, z, part) [shape] {body}: runs the body for the block of cells there
-  Combine,   ///< (value) [Op]: joins the parts of a split sum, inside Cells
-  Misguessed,  ///< Whether a guess may have been wrong so far; see guess_extremes.hpp
+  GroupId,
+  ThreadId,    ///< Within the work group.
+  Cells,       ///< (x, y, z, part) {body}: runs the body for the block of cells that begins there
+  Combine,     ///< (value): joins the parts of a split reduction, inside Cells
+  Misguessed,  ///< Whether a speculation may have failed so far; see guess_extremes.hpp
 
-  // An address counts units of `Buffer::width` numbers. With one address and several lanes, lane i
-  // lies `aux * i` further on. Where the optional mask is false, memory is not touched and a load
-  // gives zero. Narrow storage is extended and truncated. A native Store covers whole cache
-  // lines, and bypasses the cache.
-  Load,    ///< (address, mask?) [buffer, stride]
-  Store,   ///< (address, value, mask?) [buffer, stride]
-  Atomic,  ///< (address, Int) [buffer, Op: And, Or, Add, Min or Max]
-  Prefetch,  ///< (address) [buffer, distance]: a hint about memory that far on, which may not exist
+  // An address counts units of `Buffer::width` numbers. Where the optional mask is false, memory is
+  // not touched and a load gives zero. Narrow storage is extended and truncated.
+  Load,             ///< (address, mask?)
+  Store,            ///< (address, value, mask?)
+  Atomic,           ///< (address, value). A float is added to the bits that the word holds.
+  CompareExchange,  ///< (address, expected, new): gives `expected` if, and only if, it stored
+  Prefetch,         ///< (address): a hint about memory further on, which may not exist
   Barrier,
 
   Splat,    ///< (scalar)
   Iota,     ///< Each lane's own index.
   Pack,     ///< (one scalar a lane)
-  Extract,  ///< (vector) [lane]
-  Shuffle,  ///< (a, b) [pattern]: picks lanes from a followed by b
-  Any,      ///< (Bool vector)
-  Reduce,   ///< (vector) [Op: Add, Min or Max]
+  Extract,  ///< (vector)
+  Shuffle,  ///< (a, b): picks lanes from a followed by b
+  Any,      ///< (vector of Bools)
+  Reduce,   ///< (vector): joins its lanes
   // clang-format on
 };
 
-/// How the type of an operation follows from its operands.
-enum class Typing : std::uint8_t {
-  Special,    ///< Its own rule, in the builder and the verifier.
-  Same,       ///< Operands and result are all of one type.
-  Predicate,  ///< Operands of one type give Bool.
-  ToInt,
-  ToFloat,
-  ToNumber,
+// A switch over operations has no default, so that adding one breaks the build at each place that
+// must know. One that treats a family alike says so, as in `case ANY_ELEMENTWISE:`.
+// clang-format off
+#define ANY_ARITHMETIC Op::Add: case Op::Sub: case Op::Mul: case Op::Div: case Op::Rem: \
+  case Op::Min: case Op::Max: case Op::Neg: case Op::Abs
+#define ANY_UNSIGNED_ARITHMETIC Op::UDiv: case Op::URem: case Op::UMin: case Op::UMax
+#define ANY_SHIFT Op::Shl: case Op::Shr: case Op::UShr
+#define ANY_LOGIC Op::And: case Op::Or: case Op::Xor: case Op::Not
+#define ANY_SIGNED_COMPARISON Op::Eq: case Op::Ne: case Op::Lt: case Op::Le
+#define ANY_ROUNDING Op::Floor: case Op::Ceil: case Op::Trunc: case Op::Round: case Op::RoundEven
+#define ANY_TRANSCENDENTAL Op::Cbrt: case Op::Hypot: case Op::Pow: case Op::Exp: case Op::Exp2: \
+  case Op::Expm1: case Op::Log: case Op::Log2: case Op::Log10: case Op::Log1p: case Op::Sin: \
+  case Op::Cos: case Op::Tan: case Op::Asin: case Op::Acos: case Op::Atan: case Op::Atan2: \
+  case Op::Sinh: case Op::Cosh: case Op::Tanh: case Op::Asinh: case Op::Acosh: case Op::Atanh
+#define ANY_FLOAT_TO_INTEGER Op::FloatToInt: case Op::FloatToUint: case Op::WrapToInt
+#define ANY_NUMBER_CONVERSION Op::ToNumber: case Op::SumToNumber: case Op::NumberToFloat: \
+  case Op::NumberToIndex
+/// Those whose operands are never floats.
+#define ANY_INTEGER_ONLY ANY_UNSIGNED_ARITHMETIC: case ANY_SHIFT: case Op::Clz: case ANY_LOGIC: \
+  case Op::ULt: case Op::ULe: case Op::IntToFloat: case Op::UintToFloat
+/// Those whose operands are never integers.
+#define ANY_FLOAT_ONLY Op::IsNan: case ANY_ROUNDING: case Op::Sign: case Op::MulAdd: \
+  case Op::Sqrt: case Op::InverseSqrt: case ANY_TRANSCENDENTAL: case ANY_FLOAT_TO_INTEGER
+#define ANY_ELEMENTWISE ANY_ARITHMETIC: case ANY_SIGNED_COMPARISON: case Op::Select: \
+  case Op::Bitcast: case ANY_INTEGER_ONLY: case ANY_FLOAT_ONLY: case ANY_NUMBER_CONVERSION
+
+#define ANY_LEAF Op::Constant: case Op::Opaque: case Op::Uniform: case Op::Cell: \
+  case Op::GroupId: case Op::ThreadId
+#define ANY_VARIABLE_ACCESS Op::Get: case Op::Set: case Op::GetAt: case Op::SetAt
+#define ANY_CONTROL_FLOW Op::If: case Op::Scope: case Op::Loop: case Op::For: case Op::Exit: \
+  case Op::BreakIf
+#define ANY_MEMORY_ACCESS Op::Load: case Op::Store: case Op::Atomic: case Op::CompareExchange: \
+  case Op::Prefetch
+#define ANY_LANE_OPERATION Op::Splat: case Op::Iota: case Op::Pack: case Op::Extract: \
+  case Op::Shuffle: case Op::Any: case Op::Reduce
+/// What tile_grid and the passes after it make, and block_cells and watch_guesses remove.
+#define ANY_SCHEDULING Op::Cells: case Op::Combine: case Op::Misguessed
+#define ANY_STRUCTURAL ANY_LEAF: case ANY_VARIABLE_ACCESS: case ANY_CONTROL_FLOW: \
+  case ANY_MEMORY_ACCESS: case ANY_LANE_OPERATION: case ANY_SCHEDULING: case Op::Barrier: \
+  case Op::Fault: case Op::Call: case Op::Read: case Op::Yield
+// clang-format on
+
+enum class Family : std::uint8_t {
+  Leaf,         ///< Has no operands, and is written where it is used.
+  Elementwise,  ///< Works on each lane apart, so that `evaluate` can compute it.
+  Variable,
+  Construct,  ///< Has a body.
+  Memory,
+  Other,
 };
 
-/// Bits for `OpInfo::accepts`.
-inline constexpr unsigned kOnBool = 1, kOnInt = 2, kOnFloat = 4, kOnNumber = 8;
+/// The type of an operand or a result. Most are given in terms of the instruction's data type,
+/// which is that of its last `Data` operand, or else that of its result.
+enum class TypeRule : std::uint8_t {
+  None,
+  Data,
+  Lane,        ///< One lane of the data.
+  Resized,     ///< The data's scalar, in any number of lanes.
+  SameWidth,   ///< The integer for a float, and the float for an integer.
+  Bools,       ///< In the data's lanes, as are the next three.
+  Ints,
+  Floats,
+  Numbers,
+  OneBool,
+  OneInt,
+  Index,      ///< One Int32, or one for each lane.
+  Mask,       ///< An optional last operand: a Bool for each address.
+  Construct,  ///< Names an enclosing construct.
+  Declared,   ///< Follows from a declaration, as does the number of such operands.
+};
+
+enum class Effect : std::uint8_t {
+  None,        ///< The result depends on the operands alone.
+  Reads,       ///< The result depends on where the instruction stands.
+  Assigns,     ///< Changes a variable.
+  Controls,    ///< Decides what runs next.
+  Hints,       ///< Changes only the speed.
+  Observable,  ///< Is seen outside the thread, so it is never dead.
+};
+
+/// Where an operation may stand.
+enum class Level : std::uint8_t { Anywhere, CellFunction, ScheduledProgram };
+
+/// What an elementwise instruction does not need of its operation's full meaning.
+enum class Relaxation : std::uint8_t {
+  None,
+  /// The integer result is known to fit.
+  NoWrap,
+  /// Wherever the result is used, the divisor is not zero, the shift is less than the width, or the
+  /// float fits the integer. A lane that is masked off may still hold anything.
+  InDomain,
+  /// The same holds in every lane, so a machine instruction that could trap will not.
+  Guarded,
+  /// The hardware's own function will do, with its error.
+  Approximate,
+  /// A minimum or maximum may give either operand for a NaN, or for zeros of both signs.
+  Unordered,
+  /// As Unordered, and the program checks afterwards that it met neither.
+  Speculative,
+};
+
+std::string_view name_of(Relaxation relaxation);
 
 struct OpInfo {
+  /// Empty for a number that is no operation.
   std::string_view name;
-  Typing typing = Typing::Special;
-  int arity = 0;
-  unsigned accepts = 0;
-  /// The result depends on the operands alone, and there is no other effect.
-  bool pure = true;
+  Family family = Family::Other;
+  std::array<TypeRule, 4> operands{};
+  TypeRule result = TypeRule::None;
+  /// The ScalarClasses that the data type may be of.
+  unsigned accepts = kNoClass;
+  /// Which alternative of `Attributes` it has.
+  std::uint8_t attributes = 0;
+  Effect effect = Effect::None;
+  Level level = Level::Anywhere;
   bool commutative = false;
+  /// What it may be relaxed to, with integer and with float operands.
+  Relaxation on_ints = Relaxation::None;
+  Relaxation on_floats = Relaxation::None;
+  /// Roughly how many simple machine instructions it becomes.
+  int cost = 1;
 };
 
-const OpInfo& info(Op op);
+/// By the number of each operation.
+extern const std::array<OpInfo, 256> kOpTable;
 
-/// Whether the operation works on each lane apart, so that `evaluate` can compute it.
-inline bool is_elementwise(Op op) { return op >= Op::Add && op <= Op::NumberToIndex; }
+inline const OpInfo& info(Op op) { return kOpTable[static_cast<std::size_t>(op)]; }
 
-inline bool is_variable_access(Op op) { return op >= Op::Get && op <= Op::SetAt; }
-
+inline bool is_pure(Op op) { return info(op).effect == Effect::None; }
+inline bool is_elementwise(Op op) { return info(op).family == Family::Elementwise; }
+inline bool is_variable_access(Op op) { return info(op).family == Family::Variable; }
+inline bool is_memory_access(Op op) { return info(op).family == Family::Memory; }
+inline bool has_body(Op op) { return info(op).family == Family::Construct; }
 inline bool is_loop(Op op) { return op == Op::Loop || op == Op::For; }
-
-inline bool has_body(Op op) {
-  return is_loop(op) || op == Op::If || op == Op::Scope || op == Op::Cells;
+inline bool is_predicate(Op op) { return info(op).result == TypeRule::Bools; }
+inline bool is_shift(Op op) { return op == Op::Shl || op == Op::Shr || op == Op::UShr; }
+inline bool is_division(Op op) {
+  return op == Op::Div || op == Op::Rem || op == Op::UDiv || op == Op::URem;
 }
+bool is_transcendental(Op op);
 
 }  // namespace cellwise::ir

@@ -32,7 +32,7 @@ Expr threefry(Expr a, Expr b, Expr key0, Expr key1) {
 }  // namespace
 
 Value RandomStream::next(Builder& builder) {
-  if (draws_ < 0) draws_ = builder.variable(kInt);
+  if (draws_ < 0) draws_ = builder.variable(kInt32);
   const Expr draw(builder, builder.get(draws_));
   builder.set(draws_, draw + 1);
   const Expr bits =

@@ -12,7 +12,7 @@ Function Rewriter::run() {
 }
 
 Inst Rewriter::translate(const Inst& old) const {
-  Inst inst{old.op, old.type, old.operands, old.id, old.aux, old.native};
+  Inst inst = old.head();
   for (Value& operand : inst.operands) operand = mapped(operand);
   return inst;
 }

@@ -11,8 +11,7 @@ Value shuffle(Builder& builder, Value a, Value b, int lanes, const Pick& pick) {
   const auto id = static_cast<int>(patterns.size());
   patterns.emplace_back();
   for (int lane = 0; lane < lanes; ++lane) patterns.back().push_back(pick(lane));
-  return builder.append(
-      {.op = Op::Shuffle, .type = builder.type(a).with_lanes(lanes), .operands = {a, b}, .id = id});
+  return builder.append({Op::Shuffle, builder.type(a).with_lanes(lanes), {a, b}, attr::Pattern{id}});
 }
 
 }  // namespace cellwise::ir

@@ -1,44 +1,104 @@
 #pragma once
 
-#include <cstdint>
+// What the passes know about the machine that will run a program: its abilities, its numbers, and
+// the faults of its driver. They never ask what kind of machine it is.
+
+#include <limits>
 
 namespace cellwise::ir {
 
-/// What the passes need to know about the machine that will run a program.
-struct Target {
-  enum class Kind : std::uint8_t { Interpreter, Cpu, ComputeShader, FragmentShader };
-
-  Kind kind = Kind::Interpreter;
-
-  // The CPU.
-  int vector_lanes = 1;  ///< Floats in one register.
-  int vector_registers = 16;
-  int cores = 1;
-  bool fuses_multiply_add = false;
-
-  // Shaders. The defaults are the least that OpenGL ES 3.1 promises.
-  int max_group_threads = 128;
-  int max_shared_bytes = 16384;
-  /// What one shader may bind: inputs, outputs and, in a compute shader, the fault record.
-  int max_buffers = 4;
-  /// A driver that runs shaders on the CPU, where large unrolled tiles only cost compile time.
-  bool software = false;
-  /// Mesa's software drivers end a shader's loops after 65,535 rounds in all, without a word.
+/// Faults of drivers. Each is set only where a driver that has it may run the code.
+struct DriverFaults {
+  /// Mesa's software drivers end a shader's loops after 65,535 iterations in all, without a word.
   bool cuts_long_loops = false;
+  /// They also fill a vector up with threads that load nothing, and whose loops may never end.
+  bool pads_work_groups = false;
   /// WGSL clears every local array, and lavapipe compiles that in a time that grows with the square
   /// of its length.
   bool stalls_on_long_arrays = false;
 
-  // Fragment shaders.
-  int texel_words = 4;
-  /// The outputs of one draw, counting the marks of its faults.
-  int max_draw_outputs = 4;
-  /// GLSL ES 1.00; see passes/fragment/only_floats.hpp.
-  bool only_floats = false;
-  /// NVIDIA's driver crashes on some loops that read a texture to no effect.
+  /// NVIDIA's compiler crashes on some loops that read a texture to no effect.
   bool crashes_on_dead_loops = false;
+  /// It loses the sign of some integers in `abs`, `min` and `max`; see hide_signs.hpp.
+  bool loses_integer_signs = false;
+  /// It takes `float(x)` and `float(uint(x))` to be the same value.
+  bool confuses_unsigned_conversions = false;
+  /// In GLSL, it takes a buffer to end at its greatest constant index, and refuses the shader if
+  /// unrolling a loop then yields a greater one.
+  bool bounds_buffers_by_constants = false;
+  /// In GLSL, it takes `!(a < b)` to be `a >= b`, which is wrong for a NaN. The language allows
+  /// that, so any other GPU's driver may do the same.
+  bool inverts_comparisons = false;
 
-  bool runs_shaders() const { return kind == Kind::ComputeShader || kind == Kind::FragmentShader; }
+  friend bool operator==(const DriverFaults&, const DriverFaults&) = default;
+};
+
+struct Target {
+  static constexpr int kUnlimited = std::numeric_limits<int>::max();
+
+  /// It runs a cell function as it is, one cell at a time, and needs no pass.
+  bool interprets = false;
+
+  // Parallelism.
+  int cores = 1;
+  /// The 32-bit numbers in one register, where code names its vectors.
+  int vector_lanes = 1;
+  int vector_registers = 16;
+  int max_group_threads = 1;
+  /// The threads that run in step.
+  int subgroup_size = 1;
+  /// Threads are imitated on a CPU, where large unrolled tiles only cost compile time.
+  bool emulates_threads = false;
+
+  // Memory.
+  int cache_line_bytes = 64;
+  /// The largest cache that a core has to itself, and that which the cores share. They are 0 where
+  /// code has no say in what is cached.
+  int core_cache_bytes = 0;
+  int shared_cache_bytes = 0;
+  /// The memory that the threads of a work group share.
+  int max_shared_bytes = 0;
+  /// What one program may bind: inputs, outputs and, unless it draws, the fault record.
+  int max_buffers = kUnlimited;
+  /// Loads and stores can be masked, and can address single bytes.
+  bool has_masks = false;
+  bool has_narrow_accesses = false;
+  /// One thread can load or store four aligned words at once.
+  bool has_quad_accesses = false;
+
+  // Targets that draw. Each thread writes one texel of each output, and nothing else.
+  int texel_words = 0;
+  /// The outputs of one draw, counting the marks of its faults.
+  int max_draw_outputs = 1;
+
+  // Arithmetic.
+  bool fuses_multiply_add = false;
+  /// Float division and square roots are rounded correctly.
+  bool divides_exactly = false;
+  /// An instruction gives 1 / sqrt(x) to 14 bits, for subnormal numbers too.
+  bool estimates_inverse_sqrt = false;
+  /// Instructions approximate 2^x, log2 x, sin x, cos x and 1 / sqrt(x), as a GPU's do.
+  bool has_transcendentals = false;
+  /// The driver's compiler may apply identities of real numbers, and assume that there is no NaN.
+  bool relaxes_floats = false;
+  /// Dividing by zero stops the program, even in a lane that is masked off.
+  bool traps = false;
+  /// There are no integers, and no loops of run-time length; see passes/fragment/only_floats.hpp.
+  bool only_floats = false;
+
+  // The driver's compiler.
+  /// How many branches and loops may stand inside each other.
+  int max_nesting = kUnlimited;
+  /// It refuses a constant expression that overflows, divides by zero or leaves an array, even in
+  /// code that never runs.
+  bool checks_constants = false;
+  DriverFaults faults;
+
+  bool has_vectors() const { return vector_lanes > 1; }
+  bool has_threads() const { return max_group_threads > 1; }
+  bool draws() const { return texel_words > 0; }
+
+  friend bool operator==(const Target&, const Target&) = default;
 };
 
 }  // namespace cellwise::ir

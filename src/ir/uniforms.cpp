@@ -54,6 +54,12 @@ bool is_whole(const Declarations& function, int slot) {
   return parameter.rank > 0 || parameter.element.storage != Storage::Float32;
 }
 
+Type type(const Declarations& function, int slot) {
+  if (slot < kFirstParameter) return kInt32;
+  const Parameter& parameter = *locate(function, slot).parameter;
+  return parameter.rank > 0 ? kInt32 : type_of(parameter.element.storage);
+}
+
 std::string name(const Declarations& function, int slot) {
   if (slot < kSeed) {
     constexpr std::array kNames{"size", "begin", "end"};

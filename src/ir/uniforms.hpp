@@ -33,6 +33,7 @@ int count(const Declarations& function);
 /// Whether the word is a size or a whole argument, so that a variant may assume its range.
 bool is_whole(const Declarations& function, int slot);
 
+Type type(const Declarations& function, int slot);
 /// For listings, such as `size.x` or `image.extent0`.
 std::string name(const Declarations& function, int slot);
 

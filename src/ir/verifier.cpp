@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
+#include <string>
+#include <vector>
 
 #include "cellwise/error.hpp"
 #include "ir/builder.hpp"
+#include "ir/traits.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::ir {
@@ -14,12 +16,31 @@ namespace {
 
 bool is_index_of(int index, const auto& table) { return index >= 0 && index < std::ssize(table); }
 
+bool is_join(Op op) { return op == Op::Add || op == Op::Min || op == Op::Max; }
+
+bool is_canonical(Bits bits, Type type) {
+  if (type.scalar == Scalar::Bool) return bits == 0 || bits == 1;
+  const Bits beyond = bits >> (type.width() - 1);
+  return beyond == 0 || beyond == -1;
+}
+
+bool allows(Relaxation listed, Relaxation given) {
+  return given != Relaxation::None &&
+         (given == listed || (given == Relaxation::Guarded && listed == Relaxation::InDomain) ||
+          (given == Relaxation::Speculative && listed == Relaxation::Unordered));
+}
+
 class Verifier {
  public:
   Verifier(const Function& function, std::string_view producer)
-      : function_(function), producer_(producer), visible_(function), placed_(function) {}
+      : function_(function),
+        producer_(producer),
+        slots_(slot::count(function)),
+        visible_(function),
+        placed_(function) {}
 
   void run() {
+    declarations();
     block(function_.body);
     current_ = {};
     require(function_.scheduled ||
@@ -29,22 +50,28 @@ class Verifier {
 
  private:
   void require(bool holds, std::string_view rule) const {
-    if (holds) return;
+    if (!holds) fail(rule);
+  }
+
+  [[noreturn]] void fail(std::string_view rule) const {
     const std::string where =
         current_ ? fmt::format(" at {} #{}", info(function_[current_].op).name, current_.index)
                  : "";
-    throw InternalError(
+    throw MalformedError(
         fmt::format("{} left '{}' malformed{}: {}", producer_, function_.name, where, rule));
   }
 
   Type operand(const Inst& inst, int index) const { return function_[inst.operands[index]].type; }
 
-  void signature(const Inst& inst, Type result, const std::vector<Type>& operands) const {
-    require(inst.operands.size() == operands.size(), "wrong number of operands");
-    for (int i = 0; i < std::ssize(operands); ++i) {
-      require(operand(inst, i) == operands[i], "an operand has the wrong type");
+  void declarations() const {
+    // A fragment shader reads the old contents of its outputs as further inputs.
+    const auto inputs = std::ssize(function_.parameters) + std::ssize(function_.outputs);
+    for (const Buffer& buffer : function_.buffers) {
+      require(buffer.role != Buffer::Role::Input || (buffer.index >= 0 && buffer.index < inputs),
+              "a buffer names no parameter");
+      require(buffer.role != Buffer::Role::Output || is_index_of(buffer.index, function_.outputs),
+              "a buffer names no output");
     }
-    require(inst.type == result, "the result has the wrong type");
   }
 
   void block(const Block& values) {
@@ -55,7 +82,8 @@ class Verifier {
       const Inst& inst = function_[value];
       require(value == values.back() || (inst.op != Op::Exit && inst.op != Op::Yield),
               "it must end its block");
-      instruction(inst);
+      placement(inst);
+      types(inst);
       visible_[value] = true;
       if (has_body(inst.op)) {
         enclosing_.push_back(value);
@@ -68,159 +96,194 @@ class Verifier {
     for (const Value value : values) visible_[value] = false;
   }
 
-  void instruction(const Inst& inst) const {
+  void placement(const Inst& inst) const {
     for (const Value used : inst.operands) {
       require(is_index_of(used.index, function_.insts) && visible_[used],
               "an operand is not visible here");
     }
     require(has_body(inst.op) || inst.body.empty(), "it takes no body");
     require(inst.op == Op::If || inst.otherwise.empty(), "it takes no second body");
-    if (inst.op >= Op::GroupId && inst.op <= Op::Barrier && inst.op != Op::Load) {
-      require(function_.scheduled, "it belongs in a scheduled program");
+    const Level level = info(inst.op).level;
+    require(level != Level::ScheduledProgram || function_.scheduled,
+            "it belongs in a scheduled program");
+    require(level != Level::CellFunction || !function_.scheduled, "it belongs in a cell function");
+    require(inst.op != Op::Yield || enclosing_.empty(), "it must end a cell function");
+    require(inst.op != Op::BreakIf || (!enclosing_.empty() && is_loop(function_[enclosing_.back()].op)),
+            "it must stand directly in a loop");
+  }
+
+  /// Holds the instruction to its row of the table of operations.
+  void types(const Inst& inst) const {
+    const OpInfo& row = info(inst.op);
+    const auto given = static_cast<int>(inst.operands.size());
+    const bool is_listed = row.operands[0] != TypeRule::Declared;
+    Type data = inst.type;
+    if (is_listed) {
+      const auto most = std::ranges::find(row.operands, TypeRule::None) - row.operands.begin();
+      require(given == most || (given == most - 1 && row.operands[given] == TypeRule::Mask),
+              "wrong number of operands");
+      for (int i = 0; i < given; ++i) {
+        if (row.operands[i] == TypeRule::Data) data = operand(inst, i);
+      }
     }
-    if (is_elementwise(inst.op)) return elementwise(inst);
-    if (is_variable_access(inst.op)) return variable_access(inst);
-    if (inst.op >= Op::Load && inst.op <= Op::Prefetch) return memory_access(inst);
-    if (inst.op >= Op::Splat) return lane_operation(inst);
-    other(inst);
-  }
-
-  void elementwise(const Inst& inst) const {
-    require(!inst.operands.empty(), "it needs operands");
-    const Type last = function_[inst.operands.back()].type;
-    const Type result = result_type(function_, inst.op, inst.operands);
-    if (inst.op == Op::Select)
-      return signature(inst, result, {kBool.with_lanes(last.lanes), last, last});
-
-    const bool bitcast = inst.op == Op::Bitcast;
-    const unsigned accepts = bitcast ? kOnInt | kOnFloat : info(inst.op).accepts;
-    require((accepts & (1U << static_cast<unsigned>(last.scalar) >> 1)) != 0,
+    const bool has_data = row.result == TypeRule::Data || std::ranges::count(row.operands, TypeRule::Data) > 0;
+    require(!has_data || (row.accepts & info(data.scalar).kind) != 0,
             "it is not defined on this type");
-    signature(inst, result, std::vector(bitcast ? 1 : info(inst.op).arity, last));
+    attributes(inst, data);
+    for (int i = 0; is_listed && i < given; ++i) {
+      require(fits(inst, row.operands[i], inst.operands[i], data), "an operand has the wrong type");
+    }
+    if (!is_listed || row.result == TypeRule::Declared) return declared_types(inst);
+    const Type result = apply_rule(row.result, data);
+    require(inst.type == (row.result == TypeRule::Resized ? result.with_lanes(inst.type.lanes)
+                                                          : result),
+            "the result has the wrong type");
   }
 
-  void variable_access(const Inst& inst) const {
-    require(is_index_of(inst.id, function_.variables), "no such variable");
-    const auto [type, length] = function_.variables[inst.id];
+  bool fits(const Inst& inst, TypeRule rule, Value value, Type data) const {
+    const Inst& used = function_[value];
+    if (rule == TypeRule::Construct) return is_loop(used.op) || used.op == Op::Scope;
+    if (rule == TypeRule::Index && used.type == kInt32) return true;
+    if (rule == TypeRule::Mask) data.lanes /= function_.buffers[inst.buffer()].width;
+    return used.type == apply_rule(rule, data);
+  }
+
+  void declared_types(const Inst& inst) const {
+    std::vector<Type> operands;
+    Type result = kVoid;
+    if (inst.op == Op::Uniform) {
+      result = slot::type(function_, inst.slot());
+    } else if (inst.op == Op::Call) {
+      operands = function_.natives[inst.callee()].parameters;
+      result = function_.natives[inst.callee()].result;
+    } else if (inst.op == Op::Read) {
+      const Parameter& array = function_.parameters[inst.parameter()];
+      const bool takes_any = array.boundary == Boundary::Flat && !inst.operands.empty();
+      operands.assign(takes_any ? inst.operands.size() : array.rank, kInt32);
+      result = type_of(array.element.storage);
+    } else if (inst.op == Op::Pack) {
+      operands.assign(inst.type.lanes, inst.type.with_lanes(1));
+      result = inst.type;
+    } else {
+      for (const Element output : function_.outputs) {
+        operands.insert(operands.end(), output.components, type_of(output.storage));
+      }
+    }
+    require(inst.operands.size() == operands.size(), "wrong number of operands");
+    for (int i = 0; i < std::ssize(operands); ++i) {
+      require(operand(inst, i) == operands[i], "an operand has the wrong type");
+    }
+    require(inst.type == result, "the result has the wrong type");
+  }
+
+  void attributes(const Inst& inst, Type data) const {
+    const bool may_lack = is_elementwise(inst.op) && inst.attributes.index() == 0;
+    require(may_lack || inst.attributes.index() == info(inst.op).attributes,
+            "it has the wrong kind of attributes");
+    std::visit([&](const auto& attribute) { check(inst, attribute, data); }, inst.attributes);
+  }
+
+  // One for each kind of attributes.
+
+  void check(const Inst& /*inst*/, std::monostate /*none*/, Type /*data*/) const {}
+
+  void check(const Inst& inst, Relaxation relaxation, Type data) const {
+    const OpInfo& row = info(inst.op);
+    require(data != kNumber && allows(data.is_float() ? row.on_floats : row.on_ints, relaxation),
+            "it cannot be relaxed in this way");
+  }
+
+  void check(const Inst& /*inst*/, attr::Unsigned /*is_unsigned*/, Type data) const {
+    require(data.is_integer(), "only an integer can be unsigned");
+  }
+
+  void check(const Inst& /*inst*/, attr::Literal literal, Type data) const {
+    require(is_canonical(literal.bits, data), "its bits do not fit its type");
+  }
+
+  void check(const Inst& /*inst*/, attr::Slot slot, Type /*data*/) const {
+    require(slot.index >= 0 && slot.index < slots_, "no such slot");
+  }
+
+  void check(const Inst& inst, attr::Axis axis, Type /*data*/) const {
+    const bool may_be_part = inst.op == Op::Cell && function_.scheduled;
+    require(axis.index >= 0 && axis.index < (may_be_part ? kAxes : kPartAxis), "no such axis");
+  }
+
+  void check(const Inst& inst, attr::Variable variable, Type data) const {
+    require(is_index_of(variable.index, function_.variables), "no such variable");
+    const auto [type, length] = function_.variables[variable.index];
     require((length > 0) == (inst.op == Op::GetAt || inst.op == Op::SetAt),
             "only a local array takes an index");
-    if (inst.op == Op::Get) return signature(inst, type, {});
-    if (inst.op == Op::Set) return signature(inst, kVoid, {type});
-    const bool per_lane = !inst.operands.empty() && operand(inst, 0).lanes > 1;
-    const Type index = kInt.with_lanes(per_lane ? type.lanes : 1);
-    if (inst.op == Op::GetAt) return signature(inst, type, {index});
-    signature(inst, kVoid, {index, type});
+    require(data == type, "its variable has the wrong type");
   }
 
-  void memory_access(const Inst& inst) const {
-    require(is_index_of(inst.id, function_.buffers), "no such buffer");
-    const Buffer& buffer = function_.buffers[inst.id];
-    if (inst.op == Op::Prefetch) return signature(inst, kVoid, {kInt});
-    const bool load = inst.op == Op::Load;
-    require(load || buffer.role != Buffer::Role::Input, "inputs are read-only");
-    if (inst.op == Op::Atomic) {
-      const bool adds_floats = static_cast<Op>(inst.aux) == Op::Add && inst.operands.size() == 2 &&
-                               operand(inst, 1) == kFloat;
-      return signature(inst, kVoid, {kInt, adds_floats ? kFloat : kInt});
-    }
-
-    const std::size_t required = load ? 1 : 2;
-    require(inst.operands.size() >= required, "wrong number of operands");
-    const int lanes = load ? inst.type.lanes : operand(inst, 1).lanes;
-    require(buffer.width == 1 || lanes == buffer.width, "it must cover the buffer's width");
-    const Type data = type_of(buffer.storage).with_lanes(lanes);
-    std::vector operands{kInt.with_lanes(operand(inst, 0).lanes > 1 ? lanes : 1)};
-    if (!load) operands.push_back(data);
-    if (inst.operands.size() > required) operands.push_back(kBool.with_lanes(lanes / buffer.width));
-    signature(inst, load ? data : kVoid, operands);
+  void check(const Inst& /*inst*/, attr::Element element, Type /*data*/) const {
+    require(is_index_of(element.parameter, function_.parameters), "no such parameter");
+    const Parameter& array = function_.parameters[element.parameter];
+    require(array.rank > 0, "it needs an array");
+    require(element.component >= 0 && element.component < array.element.components,
+            "no such component");
   }
 
-  void lane_operation(const Inst& inst) const {
-    if (inst.op == Op::Iota) return signature(inst, kInt.with_lanes(inst.type.lanes), {});
-    require(!inst.operands.empty(), "it needs operands");
-    const Type first = operand(inst, 0);
-    const Type lane = inst.type.with_lanes(1);
-    switch (inst.op) {
-      case Op::Splat: return signature(inst, inst.type, {lane});
-      case Op::Pack: return signature(inst, inst.type, std::vector(inst.type.lanes, lane));
-      case Op::Any: return signature(inst, kBool, {kBool.with_lanes(first.lanes)});
-      case Op::Shuffle: {
-        require(is_index_of(inst.id, function_.patterns), "no such pattern");
-        const auto lanes = static_cast<int>(function_.patterns[inst.id].size());
-        return signature(inst, first.with_lanes(lanes), {first, first});
-      }
-      default:
-        require(inst.op == Op::Reduce || (inst.id >= 0 && inst.id < first.lanes), "no such lane");
-        return signature(inst, first.with_lanes(1), {first});
-    }
+  const Buffer& accessed(const Inst& inst) const {
+    require(is_index_of(inst.buffer(), function_.buffers), "no such buffer");
+    const Buffer& buffer = function_.buffers[inst.buffer()];
+    require(info(inst.op).effect != Effect::Observable || buffer.role != Buffer::Role::Input,
+            "inputs are read-only");
+    return buffer;
   }
 
-  void other(const Inst& inst) const {
-    switch (inst.op) {
-      case Op::Constant:
-        require(inst.type != kVoid && inst.type != kNumber, "it has no such constants");
-        return signature(inst, inst.type, {});
-      case Op::Uniform:
-        require(inst.id >= 0 && inst.id < slot::count(function_), "no such slot");
-        return signature(inst, inst.type == kFloat ? kFloat : kInt, {});
-      case Op::Cell:
-      case Op::GroupId:
-      case Op::ThreadId:
-        require(inst.id >= 0 && inst.id < kAxes, "no such axis");
-        return signature(inst, kInt, {});
-      case Op::BreakIf:
-        require(!enclosing_.empty() && is_loop(function_[enclosing_.back()].op),
-                "it must stand directly in a loop");
-        [[fallthrough]];
-      case Op::If: return signature(inst, kVoid, {kBool});
-      case Op::For: return signature(inst, kInt, {kInt});
-      case Op::Exit:
-        return require(inst.operands.size() == 1 && (is_loop(function_[inst.operands[0]].op) ||
-                                                     function_[inst.operands[0]].op == Op::Scope),
-                       "it must name an enclosing scope or loop");
-      case Op::Fault: {
-        require(is_index_of(inst.id, function_.fault_sites), "no such site");
-        const int lanes = inst.operands.empty() ? 1 : operand(inst, 0).lanes;
-        const Type word = kInt.with_lanes(lanes);
-        return signature(inst, kVoid, {kBool.with_lanes(lanes), word, word});
-      }
-      case Op::Call:
-        require(is_index_of(inst.id, function_.natives), "no such native function");
-        return signature(inst, function_.natives[inst.id].result,
-                         function_.natives[inst.id].parameters);
-      case Op::Read: return read(inst);
-      case Op::Yield: return yield(inst);
-      case Op::Cells:
-        require(is_index_of(inst.id, function_.shapes), "no such shape");
-        return signature(inst, kVoid, std::vector(kAxes, kInt));
-      case Op::Misguessed: return signature(inst, kBool, {});
-      case Op::Combine: return signature(inst, inst.type, {inst.type});
-      default: return signature(inst, kVoid, {});
-    }
+  void check(const Inst& inst, attr::Access access, Type data) const {
+    const Buffer& buffer = accessed(inst);
+    require(buffer.width == 1 || data.lanes == buffer.width, "it must cover the buffer's width");
+    require(data.scalar == type_of(buffer.storage).scalar, "its buffer has the wrong type");
+    require(!access.streaming || inst.op == Op::Store, "only a store can be streaming");
   }
 
-  void read(const Inst& inst) const {
-    require(!function_.scheduled, "it belongs in a cell function");
-    require(is_index_of(inst.id, function_.parameters), "no such parameter");
-    const Parameter& array = function_.parameters[inst.id];
-    require(array.rank > 0 && !inst.operands.empty(), "it needs an array and an index");
-    require(inst.aux >= 0 && inst.aux < array.element.components, "no such component");
-    const std::size_t indices =
-        array.boundary == Boundary::Flat ? inst.operands.size() : array.rank;
-    signature(inst, type_of(array.element.storage), std::vector(indices, kInt));
+  void check(const Inst& inst, attr::Update update, Type data) const {
+    accessed(inst);
+    const bool on_ints = is_join(update.op) || update.op == Op::And || update.op == Op::Or;
+    require(data.lanes == 1 && (data.is_float() ? update.op == Op::Add : on_ints),
+            "there is no such atomic operation");
   }
 
-  void yield(const Inst& inst) const {
-    require(!function_.scheduled && enclosing_.empty(), "it must end a cell function");
-    std::vector<Type> components;
-    for (const Element output : function_.outputs) {
-      components.insert(components.end(), output.components, type_of(output.storage));
-    }
-    signature(inst, kVoid, components);
+  void check(const Inst& inst, attr::Lookahead /*ahead*/, Type /*data*/) const { accessed(inst); }
+
+  void check(const Inst& /*inst*/, attr::Join join, Type /*data*/) const {
+    require(is_join(join.op), "it must join by add, min or max");
+  }
+
+  void check(const Inst& /*inst*/, attr::Lane lane, Type data) const {
+    require(lane.index >= 0 && lane.index < data.lanes, "no such lane");
+  }
+
+  void check(const Inst& /*inst*/, attr::Site site, Type /*data*/) const {
+    require(is_index_of(site.index, function_.fault_sites), "no such site");
+  }
+
+  void check(const Inst& /*inst*/, attr::Callee callee, Type /*data*/) const {
+    require(is_index_of(callee.index, function_.natives), "no such native function");
+  }
+
+  void check(const Inst& /*inst*/, attr::Shape shape, Type /*data*/) const {
+    require(is_index_of(shape.index, function_.shapes), "no such shape");
+    require(std::ranges::none_of(enclosing_,
+                                 [&](Value outer) { return function_[outer].op == Op::Cells; }),
+            "blocks of cells do not nest");
+  }
+
+  void check(const Inst& inst, attr::Pattern pattern, Type data) const {
+    require(is_index_of(pattern.index, function_.patterns), "no such pattern");
+    const std::vector<int>& lanes = function_.patterns[pattern.index];
+    require(std::ssize(lanes) == inst.type.lanes, "the result has the wrong type");
+    require(std::ranges::all_of(lanes, [&](int lane) { return lane >= 0 && lane < 2 * data.lanes; }),
+            "no such lane");
   }
 
   const Function& function_;
   std::string_view producer_;
+  int slots_;
   ValueMap<bool> visible_;
   ValueMap<bool> placed_;
   std::vector<Value> enclosing_;
@@ -229,8 +292,14 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Function& function, std::string_view producer) {
+Traits verify(const Function& function, std::string_view producer, Form promised) {
   Verifier(function, producer).run();
+  const Traits found = traits_of(function);
+  if (!promised.admits(found)) {
+    throw MalformedError(fmt::format("{} left '{}' in the wrong form: it {}", producer,
+                                    function.name, promised.objection(found)));
+  }
+  return found;
 }
 
 }  // namespace cellwise::ir

@@ -18,7 +18,7 @@ class LoopCapper final : public Rewriter {
     const Inst& inst = source()[old];
     if (!is_loop(inst.op)) return copy(old);
 
-    const int rounds = inst.op == Op::Loop ? variable(kInt) : -1;
+    const int rounds = inst.op == Op::Loop ? variable(kInt32) : -1;
     if (inst.op == Op::Loop) set(rounds, integer(0));
     const Value loop = open(inst.op, translate(inst).operands);
     map(old, loop);

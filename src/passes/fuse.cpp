@@ -31,8 +31,8 @@ Function tidied(const Stage& stage) { return simplify(remove_exits(stage.cell), 
 bool is_formula(const Function& cell) {
   bool formula = true;
   walk(cell, [&](Value, const Inst& inst) {
-    const bool is_seed = inst.op == Op::Uniform && inst.id >= slot::kSeed && inst.id < slot::kZero;
-    formula = formula && !is_seed && !is_loop(inst.op) && !inst.native && inst.op != Op::Fault &&
+    const bool is_seed = inst.op == Op::Uniform && inst.slot() >= slot::kSeed && inst.slot() < slot::kZero;
+    formula = formula && !is_seed && !is_loop(inst.op) && !inst.is_relaxed() && inst.op != Op::Fault &&
               inst.op != Op::Call;
   });
   return formula && std::ranges::all_of(cell.variables, [](auto each) { return each.length <= 4; });
@@ -59,16 +59,16 @@ class Fuser final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     const Inst& read = source()[old];
-    if (read.op != Op::Read || read.id != junction_.parameter) return copy(old);
+    if (read.op != Op::Read || read.parameter() != junction_.parameter) return copy(old);
     const Place place = locate(*this, read, joined_);
     const std::vector<Value> cell = coordinates(place);
     const std::vector<Value> results = inline_cell(*this, producer_, [&](Inst inst) {
-      if (inst.op == Op::Cell) return cell[inst.id];
+      if (inst.op == Op::Cell) return cell[inst.axis()];
       if (inst.op == Op::Uniform) return producer_uniform(inst);
-      inst.id += first_parameter_;
+      inst.edit<attr::Element>().parameter += first_parameter_;
       return append(std::move(inst));
     });
-    int result = read.aux;
+    int result = read.component();
     for (int i = 0; i < junction_.output; ++i) result += producer_.outputs[i].components;
     return select(place.inside, expr(results[result]), 0);
   }
@@ -78,12 +78,12 @@ class Fuser final : public Rewriter {
   }
 
   Value producer_uniform(const Inst& inst) {
-    if (inst.id < slot::kSeed) {
-      return inst.id >= slot::kBegin && inst.id < slot::kEnd ? integer(0)
-                                                             : producer_size(inst.id % 3);
+    if (inst.slot() < slot::kSeed) {
+      return inst.slot() >= slot::kBegin && inst.slot() < slot::kEnd ? integer(0)
+                                                             : producer_size(inst.slot() % 3);
     }
     const int shift = slot::count(source()) - slot::kFirstParameter;
-    return uniform(inst.id == slot::kZero ? inst.id : inst.id + shift, inst.type);
+    return uniform(inst.slot() == slot::kZero ? inst.slot() : inst.slot() + shift, inst.type);
   }
 
   /// The producer's x, y and z. The inner axes that a reshaping left alone need no division.
@@ -127,12 +127,12 @@ bool fusion_pays(const Junction& junction, const Target& target) {
                       std::ssize(consumer.cell.outputs);
   if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
       element != consumer.cell.parameters[parameter].element ||
-      (target.runs_shaders() && arrays >= target.max_buffers)) {
+      arrays >= target.max_buffers) {
     return false;
   }
 
   const auto is_joined = [&](const Inst& inst) {
-    return inst.op == Op::Read && inst.id == junction.parameter ? 1 : 0;
+    return inst.op == Op::Read && inst.parameter() == junction.parameter ? 1 : 0;
   };
   int sites = 0;
   walk(consumer.cell, [&](Value, const Inst& inst) { sites += is_joined(inst); });

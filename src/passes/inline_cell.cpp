@@ -43,9 +43,9 @@ class Inliner {
 
  private:
   Value copy_head(const Inst& source) {
-    Inst inst{source.op, source.type, source.operands, source.id, source.aux, source.native};
+    Inst inst = source.head();
     for (Value& operand : inst.operands) operand = mapping_[operand];
-    if (is_variable_access(inst.op)) inst.id = variables_[inst.id];
+    if (is_variable_access(inst.op)) inst.edit<attr::Variable>().index = variables_[inst.variable()];
     const bool is_outside = inst.op == Op::Uniform || inst.op == Op::Cell || inst.op == Op::Read;
     return is_outside ? outside_(std::move(inst)) : to_.append(std::move(inst));
   }

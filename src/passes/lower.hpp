@@ -7,6 +7,7 @@
 #include "ir/function.hpp"
 #include "ir/target.hpp"
 #include "passes/assumptions.hpp"
+#include "passes/pass.hpp"
 
 namespace cellwise::passes {
 
@@ -24,6 +25,6 @@ struct Lowered {
 /// The whole way from a cell function without Numbers to what a back end compiles. An empty
 /// `schedule` leaves the choice to the cost model.
 Lowered lower(const ir::Function& cell, const Assumptions& assumed, const ir::Target& target,
-              std::string_view schedule = {});
+              std::string_view schedule = {}, const Observer& observer = {});
 
 }  // namespace cellwise::passes

@@ -33,23 +33,23 @@ class Resolver final : public Rewriter {
 
   void place_variables() {
     for (Variable& variable : function().variables) {
-      if (variable.type == kNumber) variable.type = kInt;
+      if (variable.type == kNumber) variable.type = kInt32;
     }
     walk(source(), [&](Value value, const Inst& inst) {
       if (!is_variable_access(inst.op) || inst.type != kNumber) return;
       const Twin read{decision(value).form};
-      Home& home = homes_[inst.id];
-      if (read.form != Form::Float) home.bits = inst.id;
+      Home& home = homes_[inst.variable()];
+      if (read.form != Representation::Float) home.bits = inst.variable();
       if (!read.is_int() && home.real < 0) {
-        home.real = variable(kFloat, source().variables[inst.id].length);
+        home.real = variable(kFloat32, source().variables[inst.variable()].length);
       }
-      home.is_mixed = home.is_mixed || read.form == Form::Mixed;
+      home.is_mixed = home.is_mixed || read.form == Representation::Mixed;
     });
   }
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (is_variable_access(inst.op) && source().variables[inst.id].type == kNumber) {
+    if (is_variable_access(inst.op) && source().variables[inst.variable()].type == kNumber) {
       access(old);
       return {};
     }
@@ -63,10 +63,10 @@ class Resolver final : public Rewriter {
 
   void access(Value old) {
     const Inst& inst = source()[old];
-    const Home& home = homes_[inst.id];
+    const Home& home = homes_[inst.variable()];
     const auto on = [&](int variable, Value stored) {
       Inst part = translate(inst);
-      part.id = variable;
+      part.attributes = attr::Variable{variable};
       if (stored) {
         part.operands.back() = stored;
       } else {
@@ -76,12 +76,12 @@ class Resolver final : public Rewriter {
     };
     if (inst.type == kNumber) {
       Twin& read = twins_[old] = {decision(old).form};
-      if (read.form != Form::Float) read.bits = on(home.bits, {});
+      if (read.form != Representation::Float) read.bits = on(home.bits, {});
       if (!read.is_int()) read.real = on(home.real, {});
       return;
     }
     const Twin& stored = twins_[inst.operands.back()];
-    if (home.bits >= 0 && (stored.form != Form::Float || home.is_mixed)) {
+    if (home.bits >= 0 && (stored.form != Representation::Float || home.is_mixed)) {
       on(home.bits, numbers_.bits(stored));
     }
     if (home.real >= 0) on(home.real, numbers_.real(stored));
@@ -101,7 +101,7 @@ class Resolver final : public Rewriter {
     const Twin& a = twins_[inst.operands[inst.op == Op::Select ? 1 : 0]];
     const Twin& b = twins_[inst.operands.back()];
     const auto in_form = [&](Twin twin) {
-      if (decision.form != Form::Int && decision.form != Form::Uint)
+      if (decision.form != Representation::Int && decision.form != Representation::Uint)
         twin.real = numbers_.real(twin);
       twin.form = decision.form;
       return twin;
@@ -112,9 +112,9 @@ class Resolver final : public Rewriter {
     switch (inst.op) {
       case Op::ToNumber: {
         const Expr value = operand(inst, 0);
-        if (value.type() == kFloat) return {.real = value};
-        if (value.type() == kInt) return {decision.form, value};
-        return {Form::Int, op(Op::Select, {value, integer(1), integer(0)})};
+        if (value.type() == kFloat32) return {.real = value};
+        if (value.type() == kInt32) return {decision.form, value};
+        return {Representation::Int, op(Op::Select, {value, integer(1), integer(0)})};
       }
       case Op::SumToNumber: return numbers_.sum_of_parts(decision.form, translate(inst).operands);
       case Op::Add:
@@ -125,23 +125,40 @@ class Resolver final : public Rewriter {
       case Op::Min:
       case Op::Max: return numbers_.extreme(inst.op, decision, a, b);
       case Op::Select: return numbers_.select(decision.form, operand(inst, 0), a, b);
-      default: return numbers_.unary(inst.op, decision, a);
+      case Op::Neg:
+      case Op::Abs:
+      case Op::Sign:
+      case ANY_ROUNDING: return numbers_.unary(inst.op, decision, a);
+      case Op::IsNan:
+      case Op::MulAdd:
+      case Op::Sqrt:
+      case Op::InverseSqrt:
+      case Op::Bitcast:
+      case Op::NumberToFloat:
+      case Op::NumberToIndex:
+      case ANY_TRANSCENDENTAL:
+      case ANY_FLOAT_TO_INTEGER:
+      case ANY_SIGNED_COMPARISON:
+      case ANY_INTEGER_ONLY:
+      case ANY_STRUCTURAL: break;
     }
+    unexpected(inst.op, "resolve_numbers");
   }
 
   Value consume(const Inst& inst, Method method) {
     const std::optional<Twin> exact = quotient(inst, Op::Trunc, method);
     const Twin& a = exact ? *exact : twins_[inst.operands[0]];
-    switch (inst.op) {
-      case Op::NumberToFloat: return numbers_.real(a);
-      case Op::WrapToInt: return numbers_.bits(a);
-      case Op::NumberToIndex:
-        if (exact) method = a.form == Form::Int ? Method::Signed : Method::Dual;
-        return numbers_.index(method, a);
-      case Op::IsNan:
-        return method == Method::Signed ? boolean(false) : op(Op::IsNan, {numbers_.real(a)});
-      default: return numbers_.compare(inst.op, method, a, twins_[inst.operands[1]]);
+    if (inst.op == Op::NumberToFloat) return numbers_.real(a);
+    if (inst.op == Op::WrapToInt) return numbers_.bits(a);
+    if (inst.op == Op::NumberToIndex) {
+      if (exact) method = a.form == Representation::Int ? Method::Signed : Method::Dual;
+      return numbers_.index(method, a);
     }
+    if (inst.op == Op::IsNan) {
+      return method == Method::Signed ? boolean(false) : op(Op::IsNan, {numbers_.real(a)});
+    }
+    if (!is_predicate(inst.op)) unexpected(inst.op, "resolve_numbers");
+    return numbers_.compare(inst.op, method, a, twins_[inst.operands[1]]);
   }
 
   const NumberPlan& plan_;

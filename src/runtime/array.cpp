@@ -38,7 +38,7 @@ class runtime::Transfer {
  private:
   std::mutex mutex_;
   std::shared_ptr<Memory> memory_;
-  FaultInquiry faults_;
+  FaultCheck faults_;
   std::unique_ptr<backends::Download> contents_;
 };
 

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "backends/archive.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
+#include "ir/text/target_text.hpp"
 #include "runtime/build_identity.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/disk_cache.hpp"
@@ -29,11 +30,11 @@ std::optional<Compiled> decode(std::span<const std::byte> entry, const std::stri
 
 CacheSlot::CacheSlot(const CompileRequest& request, DeviceState& device)
     : device_(device), shipped_(request.shipped) {
-  if (device.target().kind == ir::Target::Kind::Interpreter) return;
+  if (device.target().interprets) return;
   std::string facts =
       fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", kBuildIdentity, device.info().name,
                   device.info().model, device.backend().description().driver_identity,
-                  device.target().cores, request.schedule, ir::print(request.cell));
+                  ir::print(device.target()), request.schedule, ir::print(request.cell));
   for (std::size_t slot = 0; slot < request.assumed.ranges.size(); ++slot) {
     const auto [low, high] = request.assumed.ranges[slot];
     facts += fmt::format("{} {} {}\n", low, high, request.assumed.typical[slot]);

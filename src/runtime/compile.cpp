@@ -31,7 +31,7 @@ void check_array_count(const CompileRequest& request, const DeviceState& device)
 void refuse_native_calls(const CompileRequest& request, const DeviceState& device) {
   walk(request.cell, [&](ir::Value, const ir::Inst& inst) {
     if (inst.op != ir::Op::Call) return;
-    const ir::NativeFunction& native = request.cell.natives[inst.id];
+    const ir::NativeFunction& native = request.cell.natives[inst.callee()];
     throw CompileError(fmt::format(
         "kernel '{}' calls the native function '{}', and device '{}' runs no shader language; "
         "use the device '{}'",
@@ -42,11 +42,8 @@ void refuse_native_calls(const CompileRequest& request, const DeviceState& devic
 
 passes::Lowered lower(const CompileRequest& request, const DeviceState& device,
                       std::string_view schedule) {
-  if (device.target().runs_shaders()) {
-    check_array_count(request, device);
-  } else {
-    refuse_native_calls(request, device);
-  }
+  check_array_count(request, device);
+  if (!device.backend().description().runs_shaders()) refuse_native_calls(request, device);
   return passes::lower(request.cell, request.assumed, device.target(), schedule);
 }
 

@@ -18,10 +18,6 @@ DeviceState::DeviceState(std::string name, std::unique_ptr<backends::Backend> ba
 
 DeviceState::~DeviceState() = default;
 
-bool DeviceState::is_synchronous() const {
-  return target().kind == ir::Target::Kind::Interpreter || target().kind == ir::Target::Kind::Cpu;
-}
-
 void DeviceState::make_room(double seconds) {
   const double total = submission_seconds_.load(std::memory_order_relaxed) + seconds;
   const bool is_full = total > Pacer::kSubmissionSeconds;

@@ -26,7 +26,7 @@ class DeviceState {
   BufferPool& pool() { return pool_; }
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
-  bool is_synchronous() const;
+  bool is_synchronous() const { return backend_->description().is_synchronous; }
   /// Precedes a launch that should take this long, and ends the submission if it would not fit.
   void make_room(double seconds);
   /// Holds an ir::FaultRecord of zeros.

@@ -22,14 +22,14 @@ std::string describe_cell(std::int64_t flat, const Shape& grid) {
   return fmt::format(" at cell ({})", coordinates);
 }
 
-std::string describe(const ir::FaultRecord& record, const FaultWitness& witness) {
+std::string describe(const ir::FaultRecord& record, const PendingRecord& pending) {
   constexpr std::string_view kDetail = "{detail}";
-  std::string message = witness.legend->sites.at(record.site).message;
+  std::string message = pending.legend->sites.at(record.site).message;
   if (const std::size_t at = message.find(kDetail); at != std::string::npos) {
     message.replace(at, kDetail.size(), std::to_string(record.detail));
   }
-  return fmt::format("kernel '{}' failed{}: {}", witness.legend->kernel,
-                     describe_cell(record.cell, witness.grid), message);
+  return fmt::format("kernel '{}' failed{}: {}", pending.legend->kernel,
+                     describe_cell(record.cell, pending.grid), message);
 }
 
 }  // namespace
@@ -41,10 +41,10 @@ ir::FaultRecord read_record(backends::Download& download) {
 }
 
 void Faults::inherit(const Faults& source) {
-  if (!verdict_) verdict_ = source.verdict_;
-  for (const auto& witness : source.witnesses_) {
-    if (!witness->cleared && std::ranges::count(witnesses_, witness) == 0) {
-      witnesses_.push_back(witness);
+  if (!known_fault_) known_fault_ = source.known_fault_;
+  for (const auto& pending : source.records_) {
+    if (!pending->cleared && std::ranges::count(records_, pending) == 0) {
+      records_.push_back(pending);
     }
   }
 }
@@ -52,63 +52,63 @@ void Faults::inherit(const Faults& source) {
 backends::Buffer& Faults::add_record(const std::shared_ptr<DeviceState>& device,
                                      const std::shared_ptr<const FaultLegend>& legend,
                                      const Shape& grid) {
-  auto witness = std::make_shared<FaultWitness>(device, legend, grid);
-  backends::Buffer& record = witness->record.buffer();
-  const auto earlier = std::ranges::find_if(witnesses_, [&](const auto& other) {
+  auto pending = std::make_shared<PendingRecord>(device, legend, grid);
+  backends::Buffer& record = pending->record.buffer();
+  const auto earlier = std::ranges::find_if(records_, [&](const auto& other) {
     return other->legend == legend && other->grid == grid;
   });
-  if (earlier == witnesses_.end()) {
+  if (earlier == records_.end()) {
     device->backend().copy(record, device->blank_fault_record(), sizeof(ir::FaultRecord));
-    witnesses_.push_back(std::move(witness));
+    records_.push_back(std::move(pending));
   } else {
     device->backend().copy(record, (*earlier)->record.buffer(), sizeof(ir::FaultRecord));
-    *earlier = std::move(witness);
+    *earlier = std::move(pending);
   }
   return record;
 }
 
 std::vector<backends::Buffer*> Faults::records() const {
   std::vector<backends::Buffer*> buffers;
-  for (const auto& witness : witnesses_) {
-    if (!verdict_ && !witness->cleared) buffers.push_back(&witness->record.buffer());
+  for (const auto& pending : records_) {
+    if (!known_fault_ && !pending->cleared) buffers.push_back(&pending->record.buffer());
   }
   return buffers;
 }
 
 void Faults::settle() {
-  if (witnesses_.empty()) return;
-  verdict_ = FaultInquiry(*this).verdict();
-  witnesses_.clear();
+  if (records_.empty()) return;
+  known_fault_ = FaultCheck(*this).known_fault();
+  records_.clear();
 }
 
-FaultInquiry::FaultInquiry(const Faults& faults) : verdict_(faults.verdict_) {
-  if (verdict_) return;
-  for (const auto& witness : faults.witnesses_) {
-    if (witness->cleared) continue;
-    const PooledBuffer& record = witness->record;
-    testimonies_.push_back(
-        {witness, record.backend().download(record.buffer(), sizeof(ir::FaultRecord))});
+FaultCheck::FaultCheck(const Faults& faults) : known_fault_(faults.known_fault_) {
+  if (known_fault_) return;
+  for (const auto& pending : faults.records_) {
+    if (pending->cleared) continue;
+    const PooledBuffer& record = pending->record;
+    downloads_.push_back(
+        {pending, record.backend().download(record.buffer(), sizeof(ir::FaultRecord))});
   }
 }
 
-bool FaultInquiry::ready() const {
-  return std::ranges::all_of(testimonies_, [](const auto& each) { return each.download->ready(); });
+bool FaultCheck::ready() const {
+  return std::ranges::all_of(downloads_, [](const auto& each) { return each.download->ready(); });
 }
 
-std::shared_ptr<const std::string> FaultInquiry::verdict() {
-  for (const auto& [witness, download] : testimonies_) {
+std::shared_ptr<const std::string> FaultCheck::known_fault() {
+  for (const auto& [pending, download] : downloads_) {
     const ir::FaultRecord record = read_record(*download);
-    witness->cleared = record.raised == 0;
-    if (record.raised != 0 && !verdict_) {
-      verdict_ = std::make_shared<const std::string>(describe(record, *witness));
+    pending->cleared = record.raised == 0;
+    if (record.raised != 0 && !known_fault_) {
+      known_fault_ = std::make_shared<const std::string>(describe(record, *pending));
     }
   }
-  testimonies_.clear();
-  return verdict_;
+  downloads_.clear();
+  return known_fault_;
 }
 
-void FaultInquiry::check() {
-  if (const auto message = verdict()) throw KernelFault(*message);
+void FaultCheck::check() {
+  if (const auto message = known_fault()) throw KernelFault(*message);
 }
 
 }  // namespace cellwise::runtime

@@ -23,8 +23,8 @@ struct FaultLegend {
 };
 
 /// The record of one launch, and of any earlier launches that it continues.
-struct FaultWitness {
-  FaultWitness(std::shared_ptr<DeviceState> device, std::shared_ptr<const FaultLegend> meaning,
+struct PendingRecord {
+  PendingRecord(std::shared_ptr<DeviceState> device, std::shared_ptr<const FaultLegend> meaning,
                const Shape& cells)
       : record(std::move(device), sizeof(ir::FaultRecord)),
         legend(std::move(meaning)),
@@ -41,7 +41,7 @@ struct FaultWitness {
 class Faults {
  public:
   /// With more records than this, `limit` waits for them.
-  static constexpr std::size_t kMaxWitnesses = 32;
+  static constexpr std::size_t kMaxRecords = 32;
 
   void inherit(const Faults& source);
   /// Adds a record for a launch to write to. It starts as a copy of the last one that the same
@@ -50,39 +50,39 @@ class Faults {
                                const std::shared_ptr<const FaultLegend>& legend, const Shape& grid);
   /// The records that `settle` would wait for.
   std::vector<backends::Buffer*> records() const;
-  /// Waits for the records, and keeps only the verdict.
+  /// Waits for the records, and keeps only the known_fault.
   void settle();
   void limit() {
-    if (witnesses_.size() > kMaxWitnesses) settle();
+    if (records_.size() > kMaxRecords) settle();
   }
 
  private:
-  friend class FaultInquiry;
+  friend class FaultCheck;
 
   /// The message of a fault that is already known.
-  std::shared_ptr<const std::string> verdict_;
-  std::vector<std::shared_ptr<FaultWitness>> witnesses_;
+  std::shared_ptr<const std::string> known_fault_;
+  std::vector<std::shared_ptr<PendingRecord>> records_;
 };
 
 /// An array's fault records on their way to the host.
-class FaultInquiry {
+class FaultCheck {
  public:
-  explicit FaultInquiry(const Faults& faults);
+  explicit FaultCheck(const Faults& faults);
 
   bool ready() const;
   /// Waits, and gives the message of the earliest fault, or null.
-  std::shared_ptr<const std::string> verdict();
+  std::shared_ptr<const std::string> known_fault();
   /// Waits, and throws the earliest fault.
   void check();
 
  private:
-  struct Testimony {
-    std::shared_ptr<FaultWitness> witness;
+  struct RecordDownload {
+    std::shared_ptr<PendingRecord> pending;
     std::unique_ptr<backends::Download> download;
   };
 
-  std::shared_ptr<const std::string> verdict_;
-  std::vector<Testimony> testimonies_;
+  std::shared_ptr<const std::string> known_fault_;
+  std::vector<RecordDownload> downloads_;
 };
 
 }  // namespace cellwise::runtime

@@ -64,6 +64,12 @@ std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments
   return runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
 }
 
+std::string AnyKernel::ir_after(std::string_view pass, std::span<const Argument> arguments) const {
+  const runtime::Call call(*this, arguments);
+  return runtime::listing_after(pass, call.variants().cell(), options(),
+                                call.variants().request_for(call.uniforms()), call.device());
+}
+
 void AnyKernel::run(std::span<const Argument> arguments, std::span<AnyArray> results) const {
   const runtime::Call call(*this, arguments);
   if (const std::size_t outputs = call.variants().outputs().size(); outputs != results.size()) {

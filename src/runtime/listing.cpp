@@ -4,7 +4,7 @@
 
 #include "codegen/fragment/draw_plan.hpp"
 #include "codegen/shader.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "passes/lower.hpp"
 #include "runtime/access.hpp"
 #include "runtime/device_state.hpp"
@@ -27,7 +27,7 @@ std::string schedule_listing(const passes::Lowered& lowered) {
 }
 
 std::string llvm_listing([[maybe_unused]] const CompileRequest& request, DeviceState& device) {
-  if (device.target().kind != ir::Target::Kind::Cpu) {
+  if (!device.target().has_vectors()) {
     return llvm_listing(request, *Access::state(Device::open("cpu")));
   }
 #ifdef CELLWISE_HAS_CPU
@@ -37,18 +37,24 @@ std::string llvm_listing([[maybe_unused]] const CompileRequest& request, DeviceS
 #endif
 }
 
-/// For the device if it runs shaders, and otherwise within the limits that every WebGPU device has.
-ir::Function shader_program(const CompileRequest& request, DeviceState& device) {
-  const ir::Target portable = portable_target(Listing::Wgsl);
-  if (device.target().kind == portable.kind) return lower_for(request, device).program;
-  return passes::lower(request.cell, request.assumed, portable, request.schedule).program;
+/// For the device if it runs compute shaders, and otherwise within the limits that every WebGPU
+/// device has.
+ir::Function shader_program(const CompileRequest& request, DeviceState& device,
+                            const ir::Target& language) {
+  const bool is_own = device.target().has_threads();
+  ir::Target target = is_own ? device.target() : ir::targets::webgpu();
+  // The device may run the other language, in which its driver has other faults.
+  const ir::DriverFaults faults = on_driver(language, device.backend().description().driver).faults;
+  target.faults.bounds_buffers_by_constants = faults.bounds_buffers_by_constants;
+  target.faults.inverts_comparisons = faults.inverts_comparisons;
+  const std::string schedule = is_own ? schedule_in_force(request, device) : request.schedule;
+  return passes::lower(request.cell, request.assumed, target, schedule).program;
 }
 
 /// The shader of each draw, for the device if it is of that kind.
-std::string fragment_listing(const CompileRequest& request, DeviceState& device, Listing language) {
-  ir::Target target = portable_target(language);
+std::string fragment_listing(const CompileRequest& request, DeviceState& device, ir::Target target) {
   const bool own =
-      device.target().kind == target.kind && device.target().only_floats == target.only_floats;
+      device.target().draws() && device.target().only_floats == target.only_floats;
   if (own) target = device.target();
   const passes::Lowered lowered =
       own ? lower_for(request, device)
@@ -62,30 +68,38 @@ std::string fragment_listing(const CompileRequest& request, DeviceState& device,
 
 }  // namespace
 
-ir::Target portable_target(Listing language) {
-  using Kind = ir::Target::Kind;
-  if (language == Listing::Gles30) {
-    return {.kind = Kind::FragmentShader, .max_buffers = 16, .crashes_on_dead_loops = true};
-  }
-  if (language == Listing::Gles20) {
-    return {
-        .kind = Kind::FragmentShader, .texel_words = 1, .max_draw_outputs = 1, .only_floats = true};
-  }
-  return {.kind = Kind::ComputeShader, .max_group_threads = 256, .max_buffers = 8};
-}
-
 std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {
   switch (form) {
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
-    case Listing::Gles31: return codegen::print_glsl(shader_program(request, device));
-    case Listing::Gles30:
-    case Listing::Gles20: return fragment_listing(request, device, form);
-    case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device));
+    case Listing::Gles31: return codegen::print_glsl(shader_program(request, device, ir::targets::gles31()));
+    case Listing::Gles30: return fragment_listing(request, device, ir::targets::gles30());
+    case Listing::Gles20: return fragment_listing(request, device, ir::targets::gles20());
+    case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device, ir::targets::webgpu()));
     case Listing::Js: break;  // Printed before there is a request.
   }
   throw ArgumentError("there is no such form of listing");
+}
+
+std::string listing_after(std::string_view pass, const ir::Function& cell, const Options& options,
+                          const CompileRequest& request, DeviceState& device) {
+  // That pass is the last step of the simplifier.
+  const std::string_view wanted = passes::find_pass(pass).name == "remove_dead_code" ? "simplify" : pass;
+  const ir::Target target = device.target().interprets ? ir::targets::cpu() : device.target();
+  std::optional<passes::Unit> found;
+  const passes::Observer observer = [&](std::string_view each, const passes::Unit& unit) {
+    if (each == wanted) found = unit;
+  };
+  passes::PassRunner early({cell, request.assumed, target, {}, options.loop_cap}, observer);
+  early.run("resolve_numbers");
+  options.checked ? void(early.run("check_reads")) : observer("check_reads", early.unit);
+  early.run("cap_loops");
+  if (!found) {
+    passes::lower(request.cell, request.assumed, target, schedule_in_force(request, device), observer);
+  }
+  if (!found) throw ArgumentError(fmt::format("the pass '{}' never sees this kernel", pass));
+  return print(*found);
 }
 
 }  // namespace cellwise::runtime

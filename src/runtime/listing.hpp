@@ -6,10 +6,12 @@
 
 namespace cellwise::runtime {
 
-/// Within the limits that every device of a shader language has.
-ir::Target portable_target(Listing language);
-
 /// Code in a language that `device` does not run is scheduled for a typical device that does.
 std::string listing(Listing form, const CompileRequest& request, DeviceState& device);
+
+/// The unit after the last run of a pass, as cellwise-opt reads it. `cell` is what the front end
+/// made, and `request` what became of that under `options`.
+std::string listing_after(std::string_view pass, const ir::Function& cell, const Options& options,
+                          const CompileRequest& request, DeviceState& device);
 
 }  // namespace cellwise::runtime

@@ -75,8 +75,9 @@ AnyKernel drawing(const Layout& layout) {
     case Storage::Uint16: return drawing_from<std::uint16_t>(layout);
     case Storage::Int8: return drawing_from<std::int8_t>(layout);
     case Storage::Uint8: return drawing_from<std::uint8_t>(layout);
-    default: return drawing_from<float>(layout);
+    case Storage::Float32: break;
   }
+  return drawing_from<float>(layout);
 }
 
 Int4 colour_of(const Int4& pixel, const Layout& layout) {

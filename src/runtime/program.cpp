@@ -27,17 +27,28 @@ std::string Program::describe_argument(std::size_t index) const {
 
 Variants& Program::variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
                             const Options& options) {
-  const std::scoped_lock lock(mutex_);
-  for (const OnDevice& compiled : compiled_) {
-    const bool here =
-        !compiled.device.owner_before(device) && !device.owner_before(compiled.device);
-    if (here && compiled.signature == signature && compiled.variants->serves(options)) {
-      return *compiled.variants;
+  const auto find = [&]() -> Variants* {
+    for (const OnDevice& compiled : compiled_) {
+      const bool here =
+          !compiled.device.owner_before(device) && !device.owner_before(compiled.device);
+      if (here && compiled.signature == signature && compiled.variants->serves(options)) {
+        return compiled.variants;
+      }
     }
-  }
+    return nullptr;
+  };
+  std::unique_lock lock(mutex_);
+  if (Variants* found = find()) return *found;
+  // The front end may take long, and calls with other signatures need not wait for it.
+  lock.unlock();
+  const std::scoped_lock one_at_a_time(front_end_mutex_);
+  lock.lock();
+  if (Variants* found = find()) return *found;
+  lock.unlock();
+  auto made = std::make_unique<Variants>(*this, *device, cell_function(signature), options);
+  lock.lock();
   std::erase_if(compiled_, [](const OnDevice& compiled) { return compiled.device.expired(); });
-  Variants& variants =
-      device->keep(std::make_unique<Variants>(*this, *device, cell_function(signature), options));
+  Variants& variants = device->keep(std::move(made));
   compiled_.push_back({device, signature, &variants});
   return variants;
 }

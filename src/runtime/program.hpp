@@ -71,6 +71,8 @@ class Program {
 
   std::string name_;
   std::vector<std::string> parameters_;
+  /// Is taken before the other.
+  std::mutex front_end_mutex_;
   std::mutex mutex_;
   std::vector<OnDevice> compiled_;
 };

@@ -20,10 +20,12 @@ using Words = std::span<const std::int32_t>;
 
 constexpr std::size_t kMaxHistories = 32;
 constexpr std::size_t kMaxVariants = 64;
-/// Extents earn a variant of their own after this many calls, times one more than the number that
-/// already have, and after about this many operations.
-constexpr int kCallsToSpecialize = 3;
+/// When to compile a variant that is specialised for one set of extents. The calls with those
+/// extents must have done this many operations, so that compiling pays. There must also have been
+/// this many calls for the first specialisation, twice as many for the second, and so on, so that a
+/// program with many sizes does not keep compiling.
 constexpr double kWorkToSpecialize = 1 << 24;
+constexpr int kCallsToSpecialize = 3;
 
 bool agree(Words a, Words b, const std::vector<int>& slots) {
   for (const int slot : slots) {
@@ -77,23 +79,22 @@ bool Variants::serves(const Options& options) const {
 
 std::shared_ptr<const Variant> Variants::choose(const backends::Launch& launch,
                                                 const Options& options) {
-  const std::scoped_lock lock(mutex_);
-  History& history = history_of(launch.uniforms);
-  if (!history.variant || !agree(history.last, launch.uniforms, generalizer_.whole_slots())) {
-    const auto before = std::exchange(history.variant, find_or_generalize(launch, options));
+  std::unique_lock lock(mutex_);
+  History* history = &history_of(launch.uniforms);
+  if (!history->variant || !agree(history->last, launch.uniforms, generalizer_.whole_slots())) {
+    const auto found = find_or_generalize(launch, options, lock);
+    history = &history_of(launch.uniforms);
     // A scalar that leaves its range must not cost these extents their own variant for good.
-    if (history.variant != before) history.specialized = false;
-    history.last.assign(launch.uniforms.begin(), launch.uniforms.end());
-    include(history.seen, history.last);
+    if (std::exchange(history->variant, found) != found) history->specialized = false;
+    history->last.assign(launch.uniforms.begin(), launch.uniforms.end());
+    include(history->seen, history->last);
   }
-  if (!history.specialized && !cell_.scheduled) {
-    history.work += estimate_work(launch.uniforms);
-    if (++history.calls >= kCallsToSpecialize * (specializations_ + 1) &&
-        history.work >= kWorkToSpecialize) {
-      specialize(history, launch, options);
-    }
-  }
-  return history.variant;
+  if (history->specialized || cell_.scheduled) return history->variant;
+  history->work += estimate_work(launch.uniforms);
+  const bool has_earned = ++history->calls >= kCallsToSpecialize * (specializations_ + 1) &&
+                          history->work >= kWorkToSpecialize;
+  return has_earned && !is_compiling_ ? specialize(*history, launch, options, lock)
+                                      : history->variant;
 }
 
 Variants::History& Variants::history_of(Words uniforms) {
@@ -109,7 +110,7 @@ Variants::History& Variants::history_of(Words uniforms) {
 }
 
 std::shared_ptr<const Variant> Variants::find_or_generalize(const backends::Launch& launch,
-                                                            const Options& options) {
+                                                            const Options& options, Lock& lock) {
   std::optional<passes::NumberPlan> planned;
   const auto plan = [&]() -> const passes::NumberPlan& {
     if (!planned) {
@@ -117,38 +118,73 @@ std::shared_ptr<const Variant> Variants::find_or_generalize(const backends::Laun
     }
     return *planned;
   };
-  std::shared_ptr<const Variant> best;
   const Ranges* admitting = nullptr;
-  for (const auto& variant : variants_) {
-    if (!admits(variant->ranges, launch.uniforms)) continue;
-    admitting = &variant->ranges;
-    if (best && fixed_slots(variant->ranges) <= fixed_slots(best->ranges)) continue;
-    if (variant->plan_serves_all || variant->plan == plan()) best = variant;
+  // What another thread is compiling may serve this call too.
+  for (;; compiled_.wait(lock)) {
+    std::shared_ptr<const Variant> best;
+    admitting = nullptr;
+    for (const auto& variant : variants_) {
+      if (!admits(variant->ranges, launch.uniforms)) continue;
+      admitting = &variant->ranges;
+      if (best && fixed_slots(variant->ranges) <= fixed_slots(best->ranges)) continue;
+      if (variant->plan_serves_all || variant->plan == plan()) best = variant;
+    }
+    if (best) return best;
+    if (!is_compiling_) break;
   }
-  if (best) return best;
-  if (admitting != nullptr) return add(*admitting, plan(), launch, options);
+  if (admitting != nullptr) return add(*admitting, plan(), launch, options, lock);
 
   // A compilation that fails is no reason to be more general.
   Generalizer advanced = generalizer_;
-  best =
-      add(advanced.next({launch.uniforms.begin(), launch.uniforms.end()}), plan(), launch, options);
+  Ranges ranges = advanced.next({launch.uniforms.begin(), launch.uniforms.end()});
+  auto added = add(std::move(ranges), plan(), launch, options, lock);
   generalizer_ = std::move(advanced);
-  return best;
+  return added;
 }
 
-void Variants::specialize(History& history, const backends::Launch& launch,
-                          const Options& options) {
+std::shared_ptr<const Variant> Variants::specialize(History& history,
+                                                    const backends::Launch& launch,
+                                                    const Options& options, Lock& lock) {
   history.specialized = true;
   Ranges ranges = generalizer_.around(history.seen);
-  if (fixed_slots(ranges) <= fixed_slots(history.variant->ranges)) return;
-  history.variant =
-      add(std::move(ranges), passes::plan_numbers(cell_, history.last), launch, options);
+  if (fixed_slots(ranges) <= fixed_slots(history.variant->ranges)) return history.variant;
+  auto added =
+      add(std::move(ranges), passes::plan_numbers(cell_, history.last), launch, options, lock);
   ++specializations_;
+  // Other threads may have moved the history meanwhile, or passed it other scalars.
+  History& now = history_of(launch.uniforms);
+  if (agree(now.last, launch.uniforms, generalizer_.whole_slots())) now.variant = added;
+  return added;
 }
 
 std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan plan,
-                                             const backends::Launch& launch,
-                                             const Options& options) {
+                                             const backends::Launch& launch, const Options& options,
+                                             Lock& lock) {
+  const auto resume = [&] {
+    lock.lock();
+    is_compiling_ = false;
+    compiled_.notify_all();
+  };
+  is_compiling_ = true;
+  lock.unlock();
+  std::shared_ptr<const Variant> variant;
+  try {
+    variant = build(std::move(ranges), std::move(plan), launch, options);
+  } catch (...) {
+    resume();
+    throw;
+  }
+  resume();
+  if (variants_.size() == kMaxVariants) {
+    variants_.erase(std::ranges::max_element(
+        variants_, {}, [](const auto& each) { return fixed_slots(each->ranges); }));
+  }
+  return variants_.emplace_back(std::move(variant));
+}
+
+std::shared_ptr<const Variant> Variants::build(Ranges ranges, passes::NumberPlan plan,
+                                               const backends::Launch& launch,
+                                               const Options& options) const {
   const CompileRequest wanted = request(ranges, plan, launch.uniforms);
   Compiled compiled = options.tune && options.schedule.empty()
                           ? compile_tuned(wanted, device_, launch, options.on_tuning)
@@ -159,14 +195,10 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
     legend =
         std::make_shared<const FaultLegend>(FaultLegend{program_.name(), compiled.fault_sites});
   }
-  if (variants_.size() == kMaxVariants) {
-    variants_.erase(std::ranges::max_element(
-        variants_, {}, [](const auto& variant) { return fixed_slots(variant->ranges); }));
-  }
   const bool plan_serves_all = passes::plan_serves(cell_, plan, ranges);
-  return variants_.emplace_back(std::make_shared<const Variant>(
+  return std::make_shared<const Variant>(
       Variant{std::move(ranges), std::move(plan), plan_serves_all, std::move(compiled),
-              std::move(legend), std::make_unique<Pacer>(device_, wanted.cell)}));
+              std::move(legend), std::make_unique<Pacer>(device_, wanted.cell)});
 }
 
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {

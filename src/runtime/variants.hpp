@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -39,7 +40,7 @@ class Variants {
   const ir::Function& cell() const { return cell_; }
   const std::vector<Element>& outputs() const { return cell_.outputs; }
 
-  /// Compiles if need be. Tuning runs the launch, and reports to `options.on_tuning`.
+  /// Compiles if need be, which holds up no call that has its variant. Tuning runs the launch, and reports to `options.on_tuning`.
   std::shared_ptr<const Variant> choose(const backends::Launch& launch, const Options& options);
   /// What a first call with these uniforms compiles.
   CompileRequest request_for(const ir::Uniforms& uniforms) const;
@@ -60,11 +61,18 @@ class Variants {
   };
 
   History& history_of(std::span<const std::int32_t> uniforms);
+  // These three let go of the lock while they compile, after which a History may have moved.
+  using Lock = std::unique_lock<std::mutex>;
   std::shared_ptr<const Variant> find_or_generalize(const backends::Launch& launch,
-                                                    const Options& options);
+                                                    const Options& options, Lock& lock);
+  std::shared_ptr<const Variant> specialize(History& history, const backends::Launch& launch,
+                                            const Options& options, Lock& lock);
   std::shared_ptr<const Variant> add(Ranges ranges, passes::NumberPlan plan,
-                                     const backends::Launch& launch, const Options& options);
-  void specialize(History& history, const backends::Launch& launch, const Options& options);
+                                     const backends::Launch& launch, const Options& options,
+                                     Lock& lock);
+  std::shared_ptr<const Variant> build(Ranges ranges, passes::NumberPlan plan,
+                                       const backends::Launch& launch,
+                                       const Options& options) const;
   double estimate_work(std::span<const std::int32_t> uniforms) const;
 
   Program& program_;
@@ -74,6 +82,9 @@ class Variants {
   bool has_loop_;
 
   std::mutex mutex_;
+  /// One variant is compiled at a time, since each decides how general the next must be.
+  bool is_compiling_ = false;
+  std::condition_variable compiled_;
   Generalizer generalizer_;
   std::vector<std::shared_ptr<const Variant>> variants_;
   /// The most recent last.

@@ -12,7 +12,6 @@
 #include "passes/memory/split_launch.hpp"
 #include "passes/schedule/schedule.hpp"
 #include "runtime/call.hpp"
-#include "runtime/listing.hpp"
 #include "runtime/variants.hpp"
 
 namespace cellwise {
@@ -67,8 +66,8 @@ std::vector<int> unused_arrays(const ir::Function& cell) {
     const int end = first + cell.parameters[i].rank;
     bool is_used = false;
     walk(cell, [&](ir::Value, const ir::Inst& inst) {
-      is_used = is_used || (inst.op == ir::Op::Read && inst.id == i) ||
-                (inst.op == ir::Op::Uniform && inst.id >= first && inst.id < end);
+      is_used = is_used || (inst.op == ir::Op::Read && inst.parameter() == i) ||
+                (inst.op == ir::Op::Uniform && inst.slot() >= first && inst.slot() < end);
     });
     if (end > first && !is_used) unused.push_back(i);
   }
@@ -99,18 +98,19 @@ ir::Function lower_briefly(const runtime::CompileRequest& request, const ir::Tar
   return passes::lower(request.cell, request.assumed, target, print(schedule)).program;
 }
 
+ir::Target target_named(const std::string& device) {
+  if (device == "webgpu") return ir::targets::webgpu();
+  if (device == "gles30") return ir::targets::gles30();
+  if (device == "gles20") return ir::targets::gles20();
+  if (device == "cpu") return ir::targets::interpreter();
+  throw ArgumentError(
+      fmt::format("a page has no device '{}'; it has webgpu, gles30, gles20 and cpu", device));
+}
+
 std::string device_json(const std::string& name, const runtime::CompileRequest& request) {
-  ir::Target target;
-  if (name == "webgpu") {
-    target = runtime::portable_target(Listing::Wgsl);
-  } else if (name == "gles30" || name == "gles20") {
-    target = runtime::portable_target(name == "gles30" ? Listing::Gles30 : Listing::Gles20);
-  } else if (name != "cpu") {
-    throw ArgumentError(
-        fmt::format("a page has no device '{}'; it has webgpu, gles30, gles20 and cpu", name));
-  }
+  const ir::Target target = target_named(name);
   const ir::Function program = lower_briefly(request, target);
-  const bool draws = target.kind == ir::Target::Kind::FragmentShader &&
+  const bool draws = target.draws() &&
                      program.outputs[0] == Element{Storage::Float32, 4};
   std::vector<std::string> tables;
   for (const ir::Parameter& each : program.parameters) {

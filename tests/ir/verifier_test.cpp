@@ -6,7 +6,7 @@
 
 #include "cellwise/error.hpp"
 #include "ir/expr.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 
 namespace cellwise::ir {
 namespace {
@@ -30,7 +30,7 @@ void expect_refusal(const std::function<Value(Builder&)>& body, const char* rule
 
 TEST(Ir, VerifiesAndPrintsALoop) {
   const Function function = build([](Builder& b) {
-    const int sum = b.variable(kFloat);
+    const int sum = b.variable(kFloat32);
     b.repeat(b.extent(0, 0), [&](Value i) {
       const Expr before(b, b.get(sum));
       b.set(sum, before + b.read(0, {i}));

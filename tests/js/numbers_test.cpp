@@ -9,7 +9,7 @@
 
 #include "cellwise/js_kernel.hpp"
 #include "frontend/js/script.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "passes/resolve_numbers.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"

@@ -10,7 +10,7 @@
 
 #include "cellwise/js_kernel.hpp"
 #include "frontend/js/script.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "ir/verifier.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
@@ -273,8 +273,8 @@ TEST(Natives, WinOverHelpersAndTakeConvertedArguments) {
   const js::Script script({"k.js", "function f() { return 0 }\n() => f([0.5, 1], 2.5)[1]"});
   const ir::Function cell =
       script.lower({.natives = {{.name = "f",
-                                 .parameters = {ir::kFloat.with_lanes(2), ir::kInt},
-                                 .result = ir::kFloat.with_lanes(3)}}});
+                                 .parameters = {ir::kFloat32.with_lanes(2), ir::kInt32},
+                                 .result = ir::kFloat32.with_lanes(3)}}});
   ir::verify(cell, "the test");
   EXPECT_THAT(ir::print(cell), ::testing::ContainsRegex("call .*, 2\n"));
 }

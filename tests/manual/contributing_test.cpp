@@ -6,7 +6,7 @@
 
 #include "backends/host/host_backend.hpp"
 #include "backends/reference/interpreter.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "ir/rewriter.hpp"
 #include "runtime/access.hpp"
 

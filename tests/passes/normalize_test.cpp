@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "passes/fixture.hpp"
 #include "passes/normalize/count_loops.hpp"
 #include "passes/normalize/flatten_branches.hpp"

@@ -66,7 +66,7 @@ std::vector<Inst> hot_block(const Function& program) {
       if (!is_redo) visit(inst.body, is_loop(inst.op) ? times * 100 : times);
     }
     const auto floats =
-        std::ranges::count(insts, Scalar::Float, [](const Inst& inst) { return inst.type.scalar; });
+        std::ranges::count(insts, Scalar::Float32, [](const Inst& inst) { return inst.type.scalar; });
     if (times * floats > most) std::tie(hottest, most) = std::pair(insts, times * floats);
   };
   visit(program.body, 1);
@@ -85,7 +85,7 @@ TEST(CpuSchedule, EachWorkloadsInnerLoopIsVectorCodeWithPlainLoads) {
       const Function program = lower(workload(name), cpu(lanes)).program;
       int vectors = 0;
       for (const Inst& inst : hot_block(program)) {
-        if (inst.type.scalar != Scalar::Float) continue;
+        if (inst.type.scalar != Scalar::Float32) continue;
         vectors += inst.type.lanes >= lanes ? 1 : 0;
         EXPECT_FALSE(is_elementwise(inst.op) && inst.type.lanes < lanes) << info(inst.op).name;
         if (inst.op != Op::Load) continue;
@@ -112,7 +112,7 @@ TEST(CpuSchedule, EveryProductGetsPanelsWhateverItsOperation) {
     EXPECT_EQ(count(block, Op::Load), 1 + passes::parse_schedule(lowered.schedule).block[1])
         << file;
     EXPECT_TRUE(std::ranges::all_of(block, [](const Inst& inst) {
-      return inst.op != Op::Min || inst.type.scalar == Scalar::Int || inst.native;
+      return inst.op != Op::Min || inst.type.scalar == Scalar::Int32 || inst.native;
     })) << file;
   }
 }
@@ -123,7 +123,7 @@ TEST(ShaderSchedule, AProductIsStagedAndReadInQuads) {
   int shared_loads = 0;
   int products = 0;
   walk(program, [&](Value, const Inst& inst) {
-    products += inst.op == Op::Mul && inst.type == kFloat ? 1 : 0;
+    products += inst.op == Op::Mul && inst.type == kFloat32 ? 1 : 0;
     if (inst.op != Op::Load || program.buffers[inst.id].role != Buffer::Role::Shared) return;
     ++shared_loads;
     EXPECT_EQ(inst.type.lanes, 4);

@@ -12,18 +12,18 @@ Term Generator::any(Type type, int depth) {
   if (type == kBool) return truth(depth);
   if (depth <= 0 || !dice_.percent(85)) return leaf(type);
   switch (dice_.weighted({12, 3, 2, 1})) {
-    case 0: return type == kInt ? whole(depth - 1) : real(depth - 1);
+    case 0: return type == kInt32 ? whole(depth - 1) : real(depth - 1);
     case 1: return convert(read(depth - 1), type);
     case 2:
       return out_.apply(Op::Select,
                         {any(kBool, depth - 1), any(type, depth - 1), any(type, depth - 1)});
-    default: return convert(any(type == kInt ? kFloat : kInt, depth - 1), type);
+    default: return convert(any(type == kInt32 ? kFloat32 : kInt32, depth - 1), type);
   }
 }
 
 Term Generator::leaf(Type type) {
   const auto weight = [](const auto& options, int usual) { return options.empty() ? 0 : usual; };
-  switch (dice_.weighted({4, 4, type == kInt ? 4 : 1, weight(visible_.counters, 3),
+  switch (dice_.weighted({4, 4, type == kInt32 ? 4 : 1, weight(visible_.counters, 3),
                           weight(visible_.constants, 4), weight(visible_.places, 9), 1})) {
     case 0: return literal(type);
     case 1: return convert(read(0), type);
@@ -43,7 +43,7 @@ Term Generator::leaf(Type type) {
 
 Term Generator::literal(Type type) {
   constexpr int kLeast = std::numeric_limits<std::int32_t>::min();
-  if (type == kFloat) {
+  if (type == kFloat32) {
     return out_.real(dice_.percent(50) ? 4 * dice_.between(-20, 20)
                                        : 16 * dice_.pick({1, 0, -1, 2}));
   }
@@ -53,11 +53,11 @@ Term Generator::literal(Type type) {
 }
 
 Term Generator::whole(int depth) {
-  Term a = any(kInt, depth);
+  Term a = any(kInt32, depth);
   const int kind = dice_.weighted({10, 3, 2, 4, 2, javascript_ ? 0 : 1});
   if (kind == 4) return out_.apply(dice_.pick({Op::Neg, Op::Abs, Op::Not, Op::Clz}), {a});
 
-  Term b = kind >= 2 && dice_.percent(60) ? literal(kInt) : any(kInt, depth);
+  Term b = kind >= 2 && dice_.percent(60) ? literal(kInt32) : any(kInt32, depth);
   switch (kind) {
     case 0: return out_.apply(dice_.pick({Op::Add, Op::Sub, Op::Mul}), {a, b});
     case 1: return out_.apply(dice_.pick({Op::Min, Op::Max}), {a, b});
@@ -66,8 +66,8 @@ Term Generator::whole(int depth) {
       // JavaScript divides floats first, whose truncation is right only for small numbers.
       if (javascript_) {
         if (specimen_.cell.math == MathMode::Fast) return a;
-        a = fit(a, {kInt, {-100000, 100000}});
-        b = fit(b, {kInt, {-100000, 100000}});
+        a = fit(a, {kInt32, {-100000, 100000}});
+        b = fit(b, {kInt32, {-100000, 100000}});
       }
       return out_.apply(Op::Div, {a, b});
     case 3:
@@ -79,39 +79,39 @@ Term Generator::whole(int depth) {
 Term Generator::real(int depth) {
   const int kind = dice_.weighted({14, 3, 3, 2});
   if (kind == 3) return real_quotient(depth);
-  const Term a = any(kFloat, depth);
+  const Term a = any(kFloat32, depth);
   if (kind == 2) {
     return out_.apply(
         dice_.pick({Op::Neg, Op::Abs, Op::Floor, Op::Ceil, Op::Trunc, Op::Round, Op::Sign}), {a});
   }
   const Op op =
       kind == 0 ? dice_.pick({Op::Add, Op::Sub, Op::Mul}) : dice_.pick({Op::Min, Op::Max});
-  return arithmetic(op, a, any(kFloat, depth));
+  return arithmetic(op, a, any(kFloat32, depth));
 }
 
 /// Division, remainder and square root, wherever the design promises every bit of them.
 Term Generator::real_quotient(int depth) {
-  const Term a = any(kFloat, depth);
+  const Term a = any(kFloat32, depth);
   const int promised = specimen_.cell.math == MathMode::Fast ? 0 : 1;
   const int rounded = exact_ || for_shader_ ? 0 : 3;
   const auto at_least_one = [&](const Term& term) {
     return arithmetic(Op::Add, out_.apply(Op::Abs, {term}), out_.real(16));
   };
   const auto small_whole = [&] {
-    return convert(fit(any(kInt, depth), {kInt, {-999, 999}}), kFloat);
+    return convert(fit(any(kInt32, depth), {kInt32, {-999, 999}}), kFloat32);
   };
   switch (dice_.weighted({1, 1, promised, promised, rounded, rounded})) {
     case 0: {
       const int halvings = dice_.between(1, 2);
       Term quotient =
-          out_.apply(Op::Div, {fit(a, {kFloat, {-4096, 4096}, 6}), out_.real(16 << halvings)});
+          out_.apply(Op::Div, {fit(a, {kFloat32, {-4096, 4096}, 6}), out_.real(16 << halvings)});
       quotient.fraction += halvings;
       return quotient;
     }
     case 1: {
-      const Domain moderate{kFloat, {-4096, 4096}, 4};
+      const Domain moderate{kFloat32, {-4096, 4096}, 4};
       return out_.apply(Op::Rem,
-                        {fit(a, moderate), at_least_one(fit(any(kFloat, depth), moderate))});
+                        {fit(a, moderate), at_least_one(fit(any(kFloat32, depth), moderate))});
     }
     case 2: {
       const Term divisor = at_least_one(small_whole());
@@ -122,7 +122,7 @@ Term Generator::real_quotient(int depth) {
       return out_.apply(Op::Sqrt, {out_.apply(Op::Mul, {root, root})});
     }
     case 4: {
-      const Term divisor = any(kFloat, depth);
+      const Term divisor = any(kFloat32, depth);
       return out_.apply(Op::Div, {a, specials_ ? divisor : at_least_one(divisor)});
     }
     default: return out_.apply(Op::Sqrt, {specials_ ? a : out_.apply(Op::Abs, {a})});
@@ -136,7 +136,7 @@ Term Generator::truth(int depth) {
     case 0: return edge_test();
     case 1:
     case 2: {
-      const Type type = kind == 1 ? kInt : kFloat;
+      const Type type = kind == 1 ? kInt32 : kFloat32;
       const Op op = kind == 1 && dice_.percent(10)
                         ? dice_.pick({Op::ULt, Op::ULe})
                         : dice_.pick({Op::Lt, Op::Le, Op::Lt, Op::Eq, Op::Ne});
@@ -147,13 +147,13 @@ Term Generator::truth(int depth) {
       return out_.apply(op, {any(kBool, depth - 1), any(kBool, depth - 1)});
     }
     case 4: return out_.apply(Op::Not, {any(kBool, depth - 1)});
-    case 5: return out_.apply(Op::IsNan, {any(kFloat, depth)});
+    case 5: return out_.apply(Op::IsNan, {any(kFloat32, depth)});
     default:
       for (const Place& place : visible_.places) {
         if (place.type == kBool) return out_.get(place);
       }
       return out_.apply(
-          Op::Eq, {out_.apply(Op::And, {any(kInt, depth), out_.integer(1)}), out_.integer(0)});
+          Op::Eq, {out_.apply(Op::And, {any(kInt32, depth), out_.integer(1)}), out_.integer(0)});
   }
 }
 
@@ -177,11 +177,11 @@ Term Generator::edge_test() {
 Term Generator::arithmetic(Op op, Term a, Term b) {
   const auto is_safe = [&] {
     const Domain result = domain_of(op, {a, b});
-    return result.type == kInt ||
+    return result.type == kInt32 ||
            (exact_ ? result.is_exact_float() : result.magnitude() <= kExactLimit);
   };
   const Domain small =
-      op == Op::Mul ? Domain{kFloat, {-256, 256}, 4} : Domain{kFloat, {-(1 << 18), 1 << 18}, 4};
+      op == Op::Mul ? Domain{kFloat32, {-256, 256}, 4} : Domain{kFloat32, {-(1 << 18), 1 << 18}, 4};
   if (!is_safe()) a = fit(a, small);
   if (!is_safe()) b = fit(b, small);
   Term result = out_.apply(op, {a, b});
@@ -194,12 +194,12 @@ Term Generator::convert(Term term, Type type) {
   if (term.type == kBool) {
     return convert(out_.apply(Op::Select, {term, out_.integer(1), out_.integer(0)}), type);
   }
-  if (type == kFloat) {
+  if (type == kFloat32) {
     if (!exact_ && !javascript_ && dice_.percent(20)) {
       return fit(out_.apply(dice_.pick({Op::IntToFloat, Op::UintToFloat}), {term}),
-                 {kFloat, {-999, 999}});
+                 {kFloat32, {-999, 999}});
     }
-    return out_.apply(Op::IntToFloat, {fit(term, {kInt, {-(1 << 16), 1 << 16}})});
+    return out_.apply(Op::IntToFloat, {fit(term, {kInt32, {-(1 << 16), 1 << 16}})});
   }
   const Op op = javascript_
                     ? Op::WrapToInt
@@ -211,7 +211,7 @@ Term Generator::convert(Term term, Type type) {
 
 /// The term, or something within the domain that is made from it. The domain must hold 0 and 1.
 Term Generator::fit(Term term, const Domain& domain) {
-  const bool real = term.type == kFloat;
+  const bool real = term.type == kFloat32;
   if (real && exact_ && term.fraction > domain.fraction) term = out_.apply(Op::Floor, {term});
   if (domain.range.contains(term.range)) return term;
 

@@ -93,8 +93,8 @@ void Generator::choose_grid() {
     if (axis >= (flattened ? 1 : rank)) continue;
     const std::string name(1, "xyz"[axis]);
     grid_.push_back(
-        {{{kInt, {0, size[axis] - 1}}, out_.builder().cell(axis), "this.thread." + name},
-         {{kInt, Interval::point(size[axis])}, out_.builder().size(axis), "this.output." + name}});
+        {{{kInt32, {0, size[axis] - 1}}, out_.builder().cell(axis), "this.thread." + name},
+         {{kInt32, Interval::point(size[axis])}, out_.builder().size(axis), "this.output." + name}});
   }
   if (!flattened) return;
 
@@ -197,7 +197,7 @@ int Generator::add_parameter(Element element, int rank, const std::vector<std::i
 
 /// A new argument. A Float one is a quarter more than `value`.
 Term Generator::scalar(Type type, int value) {
-  const bool whole = type == kInt;
+  const bool whole = type == kInt32;
   const std::int32_t word = whole ? value : std::bit_cast<std::int32_t>(value + 0.25F);
   const int parameter = add_parameter({whole ? Storage::Int32 : Storage::Float32}, 0, {word});
   return {{type, {value, whole ? value : value + 1}, whole ? 0 : 2},
@@ -210,12 +210,12 @@ Term Generator::length(int value) {
   const Dice::Branch branch(dice_);
   switch (dice_.weighted({4, 3, 2})) {
     case 0: return out_.integer(value);
-    case 1: return scalar(kInt, value);
+    case 1: return scalar(kInt32, value);
     default: {
       const Array& array = arrays_[array_for({value})];
       const std::string& name = specimen_.cell.parameters[array.parameter].name;
       if (array.extents[0] != value) return out_.integer(value);
-      return {{kInt, Interval::point(value)},
+      return {{kInt32, Interval::point(value)},
               out_.builder().extent(array.parameter, 0),
               name + ".length"};
     }
@@ -237,9 +237,9 @@ int Generator::add_array(const std::vector<int>& extents) {
 void Generator::fill(Array& array, Element element) {
   const Interval whole = range_of(element.storage);
   if (element.storage == Storage::Float32) {
-    array.contents = {kFloat, {-8, 8}, 2};
+    array.contents = {kFloat32, {-8, 8}, 2};
   } else {
-    array.contents = {kInt, dice_.percent(40) ? whole : intersection(whole, {-5, 40})};
+    array.contents = {kInt32, dice_.percent(40) ? whole : intersection(whole, {-5, 40})};
   }
 
   Dice data(dice_.next(), {});
@@ -260,7 +260,7 @@ void Generator::fill(Array& array, Element element) {
   Bytes& bytes = specimen_.inputs[array.parameter];
   bytes.resize(count * size);
   for (std::size_t i = 0; i < count; ++i) {
-    const std::int32_t word = array.contents.type == kFloat
+    const std::int32_t word = array.contents.type == kFloat32
                                   ? std::bit_cast<std::int32_t>(draw_float())
                               : data.percent(3) ? static_cast<std::int32_t>(data.pick({low, high}))
                                                 : data.between(low, high);

@@ -119,8 +119,8 @@ Term Generator::index_along(const Axis& axis, int depth) {
       index = out_.apply(dice_.pick({Op::Add, Op::Sub}), {position, other});
       break;
     }
-    case 5: index = any(kInt, depth); break;
-    default: index = out_.apply(Op::Add, {position, scalar(kInt, dice_.between(-5, 5))});
+    case 5: index = any(kInt32, depth); break;
+    default: index = out_.apply(Op::Add, {position, scalar(kInt32, dice_.between(-5, 5))});
   }
   return dice_.percent(35) ? keep_inside(index, axis.length) : index;
 }
@@ -150,7 +150,7 @@ Term Generator::local_index(const Place& array) {
     case 1: return dice_.pick(visible_.counters).position;
     default: {
       const Term position = dice_.pick(grid_).position;
-      const Term mixed = dice_.percent(50) ? convert(read(0), kInt) : position;
+      const Term mixed = dice_.percent(50) ? convert(read(0), kInt32) : position;
       return out_.apply(Op::Rem, {mixed, out_.integer(array.length + dice_.between(0, 2))});
     }
   }

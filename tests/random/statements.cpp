@@ -36,7 +36,7 @@ void Generator::statement() {
     case 0: return;
     case 1: return declaration();
     case 2: {
-      const Type type = dice_.pick({kFloat, kInt});
+      const Type type = dice_.pick({kFloat32, kInt32});
       return visible_.constants.push_back(out_.named(any(type, 3)));
     }
     case 3: return assignment();
@@ -57,9 +57,9 @@ void Generator::statement() {
 
 Domain Generator::variable_domain() {
   switch (dice_.weighted({5, 3, 3, 1})) {
-    case 0: return {kFloat, {-128, 128}, 2};
-    case 1: return {kInt, {-100, 100}};
-    case 2: return {kInt, {}};
+    case 0: return {kFloat32, {-128, 128}, 2};
+    case 1: return {kInt32, {-100, 100}};
+    case 2: return {kInt32, {}};
     default: return {kBool, {0, 1}};
   }
 }
@@ -83,8 +83,8 @@ void Generator::assignment() {
   const Place place = dice_.pick(visible_.places);
   Term index = place.length > 0 ? local_index(place) : Term{};
   // In JavaScript, a write out of range is a fault.
-  if (place.length > 0 && javascript_) index = fit(index, {kInt, {0, place.length - 1}});
-  Term value = place.type == kInt && dice_.percent(30) ? literal(kInt) : any(place.type, 2);
+  if (place.length > 0 && javascript_) index = fit(index, {kInt32, {0, place.length - 1}});
+  Term value = place.type == kInt32 && dice_.percent(30) ? literal(kInt32) : any(place.type, 2);
   if (place.type != kBool && dice_.percent(65)) {
     const Term old = place.length > 0 ? out_.get(place, index) : out_.get(place);
     value = arithmetic(dice_.pick({Op::Add, Op::Add, Op::Sub, Op::Mul, Op::Max}), old, value);
@@ -146,8 +146,8 @@ void Generator::loop(const Writer::Body& body) {
     const Writer::Round round = round_of(out_.integer(most), body);
     return nested([&] { out_.conditional_loop([&] { return any(kBool, 1); }, most, round); });
   }
-  const Domain counts{kInt, {dice_.pick({0, -most}), most}};
-  const Term count = kind == 0 ? length(most) : out_.named(fit(any(kInt, 1), counts));
+  const Domain counts{kInt32, {dice_.pick({0, -most}), most}};
+  const Term count = kind == 0 ? length(most) : out_.named(fit(any(kInt32, 1), counts));
   const int first = dice_.pick({0, 0, 0, 1, -2, 7});
   counted_loop(count, first, dice_.pick({1, 1, 1, 1, 2, -1, -3}), body);
 }
@@ -169,7 +169,7 @@ void Generator::reduction() {
   std::vector<std::pair<Place, Op>> totals;
   for (int count = 1 + dice_.weighted({8, 1, 1}); count > 0; --count) {
     const Domain domain =
-        dice_.percent(20) ? Domain{kInt, {}} : Domain{kFloat, {-(1 << 18), 1 << 18}, 4};
+        dice_.percent(20) ? Domain{kInt32, {}} : Domain{kFloat32, {-(1 << 18), 1 << 18}, 4};
     const Term initial =
         dice_.percent(40) ? any(domain.type, 0) : convert(out_.integer(0), domain.type);
     const Place total = out_.declare(domain, fit(initial, {domain.type, {-999, 999}, 4}));
@@ -186,7 +186,7 @@ void Generator::reduction() {
       const Term raw = window ? stencil_term() : contraction_term();
       const Term term =
           fit(convert(raw, total.type),
-              total.type == kInt ? Domain(total) : Domain{kFloat, {-share, share}, 4});
+              total.type == kInt32 ? Domain(total) : Domain{kFloat32, {-share, share}, 4});
       const bool swapped = op != Op::Sub && dice_.percent(15);
       out_.set(total, swapped ? out_.apply(op, {term, out_.get(total)})
                               : out_.apply(op, {out_.get(total), term}));
@@ -236,7 +236,7 @@ Term Generator::contraction_term() {
   Term a = operand(0);
   if (dice_.percent(10)) return a;
   const Term b = operand(1);
-  const Type type = a.type == kInt && b.type == kInt ? kInt : kFloat;
+  const Type type = a.type == kInt32 && b.type == kInt32 ? kInt32 : kFloat32;
   const Op op = dice_.pick({Op::Mul, Op::Mul, Op::Mul, Op::Add, Op::Sub, Op::Min});
   const Term left = convert(a, type);
   Term product = arithmetic(op, left, convert(b, type));

@@ -10,7 +10,7 @@
 
 #include "backends/reference/reference_backend.hpp"
 #include "frontend/js/script.hpp"
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "ir/verifier.hpp"
 #include "passes/lower.hpp"
 #include "passes/resolve_numbers.hpp"

@@ -25,12 +25,12 @@ Interval bitwise_range(Op op, const Term& a, const Term& b) {
 }
 
 Interval remainder_range(const Term& a, const Term& b) {
-  const std::int64_t most = std::max<std::int64_t>(b.magnitude() - (a.type == kInt ? 1 : 0), 0);
+  const std::int64_t most = std::max<std::int64_t>(b.magnitude() - (a.type == kInt32 ? 1 : 0), 0);
   return intersection(hull(a.range, Interval::point(0)), {-most, most});
 }
 
 Interval quotient_range(const Term& a, const Term& b) {
-  if (a.type == kFloat || b.range.low < 1) return hull(a.range, -a.range);
+  if (a.type == kFloat32 || b.range.low < 1) return hull(a.range, -a.range);
   return hull({a.range.low / b.range.low, a.range.high / b.range.low}, Interval::point(0));
 }
 
@@ -92,7 +92,7 @@ std::string spelling(Op op, const std::vector<Term>& operands) {
   const Term& first = operands.front();
   const Term& last = operands.back();
   const bool logical = last.type == kBool;
-  const bool whole = last.type == kInt;
+  const bool whole = last.type == kInt32;
   switch (op) {
     case Op::Add: return "({0} + {1})";
     case Op::Sub: return "({0} - {1})";
@@ -129,7 +129,7 @@ std::string spelling(Op op, const std::vector<Term>& operands) {
 
 /// A variable that may hold any Int must never be given a number that is kept as a float.
 std::string stored_text(const Domain& place, const Term& value) {
-  return place.type == kInt && !place.is_exact_float() ? value.text + " | 0" : value.text;
+  return place.type == kInt32 && !place.is_exact_float() ? value.text + " | 0" : value.text;
 }
 
 std::string literal_text(double value) {
@@ -141,9 +141,9 @@ std::string literal_text(double value) {
 Domain domain_of(Op op, const std::vector<Term>& operands) {
   const Term& a = operands[op == Op::Select ? 1 : 0];
   const Term& b = operands.back();
-  if (info(op).typing == Typing::Predicate || b.type == kBool) return {kBool, {0, 1}};
-  if (info(op).typing == Typing::ToInt) return {kInt, {}};
-  return {info(op).typing == Typing::ToFloat ? kFloat : b.type,
+  if (is_predicate(op) || b.type == kBool) return {kBool, {0, 1}};
+  if (info(op).typing == Typing::ToInt) return {kInt32, {}};
+  return {info(op).typing == Typing::ToFloat ? kFloat32 : b.type,
           op == Op::Select ? hull(a.range, b.range) : range_of(op, a, b), fraction_of(op, a, b)};
 }
 
@@ -154,12 +154,12 @@ std::string list_text(const std::vector<Term>& terms) {
 }
 
 Term Writer::integer(std::int32_t value) {
-  return {{kInt, Interval::point(value)}, builder_.integer(value), literal_text(value)};
+  return {{kInt32, Interval::point(value)}, builder_.integer(value), literal_text(value)};
 }
 
 Term Writer::real(int sixteenths) {
   const int fraction = 4 - std::countr_zero(static_cast<unsigned>(sixteenths | 16));
-  return {{kFloat, {sixteenths >> 4, (sixteenths + 15) >> 4}, fraction},
+  return {{kFloat32, {sixteenths >> 4, (sixteenths + 15) >> 4}, fraction},
           builder_.real(static_cast<float>(sixteenths) / 16),
           literal_text(sixteenths / 16.0)};
 }
@@ -167,7 +167,7 @@ Term Writer::real(int sixteenths) {
 Term Writer::apply(Op op, const std::vector<Term>& operands) {
   Domain domain = domain_of(op, operands);
   bool wide = !domain.is_exact_float();
-  if (domain.type == kInt && !domain.range.fits_int()) domain.range = {};
+  if (domain.type == kInt32 && !domain.range.fits_int()) domain.range = {};
 
   std::vector<Value> values;
   std::vector<std::string> texts;
@@ -177,7 +177,7 @@ Term Writer::apply(Op op, const std::vector<Term>& operands) {
     wide = wide || !operand.is_exact_float();
   }
   texts.resize(3);
-  std::string pattern = wide && domain.type == kInt ? wrapping_spelling(op) : "";
+  std::string pattern = wide && domain.type == kInt32 ? wrapping_spelling(op) : "";
   if (pattern.empty()) pattern = spelling(op, operands);
   return {domain, builder_.op(op, std::move(values)),
           fmt::format(fmt::runtime(pattern), texts[0], texts[1], texts[2])};
@@ -254,7 +254,7 @@ void Writer::counted_loop(const Term& count, int first, int step, const Round& r
   line(fmt::format("{0}: for (let {1} = {2}; {1} {3} {4}; {1} += {5}) {{", label, name, first,
                    step > 0 ? '<' : '>', after(count).text, step));
   const Value loop = builder_.open(Op::For, {count.value});
-  Term counter = after({{kInt, {0, std::max<std::int64_t>(count.range.high - 1, 0)}}, loop});
+  Term counter = after({{kInt32, {0, std::max<std::int64_t>(count.range.high - 1, 0)}}, loop});
   counter.text = name;
   loop_body(loop, label, counter, round);
 }
@@ -262,7 +262,7 @@ void Writer::counted_loop(const Term& count, int first, int step, const Round& r
 void Writer::conditional_loop(const std::function<Term()>& condition, int most,
                               const Round& round) {
   const std::string label = fresh_name('b');
-  const Place rounds = declare({kInt, {0, most}}, integer(0));
+  const Place rounds = declare({kInt32, {0, most}}, integer(0));
   const Value loop = builder_.open(Op::Loop);
   const Term goes_on = apply(Op::And, {apply(Op::Lt, {get(rounds), integer(most)}), condition()});
   line(fmt::format("{}: while ({}) {{", label, goes_on.text));

@@ -153,6 +153,8 @@ void add_verbs(CLI::App& app, Request& request) {
   add_option(show, "--as", "FORM", names_of(kForms), [&](const auto& word) {
     request.form = choose(kForms, word, "--as");
   })->required();
+  add_option(show, "--after", "PASS", "With --as ir: after one that `cellwise-opt --list` names",
+             [&](const auto& word) { request.after_pass = word; });
 
   CLI::App& ship = add_verb(app, request, Export, "export", "Compile a kernel ahead of time");
   add_kernel_options(ship, request);
@@ -188,6 +190,7 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
   }
   if (app.get_subcommands().empty())
     throw UsageError("expected devices, run, bench, show or export");
+  if (request.after_pass && request.form != Listing::Ir) throw UsageError("--after needs --as ir");
   return request;
 }
 

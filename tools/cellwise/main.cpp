@@ -66,7 +66,7 @@ void show(const Request& request) {
   const Job job = prepare(request);
   // Only a call tunes.
   if (request.options.tune) job.kernel.call(job.arguments);
-  const std::string text = job.kernel.listing(request.form, job.arguments);
+  const std::string text = request.after_pass ? job.kernel.ir_after(*request.after_pass, job.arguments) : job.kernel.listing(request.form, job.arguments);
   fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
 }
 

@@ -45,6 +45,7 @@ struct Request {
   std::optional<int> png_depth;
   WebOptions web;
   Listing form = Listing::Ir;
+  std::optional<std::string> after_pass;
   bool json = false;
 };
 

@@ -58,27 +58,28 @@ struct Arrived final : backends::Download {
 PageBackend::PageBackend(Napi::Object port) : port_(Napi::Persistent(port)) { describe(); }
 
 void PageBackend::describe() {
-  using Kind = ir::Target::Kind;
+  using namespace ir::targets;
   const Napi::Value limits = call("limits", {});
   const auto whole = [&](const char* name) { return field(limits, name).ToNumber().Int32Value(); };
   const std::string api = field(limits, "api").ToString();
   const bool software = field(limits, "isMesaSoftware").ToBoolean();
-  ir::Target target{.software = software, .cuts_long_loops = software};
+  // A browser may hide whose driver it is.
+  const Driver driver = software ? Driver::MesaSoftware : Driver::Unknown;
+  ir::Target target = interpreter();
   if (api == "webgpu") {
-    target.kind = Kind::ComputeShader;
+    target = on_driver(webgpu(), driver);
     target.max_group_threads = whole("groupThreads");
     target.max_shared_bytes = whole("sharedBytes");
   } else if (api != "cpu") {
-    target.kind = Kind::FragmentShader;
-    target.only_floats = api == "gles20";
-    target.crashes_on_dead_loops = !software;  // A browser may hide whose driver it is.
-    target.texel_words = target.only_floats ? 1 : 4;
+    target = on_driver(api == "gles20" ? gles20() : gles30(), driver);
     target.max_draw_outputs = whole("drawOutputs");
   }
   target.max_buffers = whole("arrays");
   description_ = {.hardware = !software,
                   .max_buffer_bytes = static_cast<std::size_t>(whole("arrayBytes")),
                   .can_wait = api != "webgpu",
+                  .is_synchronous = api == "cpu",
+                  .driver = driver,
                   .target = target};
 }
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -33,22 +34,29 @@ Processor choose_processor(std::string_view isa) {
   return isa == "avx2" ? Processor{"x86-64-v3", "+avx2,+fma"} : Processor{"x86-64-v2", "+sse4.2"};
 }
 
+/// Leaves the usual size where the system does not know.
+void read_size(int name, int& bytes) {
+  if (const long found = sysconf(name); found > 0) bytes = static_cast<int>(std::min(found, 1L << 30));
+}
+
 Description describe(const Processor& processor) {
   const bool avx512 = processor.has("avx512f");
   const bool arm = processor.has("neon");
-  const ir::Target target{.kind = ir::Target::Kind::Cpu,
-                          .vector_lanes = avx512                  ? 16
-                                          : processor.has("avx2") ? 8
-                                                                  : 4,
-                          .vector_registers = avx512 || arm ? 32 : 16,
-                          .cores = tbb::info::default_concurrency(),
-                          .fuses_multiply_add = arm || processor.has("fma")};
+  ir::Target target = ir::targets::cpu();
+  target.cores = tbb::info::default_concurrency();
+  target.vector_lanes = avx512 ? 16 : processor.has("avx2") ? 8 : 4;
+  target.vector_registers = avx512 || arm ? 32 : 16;
+  target.fuses_multiply_add = arm || processor.has("fma");
+  target.estimates_inverse_sqrt = avx512;
+  read_size(_SC_LEVEL2_CACHE_SIZE, target.core_cache_bytes);
+  read_size(_SC_LEVEL3_CACHE_SIZE, target.shared_cache_bytes);
   return {.model = fmt::format("{}, {} cores, {}-bit vectors", processor.name, target.cores,
                                32 * target.vector_lanes),
           .driver_identity = fmt::format("LLVM {} {} {} {}", llvm_version(), processor.name,
                                          processor.features, target.cores),
           .hardware = true,
           .max_buffer_bytes = std::numeric_limits<std::size_t>::max(),
+          .is_synchronous = true,
           .target = target};
 }
 

@@ -12,7 +12,7 @@ namespace cellwise::gl {
 namespace {
 
 constexpr Element kFloats{Storage::Float32, 4};
-constexpr Element kFloat{Storage::Float32, 1};
+constexpr Element kFloat32{Storage::Float32, 1};
 
 /// In the order of Texture::Format.
 constexpr std::array<FormatInfo, 7> kFormats{{
@@ -20,8 +20,8 @@ constexpr std::array<FormatInfo, 7> kFormats{{
     {GL_RGBA32F, GL_RGBA, GL_FLOAT, kFloats},
     {GL_RGBA16F, GL_RGBA, GL_FLOAT, kFloats},
     {GL_RGBA32I, GL_RGBA_INTEGER, GL_INT, {Storage::Int32, 4}},
-    {GL_R32F, GL_RED, GL_FLOAT, kFloat},
-    {GL_R16F, GL_RED, GL_FLOAT, kFloat},
+    {GL_R32F, GL_RED, GL_FLOAT, kFloat32},
+    {GL_R16F, GL_RED, GL_FLOAT, kFloat32},
     {GL_R32I, GL_RED_INTEGER, GL_INT, {Storage::Int32, 1}},
 }};
 

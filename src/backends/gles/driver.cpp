@@ -33,7 +33,7 @@ int integer(GLenum name, int index) {
 backends::Description describe_current() {
   const std::string model = text(GL_RENDERER);
   return backends::describe_adapter(
-      model, fmt::format("{}; {}; {}", text(GL_VENDOR), model, text(GL_VERSION)),
+      ir::targets::gles31(), model, fmt::format("{}; {}; {}", text(GL_VENDOR), model, text(GL_VERSION)),
       !backends::is_software_renderer(model));
 }
 

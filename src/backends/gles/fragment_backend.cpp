@@ -79,9 +79,11 @@ Description describe(const gl::Capabilities& able, Texels texels) {
   }
   Description description = able.description;
   ir::Target& target = description.target;
-  target.kind = ir::Target::Kind::FragmentShader;
-  target.only_floats = only_floats;
-  target.texel_words = only_floats || texels == Texels::Single ? 1 : 4;
+  target = on_driver(only_floats ? ir::targets::gles20() : ir::targets::gles30(), description.driver);
+  if (texels == Texels::Single) {
+    target.texel_words = 1;
+    target.has_quad_accesses = false;
+  }
   target.max_draw_outputs = able.max_draw_buffers;
   target.max_buffers = able.texture_units;
   // With only floats, a texel's index must stay below 2^24.

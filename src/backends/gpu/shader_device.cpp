@@ -19,15 +19,18 @@ bool is_software_renderer(std::string_view name) {
   return mentions(name, "llvmpipe") || mentions(name, "softpipe") || mentions(name, "SwiftShader");
 }
 
-Description describe_adapter(std::string model, std::string driver_identity, bool hardware) {
-  const ir::Target target{.kind = ir::Target::Kind::ComputeShader,
-                          .software = !hardware,
-                          .cuts_long_loops = mentions(model, "llvmpipe"),
-                          .crashes_on_dead_loops = mentions(driver_identity, "NVIDIA")};
+Description describe_adapter(const ir::Target& language, std::string model,
+                             std::string driver_identity, bool hardware) {
+  using ir::targets::Driver;
+  const Driver driver = mentions(model, "llvmpipe")             ? Driver::MesaSoftware
+                        : !hardware                             ? Driver::OtherSoftware
+                        : mentions(driver_identity, "NVIDIA")   ? Driver::Nvidia
+                                                                : Driver::OtherHardware;
   return {.model = std::move(model),
           .driver_identity = std::move(driver_identity),
           .hardware = hardware,
-          .target = target};
+          .driver = driver,
+          .target = on_driver(language, driver)};
 }
 
 Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch) {

@@ -14,8 +14,8 @@ namespace cellwise::backends {
 /// Whether an adapter's name is that of a driver that imitates a GPU on the CPU.
 bool is_software_renderer(std::string_view name);
 
-/// The description of an adapter, but for its limits.
-Description describe_adapter(std::string model, std::string driver_identity, bool hardware);
+/// The description of an adapter, but for its limits. `language` is one of ir::targets.
+Description describe_adapter(const ir::Target& language, std::string model, std::string driver_identity, bool hardware);
 
 /// The memory that goes to one binding point of a launch.
 Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch);

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "cellwise/error.hpp"
 #include "ir/evaluate.hpp"
 
 namespace cellwise::backends {
@@ -17,24 +16,27 @@ using std::int32_t;
 using std::int64_t;
 
 template <typename Stored>
-int32_t load_as(const std::byte* array, int64_t index) {
+Bits load_as(const std::byte* array, int64_t index) {
   Stored stored{};
   std::memcpy(&stored, array + index * sizeof stored, sizeof stored);
   return stored;
 }
 
-int32_t load(Storage storage, const std::byte* array, int64_t index) {
+Bits load(Storage storage, const std::byte* array, int64_t index) {
   switch (storage) {
     case Storage::Int8: return load_as<std::int8_t>(array, index);
     case Storage::Uint8: return load_as<std::uint8_t>(array, index);
     case Storage::Int16: return load_as<std::int16_t>(array, index);
     case Storage::Uint16: return load_as<std::uint16_t>(array, index);
-    default: return load_as<int32_t>(array, index);
+    case Storage::Int32:
+    case Storage::Uint32:
+    case Storage::Float32: return load_as<int32_t>(array, index);
   }
+  return 0;
 }
 
 /// On a little-endian host, the first bytes are the truncated value.
-void store(Storage storage, std::byte* array, int64_t index, int32_t word) {
+void store(Storage storage, std::byte* array, int64_t index, Bits word) {
   std::memcpy(array + index * size_of(storage), &word, size_of(storage));
 }
 
@@ -83,7 +85,7 @@ class Interpreter {
     const Inst& inst = function_[construct];
     Value left;
     if (inst.op == Op::For) {
-      int32_t& round = values_[construct];
+      Bits& round = values_[construct];
       for (round = 0; !left && round < operand(inst, 0); ++round) {
         left = run_block(inst.body, construct);
       }
@@ -97,6 +99,7 @@ class Interpreter {
 
   Value step(Value value, Value owner) {
     const Inst& inst = function_[value];
+    Bits& result = values_[value];
     switch (inst.op) {
       case Op::If: return run_block(operand(inst, 0) != 0 ? inst.body : inst.otherwise, value);
       case Op::Scope:
@@ -104,72 +107,77 @@ class Interpreter {
       case Op::For: return run_construct(value);
       case Op::Exit: return inst.operands[0];
       case Op::BreakIf: return operand(inst, 0) != 0 ? owner : Value{};
-      case Op::Set: variables_[offsets_[inst.id]] = operand(inst, 0); break;
+      case Op::Set: variables_[offsets_[inst.variable()]] = operand(inst, 0); break;
       case Op::SetAt:
-        if (int32_t* element = local_element(inst)) *element = operand(inst, 1);
+        if (Bits* element = local_element(inst)) *element = operand(inst, 1);
         break;
       case Op::Fault:
         if (operand(inst, 0) != 0 && fault_.raised == 0) {
-          fault_ = {1, inst.id, operand(inst, 1), operand(inst, 2)};
+          fault_ = {1, inst.site(), static_cast<int32_t>(operand(inst, 1)), static_cast<int32_t>(operand(inst, 2))};
         }
         break;
       case Op::Yield: yield(inst); break;
       case Op::Store: {
-        const Buffer& buffer = function_.buffers[inst.id];
+        const Buffer& buffer = function_.buffers[inst.buffer()];
         store(buffer.storage, outputs_[buffer.index], operand(inst, 0), operand(inst, 1));
         break;
       }
-      default: values_[value] = compute(inst);
+
+      case ANY_ELEMENTWISE:
+        result = evaluate(inst.op, function_[inst.operands.back()].type.scalar, operand(inst, 0),
+                          operand(inst, 1), operand(inst, 2));
+        break;
+      case Op::Constant: result = inst.bits(); break;
+      case Op::Uniform: result = uniforms_[inst.slot()]; break;
+      case Op::Cell:
+      case Op::GroupId: result = cell_[inst.axis()]; break;
+      case Op::Load: {
+        const Buffer& buffer = function_.buffers[inst.buffer()];
+        const bool is_input = buffer.role == Buffer::Role::Input;
+        result = load(buffer.storage, is_input ? inputs_[buffer.index] : outputs_[buffer.index],
+                      operand(inst, 0));
+        break;
+      }
+      case Op::Get: result = variables_[offsets_[inst.variable()]]; break;
+      case Op::GetAt: {
+        const Bits* element = local_element(inst);
+        result = element != nullptr ? *element : 0;
+        break;
+      }
+      case Op::Read: result = read(inst); break;
+
+      case Op::Opaque:
+      case Op::ThreadId:
+      case Op::Call:
+      case Op::Atomic:
+      case Op::CompareExchange:
+      case Op::Prefetch:
+      case Op::Barrier:
+      case ANY_LANE_OPERATION:
+      case ANY_SCHEDULING: unexpected(inst.op, "the interpreter");
     }
     return {};
   }
 
-  int32_t compute(const Inst& inst) {
-    switch (inst.op) {
-      case Op::Constant: return inst.id;
-      case Op::Uniform: return uniforms_[inst.id];
-      case Op::Cell:
-      case Op::GroupId: return cell_[inst.id];
-      case Op::Load: {
-        const Buffer& buffer = function_.buffers[inst.id];
-        const bool is_input = buffer.role == Buffer::Role::Input;
-        return load(buffer.storage, is_input ? inputs_[buffer.index] : outputs_[buffer.index],
-                    operand(inst, 0));
-      }
-      case Op::Get: return variables_[offsets_[inst.id]];
-      case Op::GetAt: {
-        const int32_t* element = local_element(inst);
-        return element != nullptr ? *element : 0;
-      }
-      case Op::Read: return read(inst);
-      default:
-        if (!is_elementwise(inst.op)) {
-          throw InternalError("cannot interpret " + std::string(info(inst.op).name));
-        }
-        return evaluate(inst.op, function_[inst.operands.back()].type.scalar, operand(inst, 0),
-                        operand(inst, 1), operand(inst, 2));
-    }
-  }
-
-  int32_t operand(const Inst& inst, int index) const {
+  Bits operand(const Inst& inst, int index) const {
     return index < std::ssize(inst.operands) ? values_[inst.operands[index]] : 0;
   }
 
-  int32_t* local_element(const Inst& inst) {
-    const int32_t index = operand(inst, 0);
-    if (index < 0 || index >= function_.variables[inst.id].length) return nullptr;
-    return &variables_[offsets_[inst.id] + index];
+  Bits* local_element(const Inst& inst) {
+    const Bits index = operand(inst, 0);
+    if (index < 0 || index >= function_.variables[inst.variable()].length) return nullptr;
+    return &variables_[offsets_[inst.variable()] + index];
   }
 
-  int32_t read(const Inst& inst) const {
-    const Parameter& array = function_.parameters[inst.id];
-    const auto extents = uniforms_.subspan(slot::of_parameter(function_, inst.id), array.rank);
+  Bits read(const Inst& inst) const {
+    const Parameter& array = function_.parameters[inst.parameter()];
+    const auto extents = uniforms_.subspan(slot::of_parameter(function_, inst.parameter()), array.rank);
     const std::optional<int64_t> position = array.boundary == Boundary::Flat
                                                 ? locate_flat(inst, extents)
                                                 : locate(inst, extents, array.boundary);
     if (!position) return 0;
-    return load(array.element.storage, inputs_[inst.id],
-                *position * array.element.components + inst.aux);
+    return load(array.element.storage, inputs_[inst.parameter()],
+                *position * array.element.components + inst.component());
   }
 
   std::optional<int64_t> locate(const Inst& inst, std::span<const int32_t> extents,
@@ -217,8 +225,8 @@ class Interpreter {
   std::span<const std::byte* const> inputs_;
   std::span<std::byte* const> outputs_;
   const std::function<void()>& poll_;
-  ValueMap<int32_t> values_;
-  std::vector<int32_t> variables_;
+  ValueMap<Bits> values_;
+  std::vector<Bits> variables_;
   std::vector<int> offsets_;
   Extent3 cell_{};
   FaultRecord fault_;

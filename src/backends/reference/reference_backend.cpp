@@ -32,7 +32,7 @@ class ReferenceBackend final : public HostBackend {
 
  private:
   Description description_{.model = "interpreter",
-                           .max_buffer_bytes = std::numeric_limits<std::size_t>::max()};
+                           .max_buffer_bytes = std::numeric_limits<std::size_t>::max(), .is_synchronous = true, .target = ir::targets::interpreter()};
 };
 
 }  // namespace

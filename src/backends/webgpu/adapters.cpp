@@ -137,7 +137,7 @@ void Connection::describe(WGPUAdapter adapter) {
   wgpu().DeviceGetLimits(device(), &limits_);
   AdapterFacts facts = facts_of(adapter);
   description_ = backends::describe_adapter(
-      std::move(facts.model),
+      ir::targets::webgpu(), std::move(facts.model),
       // An adopted device may have any limits, and schedules depend on them.
       fmt::format("{}; {} threads, {} shared bytes, {} buffers", facts.driver,
                   limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupStorageSize,
@@ -148,7 +148,7 @@ void Connection::describe(WGPUAdapter adapter) {
   ir::Target& target = description_.target;
   target.max_group_threads = static_cast<int>(
       std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
-  target.stalls_on_long_arrays = target.cuts_long_loops;
+  target.faults.stalls_on_long_arrays = description_.driver == ir::targets::Driver::MesaSoftware;
   target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
   // The group also holds the uniforms.
   target.max_buffers = static_cast<int>(std::min(

@@ -17,10 +17,10 @@ Draw plan_draw(const ir::Function& program, const ir::Target& target) {
   Stage stage{program, draw, std::vector<int>(program.buffers.size())};
   walk(program, [&](ir::Value, const ir::Inst& inst) {
     if (inst.op != Op::Load && inst.op != Op::Store) return;
-    const ir::Buffer& buffer = program.buffers[inst.id];
+    const ir::Buffer& buffer = program.buffers[inst.buffer()];
     std::vector<int>& arrays = inst.op == Op::Load ? draw.inputs : draw.outputs;
     const auto place = std::ranges::find(arrays, buffer.index) - arrays.begin();
-    stage.places[inst.id] = static_cast<int>(place);
+    stage.places[inst.buffer()] = static_cast<int>(place);
     if (place < std::ssize(arrays)) return;
     arrays.push_back(buffer.index);
     if (inst.op == Op::Load) stage.samplers.push_back(buffer);

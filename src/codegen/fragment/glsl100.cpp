@@ -6,11 +6,11 @@
 #include <bit>
 #include <cmath>
 
-#include "cellwise/error.hpp"
 #include "codegen/fragment/stage.hpp"
 #include "codegen/glsl.hpp"
 #include "codegen/shader.hpp"
 #include "codegen/shader_expressions.hpp"
+#include "ir/traits.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::codegen {
@@ -18,9 +18,6 @@ namespace {
 
 using ir::Op;
 using ir::Scalar;
-
-/// A mark has one byte for its site, counted from 1.
-constexpr int kMostSites = 255;
 
 std::string literal(float value) {
   if (std::isnan(value)) return "cw_known.w";
@@ -31,7 +28,6 @@ std::string literal(float value) {
   return float_digits(value);
 }
 
-/// Empty where the prologue has a function by the operation's name.
 std::string_view int_spelling(Op op) {
   switch (op) {
     case Op::Div: return "cw_signed_division({0}, {1}).x";
@@ -58,10 +54,23 @@ std::string_view int_spelling(Op op) {
     // An Int's zero may have come to have a sign.
     case Op::IntToFloat: return "{0} + cw_known.x";
     case Op::UintToFloat: return "{0} + ({0} < 0.0 ? 4294967296.0 : cw_known.x)";
-    default: return "";
+    case Op::Add: return "{0} + {1}";
+    case Op::Sub: return "{0} - {1}";
+    case Op::Mul: return "{0} * {1}";
+    case Op::Neg: return "-{0}";
+    case Op::Abs: return "abs({0})";
+    case Op::Select: return "{0} ? {1} : {2}";
+    // confine_to_floats refuses the first two.
+    case Op::Clz:
+    case Op::Bitcast:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  ir::unexpected(op, "the GLSL ES 1.00 printer");
 }
 
+/// Empty where the prologue has a function by the name of the operation.
 std::string_view float_spelling(Op op) {
   switch (op) {
     // A compiler that knows what is compared, or what becomes of the answer, may rule out NaNs.
@@ -101,40 +110,58 @@ std::string_view float_spelling(Op op) {
     case Op::Asinh: return "sign({0}) * log(abs({0}) + sqrt({0} * {0} + 1.0))";
     case Op::Acosh: return "log({0} + sqrt({0} * {0} - 1.0))";
     case Op::Atanh: return "0.5 * log((1.0 + {0}) / (1.0 - {0}))";
-    default: return "";
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul:
+    case Op::Neg:
+    case Op::Abs:
+    case Op::Select: return int_spelling(op);
+    case Op::Div:
+    case Op::Rem:
+    case Op::Min:
+    case Op::Max:
+    case Op::Trunc:
+    case Op::Round:
+    case Op::Sign:
+    case Op::Sqrt:
+    case Op::Pow: return "";
+    case Op::Bitcast:
+    case ANY_INTEGER_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  ir::unexpected(op, "the GLSL ES 1.00 printer");
 }
 
 /// Each operation is rounded by itself. A compiler would take x - x to be 0, even for an infinity.
 std::string_view strict_spelling(Op op) {
-  switch (op) {
-    case Op::Add: return "cw_pin(cw_pin({0}) + cw_pin({1}))";
-    case Op::Sub: return "cw_pin(cw_pin({0}) + cw_pin(-{1}))";
-    case Op::Mul: return "cw_pin(cw_pin({0}) * cw_pin({1}))";
-    case Op::MulAdd: return "cw_pin(cw_pin(cw_pin({0}) * cw_pin({1})) + cw_pin({2}))";
-    default: return "";
-  }
+  if (op == Op::Add) return "cw_pin(cw_pin({0}) + cw_pin({1}))";
+  if (op == Op::Sub) return "cw_pin(cw_pin({0}) + cw_pin(-{1}))";
+  if (op == Op::Mul) return "cw_pin(cw_pin({0}) * cw_pin({1}))";
+  return op == Op::MulAdd ? "cw_pin(cw_pin(cw_pin({0}) * cw_pin({1})) + cw_pin({2}))" : "";
+}
+
+std::string_view bool_spelling(Op op) {
+  if (op == Op::And) return "{0} && {1}";
+  if (op == Op::Or) return "{0} || {1}";
+  if (op == Op::Xor) return "{0} != {1}";
+  return op == Op::Not ? "cw_not({0})" : int_spelling(op);
 }
 
 std::string_view spelling_of(Op op, Scalar operand) {
-  switch (op) {
-    case Op::Add: return "{0} + {1}";
-    case Op::Sub: return "{0} - {1}";
-    case Op::Mul: return "{0} * {1}";
-    case Op::Neg: return "-{0}";
-    case Op::Abs: return "abs({0})";
-    case Op::Select: return "{0} ? {1} : {2}";
-    default: break;
+  switch (operand) {
+    case Scalar::Bool: return bool_spelling(op);
+    case Scalar::Int32: return int_spelling(op);
+    case Scalar::Float32: return float_spelling(op);
+    case Scalar::Void:
+    case Scalar::Number: break;
   }
-  if (operand == Scalar::Int) return int_spelling(op);
-  if (operand == Scalar::Float) return float_spelling(op);
-  switch (op) {
-    case Op::And: return "{0} && {1}";
-    case Op::Or: return "{0} || {1}";
-    case Op::Not: return "cw_not({0})";
-    case Op::Eq: return "{0} == {1}";
-    default: return "{0} != {1}";
-  }
+  ir::unexpected(op, "the GLSL ES 1.00 printer");
+}
+
+/// What a constant is as a float, which holds integers too.
+float value_of(const ir::Inst& constant) {
+  return constant.type.is_float() ? constant.float32() : static_cast<float>(constant.bits());
 }
 
 class Glsl100 final : public Glsl {
@@ -142,21 +169,21 @@ class Glsl100 final : public Glsl {
   explicit Glsl100(const Stage& stage) : stage_(stage), program_(stage.program) {}
 
   std::string type(ir::Type of) const override {
-    return Glsl::type(of.scalar == Scalar::Int ? ir::kFloat.with_lanes(of.lanes) : of);
+    return Glsl::type(of.scalar == Scalar::Int32 ? ir::kFloat32.with_lanes(of.lanes) : of);
   }
 
   std::string counter(const std::string& name) const override { return "float " + name + " = 0.0"; }
 
   std::string instruction(const ir::Inst& inst,
                           const std::vector<std::string>& operands) const override {
-    if (is_elementwise(inst.op)) return elementwise(inst, operands);
     switch (inst.op) {
+      case ANY_ELEMENTWISE: return elementwise(inst, operands);
       case Op::Constant: return constant(inst);
       case Op::Uniform:
-        return fmt::format("{}[{}].{}", kUniformBlockName, inst.id / 4, "xyzw"[inst.id % 4]);
+        return fmt::format("{}[{}].{}", kUniformBlockName, inst.slot() / 4, "xyzw"[inst.slot() % 4]);
       case Op::ThreadId: return "min(cw_texel(), cw_last)";
-      case Op::GetAt: return fmt::format("var{}[int({})]", inst.id, operands[0]);
-      case Op::SetAt: return fmt::format("var{}[int({})] = {};", inst.id, operands[0], operands[1]);
+      case Op::GetAt: return fmt::format("var{}[int({})]", inst.variable(), operands[0]);
+      case Op::SetAt: return fmt::format("var{}[int({})] = {};", inst.variable(), operands[0], operands[1]);
       // After a fault the numbers mean nothing, and a loop might never end.
       case Op::BreakIf:
         return stage_.draw.can_fault ? fmt::format("if ({} || cw_mark.x > 0.0) break;", operands[0])
@@ -164,20 +191,33 @@ class Glsl100 final : public Glsl {
       case Op::Call: return call(inst, operands);
       case Op::Load:
         return fmt::format("cw_load_{0}(cw_input{1}, cw_input{1}_size, {2})", storage(inst),
-                           stage_.places[inst.id], operands[0]);
+                           stage_.places[inst.buffer()], operands[0]);
       case Op::Store:
         return fmt::format("gl_FragColor = cw_store_{}({});", storage(inst), operands[1]);
       case Op::Fault:
-        if (inst.id >= kMostSites) {
-          throw DeviceError(
-              fmt::format("gles20 cannot tell over {} checks apart, as kernel '{}' "
-                          "needs; use another device",
-                          kMostSites, program_.name));
-        }
         return fmt::format("if ({} && cw_mark.x == 0.0) cw_mark = vec2({}, {});", operands[0],
-                           inst.id + 1, operands[2]);
-      default: return "";
+                           inst.site() + 1, operands[2]);
+      // These are as in any GLSL.
+    case Op::Opaque:
+    case Op::Cell:
+    case Op::GroupId:
+    case Op::Get:
+    case Op::Set:
+    case Op::If:
+    case Op::Scope:
+    case Op::Loop:
+    case Op::For:
+    case Op::Exit:
+    case Op::Read:
+    case Op::Yield:
+    case Op::Atomic:
+    case Op::CompareExchange:
+    case Op::Prefetch:
+    case Op::Barrier:
+    case ANY_SCHEDULING:
+    case ANY_LANE_OPERATION: break;
     }
+    return "";
   }
 
   std::string print() const {
@@ -198,26 +238,23 @@ class Glsl100 final : public Glsl {
 
  private:
   std::string_view storage(const ir::Inst& access) const {
-    const Storage stored = program_.buffers[access.id].storage;
+    const Storage stored = program_.buffers[access.buffer()].storage;
     return name_of(stored == Storage::Uint32 ? Storage::Int32 : stored);
   }
 
   std::string constant(const ir::Inst& inst) const {
-    std::string scalar = inst.id != 0 ? "true" : "false";
-    if (inst.type.scalar == Scalar::Int) scalar = literal(static_cast<float>(inst.id));
-    if (inst.type.scalar == Scalar::Float) scalar = literal(std::bit_cast<float>(inst.id));
+    const char* truth = inst.bits() != 0 ? "true" : "false";
+    const std::string scalar = inst.type.scalar == Scalar::Bool ? truth : literal(value_of(inst));
     return inst.type.lanes == 1 ? scalar : fmt::format("{}({})", type(inst.type), scalar);
   }
 
   std::string elementwise(const ir::Inst& inst, std::vector<std::string> operands) const {
     const ir::Inst& last = program_[inst.operands.back()];
-    if (const float known =
-            last.type == ir::kInt ? static_cast<float>(last.id) : std::bit_cast<float>(last.id);
-        last.op == Op::Constant && operands.size() == 2) {
-      if (std::string cheap = by_power_of_two(inst, operands[0], known); !cheap.empty())
-        return cheap;
+    if (last.op == Op::Constant && operands.size() == 2) {
+      std::string cheap = by_power_of_two(inst, operands[0], value_of(last));
+      if (!cheap.empty()) return cheap;
     }
-    const bool strict = program_.math == MathMode::Strict && inst.type == ir::kFloat;
+    const bool strict = program_.math == MathMode::Strict && inst.type == ir::kFloat32;
     std::string_view form = strict ? strict_spelling(inst.op) : "";
     if (form.empty()) form = spelling_of(inst.op, last.type.scalar);
     if (form.empty()) {
@@ -234,15 +271,15 @@ class Glsl100 final : public Glsl {
     int exponent = 0;
     if (std::frexp(factor, &exponent) != 0.5F || std::abs(exponent) > 100) return "";
     const std::string scaled = fmt::format("{} * {}", a, literal(1 / factor));
-    if (inst.type == ir::kFloat) return inst.op == Op::Div ? scaled : "";
+    if (inst.type == ir::kFloat32) return inst.op == Op::Div ? scaled : "";
     if (inst.op == Op::UDiv) return fmt::format("floor({})", scaled);
-    if (inst.type != ir::kInt || (inst.op != Op::URem && inst.op != Op::And)) return "";
+    if (inst.type != ir::kInt32 || (inst.op != Op::URem && inst.op != Op::And)) return "";
     return fmt::format("{} - floor({}) * {}", a, scaled, literal(factor));
   }
 
   /// The user's function has real ints.
   std::string call(const ir::Inst& inst, const std::vector<std::string>& operands) const {
-    const ir::NativeFunction& native = program_.natives[inst.id];
+    const ir::NativeFunction& native = program_.natives[inst.callee()];
     std::string list;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       list +=
@@ -257,6 +294,12 @@ class Glsl100 final : public Glsl {
 
 }  // namespace
 
-std::string print_glsl100(const Stage& stage) { return Glsl100(stage).print(); }
+std::string print_glsl100(const Stage& stage) {
+  ir::require_form(stage.program,
+                   {.with = kShaderForm.with | ir::trait::kConfined,
+                    .without = kShaderForm.without | ir::trait::kRunTimeLoops},
+                   "the GLSL ES 1.00 printer");
+  return Glsl100(stage).print();
+}
 
 }  // namespace cellwise::codegen

@@ -3,6 +3,7 @@
 #include "codegen/fragment/stage.hpp"
 #include "codegen/glsl.hpp"
 #include "codegen/shader.hpp"
+#include "ir/traits.hpp"
 #include "ir/uniforms.hpp"
 
 namespace cellwise::codegen {
@@ -39,17 +40,17 @@ class Glsl300 final : public Glsl {
 
   std::string instruction(const ir::Inst& inst,
                           const std::vector<std::string>& operands) const override {
-    switch (inst.op) {
-      case Op::ThreadId:
-        return fmt::format("min(int(gl_FragCoord.y) * {} + int(gl_FragCoord.x), cw_last)",
-                           kTextureWidth);
-      case Op::Load: return load(inst, operands[0]);
-      case Op::Store: return fmt::format("cw_output{} = {};", stage_.places[inst.id], operands[1]);
-      case Op::Fault:
-        return fmt::format("if ({} && cw_mark.x == 0) cw_mark = ivec4(1, {}, {}, {});", operands[0],
-                           inst.id, operands[1], operands[2]);
-      default: return "";
+    if (inst.op == Op::ThreadId) {
+      return fmt::format("min(int(gl_FragCoord.y) * {} + int(gl_FragCoord.x), cw_last)",
+                         kTextureWidth);
     }
+    if (inst.op == Op::Load) return load(inst, operands[0]);
+    if (inst.op == Op::Store) {
+      return fmt::format("cw_output{} = {};", stage_.places[inst.buffer()], operands[1]);
+    }
+    if (inst.op != Op::Fault) return "";
+    return fmt::format("if ({} && cw_mark.x == 0) cw_mark = ivec4(1, {}, {}, {});", operands[0],
+                       inst.site(), operands[1], operands[2]);
   }
 
   std::string print() const {
@@ -78,7 +79,7 @@ class Glsl300 final : public Glsl {
  private:
   std::string load(const ir::Inst& inst, const std::string& address) const {
     const auto fetch = [&](const std::string& texel) {
-      return fmt::format("texelFetch(cw_input{}, cw_place({}), 0)", stage_.places[inst.id], texel);
+      return fmt::format("texelFetch(cw_input{}, cw_place({}), 0)", stage_.places[inst.buffer()], texel);
     };
     if (target_.texel_words == 1) return fetch(address) + ".x";
     if (inst.type.lanes > 1) return fetch(address);
@@ -92,6 +93,7 @@ class Glsl300 final : public Glsl {
 }  // namespace
 
 std::string print_glsl300(const Stage& stage, const ir::Target& target) {
+  ir::require_form(stage.program, kIntegerShaderForm, "the GLSL ES 3.00 printer");
   return Glsl300(stage, target).print();
 }
 

@@ -15,14 +15,11 @@ using ir::Scalar;
 // leaves to `on_numbers`.
 
 std::string_view on_bools(Op op) {
-  switch (op) {
-    case Op::And: return "{0} && {1}";
-    case Op::Or: return "{0} || {1}";
-    case Op::Xor: return "{0} !== {1}";
-    case Op::Not: return "!{0}";
-    case Op::ToNumber: return "+{0}";
-    default: return {};
-  }
+  if (op == Op::And) return "{0} && {1}";
+  if (op == Op::Or) return "{0} || {1}";
+  if (op == Op::Xor) return "{0} !== {1}";
+  if (op == Op::Not) return "!{0}";
+  return op == Op::ToNumber ? "+{0}" : "";
 }
 
 std::string_view on_ints(Op op) {
@@ -50,8 +47,16 @@ std::string_view on_ints(Op op) {
     case Op::ULe: return "{0} >>> 0 <= {1} >>> 0";
     case Op::UintToFloat: return "{0} >>> 0";
     case Op::Bitcast: return "floatOf({0})";
-    default: return {};
+    case Op::Min:
+    case Op::Max:
+    case Op::Select:
+    case Op::IntToFloat:
+    case ANY_SIGNED_COMPARISON:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return {};
 }
 
 /// Gives nothing for the functions that Math has under the IR's name.
@@ -84,16 +89,55 @@ std::string_view on_numbers(Op op) {
     case Op::IntToFloat:
     case Op::ToNumber:
     case Op::NumberToFloat: return "{0}";
-    default: return {};
+    case Op::Min:
+    case Op::Max:
+    case Op::Abs:
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::Round:
+    case Op::Sign:
+    case Op::Sqrt:
+    case Op::Cbrt:
+    case Op::Hypot:
+    case Op::Pow:
+    case Op::Exp:
+    case Op::Expm1:
+    case Op::Log:
+    case Op::Log2:
+    case Op::Log10:
+    case Op::Log1p:
+    case Op::Sin:
+    case Op::Cos:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan:
+    case Op::Atan2:
+    case Op::Sinh:
+    case Op::Cosh:
+    case Op::Tanh:
+    case Op::Asinh:
+    case Op::Acosh:
+    case Op::Atanh: return {};
+    case Op::Clz:
+    case Op::ULt:
+    case Op::ULe:
+    case Op::UintToFloat:
+    case ANY_UNSIGNED_ARITHMETIC:
+    case ANY_SHIFT:
+    case ANY_LOGIC:
+    case ANY_STRUCTURAL: break;
   }
+  ir::unexpected(op, "the JavaScript printer");
 }
 
 }  // namespace
 
 std::string literal(const ir::Inst& constant) {
-  if (constant.type == ir::kBool) return constant.id != 0 ? "true" : "false";
-  if (constant.type == ir::kInt) return fmt::format("{}", constant.id);
-  const double value = std::bit_cast<float>(constant.id);
+  if (constant.type == ir::kBool) return constant.bits() != 0 ? "true" : "false";
+  if (constant.type == ir::kInt32) return fmt::format("{}", constant.int32());
+  const double value = constant.float32();
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
   return fmt::format("{}", value);
@@ -102,8 +146,8 @@ std::string literal(const ir::Inst& constant) {
 std::string operation(const ir::Inst& inst, Scalar on, std::span<const std::string> operands) {
   std::string_view pattern;
   if (on == Scalar::Bool) pattern = on_bools(inst.op);
-  if (on == Scalar::Int) pattern = on_ints(inst.op);
-  if (inst.op == Op::ToNumber && inst.id == 1) pattern = "{0} >>> 0";
+  if (on == Scalar::Int32) pattern = on_ints(inst.op);
+  if (inst.is_unsigned()) pattern = "{0} >>> 0";
   if (pattern.empty()) pattern = on_numbers(inst.op);
 
   const auto operand = [&](std::size_t i) { return i < operands.size() ? operands[i] : ""; };
@@ -111,7 +155,7 @@ std::string operation(const ir::Inst& inst, Scalar on, std::span<const std::stri
       pattern.empty() ? fmt::format("Math.{}({}{}{})", info(inst.op).name, operand(0),
                                     operands.size() > 1 ? ", " : "", operand(1))
                       : fmt::format(fmt::runtime(pattern), operand(0), operand(1), operand(2));
-  const bool rounds = inst.type == ir::kFloat && inst.op != Op::Select && inst.op != Op::Bitcast;
+  const bool rounds = inst.type == ir::kFloat32 && inst.op != Op::Select && inst.op != Op::Bitcast;
   return rounds ? fmt::format("Math.fround({})", text) : text;
 }
 

@@ -164,6 +164,7 @@ class Printer {
     const Inst& inst = cell_[value];
     std::vector<std::string> operands;
     std::ranges::transform(inst.operands, std::back_inserter(operands), name);
+    const auto define = [&](const std::string& text) { line("const {} = {};", name(value), text); };
     switch (inst.op) {
       case Op::If:
         open(fmt::format("if ({}) {{", operands[0]));
@@ -181,45 +182,49 @@ class Printer {
             value, fmt::format("for (let {0} = 0; {0} < {1}; {0}++) ", name(value), operands[0]));
       case Op::Exit: return line("break exit{};", inst.operands[0].index);
       case Op::BreakIf: return line("if ({}) break exit{};", operands[0], owner.index);
-      case Op::Set: return line("t{} = {};", inst.id, operands[0]);
+      case Op::Set: return line("t{} = {};", inst.variable(), operands[0]);
       case Op::SetAt:
-        return line("if ({1} >>> 0 < t{0}.length) t{0}[{1}] = {2};", inst.id, operands[0],
+        return line("if ({1} >>> 0 < t{0}.length) t{0}[{1}] = {2};", inst.variable(), operands[0],
                     operands[1]);
       case Op::Fault:
         return line("if ({}) throw new Error({}.replace('{{detail}}', {}) + ', in cell ' + {});",
-                    operands[0], string_literal(cell_.fault_sites[inst.id].message), operands[2],
+                    operands[0], string_literal(cell_.fault_sites[inst.site()].message), operands[2],
                     operands[1]);
-      case Op::Store: return line("buffer{}[{}] = {};", inst.id, operands[0], operands[1]);
+      case Op::Store: return line("buffer{}[{}] = {};", inst.buffer(), operands[0], operands[1]);
       case Op::Yield: return yield(operands);
-      default: line("const {} = {};", name(value), expression(inst, operands));
-    }
-  }
 
-  std::string expression(const Inst& inst, const std::vector<std::string>& operands) const {
-    switch (inst.op) {
-      case Op::Constant: return js::literal(inst);
-      case Op::Uniform: return uniform(inst.id);
+      case ANY_ELEMENTWISE:
+        return define(js::operation(inst, cell_[inst.operands.back()].type.scalar, operands));
+      case Op::Constant: return define(js::literal(inst));
+      case Op::Uniform: return define(uniform(inst.slot()));
       case Op::Cell:
-      case Op::GroupId: return {kAxisNames[inst.id]};
-      case Op::ThreadId: return "0";
-      case Op::Load: return fmt::format("buffer{}[{}] ?? 0", inst.id, operands[0]);
-      case Op::Get: return fmt::format("t{}", inst.id);
-      case Op::GetAt: return fmt::format("t{}[{}] ?? {}", inst.id, operands[0], zero(inst.type));
-      case Op::Read: return read(inst, operands);
-      default:
-        if (is_elementwise(inst.op)) {
-          return js::operation(inst, cell_[inst.operands.back()].type.scalar, operands);
-        }
-        // Only a native call, with the packing of its vectors, is left.
+      case Op::GroupId: return define({kAxisNames[inst.axis()]});
+      case Op::ThreadId: return define("0");
+      case Op::Load: return define(fmt::format("buffer{}[{}] ?? 0", inst.buffer(), operands[0]));
+      case Op::Get: return define(fmt::format("t{}", inst.variable()));
+      case Op::GetAt:
+        return define(fmt::format("t{}[{}] ?? {}", inst.variable(), operands[0], zero(inst.type)));
+      case Op::Read: return define(read(inst, operands));
+
+      // Only a native call needs vectors.
+      case Op::Call:
+      case ANY_LANE_OPERATION:
         throw CompileError(fmt::format(
             "kernel '{}' calls a function in a shader language, which JavaScript cannot run",
             cell_.name));
+    case Op::Opaque:
+    case Op::Atomic:
+    case Op::CompareExchange:
+    case Op::Prefetch:
+    case Op::Barrier:
+    case ANY_SCHEDULING: break;
     }
+    unexpected(inst.op, "the JavaScript printer");
   }
 
   std::string read(const Inst& inst, const std::vector<std::string>& indices) const {
-    const Parameter& array = cell_.parameters[inst.id];
-    const int first = slot::of_parameter(cell_, inst.id);
+    const Parameter& array = cell_.parameters[inst.parameter()];
+    const int first = slot::of_parameter(cell_, inst.parameter());
     std::string position;
     std::string guards;
     // Under Flat, the last index goes with the last axis, and missing axes have extent 1.
@@ -237,9 +242,9 @@ class Printer {
       position = position.empty() ? index : fmt::format("({}) * {} + {}", position, extent, index);
     }
     if (array.element.components > 1) {
-      position = fmt::format("({}) * {} + {}", position, array.element.components, inst.aux);
+      position = fmt::format("({}) * {} + {}", position, array.element.components, inst.component());
     }
-    std::string value = fmt::format("in{}[{}]", inst.id, position);
+    std::string value = fmt::format("in{}[{}]", inst.parameter(), position);
     if (array.boundary == Boundary::Flat) value = fmt::format("({} ?? 0)", value);
     if (array.element.storage == Storage::Uint32) value += " | 0";
     if (guards.empty()) return value;

@@ -1,54 +1,34 @@
 #include "codegen/llvm/arithmetic.hpp"
 
-#include "cellwise/error.hpp"
 
 namespace cellwise::codegen::llvm {
 namespace {
 
 using ir::Op;
 
-[[noreturn]] void unexpected(Op op) {
-  throw InternalError(fmt::format("the LLVM printer was given '{}'", ir::info(op).name));
-}
+[[noreturn]] void unexpected(Op op) { ir::unexpected(op, "the LLVM printer"); }
 
-Operand divide(Writer& out, Op op, const Operand& a, const Operand& b) {
-  const bool is_signed = op == Op::Div || op == Op::Rem;
-  const Operand by_zero = out.compare("eq", b, b.zero());
-  // The least Int divided by -1 would trap too.
-  const Operand negates = is_signed ? out.compare("eq", b, b.literal(-1)) : by_zero;
-  const Operand divisor = out.select(out.binary("or", by_zero, negates), b.literal(1), b);
-
-  Operand quotient;
+Operand divide(Writer& out, bool is_signed, const Operand& a, const Operand& b) {
   if (a.lanes == 1 || b.text.starts_with("splat")) {
-    quotient = out.binary(is_signed ? "sdiv" : "udiv", a, divisor);
-  } else {
-    // There is no such vector instruction, but a double holds enough bits to truncate correctly.
-    const auto widen = [&](const Operand& x) {
-      return out.cast(is_signed ? "sitofp" : "uitofp", x, "double");
-    };
-    const Operand dividend = widen(a);
-    quotient = out.cast(is_signed ? "fptosi" : "fptoui",
-                        out.binary("fdiv", dividend, widen(divisor)), "i32");
+    return out.binary(is_signed ? "sdiv" : "udiv", a, b);
   }
-  if (op == Op::Rem || op == Op::URem)
-    return out.binary("sub", a, out.binary("mul", quotient, divisor));
-  return out.select(by_zero, a.zero(),
-                    out.select(negates, out.binary("sub", a.zero(), a), quotient));
+  // There is no such vector instruction, but a double holds enough bits to truncate correctly.
+  const auto widen = [&](const Operand& x) {
+    return out.cast(is_signed ? "sitofp" : "uitofp", x, "double");
+  };
+  const Operand dividend = widen(a);
+  return out.cast(is_signed ? "fptosi" : "fptoui", out.binary("fdiv", dividend, widen(b)), "i32");
 }
 
 Operand on_integers(Writer& out, const ir::Inst& inst, const Operand& a, const Operand& b) {
-  const auto shift = [&](std::string_view name) {
-    return out.binary(name, a, out.binary("and", b, b.literal(31)));
-  };
+  const bool fits = inst.relaxation() == ir::Relaxation::NoWrap;
   const Operand total{"i1", 1, "false"};
   switch (inst.op) {
-    case Op::Add: return out.binary(inst.native ? "add nsw" : "add", a, b);
-    case Op::Sub: return out.binary(inst.native ? "sub nsw" : "sub", a, b);
-    case Op::Mul: return out.binary(inst.native ? "mul nsw" : "mul", a, b);
+    case Op::Add: return out.binary(fits ? "add nsw" : "add", a, b);
+    case Op::Sub: return out.binary(fits ? "sub nsw" : "sub", a, b);
+    case Op::Mul: return out.binary(fits ? "mul nsw" : "mul", a, b);
     case Op::Div:
-    case Op::Rem:
-    case Op::UDiv:
-    case Op::URem: return divide(out, inst.op, a, b);
+    case Op::UDiv: return divide(out, inst.op == Op::Div, a, b);
     case Op::Min: return out.intrinsic(a, "smin", {a, b});
     case Op::Max: return out.intrinsic(a, "smax", {a, b});
     case Op::UMin: return out.intrinsic(a, "umin", {a, b});
@@ -56,9 +36,9 @@ Operand on_integers(Writer& out, const ir::Inst& inst, const Operand& a, const O
     case Op::Neg: return out.binary("sub", a.zero(), a);
     case Op::Abs: return out.intrinsic(a, "abs", {a, total});
     case Op::Clz: return out.intrinsic(a, "ctlz", {a, total});
-    case Op::Shl: return shift("shl");
-    case Op::Shr: return shift("ashr");
-    case Op::UShr: return shift("lshr");
+    case Op::Shl: return out.binary("shl", a, b);
+    case Op::Shr: return out.binary("ashr", a, b);
+    case Op::UShr: return out.binary("lshr", a, b);
     case Op::And: return out.binary("and", a, b);
     case Op::Or: return out.binary("or", a, b);
     case Op::Xor: return out.binary("xor", a, b);
@@ -72,41 +52,20 @@ Operand on_integers(Writer& out, const ir::Inst& inst, const Operand& a, const O
     case Op::IntToFloat: return out.cast("sitofp", a, "float");
     case Op::UintToFloat: return out.cast("uitofp", a, "float");
     case Op::Bitcast: return out.cast("bitcast", a, "float");
-    default: unexpected(inst.op);
+    case Op::Rem:
+    case Op::URem:
+    case Op::Select:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  unexpected(inst.op);
 }
 
-/// The instruction gives its second operand for a NaN or a tie. Tried both ways round, the union of
-/// the bits is a NaN if either is, and only the sign of a maximum needs more care.
-Operand extreme(Writer& out, const ir::Inst& inst, const Operand& a, const Operand& b) {
-  const auto bare = [&](const Operand& x, const Operand& y) {
-    return out.select(out.compare(inst.op == Op::Min ? "olt" : "ogt", x, y), x, y);
-  };
-  if (inst.native) return bare(a, b);
-  const Operand first = out.cast("bitcast", bare(a, b), "i32");
-  const Operand second = out.cast("bitcast", bare(b, a), "i32");
-  Operand bits = out.binary("or", first, second);
-  if (inst.op == Op::Max) {
-    const Operand differing = out.binary("xor", first, second);
-    bits = out.binary("xor", bits, out.binary("and", differing, bits.literal(INT32_MIN)));
-  }
-  return out.cast("bitcast", bits, "float");
-}
-
-Operand truncate(Writer& out, const ir::Inst& inst, const Operand& a) {
-  const bool is_signed = inst.op == Op::FloatToInt;
-  const Operand bare = out.cast(is_signed ? "fptosi" : "fptoui", a, "i32");
-  Operand result = out.define(bare, "freeze {}", bare);
-  if (inst.native) return result;
-  // LLVM's saturating conversion takes vectors apart.
-  const auto replace = [&](std::string_view test, std::string_view bound, std::int32_t by) {
-    result = out.select(out.compare(test, a, a.literal(bound)), result.literal(by), result);
-  };
-  replace("oge", is_signed ? "2147483648.0" : "4294967296.0", is_signed ? INT32_MAX : -1);
-  replace(is_signed ? "olt" : "ult", is_signed ? "-2147483648.0" : "0.0",
-          is_signed ? INT32_MIN : 0);
-  if (is_signed) replace("uno", "0.0", 0);
-  return result;
+/// Out of range, the conversion gives poison, which must not spread.
+Operand truncate(Writer& out, std::string_view name, const Operand& a) {
+  const Operand bare = out.cast(name, a, "i32");
+  return out.define(bare, "freeze {}", bare);
 }
 
 /// AVX-512's estimate, which comes only for whole registers.
@@ -138,8 +97,8 @@ Operand on_floats(Writer& out, const ir::Inst& inst, const Operand& a, const Ope
     case Op::Sub: return out.binary(contract ? "fsub contract" : "fsub", a, b);
     case Op::Mul: return out.binary(contract ? "fmul contract" : "fmul", a, b);
     case Op::Div: return out.binary("fdiv", a, b);
-    case Op::Min:
-    case Op::Max: return extreme(out, inst, a, b);
+    case Op::Min: return out.select(out.compare("olt", a, b), a, b);
+    case Op::Max: return out.select(out.compare("ogt", a, b), a, b);
     case Op::Neg: return out.define(a, "fneg {}", a);
     case Op::Abs: return out.intrinsic(a, "fabs", {a});
     case Op::Floor: return out.intrinsic(a, "floor", {a});
@@ -153,11 +112,21 @@ Operand on_floats(Writer& out, const ir::Inst& inst, const Operand& a, const Ope
     case Op::Lt: return out.compare("olt", a, b);
     case Op::Le: return out.compare("ole", a, b);
     case Op::IsNan: return out.compare("uno", a, a);
-    case Op::FloatToInt:
-    case Op::FloatToUint: return truncate(out, inst, a);
+    case Op::FloatToInt: return truncate(out, "fptosi", a);
+    case Op::FloatToUint: return truncate(out, "fptoui", a);
     case Op::Bitcast: return out.cast("bitcast", a, "i32");
-    default: unexpected(inst.op);
+    case Op::Rem:
+    case Op::Round:
+    case Op::Sign:
+    case Op::WrapToInt:
+    case Op::Select:
+    case Op::MulAdd:
+    case ANY_TRANSCENDENTAL:
+    case ANY_INTEGER_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  unexpected(inst.op);
 }
 
 }  // namespace

@@ -4,7 +4,8 @@ namespace cellwise::codegen::llvm {
 namespace {
 
 Operand stored_type(const Access& access) {
-  if (access.storage == Storage::Float32) return {"float", access.lanes};
+  const ir::Type loaded = ir::type_of(access.storage);
+  if (loaded.is_float()) return typed(loaded.with_lanes(access.lanes));
   return {fmt::format("i{}", 8 * size_of(access.storage)), access.lanes};
 }
 

@@ -4,6 +4,7 @@
 #include "codegen/llvm.hpp"
 #include "codegen/llvm/arithmetic.hpp"
 #include "codegen/llvm/memory.hpp"
+#include "ir/traits.hpp"
 
 namespace cellwise::codegen {
 namespace llvm {
@@ -47,14 +48,14 @@ class Printer {
 
  private:
   static bool is_exact_sum(const Inst& inst) {
-    return inst.native && (inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul);
+    return inst.relaxation() == Relaxation::NoWrap;
   }
 
   /// Addresses are computed in 64 bits too, where LLVM can turn them into moving pointers.
   void mark_address(Value address) {
     for (Block pending{address}; !pending.empty();) {
       const Inst& inst = program_[pending.back()];
-      const bool is_new = inst.type == kInt && !std::exchange(in_address_[pending.back()], true);
+      const bool is_new = inst.type == kInt32 && !std::exchange(in_address_[pending.back()], true);
       pending.pop_back();
       if (is_new && is_exact_sum(inst))
         pending.insert(pending.end(), inst.operands.begin(), inst.operands.end());
@@ -63,7 +64,7 @@ class Printer {
 
   Operand widen(Value value) {
     const Inst& inst = program_[value];
-    if (inst.op == Op::Constant) return Operand{"i64"}.literal(inst.id);
+    if (inst.op == Op::Constant) return Operand{"i64"}.literal(inst.bits());
     if (!is_exact_sum(inst)) return out_.cast("sext", operands_[value], "i64");
     return out_.binary(fmt::format("{} nsw", info(inst.op).name), addresses_[inst.operands[0]],
                        addresses_[inst.operands[1]]);
@@ -86,7 +87,7 @@ class Printer {
     return read_field({"ptr"}, "%arrays", static_cast<int>(first) + buffer.index);
   }
 
-  /// A local array holds words, and has one more element, which takes the writes out of range.
+  /// A local array holds words.
   Operand allocate(const Variable& variable) {
     const Operand element = typed(variable.type);
     if (variable.length == 0) {
@@ -94,7 +95,7 @@ class Printer {
       out_.line("store {}, {}", element.zero(), slot);
       return slot;
     }
-    const int words = (variable.length + 1) * element.lanes;
+    const int words = variable.length * element.lanes;
     Operand slot = out_.define({"ptr"}, "alloca [{} x i32], align 64", words);
     out_.line("call void @llvm.memset({}, i8 0, i64 {}, i1 false)", slot, 4 * words);
     return slot;
@@ -107,14 +108,8 @@ class Printer {
       std::vector<Operand> operands;
       operands.reserve(inst.operands.size());
       for (const Value operand : inst.operands) operands.push_back(operands_[operand]);
-      if (is_loop(inst.op)) {
-        loop(value);
-      } else if (inst.type == kVoid) {
-        statement(inst, operands);
-      } else {
-        operands_[value] = is_elementwise(inst.op)
-                               ? write_arithmetic(out_, inst, operands, program_.math, target_)
-                               : expression(inst, operands);
+      if (const std::optional<Operand> result = instruction(value, operands)) {
+        operands_[value] = *result;
         if (in_address_[value]) addresses_[value] = widen(value);
       }
     }
@@ -153,77 +148,99 @@ class Printer {
     out_.jump(top, std::exchange(loop_exit_, outer_exit));
   }
 
-  void statement(const Inst& inst, const std::vector<Operand>& operands) {
-    switch (inst.op) {
-      case Op::Set: return out_.line("store {}, {}", operands[0], variables_[inst.id]);
-      case Op::Prefetch: return write_prefetch(out_, access(inst, 1), inst.aux);
-      case Op::SetAt: {
-        const Operand words =
-            out_.cast(operands[1].element == "i1" ? "zext" : "bitcast", operands[1], "i32");
-        return write_store(out_, element_of(inst.id, operands[0]), words, false);
-      }
-      case Op::Store:
-        bypasses_cache_ = bypasses_cache_ || inst.native;
-        return write_store(out_, access(inst, operands[1].lanes), operands[1], inst.native);
-      case Op::If: {
-        const std::string otherwise = out_.new_label(), after = out_.new_label();
-        out_.continue_if(operands[0], otherwise);
-        block(inst.body);
-        out_.jump(after, otherwise);
-        block(inst.otherwise);
-        return out_.jump(after, after);
-      }
-      case Op::BreakIf:
-        return out_.continue_if(out_.binary("xor", operands[0], operands[0].literal(1)),
-                                loop_exit_);
-      case Op::Fault: return fault(inst.id, operands[0], operands[1], operands[2]);
-      default: unexpected(inst);
-    }
+  void branch(const Inst& inst) {
+    const std::string otherwise = out_.new_label(), after = out_.new_label();
+    out_.continue_if(operands_[inst.operands[0]], otherwise);
+    block(inst.body);
+    out_.jump(after, otherwise);
+    block(inst.otherwise);
+    out_.jump(after, after);
   }
 
-  Operand expression(const Inst& inst, const std::vector<Operand>& operands) {
+  /// Gives nothing for a statement.
+  std::optional<Operand> instruction(Value value, const std::vector<Operand>& operands) {
+    const Inst& inst = program_[value];
     const Operand result = typed(inst.type);
+    const auto conversion = [](const Operand& word, const char* for_truth) {
+      return word.element == "i1" ? for_truth : "bitcast";
+    };
     switch (inst.op) {
-      case Op::Constant: return constant(inst.type, inst.id);
-      case Op::Uniform: return read_field(result, "%uniforms", inst.id);
-      case Op::GroupId: return {"i32", 1, fmt::format("%group{}", inst.id)};
-      case Op::Get: return out_.define(result, "load {}, {}", result.type(), variables_[inst.id]);
+      case ANY_ELEMENTWISE: return write_arithmetic(out_, inst, operands, program_.math, target_);
+      case Op::Constant: return constant(inst.type, inst.bits());
+      case Op::Uniform: return read_field(result, "%uniforms", inst.slot());
+      case Op::GroupId: return Operand{"i32", 1, fmt::format("%group{}", inst.axis())};
+      case Op::Get:
+        return out_.define(result, "load {}, {}", result.type(), variables_[inst.variable()]);
       case Op::GetAt: {
-        Access element = element_of(inst.id, operands[0]);
-        const Operand inside = out_.compare(
-            "ult", operands[0], operands[0].literal(program_.variables[inst.id].length));
-        const Operand words = write_load(out_, element, false);
-        return out_.select(
-            inside, out_.cast(result.element == "i1" ? "trunc" : "bitcast", words, result.element),
-            result.zero());
+        const Operand words = write_load(out_, element_of(inst.variable(), operands[0]), false);
+        return out_.cast(conversion(result, "trunc"), words, result.element);
       }
       case Op::Load:
         return write_load(out_, access(inst, result.lanes),
-                          program_.buffers[inst.id].role == Buffer::Role::Input);
+                          program_.buffers[inst.buffer()].role == Buffer::Role::Input);
       case Op::Splat: return out_.splat(operands[0], result.lanes);
       case Op::Iota: return Writer::ramp(result.lanes, 1);
       case Op::Any: return out_.any(operands[0]);
       case Op::Shuffle:
         return out_.define(result, "shufflevector {}, {}, {} <i32 {}>", operands[0], operands[1],
                            result.of("i32").type(),
-                           fmt::join(program_.patterns[inst.id], ", i32 "));
-      case Op::Reduce: return reduce(static_cast<Op>(inst.id), operands[0]);
-      default: unexpected(inst);
+                           fmt::join(program_.patterns[inst.pattern()], ", i32 "));
+      case Op::Reduce: return reduce(inst.join(), operands[0]);
+
+      case Op::Set: out_.line("store {}, {}", operands[0], variables_[inst.variable()]); break;
+      case Op::SetAt: {
+        const Operand words = out_.cast(conversion(operands[1], "zext"), operands[1], "i32");
+        write_store(out_, element_of(inst.variable(), operands[0]), words, false);
+        break;
+      }
+      case Op::Store: {
+        const bool streaming = inst.get<attr::Access>().streaming;
+        bypasses_cache_ = bypasses_cache_ || streaming;
+        write_store(out_, access(inst, operands[1].lanes), operands[1], streaming);
+        break;
+      }
+      case Op::Prefetch:
+        write_prefetch(out_, access(inst, 1), inst.get<attr::Lookahead>().distance);
+        break;
+      case Op::If: branch(inst); break;
+      case Op::Loop:
+      case Op::For: loop(value); break;
+      case Op::BreakIf:
+        out_.continue_if(out_.binary("xor", operands[0], operands[0].literal(1)), loop_exit_);
+        break;
+      case Op::Fault: fault(inst.site(), operands[0], operands[1], operands[2]); break;
+
+      case Op::Opaque:
+      case Op::Cell:
+      case Op::ThreadId:
+      case Op::Scope:
+      case Op::Exit:
+      case Op::Call:
+      case Op::Read:
+      case Op::Yield:
+      case Op::Atomic:
+      case Op::CompareExchange:
+      case Op::Barrier:
+      case Op::Pack:
+      case Op::Extract:
+      case ANY_SCHEDULING: ir::unexpected(inst.op, "the LLVM printer");
     }
+    return std::nullopt;
   }
 
   Access access(const Inst& inst, int lanes) const {
     const Value address = inst.operands[0];
-    Access result{program_.buffers[inst.id].storage, buffers_[inst.id],
-                  in_address_[address] ? addresses_[address] : operands_[address], lanes, inst.aux};
+    Access result{program_.buffers[inst.buffer()].storage, buffers_[inst.buffer()],
+                  in_address_[address] ? addresses_[address] : operands_[address], lanes};
+    if (inst.op == Op::Prefetch) return result;
+    result.stride = inst.stride();
     if (mask_of(inst)) result.mask = operands_[mask_of(inst)];
     return result;
   }
 
   Access element_of(int variable, const Operand& index) {
-    const auto [type, length] = program_.variables[variable];
-    const Operand element = out_.intrinsic(index, "umin", {index, index.literal(length)});
-    const Operand word = out_.binary("mul", element, element.literal(type.lanes));
+    const Type type = program_.variables[variable].type;
+    const Operand word = out_.binary("mul", index, index.literal(type.lanes));
     return {Storage::Int32, variables_[variable],
             index.lanes == 1 ? out_.cast("zext", word, "i64")
                              : out_.binary("add", word, Writer::ramp(type.lanes, 1)),
@@ -255,14 +272,10 @@ class Printer {
       for (Operand* word : {&cell, &detail})
         *word = out_.define({"i32"}, "extractelement {}, {}", *word, lane);
     }
-    for (int index = 1; const Operand& word : {constant(kInt, site), cell, detail}) {
+    for (int index = 1; const Operand& word : {constant(kInt32, site), cell, detail}) {
       out_.line("store {}, {}", word, field(word, "%fault", index++));
     }
     out_.jump(after, after);
-  }
-
-  [[noreturn]] static void unexpected(const Inst& inst) {
-    throw InternalError(fmt::format("the LLVM printer was given '{}'", info(inst.op).name));
   }
 
   const Function& program_;
@@ -292,6 +305,12 @@ std::size_t scratch_bytes(const ir::Function& program, std::size_t buffers) {
 }
 
 std::string print_llvm(const ir::Function& program, const ir::Target& target) {
+  using namespace ir::trait;
+  ir::require_form(program,
+                   {.with = kScheduled,
+                    .without = kNumbers | kExits | kBlocks | kSpeculation | kLibraryMath |
+                               kEdgeCases | kTraps | kUncheckedIndices},
+                   "the LLVM printer");
   return llvm::Printer(program, target).print();
 }
 

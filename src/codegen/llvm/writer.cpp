@@ -12,15 +12,19 @@ Operand Operand::literal(std::string_view scalar) const {
 }
 
 Operand typed(ir::Type type) {
-  return {type.scalar == Scalar::Bool  ? "i1"
-          : type.scalar == Scalar::Int ? "i32"
-                                       : "float",
-          type.lanes};
+  switch (type.scalar) {
+    case Scalar::Bool: return {"i1", type.lanes};
+    case Scalar::Int32: return {"i32", type.lanes};
+    case Scalar::Float32: return {"float", type.lanes};
+    case Scalar::Void: return {"void"};
+    case Scalar::Number: break;
+  }
+  throw InternalError("the LLVM printer was given a Number");
 }
 
-Operand constant(ir::Type type, std::int32_t bits) {
-  if (type.scalar != Scalar::Float) return typed(type).literal(bits);
-  return typed(type).literal(fmt::format("bitcast (i32 {} to float)", bits));
+Operand constant(ir::Type type, ir::Bits bits) {
+  if (!type.is_float()) return typed(type).literal(bits);
+  return typed(type).literal(fmt::format("bitcast (i{} {} to {})", type.width(), bits, typed(type).element));
 }
 
 Operand Writer::binary(std::string_view name, const Operand& a, const Operand& b) {

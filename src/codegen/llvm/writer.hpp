@@ -27,7 +27,7 @@ struct Operand {
 };
 
 Operand typed(ir::Type type);
-Operand constant(ir::Type type, std::int32_t bits);
+Operand constant(ir::Type type, ir::Bits bits);
 
 /// Appends the instructions of one function. The parser declares intrinsics and names their types.
 class Writer {

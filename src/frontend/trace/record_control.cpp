@@ -21,7 +21,7 @@ constexpr std::int32_t kMostRounds = std::numeric_limits<std::int32_t>::max();
 ir::Value open(Recording& recording, Frame frame, Op op, std::vector<ir::Value> operands = {}) {
   ir::Builder& builder = recording.builder();
   const ir::Value construct = builder.append(
-      {.op = op, .type = op == Op::For ? ir::kInt : ir::kVoid, .operands = std::move(operands)});
+      {.op = op, .type = op == Op::For ? ir::kInt32 : ir::kVoid, .operands = std::move(operands)});
   frame.construct = construct;
   frame.first = recording.mark();
   recording.open(std::move(frame), builder.function()[construct].body);

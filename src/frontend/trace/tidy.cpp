@@ -15,7 +15,7 @@ class Tidier final : public Rewriter {
     walk(recorded, [&](Value, const Inst& inst) {
       if (inst.op == Op::Exit) left_[inst.operands[0]] = true;
       if (!is_variable_access(inst.op)) return;
-      Use& use = uses_[inst.id];
+      Use& use = uses_[inst.variable()];
       use.varies = use.varies || inst.op != (use.seen ? Op::Get : Op::Set);
       use.seen = true;
     });
@@ -40,15 +40,15 @@ class Tidier final : public Rewriter {
   }
 
   Value access(const Inst& inst) {
-    Use& use = uses_[inst.id];
+    Use& use = uses_[inst.variable()];
     if (!use.varies) {
       if (inst.op == Op::Set) use.only_value = mapped(inst.operands[0]);
       return use.only_value;
     }
-    const auto [type, length] = source().variables[inst.id];
+    const auto [type, length] = source().variables[inst.variable()];
     if (use.renumbered < 0) use.renumbered = variable(type, length);
     Inst kept = translate(inst);
-    kept.id = use.renumbered;
+    kept.edit<attr::Variable>().index = use.renumbered;
     return append(std::move(kept));
   }
 

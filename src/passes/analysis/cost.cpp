@@ -7,21 +7,8 @@ namespace cellwise::passes {
 using namespace ir;
 
 int cost_of(const Inst& inst) {
-  switch (inst.op) {
-    case Op::Constant:
-    case Op::Uniform:
-    case Op::Cell:
-    case Op::Get:
-    case Op::Set: return 0;
-    case Op::Read: return 4;
-    case Op::Div:
-    case Op::UDiv:
-    case Op::URem:
-    case Op::Sqrt:
-    case Op::InverseSqrt: return 5;
-    case Op::Rem: return inst.type.scalar == Scalar::Int ? 8 : 30;
-    default: return inst.op >= Op::Cbrt && inst.op <= Op::Atanh ? 25 : 1;
-  }
+  constexpr int kFloatRemainder = 30;
+  return inst.op == Op::Rem && !inst.type.is_integer() ? kFloatRemainder : info(inst.op).cost;
 }
 
 std::int64_t code_size(const Function& function, const Block& block) {

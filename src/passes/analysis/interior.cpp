@@ -40,12 +40,12 @@ class InteriorAnalysis {
   Bounding bounding(Value value, bool inside) const {
     const Inst& inst = program_[value];
     if (inst.op == Op::For) return inside ? Bounding::Derived : Bounding::Fixed;
-    if (inst.op == Op::ThreadId || !info(inst.op).pure) return Bounding::Static;
+    if (inst.op == Op::ThreadId || !is_pure(inst.op)) return Bounding::Static;
     const auto is_fixed = [&](Value operand) {
       return result_.bounding[operand] == Bounding::Fixed;
     };
     if (inst.op != Op::Cell && std::ranges::all_of(inst.operands, is_fixed)) return Bounding::Fixed;
-    if (inst.type != kInt || !result_.ranges[value].fits_int()) return Bounding::Static;
+    if (inst.type != kInt32 || !result_.ranges[value].fits_int()) return Bounding::Static;
 
     const auto least = [&](int operand) { return range(inst.operands[operand]).low; };
     bool monotonic = inst.op == Op::Cell || inst.op == Op::Add || inst.op == Op::Sub ||
@@ -61,8 +61,8 @@ class InteriorAnalysis {
   Interval typical_range(Value value) const {
     const Inst& inst = program_[value];
     if (result_.bounding[value] == Bounding::Static) return range(value);
-    if (inst.op == Op::Cell && inst.id != kPartAxis)
-      return middle_coordinates(typical_launch_, inst.id);
+    if (inst.op == Op::Cell && inst.axis() != kPartAxis)
+      return middle_coordinates(typical_launch_, inst.axis());
     const Interval whole = wrapped(exact_range(program_, inst, &cells_, typical_launch_,
                                                [&](Value operand) { return typical_[operand]; }));
     return inst.op == Op::GroupId ? Interval{(whole.high + 4) / 8, whole.high * 7 / 8} : whole;
@@ -106,14 +106,14 @@ class InteriorAnalysis {
   void decide(Value value) {
     const Inst& inst = program_[value];
     if (inst.type == kBool) {
-      const bool on_ints = program_[inst.operands[0]].type == kInt;
+      const bool on_ints = program_[inst.operands[0]].type == kInt32;
       if (const auto known = on_ints ? compare(inst) : combine(inst))
         result_.outcomes[value] = *known;
-    } else if (inst.type == kInt && result_.bounding[value] != Bounding::Fixed) {
-      const Reduction reduction = reduce(inst);
-      if (!reduction.value) return;
-      result_.reductions[value] = reduction;
-      typical_[value] = typical(reduction.value) - typical(reduction.minus);
+    } else if (inst.type == kInt32 && result_.bounding[value] != Bounding::Fixed) {
+      const Replacement replacement = replace(inst);
+      if (!replacement.value) return;
+      result_.replacements[value] = replacement;
+      typical_[value] = typical(replacement.value) - typical(replacement.minus);
     }
   }
 
@@ -126,17 +126,15 @@ class InteriorAnalysis {
       return std::nullopt;
     }
     const bool strict = inst.op == Op::Lt || inst.op == Op::ULt;
-    switch (inst.op) {
-      case Op::Eq:
-      case Op::Ne:
-        if (assume({{a, b, true}}) || assume({{b, a, true}})) return inst.op == Op::Ne;
-        return std::nullopt;
-      case Op::Lt:
-      case Op::Le:
-        if (assume({{a, b, strict}})) return true;
-        return assume({{b, a, !strict}}) ? std::optional(false) : std::nullopt;
-      default: return assume({{{}, a}, {a, b, strict}}) ? std::optional(true) : std::nullopt;
+    if (inst.op == Op::Eq || inst.op == Op::Ne) {
+      if (assume({{a, b, true}}) || assume({{b, a, true}})) return inst.op == Op::Ne;
+    } else if (inst.op == Op::Lt || inst.op == Op::Le) {
+      if (assume({{a, b, strict}})) return true;
+      if (assume({{b, a, !strict}})) return false;
+    } else if (inst.op == Op::ULt || inst.op == Op::ULe) {
+      if (assume({{{}, a}, {a, b, strict}})) return true;
     }
+    return std::nullopt;
   }
 
   std::optional<bool> combine(const Inst& inst) const {
@@ -149,32 +147,28 @@ class InteriorAnalysis {
     return a && b ? a : std::nullopt;
   }
 
-  Reduction reduce(const Inst& inst) {
+  Replacement replace(const Inst& inst) {
+    const Op op = inst.op;
     const Value a = inst.operands[0];
     const Value b = inst.operands.back();
-    switch (inst.op) {
-      case Op::Select: {
-        const auto taken = outcome(a);
-        return {taken ? inst.operands[*taken ? 1 : 2] : Value{}};
-      }
-      case Op::Min:
-      case Op::Max:
-        if (assume({{a, b}})) return {inst.op == Op::Min ? a : b};
-        return {assume({{b, a}}) ? (inst.op == Op::Min ? b : a) : Value{}};
-      case Op::UMin:
-        if (assume({{{}, a}, {a, b}})) return {a};
-        return {assume({{{}, b}, {b, a}}) ? b : Value{}};
-      case Op::Abs: return {assume({{{}, a}}) ? a : Value{}};
-      case Op::And: {
-        const auto mask = static_cast<std::uint32_t>(constant_of(program_, b).value_or(2));
-        return {(mask & (mask + 1)) == 0 && assume({{{}, a}, {a, b}}) ? a : Value{}};
-      }
-      case Op::Rem:
-      case Op::URem:
-        if (assume({{{}, a}, {a, b, true}})) return {a};
-        return assume({{{}, b}, {b, a}, {a, b, true, true}}) ? Reduction{a, b} : Reduction{};
-      default: return {};
+    if (op == Op::Select) {
+      if (const auto taken = outcome(a)) return {inst.operands[*taken ? 1 : 2]};
+    } else if (op == Op::Min || op == Op::Max) {
+      if (assume({{a, b}})) return {op == Op::Min ? a : b};
+      if (assume({{b, a}})) return {op == Op::Min ? b : a};
+    } else if (op == Op::UMin) {
+      if (assume({{{}, a}, {a, b}})) return {a};
+      if (assume({{{}, b}, {b, a}})) return {b};
+    } else if (op == Op::Abs) {
+      if (assume({{{}, a}})) return {a};
+    } else if (op == Op::And) {
+      const auto mask = static_cast<std::uint32_t>(constant_of(program_, b).value_or(2));
+      if ((mask & (mask + 1)) == 0 && assume({{{}, a}, {a, b}})) return {a};
+    } else if (op == Op::Rem || op == Op::URem) {
+      if (assume({{{}, a}, {a, b, true}})) return {a};
+      if (assume({{{}, b}, {b, a}, {a, b, true, true}})) return {a, b};
     }
+    return {};
   }
 
   const Function& program_;

@@ -30,7 +30,7 @@ struct Ordering {
 };
 
 /// An Int comes to `value`, less `minus` if there is one.
-struct Reduction {
+struct Replacement {
   ir::Value value;
   ir::Value minus;
 };
@@ -40,8 +40,8 @@ struct Interior {
   ir::ValueMap<ir::Interval> ranges;
   ir::ValueMap<Bounding> bounding;
   std::map<ir::Value, bool> outcomes;
-  std::map<ir::Value, Reduction> reductions;
-  /// All the outcomes and reductions hold where all of these do.
+  std::map<ir::Value, Replacement> replacements;
+  /// All the outcomes and replacements hold where all of these do.
   std::vector<Ordering> requirements;
 };
 

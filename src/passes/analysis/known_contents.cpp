@@ -11,7 +11,7 @@ namespace cellwise::passes {
 namespace {
 
 using namespace ir;
-using Word = std::optional<std::int32_t>;
+using Word = std::optional<Bits>;
 
 /// Instructions that loops may run in all. That takes about 0.1 s.
 constexpr int kMaxSteps = 1 << 22;
@@ -84,7 +84,7 @@ class ConstantPropagation {
   }
 
   void note_read(Value read) {
-    Contents& array = contents_[cell_[read].id];
+    Contents& array = contents_[cell_[read].variable()];
     if (!array.table) {
       if (!std::ranges::all_of(array.words, &Word::has_value)) return;
       Table table;
@@ -102,10 +102,10 @@ class ConstantPropagation {
     const auto is_known = [&](Value operand) { return values_[operand].has_value(); };
     Word& result = values_[value] = std::nullopt;
     if (is_variable_access(inst.op)) return access(inst, result);
-    if (inst.op == Op::Constant) result = inst.id;
+    if (inst.op == Op::Constant) result = inst.bits();
     if (inst.op == Op::Fault) return values_[inst.operands[0]] == 0;
     if (is_elementwise(inst.op) && std::ranges::all_of(inst.operands, is_known)) {
-      std::array<std::int32_t, 3> bits{};
+      std::array<Bits, 3> bits{};
       std::ranges::transform(inst.operands, bits.begin(),
                              [&](Value operand) { return values_[operand].value_or(0); });
       result =
@@ -118,10 +118,10 @@ class ConstantPropagation {
     const bool reads = inst.op == Op::Get || inst.op == Op::GetAt;
     const Word index = inst.op == Op::GetAt || inst.op == Op::SetAt ? values_[inst.operands[0]] : 0;
     if (!index) {
-      if (!reads) forget(inst.id);
+      if (!reads) forget(inst.variable());
       return false;
     }
-    Contents& contents = contents_[inst.id];
+    Contents& contents = contents_[inst.variable()];
     Word outside = 0;
     Word& word =
         *index >= 0 && *index < std::ssize(contents.words) ? contents.words[*index] : outside;

@@ -9,7 +9,7 @@
 
 namespace cellwise::passes {
 
-using Table = std::vector<std::int32_t>;
+using Table = std::vector<ir::Bits>;
 
 struct KnownContents {
   /// Distinct.

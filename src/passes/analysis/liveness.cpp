@@ -10,7 +10,7 @@ using namespace ir;
 VariableSet variables_where(const Function& function, const Block& block, const auto& is_wanted) {
   VariableSet variables;
   walk(function, block, [&](Value, const Inst& inst) {
-    if (is_wanted(inst.op)) variables.push_back(inst.id);
+    if (is_wanted(inst.op)) variables.push_back(inst.variable());
   });
   std::ranges::sort(variables);
   variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
@@ -54,18 +54,19 @@ class LivenessAnalysis {
   void sweep(const Block& block, const VariableSet& after_loop) {
     for (const Value value : std::views::reverse(block)) {
       const Inst& inst = function_[value];
-      switch (inst.op) {
-        case Op::Get:
-        case Op::GetAt: live_[inst.id] = true; break;
-        case Op::Set:
-          result_.dead[value] = !live_[inst.id];
-          live_[inst.id] = false;
-          break;
-        case Op::BreakIf: include(after_loop); break;
-        case Op::If: branch(value); break;
-        case Op::Loop:
-        case Op::For: loop(value); break;
-        default: sweep(inst.body, {});
+      if (inst.op == Op::Get || inst.op == Op::GetAt) {
+        live_[inst.variable()] = true;
+      } else if (inst.op == Op::Set) {
+        result_.dead[value] = !live_[inst.variable()];
+        live_[inst.variable()] = false;
+      } else if (inst.op == Op::BreakIf) {
+        include(after_loop);
+      } else if (inst.op == Op::If) {
+        branch(value);
+      } else if (is_loop(inst.op)) {
+        loop(value);
+      } else if (has_body(inst.op)) {
+        sweep(inst.body, {});
       }
     }
   }

@@ -6,7 +6,7 @@ using namespace ir;
 
 Offset split_offset(const Function& function, Value value) {
   const Inst& inst = function[value];
-  if (inst.op == Op::Constant) return {{}, inst.id};
+  if (inst.op == Op::Constant) return {{}, inst.int32()};
   if (inst.op == Op::Add) {
     if (const auto constant = constant_of(function, inst.operands[1])) {
       return {inst.operands[0], *constant};
@@ -25,14 +25,11 @@ bool is_multiple(const Function& function, Value value, int factor, int depth) {
   const auto holds = [&](int operand) {
     return depth < kMaxDepth && is_multiple(function, inst.operands[operand], factor, depth + 1);
   };
-  switch (inst.op) {
-    case Op::Constant: return inst.id % factor == 0;
-    case Op::Neg: return holds(0);
-    case Op::Mul: return holds(1) || holds(0);
-    case Op::Add:
-    case Op::Sub: return holds(1) && holds(0);
-    default: return factor == 1;
-  }
+  if (inst.op == Op::Constant) return inst.bits() % factor == 0;
+  if (inst.op == Op::Neg) return holds(0);
+  if (inst.op == Op::Mul) return holds(1) || holds(0);
+  if (inst.op == Op::Add || inst.op == Op::Sub) return holds(1) && holds(0);
+  return factor == 1;
 }
 
 }  // namespace

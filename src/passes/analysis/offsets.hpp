@@ -10,9 +10,12 @@
 
 namespace cellwise::passes {
 
+/// The value of a constant Int32 or Bool.
 inline std::optional<std::int32_t> constant_of(const ir::Function& function, ir::Value value) {
-  if (function[value].op != ir::Op::Constant) return std::nullopt;
-  return function[value].id;
+  const ir::Inst& inst = function[value];
+  if (inst.op != ir::Op::Constant) return std::nullopt;
+  if (inst.type.scalar != ir::Scalar::Int32 && inst.type.scalar != ir::Scalar::Bool) return {};
+  return static_cast<std::int32_t>(inst.bits());
 }
 
 struct Offset {

@@ -10,7 +10,7 @@
 #include "passes/analysis/offsets.hpp"
 #include "passes/analysis/ranges.hpp"
 #include "passes/analysis/shared_loads.hpp"
-#include "passes/analysis/sums.hpp"
+#include "passes/analysis/reductions.hpp"
 #include "passes/analysis/variance.hpp"
 #include "passes/simplify/simplify.hpp"
 
@@ -63,9 +63,9 @@ class Profiler {
     }
     walk(function_, inst.body, [&](Value value, const Inst& each) {
       if (variances_.values[value].varies(0)) loop.same_along_row = false;
-      if ((each.op == Op::Min || each.op == Op::Max) && each.type == kFloat) loop.compares = true;
+      if ((each.op == Op::Min || each.op == Op::Max) && each.type == kFloat32) loop.compares = true;
     });
-    loop.is_sum = find_accumulators(function_, liveness, main_loop_).has_value();
+    loop.is_reduction = find_accumulators(function_, liveness, main_loop_).has_value();
     for (const SharedLoad& shared : find_shared_loads(function_, function_.body, main_loop_)) {
       ++loop.shared_loads[shared.axis];
     }
@@ -99,9 +99,9 @@ class Profiler {
     if (!y || y == 0 || !is_short(x)) return;
     for (const int rows : {-2, -1, 1, 2}) {
       const std::int64_t other = constant + std::int64_t{rows} * *y;
-      profile_.shares_rows = profile_.shares_rows || seen_.contains({load.id, base, other});
+      profile_.shares_rows = profile_.shares_rows || seen_.contains({load.buffer(), base, other});
     }
-    seen_.insert({load.id, base, constant});
+    seen_.insert({load.buffer(), base, constant});
   }
 
   const Function& function_;

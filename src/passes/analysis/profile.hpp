@@ -32,7 +32,7 @@ struct Profile {
     /// It takes minima or maxima of floats.
     bool compares = false;
     /// Its rounds may run in any order.
-    bool is_sum = false;
+    bool is_reduction = false;
     /// The loads that a whole column shares, and those that a whole row does.
     std::array<int, 2> shared_loads{};
     /// Each round reads a new row of an array, across the cells.

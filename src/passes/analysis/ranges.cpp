@@ -35,7 +35,7 @@ Interval shifted(Op op, Interval a, Interval count) {
   return {0, int64_t{0xFFFFFFFF} >> bits};
 }
 
-Interval of_binary(Op op, Interval a, Interval b) {
+Interval of_arithmetic(Op op, Interval a, Interval b) {
   const bool natural = a.low >= 0 && b.low >= 0;
   const Interval least{std::min(a.low, b.low), std::min(a.high, b.high)};
   const Interval greatest{std::max(a.low, b.low), std::max(a.high, b.high)};
@@ -62,41 +62,75 @@ Interval of_binary(Op op, Interval a, Interval b) {
       const auto bound = std::bit_ceil(static_cast<std::uint64_t>(greatest.high) + 1);
       return {0, static_cast<int64_t>(bound) - 1};
     }
-    default: return {};
+    case Op::Neg: return -a;
+    case Op::Abs: return {0, magnitude(a)};
+    case Op::Clz: return {0, 32};
+    case Op::UMax:
+    case Op::Not:
+    case Op::Bitcast:
+    case Op::Select:
+    case Op::ULt:
+    case Op::ULe:
+    case Op::IntToFloat:
+    case Op::UintToFloat:
+    case ANY_SIGNED_COMPARISON:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return {};
 }
 
 }  // namespace
 
 Interval exact_range(const Function& function, const Inst& inst, const Inst* cells,
                      const Assumptions& assumed, const RangeOf& range_of) {
-  if (inst.type.scalar != Scalar::Int) return {};
+  if (inst.type.scalar != Scalar::Int32) return {};
   const auto operand = [&](int index) { return range_of(inst.operands[index]); };
+  if (inst.op == Op::Select) return hull(operand(1), operand(2));
   switch (inst.op) {
-    case Op::Constant: return Interval::point(inst.id);
-    case Op::Uniform: return assumed.ranges[inst.id];
+    case ANY_ELEMENTWISE: return of_arithmetic(inst.op, operand(0), range_of(inst.operands.back()));
+    case Op::Constant: return Interval::point(inst.bits());
+    case Op::Uniform: return assumed.ranges[inst.slot()];
     case Op::Cell:
-      if (cells == nullptr) return assumed.coordinates(inst.id);
-      return range_of(cells->operands[inst.id]) +
-             Interval{0, function.shapes[cells->id].axes[inst.id].span() - 1};
+      if (cells == nullptr) return assumed.coordinates(inst.axis());
+      return range_of(cells->operands[inst.axis()]) +
+             Interval{0, function.shapes[cells->shape()].axes[inst.axis()].span() - 1};
     case Op::GroupId: {
-      const Interval grid = assumed.coordinates(inst.id);
-      return {0, (grid.high - grid.low) / function.group.cells[inst.id]};
+      const Interval grid = assumed.coordinates(inst.axis());
+      return {0, (grid.high - grid.low) / function.group.cells[inst.axis()]};
     }
-    case Op::ThreadId: return {0, function.group.threads[inst.id] - 1};
+    case Op::ThreadId: return {0, function.group.threads[inst.axis()] - 1};
     case Op::For: return {0, std::max<int64_t>(operand(0).high - 1, 0)};
     case Op::Iota: return {0, inst.type.lanes - 1};
     case Op::Splat: return operand(0);
-    case Op::Read: return stored_range(function.parameters[inst.id].element.storage);
-    case Op::Load: return stored_range(function.buffers[inst.id].storage);
-    case Op::Select: return hull(operand(1), operand(2));
-    case Op::Neg: return -operand(0);
-    case Op::Abs: return {0, magnitude(operand(0))};
-    case Op::Clz: return {0, 32};
-    default:
-      if (!is_elementwise(inst.op) || inst.operands.size() != 2) return {};
-      return of_binary(inst.op, operand(0), operand(1));
+    case Op::Read: return stored_range(function.parameters[inst.parameter()].element.storage);
+    case Op::Load: return stored_range(function.buffers[inst.buffer()].storage);
+    // These may give any Int.
+    case ANY_VARIABLE_ACCESS:
+    case ANY_SCHEDULING:
+    case Op::Opaque:
+    case Op::Call:
+    case Op::CompareExchange:
+    case Op::Pack:
+    case Op::Extract:
+    case Op::Shuffle:
+    case Op::Reduce:
+    // These give none.
+    case Op::Any:
+    case Op::If:
+    case Op::Scope:
+    case Op::Loop:
+    case Op::Exit:
+    case Op::BreakIf:
+    case Op::Fault:
+    case Op::Yield:
+    case Op::Store:
+    case Op::Atomic:
+    case Op::Prefetch:
+    case Op::Barrier: break;
   }
+  return {};
 }
 
 ValueMap<Interval> analyze_ranges(const Function& function, const Assumptions& assumed) {

@@ -16,7 +16,7 @@ std::vector<SharedLoad> find_shared_loads(const Function& function, const Block&
   ValueMap<bool> computable(function, true);
   walk(function, block, [&](Value value, const Inst& each) {
     computable[value] =
-        (info(each.op).pure || each.op == Op::Load || value == loop) &&
+        (is_pure(each.op) || each.op == Op::Load || value == loop) &&
         std::ranges::all_of(each.operands, [&](Value operand) { return computable[operand]; });
   });
   const Variances variances = analyze_variance(function, block, {.rounds_of = loop});

@@ -68,14 +68,14 @@ class VarianceAnalysis {
 
   void assignment(Value value) {
     const Inst& inst = function_[value];
-    Variance& variable = result_.variables[inst.id];
+    Variance& variable = result_.variables[inst.variable()];
     for (const Value operand : inst.operands) absorb(variable, result_.values[operand]);
     for (const Value construct : enclosing_) {
       for (int axis = 0; axis < kAxes; ++axis) {
         if (!result_.paths[construct].varies(axis)) continue;
         if (axis == options_.lane_axis) {
           // Lanes that sit this out do not mind, unless they will read the variable.
-          if (!holds(liveness_.beside_body[construct], inst.id)) continue;
+          if (!holds(liveness_.beside_body[construct], inst.variable())) continue;
           result_.masked[value] = true;
         }
         free_along(variable, axis);
@@ -87,14 +87,14 @@ class VarianceAnalysis {
   void indexing(const Inst& inst) {
     const int axis = options_.lane_axis;
     if (axis >= 0 && result_.values[inst.operands[0]].varies(axis)) {
-      free_along(result_.variables[inst.id], axis);
+      free_along(result_.variables[inst.variable()], axis);
     }
   }
 
   Stride stride(const Inst& inst, int axis) const {
-    if (inst.op == Op::Cell) return inst.id == axis ? 1 : 0;
+    if (inst.op == Op::Cell) return inst.axis() == axis ? 1 : 0;
     if (inst.op == Op::Combine && axis == kPartAxis) return 0;
-    if ((inst.op == Op::Get || inst.op == Op::GetAt) && result_.variables[inst.id].varies(axis)) {
+    if ((inst.op == Op::Get || inst.op == Op::GetAt) && result_.variables[inst.variable()].varies(axis)) {
       return std::nullopt;
     }
     bool varies = false;
@@ -103,25 +103,19 @@ class VarianceAnalysis {
       varies = varies || result_.values[operand].varies(axis);
     }
     if (!varies) return 0;
-    return inst.type == kInt ? linear_stride(inst, axis) : std::nullopt;
+    return inst.type == kInt32 ? linear_stride(inst, axis) : std::nullopt;
   }
 
   Stride linear_stride(const Inst& inst, int axis) const {
     const auto of = [&](int operand) {
       return *result_.values[inst.operands[operand]].stride[axis];
     };
-    switch (inst.op) {
-      case Op::Neg: return evaluate(Op::Neg, Scalar::Int, of(0));
-      case Op::Add:
-      case Op::Sub: return evaluate(inst.op, Scalar::Int, of(0), of(1));
-      case Op::Mul:
-      case Op::Shl: {
-        const Inst& factor = function_[inst.operands[1]];
-        if (factor.op != Op::Constant) return std::nullopt;
-        return evaluate(inst.op, Scalar::Int, of(0), factor.id);
-      }
-      default: return std::nullopt;
-    }
+    if (inst.op == Op::Neg) return evaluate_int32(Op::Neg, of(0));
+    if (inst.op == Op::Add || inst.op == Op::Sub) return evaluate_int32(inst.op, of(0), of(1));
+    if (inst.op != Op::Mul && inst.op != Op::Shl) return std::nullopt;
+    const Inst& factor = function_[inst.operands[1]];
+    if (factor.op != Op::Constant) return std::nullopt;
+    return evaluate_int32(inst.op, of(0), factor.int32());
   }
 
   const Function& function_;

@@ -20,7 +20,9 @@ class LoopAnchorer final : public Rewriter {
     if (is_loop(inst.op) && contains(source(), inst.body, Op::Load)) {
       for (const int each : variables_used(source(), inst.body, Op::Set)) anchor(get(each));
       for (const int each : variables_used(source(), inst.body, Op::SetAt)) {
-        anchor(get_at(each, hidden_zero()));
+        const Value first = get_at(each, hidden_zero());
+        function()[first].edit<attr::Variable>().in_range = true;
+        anchor(first);
       }
     }
     if (inst.op == Op::Store && anchor_ >= 0) store_anchor(translate(inst));
@@ -30,9 +32,9 @@ class LoopAnchorer final : public Rewriter {
   Expr hidden_zero() { return expr(uniform(slot::kZero)); }
 
   void anchor(Value value) {
-    if (anchor_ < 0) anchor_ = variable(kInt);
+    if (anchor_ < 0) anchor_ = variable(kInt32);
     const Expr number = expr(value);
-    const Expr bits = number.type() == kFloat  ? number.apply(Op::Bitcast)
+    const Expr bits = number.type() == kFloat32  ? number.apply(Op::Bitcast)
                       : number.type() == kBool ? select(number, expr(integer(1)), 0)
                                                : number;
     set(anchor_, expr(get(anchor_)) + bits);
@@ -42,8 +44,8 @@ class LoopAnchorer final : public Rewriter {
     if_then(!equal(hidden_zero(), 0), [&] {
       const Type stored = type(store.operands[1]);
       Value word = get(anchor_);
-      if (stored.scalar == Scalar::Float) word = op(Op::Bitcast, {word});
-      if (stored.lanes > 1) word = append({.op = Op::Splat, .type = stored, .operands = {word}});
+      if (stored.scalar == Scalar::Float32) word = op(Op::Bitcast, {word});
+      if (stored.lanes > 1) word = splat(word, stored.lanes);
       store.operands[1] = word;
       append(std::move(store));
     });

@@ -25,14 +25,14 @@ class LoopBounder final : public Rewriter {
     if (!is_loop(inst.op)) return copy(old);
     const bool counted = inst.op == Op::For;
     const Interval count = counted ? wrapped(ranges_[inst.operands[0]]) : Interval{};
-    if (counted && count.high > kLoopBound) fault_at(*this, site(), operand(inst, 0) > kLoopBound);
+    if (counted && count.high > kLoopBound) fault_in_no_cell(operand(inst, 0) > kLoopBound, site());
 
     const auto bound = static_cast<int>(std::clamp<std::int64_t>(count.high, 0, kLoopBound));
     const Expr round = expr(open(Op::For, {integer(bound)}));
     map(old, round);
     if (counted && !count.is_point()) break_if(round >= operand(inst, 0));
     rewrite_block(inst.body);
-    if (!counted) fault_at(*this, site(), equal(round, kLoopBound - 1));
+    if (!counted) fault_in_no_cell(equal(round, kLoopBound - 1), site());
     close();
     return round;
   }
@@ -45,7 +45,16 @@ class LoopBounder final : public Rewriter {
 }  // namespace
 
 Function bound_loops(const Function& program, const Assumptions& assumed) {
-  return LoopBounder(program, assumed).run();
+  // The mark that a fragment leaves has one byte for its site, counted from 1.
+  constexpr int kMostSites = 255;
+  Function bounded = LoopBounder(program, assumed).run();
+  walk(bounded, [&](Value, const Inst& inst) {
+    if (inst.op != Op::Fault || inst.site() < kMostSites) return;
+    throw DeviceError(fmt::format(
+        "gles20 cannot tell over {} checks apart, as kernel '{}' needs; use another device",
+        kMostSites, program.name));
+  });
+  return bounded;
 }
 
 }  // namespace cellwise::passes

@@ -16,7 +16,7 @@ constexpr Interval kExact{1 - kWholeLimit, kWholeLimit - 1};
 
 /// Rounding a constant beyond the limit leaves it beyond every other Int.
 bool only_compares(Op op) {
-  return info(op).typing == Typing::Predicate || op == Op::Min || op == Op::Max || op == Op::UMin ||
+  return is_predicate(op) || op == Op::Min || op == Op::Max || op == Op::UMin ||
          op == Op::UMax;
 }
 
@@ -30,8 +30,9 @@ class Confiner final : public Rewriter {
   Confiner(const Function& source, const Assumptions& assumed)
       : Rewriter(source), assumed_(assumed), ranges_(source, kExact) {
     walk(source, [&](Value, const Inst& inst) {
-      if (inst.op == Op::Uniform && inst.id == slot::kSeed) refuse("draw random numbers");
+      if (inst.op == Op::Uniform && inst.slot() == slot::kSeed) refuse("draw random numbers");
     });
+    function().confined_to_floats = true;
     function().fault_sites.push_back(
         {"gles20 cannot hold a whole number beyond 2^24 exactly; use another device"});
   }
@@ -45,15 +46,15 @@ class Confiner final : public Rewriter {
   void check_operation(const Inst& inst) const {
     if (inst.op == Op::Bitcast) refuse("read the bits of a float");
     if (inst.op == Op::Clz) refuse("compute clz32");
-    if (inst.op >= Op::Cbrt && inst.op <= Op::Atanh && source().math != MathMode::Fast) {
+    if (is_transcendental(inst.op) && source().math != MathMode::Fast) {
       refuse(fmt::format("compute {} to the published accuracy", info(inst.op).name),
              "fast math or ");
     }
     for (const Value value : inst.operands) {
       const Inst& used = source()[value];
-      if (used.op == Op::Constant && used.type.scalar == Scalar::Int && !kExact.contains(used.id) &&
+      if (used.op == Op::Constant && used.type.scalar == Scalar::Int32 && !kExact.contains(used.bits()) &&
           !only_compares(inst.op)) {
-        refuse(fmt::format("compute with 32-bit integers such as {}", used.id));
+        refuse(fmt::format("compute with 32-bit integers such as {}", used.bits()));
       }
     }
   }
@@ -71,7 +72,7 @@ class Confiner final : public Rewriter {
       }
     }
     const Value value = copy(old);
-    if (inst.type == kInt && inst.op != Op::Constant && !only_moves(inst.op) &&
+    if (inst.type == kInt32 && inst.op != Op::Constant && !only_moves(inst.op) &&
         !kExact.contains(range)) {
       fault_if(expr(value).apply(Op::Abs) >= kWholeLimit);
     }
@@ -79,7 +80,7 @@ class Confiner final : public Rewriter {
   }
 
   void fault_if(Value condition) {
-    fault_at(*this, static_cast<int>(source().fault_sites.size()), condition);
+    fault_in_no_cell(condition, static_cast<int>(source().fault_sites.size()));
   }
 
   const Assumptions& assumed_;

@@ -16,9 +16,10 @@ void append_draw(Function& program, const Function& draw) {
     for (Block* values : {&inst.operands, &inst.body, &inst.otherwise}) {
       for (Value& value : *values) value.index += offset;
     }
-    if (is_variable_access(inst.op)) inst.id += static_cast<int>(program.variables.size());
-    if (inst.op == Op::Load || inst.op == Op::Store) {
-      inst.id += static_cast<int>(program.buffers.size());
+    if (is_variable_access(inst.op)) {
+      inst.edit<attr::Variable>().index += static_cast<int>(program.variables.size());
+    } else if (is_memory_access(inst.op)) {
+      inst.edit<attr::Access>().buffer += static_cast<int>(program.buffers.size());
     }
     program.insts.push_back(std::move(inst));
   };
@@ -33,7 +34,7 @@ void append_draw(Function& program, const Function& draw) {
 
 std::vector<std::vector<int>> group_outputs(const Function& function, const Target& target) {
   const auto layout = [&](int output) { return TexelLayout(function.outputs[output], target); };
-  const bool may_mark = target.cuts_long_loops || contains(function, function.body, Op::Fault);
+  const bool may_mark = target.faults.cuts_long_loops || contains(function, function.body, Op::Fault);
   // An output also takes a texture unit, for its old contents.
   const auto inputs = std::ranges::count(function.buffers, Buffer::Role::Input, &Buffer::role);
   const int room = std::min(target.max_draw_outputs - (may_mark ? 1 : 0),

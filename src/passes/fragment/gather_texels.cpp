@@ -27,15 +27,13 @@ class TexelGatherer final : public Rewriter {
     for (const auto& [output, collected] : collected_) {
       std::vector<Value> lanes = pick_numbers(layout_of(output), collected);
       Buffer& texture = function().buffers[output];
-      if (!target_.only_floats && size_of(texture.storage) < 4) {
-        lanes = pack(lanes, 8 * static_cast<int>(size_of(texture.storage)));
+      if (!target_.has_narrow_accesses && size_of(texture.storage) < 4) {
+        lanes = pack_into_words(lanes, 8 * static_cast<int>(size_of(texture.storage)));
         texture.storage = Storage::Int32;
       }
       texture.width = static_cast<int>(lanes.size());
-      const Type texel = type_of(texture.storage).with_lanes(texture.width);
-      store(
-          output, integer(0),
-          texel.lanes == 1 ? lanes[0] : append({.op = Op::Pack, .type = texel, .operands = lanes}));
+      texture.texel_relative = false;
+      store(output, integer(0), lanes.size() == 1 ? lanes[0] : pack(lanes));
     }
     return finish();
   }
@@ -48,13 +46,13 @@ class TexelGatherer final : public Rewriter {
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (inst.op != Op::Store) return copy(old);
-    set_at(collected_.at(inst.id), operand(inst, 0), operand(inst, 1));
+    set_at(collected_.at(inst.buffer()), operand(inst, 0), operand(inst, 1));
     return {};
   }
 
   /// Those of the block's numbers that fall in this texel.
   std::vector<Value> pick_numbers(const TexelLayout& layout, int collected) {
-    const Expr texel = expr(append({.op = Op::ThreadId, .type = kInt}));
+    const Expr texel = expr(thread_id());
     const Expr phase = texel * layout.numbers % layout.components;
     std::vector<Value> numbers;
     for (int i = 0; i < layout.numbers; ++i) {
@@ -67,10 +65,10 @@ class TexelGatherer final : public Rewriter {
     return numbers;
   }
 
-  std::vector<Value> pack(const std::vector<Value>& numbers, int bits) {
+  std::vector<Value> pack_into_words(const std::vector<Value>& numbers, int bits) {
     std::vector<Value> words(target_.texel_words, integer(0));
     for (int at = 0; const Value number : numbers) {
-      words[at / 32] = (expr(number) & ((1 << bits) - 1)).native(Op::Shl, at % 32) | words[at / 32];
+      words[at / 32] = (expr(number) & ((1 << bits) - 1)).in_domain(Op::Shl, at % 32) | words[at / 32];
       at += bits;
     }
     return words;

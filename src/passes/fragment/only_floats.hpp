@@ -13,12 +13,6 @@ namespace cellwise::passes {
 inline constexpr int kWholeLimit = 1 << 24;
 inline constexpr int kLoopBound = 1'000'000;
 
-/// A Fault that names no cell; its texel does that.
-inline void fault_at(ir::Builder& builder, int site, ir::Value condition) {
-  const ir::Value unknown = builder.integer(-1);
-  builder.append({.op = ir::Op::Fault, .operands = {condition, unknown, unknown}, .id = site});
-}
-
 /// Throws a DeviceError that names what floats cannot compute exactly, and adds a Fault wherever an
 /// Int may reach the limit. Its messages all begin alike, with "gles20 cannot".
 ir::Function confine_to_floats(const ir::Function& program, const Assumptions& assumed);

@@ -24,7 +24,7 @@ class TexelTiler final : public Rewriter {
   }
 
   Function tile(const Schedule& schedule) {
-    const Expr texel = expr(append({.op = Op::ThreadId, .type = kInt}));
+    const Expr texel = expr(thread_id());
     const Expr first = layout_.holds_whole_cells() ? texel * layout_.cells
                                                    : texel * layout_.numbers / layout_.components;
     // Where a texel may run on into the next row, its cells are neighbours only in flat order.
@@ -73,10 +73,10 @@ class TexelTiler final : public Rewriter {
   std::vector<Value> place(Expr index, Expr row_length) {
     const bool one_plane = ranges_[slot::kSize + 2].high == 1;
     if (one_plane && ranges_[slot::kSize + 1].high == 1) return {index, integer(0), integer(0)};
-    const Expr row = index.native(Op::UDiv, row_length);
-    const Expr x = index.native(Op::URem, row_length);
+    const Expr row = index.in_domain(Op::UDiv, row_length);
+    const Expr x = index.in_domain(Op::URem, row_length);
     if (one_plane) return {x, row, integer(0)};
-    return {x, row.native(Op::URem, size(1)), row.native(Op::UDiv, size(1))};
+    return {x, row.in_domain(Op::URem, size(1)), row.in_domain(Op::UDiv, size(1))};
   }
 
   void keep_in_region() {
@@ -97,7 +97,7 @@ class TexelTiler final : public Rewriter {
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (inst.op == Op::Cell) return coordinates_[inst.id];
+    if (inst.op == Op::Cell) return coordinates_[inst.axis()];
     if (inst.op != Op::Yield) return copy(old);
 
     auto yielded = inst.operands.begin();
@@ -111,7 +111,7 @@ class TexelTiler final : public Rewriter {
 
   void store_cell(int index, Block::const_iterator yielded) {
     const auto [storage, components] = source().outputs[index];
-    const int output = buffer({Buffer::Role::Output, index, storage});
+    const int output = buffer({.role = Buffer::Role::Output, .index = index, .storage = storage, .texel_relative = true});
     const int before = buffer(
         {Buffer::Role::Input, static_cast<int>(source().parameters.size()) + index, storage});
     for (int component = 0; component < components; ++component) {

@@ -55,7 +55,7 @@ class Modulus {
 
   /// A number from its low 32 bits and its rough value, less a multiple of the modulus.
   Expr reduce(Expr wrapped, Expr rough) const {
-    return wrapped - (rough * reciprocal_).native(Op::FloatToInt) * modulus_;
+    return wrapped - (rough * reciprocal_).in_domain(Op::FloatToInt) * modulus_;
   }
 
   /// For a residue that is off by one modulus at most.
@@ -123,7 +123,7 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
     const Expr product = a * (1 / *divisor);
     return machine.mode == MathMode::Strict ? machine.pin(product) : product;
   }
-  if (!machine.shader || machine.fast()) return over(a, b);
+  if (machine.target.divides_exactly || machine.fast()) return over(a, b);
 
   if (divisor && is_moderate(*divisor)) {
     const Expr reciprocal = a.like(1 / *divisor);
@@ -145,7 +145,7 @@ Expr remainder(const Machine& machine, Expr a, Expr b) {
     return copy_sign(mul_add((a * (1 / *divisor)).apply(Op::Trunc), -*divisor, a), a);
   }
   const Shortcut shortcut =
-      machine.fuses ? fused_remainder(a, b) : unfused_remainder(machine, a, b);
+      machine.target.fuses_multiply_add ? fused_remainder(a, b) : unfused_remainder(machine, a, b);
   const Replaceable rest(shortcut.value);
   a.builder().if_then(!shortcut.holds, [&] { rest.set(any_remainder(machine, a, b)); });
   return copy_sign(rest.get(), a);

@@ -15,9 +15,10 @@ using Binary = Expr (*)(const Machine&, Expr, Expr);
 /// The formula for an operation on one operand, or null where the machine has the operation.
 Unary unary_formula(const Machine& machine, Op op) {
   switch (op) {
-    case Op::FloatToInt: return machine.shader ? math::float_to_int : nullptr;
-    case Op::FloatToUint: return machine.shader ? math::float_to_uint : nullptr;
-    case Op::UintToFloat: return machine.shader ? math::uint_to_float : nullptr;
+    case Op::FloatToInt: return machine.target.traps ? nullptr : math::float_to_int;
+    case Op::FloatToUint: return machine.target.traps ? nullptr : math::float_to_uint;
+    case Op::UintToFloat:
+      return machine.target.faults.confuses_unsigned_conversions ? math::uint_to_float : nullptr;
     case Op::WrapToInt: return math::wrap_to_int;
     case Op::Round: return math::round;
     case Op::Sign: return math::sign;
@@ -43,24 +44,46 @@ Unary unary_formula(const Machine& machine, Op op) {
     case Op::Asinh: return math::asinh;
     case Op::Acosh: return math::acosh;
     case Op::Atanh: return math::atanh;
-    default: return nullptr;
+    // Every machine has these.
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::RoundEven:
+    case Op::Clz:
+    case Op::IntToFloat:
+    case Op::Bitcast:
+    case ANY_LOGIC:
+    case ANY_ARITHMETIC:
+    // These have other operands, or never come here.
+    case Op::IsNan:
+    case Op::Select:
+    case Op::MulAdd:
+    case Op::Hypot:
+    case Op::Pow:
+    case Op::Atan2:
+    case Op::ULt:
+    case Op::ULe:
+    case ANY_SIGNED_COMPARISON:
+    case ANY_UNSIGNED_ARITHMETIC:
+    case ANY_SHIFT:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return nullptr;
 }
 
 /// Likewise for two operands, which are Ints or else Floats.
 Binary binary_formula(Op op, bool on_ints) {
-  switch (op) {
-    case Op::Div: return on_ints ? math::signed_quotient : math::quotient;
-    case Op::Rem: return on_ints ? math::signed_remainder : math::remainder;
-    case Op::UDiv: return math::unsigned_quotient;
-    case Op::URem: return math::unsigned_remainder;
-    case Op::Min: return on_ints ? nullptr : math::minimum;
-    case Op::Max: return on_ints ? nullptr : math::maximum;
-    case Op::Hypot: return math::hypot;
-    case Op::Pow: return math::pow;
-    case Op::Atan2: return math::atan2;
-    default: return nullptr;
-  }
+  if (op == Op::Div) return on_ints ? math::signed_quotient : math::quotient;
+  if (op == Op::Rem) return on_ints ? math::signed_remainder : math::remainder;
+  if (op == Op::UDiv) return math::unsigned_quotient;
+  if (op == Op::URem) return math::unsigned_remainder;
+  if (on_ints) return nullptr;
+  if (op == Op::Min) return math::minimum;
+  if (op == Op::Max) return math::maximum;
+  if (op == Op::Hypot) return math::hypot;
+  if (op == Op::Pow) return math::pow;
+  return op == Op::Atan2 ? math::atan2 : nullptr;
 }
 
 class Expander final : public Rewriter {
@@ -71,7 +94,7 @@ class Expander final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (!is_elementwise(inst.op) || inst.native) return copy(old);
+    if (!is_elementwise(inst.op) || inst.is_relaxed()) return copy(old);
     const std::optional<Expr> expansion = expand(inst);
     return expansion ? Value(*expansion) : copy(old);
   }
@@ -86,16 +109,17 @@ class Expander final : public Rewriter {
     }
 
     const Expr b = operand(inst, 1);
-    const bool on_floats = a.type() == kFloat;
-    if (!on_floats && !machine_.shader) return std::nullopt;
-    if (op == Op::Shl || op == Op::Shr || op == Op::UShr) return a.native(op, b & 31);
+    const bool on_floats = a.type() == kFloat32;
+    // Where lanes can trap, guard_arithmetic sees to the edge cases once there are lanes.
+    if (!on_floats && machine_.target.traps) return std::nullopt;
+    if (is_shift(op)) return a.in_domain(op, b & 31);
     if (on_floats && machine_.mode == MathMode::Strict) {
       if (op == Op::Add || op == Op::Sub || op == Op::Mul) return rounded(op, a, b);
       if (op == Op::MulAdd) return rounded(Op::Add, rounded(Op::Mul, a, b), operand(inst, 2));
     } else if (on_floats && is_inverse_sqrt(inst)) {
       return math::inverse_sqrt(machine_, operand(source()[inst.operands[1]], 0));
     }
-    if (on_floats && machine_.shader && info(op).typing == Typing::Predicate) {
+    if (on_floats && machine_.target.relaxes_floats && is_predicate(op)) {
       // WGSL's != is false for a NaN.
       if (op == Op::Ne) return !math::compare(machine_, Op::Eq, a, b);
       return math::compare(machine_, op, a, b);
@@ -107,7 +131,7 @@ class Expander final : public Rewriter {
   /// Just this operation. Even a constant operand is hidden, or x * 0 would lose its sign.
   Expr rounded(Op op, Expr a, Expr b) const {
     // A driver takes x - x to be 0, even for an infinity.
-    if (op == Op::Sub && machine_.shader) return rounded(Op::Add, a, -b);
+    if (op == Op::Sub && machine_.target.relaxes_floats) return rounded(Op::Add, a, -b);
     return machine_.pin(machine_.pin(a).apply(op, machine_.pin(b)));
   }
 
@@ -122,12 +146,7 @@ class Expander final : public Rewriter {
 }  // namespace
 
 Function expand_math(const Function& function, const Target& target) {
-  const bool cpu = target.kind == Target::Kind::Cpu;
-  const Machine machine{.shader = !cpu,
-                        .fuses = cpu && target.fuses_multiply_add,
-                        .estimates_inverse_sqrt = cpu && target.vector_lanes >= 16,
-                        .mode = function.math};
-  return Expander(function, machine).run();
+  return Expander(function, {target, function.math}).run();
 }
 
 }  // namespace cellwise::passes

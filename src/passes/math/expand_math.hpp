@@ -6,27 +6,16 @@
 namespace cellwise::passes {
 
 /// Rewrites the elementwise operations that the target lacks or gets wrong as formulas in those
-/// that it has. It takes scalar code without Numbers, best with its constants folded, and leaves
-/// the folding and sharing of its own output to the simplifier. Native instructions stay as they
-/// are. Rare slow paths become an If with variables; there are no new loops, exits or local arrays.
+/// that it has. It takes scalar code, best with its constants folded, and leaves relaxed
+/// instructions as they are. A rare slow path becomes an If; there are no new loops or local arrays.
 ///
-/// What remains on every target:
-/// - Int and Bool: Add, Sub, Mul, Neg, Abs, Min, Max, UMin, UMax, Clz, And, Or, Xor, Not, the
-///   comparisons, Select, IntToFloat and Bitcast.
-/// - Int, native: Shl, Shr and UShr by 0 to 31; UDiv and URem by anything but 0.
-/// - Float: Add, Sub, Mul, MulAdd, Neg, Abs, Floor, Ceil, Trunc, RoundEven, Eq, Lt, Le, Select and
-///   Bitcast.
-/// - Float, native: Min and Max, whose result for a NaN or two zeros is not relied on; FloatToInt,
-///   which out of range may give any value, but must not trap.
+/// Of the math functions, there remain the roundings other than Round, and Approximate divisions
+/// and square roots. Where the target has them, there are also Approximate InverseSqrt, Exp2, Log2,
+/// Sin and Cos. Constants may be infinite or NaN.
 ///
-/// On the CPU also, exactly as `evaluate` has them: every Int operation; Div and Sqrt (native or
-/// not), Ne, IsNan, Min, Max, FloatToInt and FloatToUint. MulAdd must be fused where the target
-/// says that it can be. Native InverseSqrt appears only with 16 lanes or more, and is AVX-512's
-/// estimate (vrsqrt14).
-///
-/// On shaders also, as the language's own operator or function: native Div, Sqrt, InverseSqrt,
-/// Exp2, Log2, Sin and Cos. A Float Ne, should a later pass make one, must be printed as the
-/// negation of Eq. Constants may be infinite or NaN.
+/// It also spells out the edge cases of integer divisions, shifts, conversions to integers and float
+/// extremes, unless the target traps; guard_arithmetic does that later. Where the target relaxes
+/// floats, no IsNan and no Ne of floats remain.
 ir::Function expand_math(const ir::Function& function, const ir::Target& target);
 
 }  // namespace cellwise::passes

@@ -54,7 +54,7 @@ Expr hardware_exp(const Machine& machine, Expr x) {
   const Expr t = leading_bits(x * kLog2E, 20);
   const Expr r = mul_add(t, -kLn2Tail, machine.pin(mul_add(t, -kLn2Head, x)));
   // Beyond this the power is 0 or infinite, and r is junk.
-  return t.native(Op::Exp2) * select(abs(x) < 128, machine.pin(r) + 1, 1);
+  return t.approximate(Op::Exp2) * select(abs(x) < 128, machine.pin(r) + 1, 1);
 }
 
 }  // namespace
@@ -73,12 +73,12 @@ Expr extended_exp(const Machine& machine, Sum x) {
 }
 
 Expr exp(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return (x * kLog2E).native(Op::Exp2);
-  return machine.shader ? hardware_exp(machine, x) : scaled_exp(machine, x, 0);
+  if (machine.trusts_hardware()) return (x * kLog2E).approximate(Op::Exp2);
+  return machine.target.has_transcendentals ? hardware_exp(machine, x) : scaled_exp(machine, x, 0);
 }
 
 Expr exp2(const Machine& machine, Expr x) {
-  if (machine.shader) return x.native(Op::Exp2);
+  if (machine.target.has_transcendentals) return x.approximate(Op::Exp2);
   x = clamp(machine, x, -151, 129);
   const PowerOfTwo power(machine, x, 1);
   return power.times(

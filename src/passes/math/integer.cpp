@@ -14,11 +14,11 @@ Expr negate_where(Expr value, Expr word) {
 }  // namespace
 
 Expr unsigned_quotient(const Machine& /*machine*/, Expr a, Expr b) {
-  return select(equal(b, 0), b, a.native(Op::UDiv, b.apply(Op::UMax, 1)));
+  return select(equal(b, 0), b, a.in_domain(Op::UDiv, b.apply(Op::UMax, 1)));
 }
 
 Expr unsigned_remainder(const Machine& /*machine*/, Expr a, Expr b) {
-  return a.native(Op::URem, b.apply(Op::UMax, 1));
+  return a.in_domain(Op::URem, b.apply(Op::UMax, 1));
 }
 
 // Through magnitudes, because GLSL leaves negative operands undefined.
@@ -33,11 +33,10 @@ Expr signed_remainder(const Machine& machine, Expr a, Expr b) {
 Expr float_to_int(const Machine& machine, Expr x) {
   const Expr limit = shr(bits(x), 31) ^ ~kSignBit;
   const Expr beyond = select(machine.is_nan(x), limit.like(0), limit);
-  return select(is_within(x, 0x1p31F), x.native(Op::FloatToInt), beyond);
+  return select(is_within(x, 0x1p31F), x.in_domain(Op::FloatToInt), beyond);
 }
 
-// These two go by way of signed conversions. NVIDIA's GLSL compiler takes float(x) and
-// float(uint(x)) to be the same value.
+// These two go by way of signed conversions, which some drivers confuse with unsigned ones.
 Expr uint_to_float(const Machine& machine, Expr word) {
   return machine.pin(mul_add(to_float(ushr(word, 16)), 0x1p16F, to_float(word & 0xFFFF)));
 }
@@ -47,7 +46,7 @@ Expr float_to_uint(const Machine& machine, Expr x) {
   const Expr word = bits(x);
   const Expr beyond = select(word.apply(Op::ULe, bits(kInfinity)), word.like(-1), 0);
   const Expr wrapped = select(is_within(x, 0x1p31F), x, x - 0x1p32F);
-  return select(word.apply(Op::ULt, bits(0x1p32F)), wrapped.native(Op::FloatToInt), beyond);
+  return select(word.apply(Op::ULt, bits(0x1p32F)), wrapped.in_domain(Op::FloatToInt), beyond);
 }
 
 Expr wrap_to_int(const Machine& /*machine*/, Expr x) {
@@ -55,7 +54,7 @@ Expr wrap_to_int(const Machine& /*machine*/, Expr x) {
   const Expr wrapped = mul_add((x * 0x1p-32F).apply(Op::RoundEven), -0x1p32F, x);
   const Expr size = magnitude(wrapped);
   const Expr beyond = select(equal(size, bits(0x1p31F)), size.like(kSignBit), 0);
-  return select(size < bits(0x1p31F), wrapped.native(Op::FloatToInt), beyond);
+  return select(size < bits(0x1p31F), wrapped.in_domain(Op::FloatToInt), beyond);
 }
 
 }  // namespace cellwise::passes::math

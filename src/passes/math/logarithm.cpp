@@ -49,7 +49,7 @@ Expr hardware_log(const Machine& machine, Expr x) {
   const Expr near_one =
       s * polynomial(s * s, {2, 0.666664184F, 0.400214344F, 0.280030876F, 0.280064702F});
   const Expr is_near_one = (bits(x) - bits(0.5F)).apply(Op::ULe, bits(2.0F) - bits(0.5F));
-  return select(is_near_one, near_one, x.native(Op::Log2) * kLn2);
+  return select(is_near_one, near_one, x.approximate(Op::Log2) * kLn2);
 }
 
 /// ln(1 + w), plus ln 2 where `doubled`. For a large argument, w would overflow otherwise.
@@ -86,14 +86,14 @@ Sum extended_log(const Machine& machine, Expr x) {
 }
 
 Expr log(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return x.native(Op::Log2) * kLn2;
-  if (machine.shader) return hardware_log(machine, x);
+  if (machine.trusts_hardware()) return x.approximate(Op::Log2) * kLn2;
+  if (machine.target.has_transcendentals) return hardware_log(machine, x);
   const Split split(machine, x);
   return split.or_special(mul_add(split.exponent, kLn2, split.log()));
 }
 
 Expr log2(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return x.native(Op::Log2);
+  if (machine.trusts_hardware()) return x.approximate(Op::Log2);
   const Split split(machine, x);
   return split.or_special(mul_add(split.log(), kLog2E, split.exponent));
 }
@@ -102,7 +102,7 @@ Expr log2(const Machine& machine, Expr x) {
 Expr log10(const Machine& machine, Expr x) {
   constexpr float kHigh = 0x1.344p-2F;
   constexpr float kLow = 0x1.3509f8p-18F;
-  if (machine.trusts_hardware()) return x.native(Op::Log2) * (kHigh + kLow);
+  if (machine.trusts_hardware()) return x.approximate(Op::Log2) * (kHigh + kLow);
   const Split split(machine, x);
   const Expr small = machine.pin(mul_add(split.log(), 0.434294482F, split.exponent * kLow));
   return split.or_special(mul_add(split.exponent, kHigh, small));
@@ -120,14 +120,14 @@ Expr log1p(const Machine& machine, Expr x) {
 Expr asinh(const Machine& machine, Expr x) {
   const Expr a = abs(x);
   const Expr large = !is_within(x, 0x1p24F);
-  const Expr w = a + over(a * a, mul_add(a, a, 1).native(Op::Sqrt) + 1);
+  const Expr w = a + over(a * a, mul_add(a, a, 1).approximate(Op::Sqrt) + 1);
   return times_sign(log1p_doubled(machine, select(large, a, w), large), x);
 }
 
 Expr acosh(const Machine& machine, Expr x) {
   const Expr t = machine.pin(machine.pin(x) - 1);
   const Expr large = !is_within(x, 0x1p24F);
-  const Expr w = t + mul_add(t, t, t * 2).native(Op::Sqrt);
+  const Expr w = t + mul_add(t, t, t * 2).approximate(Op::Sqrt);
   return select(bits(x) < bits(1.0F), kNan, log1p_doubled(machine, select(large, x, w), large));
 }
 

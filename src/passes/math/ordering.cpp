@@ -19,10 +19,10 @@ Expr limit(const Machine& machine, Op op, Expr x, float bound) {
 }
 
 Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
-  if (machine.fast()) return a.native(op, b);
+  if (machine.fast()) return a.relaxed(ir::Relaxation::Unordered, op, b);
   if (const auto bound = literal(b)) return limit(machine, op, a, *bound);
   if (const auto bound = literal(a)) return limit(machine, op, b, *bound);
-  if (!machine.shader) return a.apply(op, b);
+  if (!machine.target.relaxes_floats) return a.apply(op, b);
 
   // Where neither is less, the union of their bits is a NaN if either is, and else their minimum.
   // It is hidden, or a driver that finds b to be 0 would see b < a ? b : a.
@@ -38,7 +38,7 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 // and so loses NaNs. One operand is hidden: a constant for choice, which costs nothing in a loop.
 // `pin` would not do, since the value that is then selected may be pinned too.
 Expr compare(const Machine& machine, Op op, Expr a, Expr b) {
-  if (!machine.shader || machine.fast()) return a.apply(op, b);
+  if (!machine.target.relaxes_floats || machine.fast()) return a.apply(op, b);
   Expr& hidden = literal(a) ? a : b;
   hidden = from_bits(bits(hidden) | a.builder().uniform(ir::slot::kZero));
   return a.apply(op, b);

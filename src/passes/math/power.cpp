@@ -25,7 +25,7 @@ std::optional<Expr> constant_power(const Machine& machine, Expr x, float y) {
 
 /// |x| ** y, but for y = 0.
 Expr power_of_magnitude(const Machine& machine, Expr x, Expr y) {
-  if (machine.trusts_hardware()) return (y * abs(x).native(Op::Log2)).native(Op::Exp2);
+  if (machine.trusts_hardware()) return (y * abs(x).approximate(Op::Log2)).approximate(Op::Exp2);
 
   const Sum logarithm = extended_log(machine, abs(x));
   const Expr y_high = leading_bits(y, 12);

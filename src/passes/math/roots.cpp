@@ -5,18 +5,18 @@
 namespace cellwise::passes::math {
 
 Expr sqrt(const Machine& machine, Expr x) {
-  const Expr root = x.native(Op::Sqrt);
-  if (!machine.shader || machine.fast()) return root;
+  const Expr root = x.approximate(Op::Sqrt);
+  if (machine.target.divides_exactly || machine.fast()) return root;
   // An exact root has at most 12 significant bits.
   const Expr head = rounded_bits(root, 12);
   return select(equal(bits(head * head), bits(x)), head, root);
 }
 
 Expr inverse_sqrt(const Machine& machine, Expr x) {
-  if (machine.shader) return x.native(Op::InverseSqrt);
-  if (!machine.estimates_inverse_sqrt) return over(1, x.native(Op::Sqrt));
+  if (machine.target.has_transcendentals) return x.approximate(Op::InverseSqrt);
+  if (!machine.target.estimates_inverse_sqrt) return over(1, x.approximate(Op::Sqrt));
   // One Newton step. For zero and infinity the estimate is right and its error is a NaN.
-  const Expr estimate = x.native(Op::InverseSqrt);
+  const Expr estimate = x.approximate(Op::InverseSqrt);
   const Expr error = mul_add(-(x * estimate), estimate, 1);
   return mul_add(estimate * 0.5F, select(error < 1, error, 1), estimate);
 }
@@ -28,7 +28,7 @@ Expr cbrt(const Machine& machine, Expr x) {
 
   // A third of the exponent is within 3.2%, and a step of Halley's method then gives 15 bits.
   constexpr auto kBias = static_cast<std::int32_t>((kExponentBias * 2.0 / 3 - 0.033) * 0x1p23);
-  const Expr guess = from_bits((to_float(bits(a)) * (1.0F / 3)).native(Op::FloatToInt) + kBias);
+  const Expr guess = from_bits((to_float(bits(a)) * (1.0F / 3)).in_domain(Op::FloatToInt) + kBias);
   const Expr cube = guess * guess * guess;
   const Expr near = guess * machine.pin(over(mul_add(a, 2, cube), mul_add(cube, 2, a)));
 

@@ -17,18 +17,18 @@ bool is_pinned(Expr x) {
   const ir::Inst& word = function[function[x].operands[0]];
   if (word.op != Op::Xor) return false;
   const ir::Inst& mask = function[word.operands[1]];
-  return mask.op == Op::Uniform && mask.id == ir::slot::kZero;
+  return mask.op == Op::Uniform && mask.slot() == ir::slot::kZero;
 }
 
 }  // namespace
 
 Expr Machine::pin(Expr x) const {
-  if (!shader || is_pinned(x)) return x;
+  if (!target.relaxes_floats || is_pinned(x)) return x;
   return from_bits(bits(x) ^ x.builder().uniform(ir::slot::kZero));
 }
 
 Expr Machine::is_nan(Expr x) const {
-  return shader ? magnitude(x) > bits(kInfinity) : x.apply(Op::IsNan);
+  return target.relaxes_floats ? magnitude(x) > bits(kInfinity) : x.apply(Op::IsNan);
 }
 
 Expr polynomial(Expr x, std::initializer_list<float> coefficients) {
@@ -45,8 +45,8 @@ Expr odd_polynomial(Expr x, std::initializer_list<float> coefficients) {
 
 std::optional<float> literal(Expr x) {
   const ir::Inst& inst = x.builder().function()[x];
-  if (inst.op != Op::Constant) return std::nullopt;
-  return std::bit_cast<float>(inst.id);
+  if (inst.op != Op::Constant || inst.type != ir::kFloat32) return std::nullopt;
+  return inst.float32();
 }
 
 Nearest::Nearest(const Machine& machine, Expr x, float factor, int offset)

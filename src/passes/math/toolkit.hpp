@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "ir/expr.hpp"
+#include "ir/target.hpp"
 
 namespace cellwise::passes::math {
 
@@ -34,15 +35,12 @@ inline constexpr int kExponentBias = 127;
 
 /// What the choice of a formula depends on.
 struct Machine {
-  bool shader = false;
-  bool fuses = false;
-  /// The CPU estimates 1 / sqrt(x) to 14 bits, for subnormal numbers too.
-  bool estimates_inverse_sqrt = false;
+  ir::Target target;
   MathMode mode = MathMode::Default;
 
   bool fast() const { return mode == MathMode::Fast; }
   /// Whether to take a GPU's instruction with all its faults.
-  bool trusts_hardware() const { return shader && fast(); }
+  bool trusts_hardware() const { return target.has_transcendentals && fast(); }
 
   /// The same value, but no shader compiler can tell what it was computed from.
   Expr pin(Expr x) const;
@@ -58,13 +56,13 @@ constexpr std::int32_t bits(float x) { return std::bit_cast<std::int32_t>(x); }
 inline Expr to_float(Expr whole) { return whole.apply(Op::IntToFloat); }
 
 /// For counts from 0 to 31.
-Expr shl(Expr word, const auto& count) { return word.native(Op::Shl, count); }
-Expr shr(Expr word, const auto& count) { return word.native(Op::Shr, count); }
-Expr ushr(Expr word, const auto& count) { return word.native(Op::UShr, count); }
+Expr shl(Expr word, const auto& count) { return word.in_domain(Op::Shl, count); }
+Expr shr(Expr word, const auto& count) { return word.in_domain(Op::Shr, count); }
+Expr ushr(Expr word, const auto& count) { return word.in_domain(Op::UShr, count); }
 
 Expr mul_add(Expr a, const auto& b, const auto& c) { return a.apply(Op::MulAdd, b, c); }
 /// The machine's own division: on a GPU, within 2.5 ulp while the divisor is at most 2^126.
-Expr over(Expr a, const auto& b) { return a.native(Op::Div, b); }
+Expr over(Expr a, const auto& b) { return a.approximate(Op::Div, b); }
 inline Expr over(float a, Expr b) { return over(b.like(a), b); }
 
 inline Expr select(Expr condition, float if_true, Expr if_false) {

@@ -67,12 +67,12 @@ Angle reduce(const Machine& machine, Expr x) {
   static constexpr std::array kFusedPieces{kHalfPi, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
   static constexpr std::array kShortPieces{0x1.92p0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F};
   using Pieces = std::span<const float>;
-  const float limit = machine.fuses ? 0x1p17F : 12800;
+  const float limit = machine.target.fuses_multiply_add ? 0x1p17F : 12800;
 
   x = machine.pin(x);
   const Nearest n(machine, abs(x), 1 / kHalfPi);
   Expr near = abs(x);
-  for (const float piece : machine.fuses ? Pieces(kFusedPieces) : Pieces(kShortPieces)) {
+  for (const float piece : machine.target.fuses_multiply_add ? Pieces(kFusedPieces) : Pieces(kShortPieces)) {
     near = machine.pin(mul_add(n.value, -piece, near));
   }
 
@@ -105,7 +105,7 @@ struct Arcsine {
   Arcsine(const Machine& machine, Expr x) : folded(magnitude(x) > bits(0.5F)), angle(abs(x)) {
     const Expr a = machine.pin(abs(x));
     const Expr square = select(folded, machine.pin(1 - a) * 0.5F, a * a);
-    const Expr sine = select(folded, square.native(Op::Sqrt), a);
+    const Expr sine = select(folded, square.approximate(Op::Sqrt), a);
     const Expr tail = polynomial(
         square, {0.166667521F, 0.0749530941F, 0.0454691648F, 0.0241846163F, 0.0421587341F});
     angle = mul_add(square * sine, tail, sine);
@@ -126,18 +126,18 @@ Expr arctangent(Expr ratio, Expr steep) {
 }  // namespace
 
 Expr sin(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return x.native(Op::Sin);
+  if (machine.trusts_hardware()) return x.approximate(Op::Sin);
   return times_sign(sin_of(reduce(machine, x)), x);
 }
 
 Expr cos(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return x.native(Op::Cos);
+  if (machine.trusts_hardware()) return x.approximate(Op::Cos);
   const Angle angle = reduce(machine, x);
   return sin_of({angle.quadrant + 1, angle.rest});
 }
 
 Expr tan(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return over(x.native(Op::Sin), x.native(Op::Cos));
+  if (machine.trusts_hardware()) return over(x.approximate(Op::Sin), x.approximate(Op::Cos));
   const Angle angle = reduce(machine, x);
   const Expr even = equal(angle.quadrant & 1, 0);
   const Expr sine = small_sin(angle.rest);

@@ -20,14 +20,14 @@ void collect(const Function& program, const Block& block, std::vector<Neighbours
     collect(program, inst.otherwise, found);
     const bool interrupts = inst.op == Op::Barrier || inst.op == Op::BreakIf || has_body(inst.op);
     phase += interrupts ? 1 : 0;
-    if ((inst.op != Op::Load && inst.op != Op::Store) || program[inst.operands[0]].type != kInt)
+    if ((inst.op != Op::Load && inst.op != Op::Store) || program[inst.operands[0]].type != kInt32)
       continue;
 
     const auto [base, constant] = split_offset(program, inst.operands[0]);
     const int lanes = inst.op == Op::Load ? inst.type.lanes : program[inst.operands[1]].type.lanes;
-    const bool is_input = program.buffers[inst.id].role == Buffer::Role::Input;
+    const bool is_input = program.buffers[inst.buffer()].role == Buffer::Role::Input;
     const auto [entry, is_new] = sets.try_emplace(
-        {inst.id, inst.op, lanes, inst.aux, base, mask_of(inst), is_input ? 0 : phase},
+        {inst.buffer(), inst.op, lanes, inst.stride(), base, mask_of(inst), is_input ? 0 : phase},
         found.size());
     if (is_new) found.push_back({base});
     found[entry->second].accesses.emplace(constant, value);

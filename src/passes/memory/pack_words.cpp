@@ -23,7 +23,7 @@ class WordPacker final : public Rewriter {
       if (sample.op != Op::Store || per_word == 1) continue;
       for (const Window& word : split_into_windows(neighbours, per_word, true)) {
         if (!is_multiple(source, word.base, per_word) || !word.is_full(per_word))
-          contended_.insert(sample.id);
+          contended_.insert(sample.buffer());
         words_[word.last()] = word;
       }
     }
@@ -31,7 +31,7 @@ class WordPacker final : public Rewriter {
 
  private:
   int bits(const Inst& access) const {
-    return 8 * static_cast<int>(size_of(source().buffers[access.id].storage));
+    return 8 * static_cast<int>(size_of(source().buffers[access.buffer()].storage));
   }
 
   Value rewrite(Value old) override {
@@ -39,36 +39,29 @@ class WordPacker final : public Rewriter {
     if ((inst.op != Op::Load && inst.op != Op::Store) || bits(inst) == 32) return copy(old);
     const int width = bits(inst);
     const Value mask = mask_of(inst) ? mapped(mask_of(inst)) : boolean(true);
-    const Expr word = operand(inst, 0).native(Op::UDiv, 32 / width);
-    const Expr shift = operand(inst, 0).native(Op::URem, 32 / width) * width;
+    const Expr word = operand(inst, 0).in_domain(Op::UDiv, 32 / width);
+    const Expr shift = operand(inst, 0).in_domain(Op::URem, 32 / width) * width;
     const Expr ones = word.like((1 << width) - 1);
 
     if (inst.op == Op::Load) {
       const Expr on_top =
-          expr(load(inst.id, word, mask)).native(Op::Shl, word.like(32 - width) - shift);
-      return on_top.native(is_unsigned(source().buffers[inst.id].storage) ? Op::UShr : Op::Shr,
+          expr(load(inst.buffer(), word, mask)).in_domain(Op::Shl, word.like(32 - width) - shift);
+      return on_top.in_domain(is_unsigned(source().buffers[inst.buffer()].storage) ? Op::UShr : Op::Shr,
                            32 - width);
     }
-    if (contended_.contains(inst.id)) {
+    if (contended_.contains(inst.buffer())) {
       if_then(mask, [&] {
-        atomic(inst.id, Op::And, word, ~ones.native(Op::Shl, shift));
-        atomic(inst.id, Op::Or, word, (operand(inst, 1) & ones).native(Op::Shl, shift));
+        atomic(inst.buffer(), Op::And, word, ~ones.in_domain(Op::Shl, shift));
+        atomic(inst.buffer(), Op::Or, word, (operand(inst, 1) & ones).in_domain(Op::Shl, shift));
       });
     } else if (words_.contains(old)) {
       Expr packed = word.like(0);
       for (const auto& [position, access] : words_[old].accesses) {
-        packed = packed | (operand(source()[access], 1) & ones).native(Op::Shl, position * width);
+        packed = packed | (operand(source()[access], 1) & ones).in_domain(Op::Shl, position * width);
       }
-      store(inst.id, word, packed, mask);
+      store(inst.buffer(), word, packed, mask);
     }
     return {};
-  }
-
-  void atomic(int buffer, Op op, Value address, Value value) {
-    append({.op = Op::Atomic,
-            .operands = {address, value},
-            .id = buffer,
-            .aux = static_cast<int>(op)});
   }
 
   /// The buffers in which threads share words.

@@ -13,9 +13,6 @@ namespace {
 
 using namespace ir;
 
-/// A smaller array stays in a core's own cache.
-constexpr double kLargeArrayBytes = 2 << 20;
-constexpr int kCacheLineBytes = 64;
 constexpr int kLeadBytes = 2048;
 constexpr int kLeadRounds = 8;
 /// A loop with more streams than this would only crowd out its own loads.
@@ -50,38 +47,41 @@ class Steps {
   std::map<Value, std::optional<std::int32_t>> steps_;
 };
 
-bool is_large_input(const Function& program, const Buffer& buffer, const Assumptions& assumed) {
-  if (buffer.role != Buffer::Role::Input) return false;
+bool is_large_input(const Function& program, const Buffer& buffer, const Assumptions& assumed, const Target& target) {
+  if (buffer.role != Buffer::Role::Input || buffer.index >= std::ssize(program.parameters)) {
+    return false;
+  }
   const Parameter& array = program.parameters[buffer.index];
   auto bytes = static_cast<double>(size_of(array.element));
   for (int axis = 0; axis < array.rank; ++axis) {
     bytes *= assumed.typical[slot::of_parameter(program, buffer.index) + axis];
   }
-  return bytes >= kLargeArrayBytes;
+  // A smaller array is mostly found in the core's own cache.
+  return bytes >= 2.0 * target.core_cache_bytes;
 }
 
 /// For each load that earns hints, how many numbers further on they point.
 using Hints = std::map<Value, std::vector<int>>;
 
-Hints hints_in(const Function& program, Value loop, const Assumptions& assumed) {
+Hints hints_in(const Function& program, Value loop, const Assumptions& assumed, const Target& target) {
   const Steps steps(program, loop);
   Hints hints;
   std::set<std::tuple<int, Value, int>> lines;
   walk(program, program[loop].body, [&](Value value, const Inst& inst) {
-    if (inst.op != Op::Load || program[inst.operands[0]].type != kInt) return;
-    const Buffer& buffer = program.buffers[inst.id];
+    if (inst.op != Op::Load || program[inst.operands[0]].type != kInt32) return;
+    const Buffer& buffer = program.buffers[inst.buffer()];
     const int step = steps.of(inst.operands[0]).value_or(0);
-    if (step == 0 || !is_large_input(program, buffer, assumed)) return;
+    if (step == 0 || !is_large_input(program, buffer, assumed, target)) return;
 
     const auto size = static_cast<int>(size_of(buffer.storage));
     const bool by_rows = std::abs(step) * size >= kLeadBytes;
-    const int span = inst.aux == 1 ? inst.type.lanes : 1;
-    if (!by_rows && (step < 0 || span * size < kCacheLineBytes / 2)) return;
+    const int span = inst.stride() == 1 ? inst.type.lanes : 1;
+    if (!by_rows && (step < 0 || span * size < target.cache_line_bytes / 2)) return;
     const auto [base, constant] = split_offset(program, inst.operands[0]);
-    const int per_line = kCacheLineBytes / size;
+    const int per_line = target.cache_line_bytes / size;
     for (int at = 0; at < span; at += per_line) {
       const auto line = static_cast<int>((std::int64_t{constant} + at + per_line / 2) / per_line);
-      if (!lines.emplace(inst.id, base, line).second) continue;
+      if (!lines.emplace(inst.buffer(), base, line).second) continue;
       hints[value].push_back(at + (by_rows ? kLeadRounds * step : kLeadBytes / size));
     }
   });
@@ -90,10 +90,10 @@ Hints hints_in(const Function& program, Value loop, const Assumptions& assumed) 
 
 class Prefetcher final : public Rewriter {
  public:
-  Prefetcher(const Function& source, const Assumptions& assumed) : Rewriter(source) {
+  Prefetcher(const Function& source, const Assumptions& assumed, const Target& target) : Rewriter(source) {
     walk(source, [&](Value value, const Inst& inst) {
       if (inst.op != Op::For || contains(source, inst.body, Op::For)) return;
-      hints_.merge(hints_in(source, value, assumed));
+      hints_.merge(hints_in(source, value, assumed, target));
     });
   }
 
@@ -102,8 +102,7 @@ class Prefetcher final : public Rewriter {
     if (const auto found = hints_.find(old); found != hints_.end()) {
       const Inst& load = source()[old];
       for (const int distance : found->second) {
-        append(
-            {.op = Op::Prefetch, .operands = {operand(load, 0)}, .id = load.id, .aux = distance});
+        op(Op::Prefetch, {operand(load, 0)}, attr::Lookahead{load.buffer(), distance});
       }
     }
     return copy(old);
@@ -114,8 +113,8 @@ class Prefetcher final : public Rewriter {
 
 }  // namespace
 
-Function prefetch_loads(const Function& program, const Assumptions& assumed) {
-  return Prefetcher(program, assumed).run();
+Function prefetch_loads(const Function& program, const Assumptions& assumed, const Target& target) {
+  return Prefetcher(program, assumed, target).run();
 }
 
 }  // namespace cellwise::passes

@@ -19,7 +19,7 @@ class AccessShuffler final : public Rewriter {
   explicit AccessShuffler(const Function& source) : Rewriter(source) {
     for (const Neighbours& neighbours : find_neighbours(source)) {
       const Inst& sample = source[neighbours.accesses.begin()->second];
-      const int stride = sample.aux;
+      const int stride = sample.stride();
       if (stride >= -1 && stride <= 1) continue;
       const bool is_short = stride > 1 && stride <= kMaxShortStride;
       const int width = is_short ? stride : sample.type.lanes;
@@ -37,7 +37,7 @@ class AccessShuffler final : public Rewriter {
   Value rewrite(Value old) override {
     const auto found = windows_.find(old);
     const Inst& inst = source()[old];
-    if (inst.op == Op::Load && inst.aux == -1) return load_backwards(inst);
+    if (inst.op == Op::Load && inst.stride() == -1) return load_backwards(inst);
     if (found == windows_.end()) return copy(old);
     const Window& window = found->second;
     if (inst.op == Op::Store) {
@@ -45,7 +45,7 @@ class AccessShuffler final : public Rewriter {
       return {};
     }
     if (old == window.first()) {
-      inst.aux > 1 && inst.aux <= kMaxShortStride ? deinterleave(inst, window)
+      inst.stride() > 1 && inst.stride() <= kMaxShortStride ? deinterleave(inst, window)
                                                   : transpose(inst, window);
     }
     return mapped(old);
@@ -65,11 +65,7 @@ class AccessShuffler final : public Rewriter {
   }
 
   Value load_run(const Inst& inst, Value address, int length, Value mask = {}) {
-    Inst run{.op = Op::Load,
-             .type = inst.type.with_lanes(length),
-             .operands = {address},
-             .id = inst.id,
-             .aux = 1};
+    Inst run{Op::Load, inst.type.with_lanes(length), {address}, attr::Access{inst.buffer(), 1}};
     if (mask) run.operands.push_back(mask);
     return append(std::move(run));
   }
@@ -80,21 +76,21 @@ class AccessShuffler final : public Rewriter {
     const Value mask = mapped(mask_of(inst));
     const int lanes = type(mask).lanes;
     const int last = window.accesses.rbegin()->first;
-    return shuffle(*this, mask, constant(type(mask), 0), lanes * inst.aux,
-                   [&](int i) { return i % inst.aux <= last ? i / inst.aux : lanes; });
+    return shuffle(*this, mask, constant(type(mask), 0), lanes * inst.stride(),
+                   [&](int i) { return i % inst.stride() <= last ? i / inst.stride() : lanes; });
   }
 
   /// Without a mask it loads two halves, which overlap so that neither reads past the array's end.
   void deinterleave(const Inst& inst, const Window& window) {
     const int lanes = inst.type.lanes;
     const Value mask = spread_mask(inst, window);
-    const int length = mask ? lanes * inst.aux : lanes * inst.aux / 2;
-    const int overlap = inst.aux - 1 - window.accesses.rbegin()->first;
+    const int length = mask ? lanes * inst.stride() : lanes * inst.stride() / 2;
+    const int overlap = inst.stride() - 1 - window.accesses.rbegin()->first;
     const Value low = load_run(inst, start(window), length, mask);
     const Value high = mask ? low : load_run(inst, start(window) + (length - overlap), length);
     for (const auto& entry : window.accesses) {
       map(entry.second, shuffle(*this, low, high, lanes, [&](int lane) {
-            const int i = lane * inst.aux + entry.first;
+            const int i = lane * inst.stride() + entry.first;
             return i < length ? i : i + overlap;
           }));
     }
@@ -111,9 +107,9 @@ class AccessShuffler final : public Rewriter {
         parts[i] = shuffle(*this, parts[2 * i], parts[2 * i + 1], length, std::identity{});
       }
     }
-    const Value all = shuffle(*this, parts[0], parts[1], lanes * inst.aux,
-                              [&](int i) { return i % inst.aux * lanes + i / inst.aux; });
-    Inst run{.op = Op::Store, .operands = {start(window), all}, .id = inst.id, .aux = 1};
+    const Value all = shuffle(*this, parts[0], parts[1], lanes * inst.stride(),
+                              [&](int i) { return i % inst.stride() * lanes + i / inst.stride(); });
+    Inst run{Op::Store, kVoid, {start(window), all}, attr::Access{inst.buffer(), 1}};
     if (const Value mask = spread_mask(inst, window)) run.operands.push_back(mask);
     append(std::move(run));
   }
@@ -123,7 +119,7 @@ class AccessShuffler final : public Rewriter {
     const int n = inst.type.lanes;
     std::vector<Value> rows(n);
     for (int row = 0; row < n; ++row) {
-      rows[row] = load_run(inst, start(window) + expr(integer(row)) * inst.aux, n);
+      rows[row] = load_run(inst, start(window) + expr(integer(row)) * inst.stride(), n);
     }
     for (int span = 1; span < n; span *= 2) {
       const std::vector<Value> before = rows;

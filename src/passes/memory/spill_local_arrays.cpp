@@ -41,13 +41,13 @@ Function spill_local_arrays(const Function& program, const Target& target) {
                              .storage = Storage::Int32,
                              .length = static_cast<int>(groups * group_words)});
   return rewrite_each(spilled, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
-    if ((inst.op != Op::GetAt && inst.op != Op::SetAt) || !offsets.contains(inst.id)) return {};
+    if ((inst.op != Op::GetAt && inst.op != Op::SetAt) || !offsets.contains(inst.variable())) return {};
     const Expr group =
-        to.expr(to.append({.op = Op::GroupId, .type = kInt})).native(Op::URem, groups);
+        to.expr(to.group_id()).in_domain(Op::URem, groups);
     const Expr thread =
-        group * program.group.threads[0] + to.append({.op = Op::ThreadId, .type = kInt});
-    const Expr address = thread * thread_words + offsets.at(inst.id) + to.operand(inst, 0);
-    const bool is_float = program.variables[inst.id].type == kFloat;
+        group * program.group.threads[0] + to.thread_id();
+    const Expr address = thread * thread_words + offsets.at(inst.variable()) + to.operand(inst, 0);
+    const bool is_float = program.variables[inst.variable()].type == kFloat32;
     const auto recast = [&](Value value) { return is_float ? to.op(Op::Bitcast, {value}) : value; };
     if (inst.op == Op::GetAt) return recast(to.load(scratch, address));
     to.store(scratch, address, recast(to.operand(inst, 1)));

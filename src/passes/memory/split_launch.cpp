@@ -25,10 +25,10 @@ class LaunchPart final : public Rewriter {
     const Inst& inst = source()[old];
     if (inst.op == Op::Fault && !writes_record()) return {};
     if (inst.op != Op::Store && inst.op != Op::Atomic) return copy(old);
-    const Buffer& written = source().buffers[inst.id];
+    const Buffer& written = source().buffers[inst.buffer()];
     if (written.role != Buffer::Role::Output || writes(written.index)) return copy(old);
     // To see that a loop was cut short in another part, this one must run it too.
-    if (target_.cuts_long_loops && writes_record()) keep_alive(operand(inst, 1));
+    if (target_.faults.cuts_long_loops && writes_record()) keep_alive(operand(inst, 1));
     return {};
   }
 
@@ -37,10 +37,10 @@ class LaunchPart final : public Rewriter {
     const Type scalar = value.type().with_lanes(1);
     for (int lane = 0; lane < value.type().lanes; ++lane) {
       Expr word = value;
-      if (value.type() != scalar) word = expr(append({Op::Extract, scalar, {value}, lane}));
-      if (scalar == kFloat) word = word.apply(Op::Bitcast);
+      if (value.type() != scalar) word = expr(extract(value, lane));
+      if (scalar == kFloat32) word = word.apply(Op::Bitcast);
       const Expr never = (word & uniform(slot::kZero)).apply(Op::Ne, 0);
-      append({.op = Op::Fault, .operands = {never, word, word}});
+      op(Op::Fault, {never, word, word}, attr::Site{0});
     }
   }
 
@@ -56,7 +56,7 @@ std::vector<Function> split_launch(const Function& program, const Target& target
   const int room = target.max_buffers - static_cast<int>(inputs);
   const int results = static_cast<int>(program.outputs.size()) +
                       (contains(program, program.body, Op::Fault) ? 1 : 0);
-  if (target.kind != Target::Kind::ComputeShader || results <= room || room < 1) return {program};
+  if (target.draws() || !program.scheduled || results <= room || room < 1) return {program};
 
   std::vector<Function> parts;
   for (int first = 0; first < results; first += room) {

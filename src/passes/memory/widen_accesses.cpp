@@ -26,11 +26,11 @@ struct Usage {
 std::vector<Usage> find_usages(const Function& program) {
   std::vector<Usage> usages(program.buffers.size());
   walk(program, [&](Value, const Inst& inst) {
-    if (inst.op == Op::Atomic) usages[inst.id].needs_scalars = true;
+    if (inst.op == Op::Atomic || inst.op == Op::CompareExchange) usages[inst.buffer()].needs_scalars = true;
   });
   for (const Neighbours& neighbours : find_neighbours(program)) {
     const Inst& sample = program[neighbours.accesses.begin()->second];
-    Usage& usage = usages[sample.id];
+    Usage& usage = usages[sample.buffer()];
     for (const Window& quad : split_into_windows(neighbours, kQuad, true)) {
       if (is_multiple(program, quad.base, kQuad) &&
           (sample.op == Op::Load || quad.is_full(kQuad))) {
@@ -52,14 +52,14 @@ class AccessWidener final : public Rewriter {
         target.max_buffers - 1 -
         static_cast<int>(std::ranges::count_if(
             source.buffers, [](const Buffer& each) { return each.role != Buffer::Role::Shared; }));
-    // A texture is read in either way through one binding, if its texels are quads at all.
-    const bool textures = target.kind == Target::Kind::FragmentShader;
-    if (textures && target.texel_words != kQuad) return;
-    if (textures) spare_bindings = static_cast<int>(source.buffers.size());
+    // A texture is read in either way through one binding.
+    if (target.draws()) spare_bindings = static_cast<int>(source.buffers.size());
+    if (!target.has_quad_accesses) return;
     const std::vector<Usage> usages = find_usages(source);
     for (int id = 0; id < std::ssize(usages); ++id) {
       const auto& [quads, gains, needs_scalars] = usages[id];
       Buffer wide = source.buffers[id];
+      if (wide.width > 1 || size_of(wide.storage) != 4) continue;
       if (!gains || (needs_scalars && (wide.role != Buffer::Role::Input || spare_bindings-- <= 0)))
         continue;
       wide.width = kQuad;
@@ -84,11 +84,11 @@ class AccessWidener final : public Rewriter {
     const Expr mask = expr(mask_of(inst) ? mapped(mask_of(inst)) : boolean(true));
     const auto found = quads_.find(old);
     if (found == quads_.end()) {
-      if (inst.op == Op::Load) return or_zero(mask, load(inst.id, or_zero(mask, operand(inst, 0))));
-      return if_then(mask, [&] { store(inst.id, operand(inst, 0), operand(inst, 1)); });
+      if (inst.op == Op::Load) return or_zero(mask, load(inst.buffer(), or_zero(mask, operand(inst, 0))));
+      return if_then(mask, [&] { store(inst.buffer(), operand(inst, 0), operand(inst, 1)); });
     }
     const Quad& quad = found->second;
-    if (inst.op == Op::Load && old == quad.first()) load_quad(quad, inst.type, mask);
+    if (inst.op == Op::Load && old == quad.first()) load_quad(quad, mask);
     if (inst.op == Op::Store && old == quad.last()) store_quad(quad, mask);
     return mapped(old);
   }
@@ -100,9 +100,9 @@ class AccessWidener final : public Rewriter {
   /// A multiple of four, divided by four term by term so that nothing is shifted at run time.
   Expr quarter(Value old) {
     const Inst& inst = source()[old];
-    if (inst.op == Op::Constant) return expr(integer(inst.id / kQuad));
+    if (inst.op == Op::Constant) return expr(integer(inst.int32() / kQuad));
     // Wrapped terms would lose their upper bits.
-    if (!inst.native) return expr(mapped(old)).native(Op::Shr, 2);
+    if (inst.relaxation() != Relaxation::NoWrap) return expr(mapped(old)).in_domain(Op::Shr, 2);
     if (inst.op != Op::Mul)
       return quarter(inst.operands[0]).apply(inst.op, quarter(inst.operands[1]));
     const int factor = is_multiple(source(), inst.operands[1], kQuad) ? 1 : 0;
@@ -113,21 +113,19 @@ class AccessWidener final : public Rewriter {
     return (quad.base ? quarter(quad.base) : expr(integer(0))) + quad.offset / kQuad;
   }
 
-  void load_quad(const Quad& quad, Type scalar, Expr mask) {
+  void load_quad(const Quad& quad, Expr mask) {
     const Value all = load(quad.buffer, or_zero(mask, address(quad)));
     for (const auto& [position, access] : quad.accesses) {
-      map(access,
-          or_zero(mask,
-                  append({.op = Op::Extract, .type = scalar, .operands = {all}, .id = position})));
+      map(access, or_zero(mask, extract(all, position)));
     }
   }
 
   void store_quad(const Quad& quad, Expr mask) {
-    Inst pack{.op = Op::Pack};
-    for (const auto& [position, access] : quad.accesses)
-      pack.operands.push_back(operand(source()[access], 1));
-    pack.type = type(pack.operands[0]).with_lanes(kQuad);
-    if_then(mask, [&] { store(quad.buffer, address(quad), append(pack)); });
+    std::vector<Value> lanes;
+    for (const auto& [position, access] : quad.accesses) {
+      lanes.push_back(operand(source()[access], 1));
+    }
+    if_then(mask, [&] { store(quad.buffer, address(quad), pack(lanes)); });
   }
 
   std::map<Value, Quad> quads_;

@@ -34,7 +34,7 @@ class LoopCounter final : public Rewriter {
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (inst.op == Op::Set) {
-      entry_ranges_[inst.id] = wrapped(ranges_[inst.operands[0]]);
+      entry_ranges_[inst.variable()] = wrapped(ranges_[inst.operands[0]]);
     } else if (has_body(inst.op)) {
       auto on_entry = std::exchange(entry_ranges_, {});
       if (is_loop(inst.op)) {
@@ -46,7 +46,7 @@ class LoopCounter final : public Rewriter {
       }
       entry_ranges_ = std::move(on_entry);
       walk(source(), {old}, [&](Value, const Inst& inner) {
-        if (inner.op == Op::Set) entry_ranges_.erase(inner.id);
+        if (inner.op == Op::Set) entry_ranges_.erase(inner.variable());
       });
       return {};
     }
@@ -97,22 +97,22 @@ class LoopCounter final : public Rewriter {
     std::map<Value, int> uses;
     walk(source(), loop.body, [&](Value, const Inst& inst) {
       for (const Value operand : inst.operands) ++uses[operand];
-      if (inst.op == Op::Set) ++assignments[inst.id];
+      if (inst.op == Op::Set) ++assignments[inst.variable()];
     });
     Counters counters;
     for (const Value value : loop.body) {
       const Inst& assignment = source()[value];
-      if (assignment.op != Op::Set || assignments[assignment.id] != 1) continue;
+      if (assignment.op != Op::Set || assignments[assignment.variable()] != 1) continue;
       const Inst& sum = source()[assignment.operands[0]];
-      if (sum.op != Op::Add || sum.type != kInt) continue;
+      if (sum.op != Op::Add || sum.type != kInt32) continue;
       for (const int side : {0, 1}) {
         const Value before = sum.operands[side];
         const Value step = sum.operands[1 - side];
         // A tally that the loop never looks at is cheaper as it is.
         const bool is_read = uses[before] > 1 || uses[assignment.operands[0]] > 1;
-        if (is_read && source()[before].op == Op::Get && source()[before].id == assignment.id &&
+        if (is_read && source()[before].op == Op::Get && source()[before].variable() == assignment.variable() &&
             inside.contains(before) && !inside.contains(step)) {
-          counters[assignment.id] = step;
+          counters[assignment.variable()] = step;
         }
       }
     }
@@ -123,7 +123,7 @@ class LoopCounter final : public Rewriter {
   std::optional<Limit> find_limit(const Inst& loop, const Counters& counters,
                                   const std::set<Value>& inside) const {
     const auto first = std::ranges::find_if(loop.body, [&](Value value) {
-      return !info(source()[value].op).pure && source()[value].op != Op::Get &&
+      return !is_pure(source()[value].op) && source()[value].op != Op::Get &&
              source()[value].op != Op::Load;
     });
     if (first == loop.body.end() || source()[*first].op != Op::BreakIf) return std::nullopt;
@@ -132,19 +132,19 @@ class LoopCounter final : public Rewriter {
     for (const int side : {0, 1}) {
       const Inst& read = source()[test.operands[side]];
       const Value bound = test.operands[1 - side];
-      if (read.op != Op::Get || !counters.contains(read.id) || inside.contains(bound) ||
+      if (read.op != Op::Get || !counters.contains(read.variable()) || inside.contains(bound) ||
           !inside.contains(test.operands[side])) {
         continue;
       }
-      const int step = constant_of(source(), counters.at(read.id)).value_or(0);
-      if (side == 1 ? step > 0 : step < 0) return Limit{*first, read.id, bound, test.op == Op::Lt};
+      const int step = constant_of(source(), counters.at(read.variable())).value_or(0);
+      if (side == 1 ? step > 0 : step < 0) return Limit{*first, read.variable(), bound, test.op == Op::Lt};
     }
     return std::nullopt;
   }
 
   /// Empty where the counter or the count might wrap.
   Value count_rounds(const Limit& limit, Value step_value, Interval start) {
-    const int step = source()[step_value].id;
+    const int step = source()[step_value].int32();
     const std::int64_t slack = std::abs(std::int64_t{step}) - (limit.inclusive ? 0 : 1);
     const Interval bound = wrapped(ranges_[limit.bound]);
     const Interval last = bound + Interval::point(step > 0 ? slack : -slack);

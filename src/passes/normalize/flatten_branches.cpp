@@ -23,7 +23,7 @@ class BranchFlattener final : public Rewriter {
   bool is_small(const Inst& branch) const {
     int cost = 0;
     const auto add = [&](Value, const Inst& inst) {
-      const bool harmless = (info(inst.op).pure && inst.op != Op::Call) || inst.op == Op::Get ||
+      const bool harmless = (is_pure(inst.op) && inst.op != Op::Call) || inst.op == Op::Get ||
                             inst.op == Op::Set || inst.op == Op::If;
       cost += harmless ? cost_of(inst) : kMaxCost + 1;
     };
@@ -44,9 +44,9 @@ class BranchFlattener final : public Rewriter {
       if (inst.op == Op::If) {
         assigned = merge(inst, assigned);
       } else if (inst.op == Op::Set) {
-        assigned[inst.id] = operand(inst, 0);
+        assigned[inst.variable()] = operand(inst, 0);
       } else {
-        map(old, inst.op == Op::Get ? current(assigned, inst.id) : copy(old));
+        map(old, inst.op == Op::Get ? current(assigned, inst.variable()) : copy(old));
       }
     }
     return assigned;

@@ -20,22 +20,22 @@ class TableHoister final : public Rewriter {
     // One binding is left for the fault record.
     const auto spare = target.max_buffers - 1 - std::ssize(source.outputs) -
                        std::ranges::count_if(source.parameters, is_array);
-    max_buffers_ = target.runs_shaders() ? spare : 2;
+    max_buffers_ = spare;
   }
 
  private:
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     const auto read = known_.reads.find(old);
-    if (read == known_.reads.end() || inst.type == kBool) return copy(old);
-    const Storage storage = inst.type == kFloat ? Storage::Float32 : Storage::Int32;
+    if (read == known_.reads.end() || inst.type.width() != 32) return copy(old);
+    const Storage storage = storage_of(inst.type);
     if (!buffers_.contains(storage)) {
       if (std::ssize(buffers_) >= max_buffers_) return copy(old);
       add_parameter(storage);
     }
     const int id = buffers_.at(storage);
     const Table& table = known_.tables[read->second];
-    Table& all = function().parameters[function().buffers[id].index].table;
+    std::vector<std::int32_t>& all = function().parameters[function().buffers[id].index].table;
     const auto [start, is_new] = starts_.try_emplace({storage, read->second}, all.size());
     if (is_new) all.insert(all.end(), table.begin(), table.end());
     const Expr index = operand(inst, 0);

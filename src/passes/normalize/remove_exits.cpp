@@ -82,20 +82,19 @@ class ExitRemover final : public Rewriter {
     for (const Value used : inst.operands) {
       if (const auto home = homes_.find(used); home != homes_.end()) map(used, get(home->second));
     }
-    switch (inst.op) {
-      case Op::Exit: set(flag(inst.operands[0]), boolean(true)); return {inst.operands[0]};
-      case Op::If: {
-        Leaving leaving;
-        if_else(
-            operand(inst, 0), [&] { leaving = sequence(inst.body); },
-            [&] { leaving.merge(sequence(inst.otherwise)); });
-        return leaving;
-      }
-      case Op::Scope:
-      case Op::Loop:
-      case Op::For: return construct(old);
-      default: map(old, copy(old)); return {};
+    if (inst.op == Op::Scope || is_loop(inst.op)) return construct(old);
+    Leaving leaving;
+    if (inst.op == Op::Exit) {
+      set(flag(inst.operands[0]), boolean(true));
+      leaving = {inst.operands[0]};
+    } else if (inst.op == Op::If) {
+      if_else(
+          operand(inst, 0), [&] { leaving = sequence(inst.body); },
+          [&] { leaving.merge(sequence(inst.otherwise)); });
+    } else {
+      map(old, copy(old));
     }
+    return leaving;
   }
 
   Leaving construct(Value old) {

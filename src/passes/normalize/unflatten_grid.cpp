@@ -15,7 +15,7 @@ int find_row_length(const Function& function, const Assumptions& assumed) {
       size.is_point() && assumed.ranges[slot::kBegin] == Interval::point(0) &&
       assumed.ranges[slot::kEnd] == size && assumed.ranges[slot::kSize + 1].high == 1 &&
       assumed.ranges[slot::kSize + 2].high == 1;
-  if (!is_whole_line) return 0;
+  if (!is_whole_line || function.group.row_length != 0) return 0;
 
   int shortest = 0;
   walk(function, [&](Value, const Inst& inst) {
@@ -31,6 +31,7 @@ int find_row_length(const Function& function, const Assumptions& assumed) {
 }
 
 Function unflatten_grid(const Function& function, int row_length, Assumptions& assumed) {
+  const Uniforms before = assumed.typical;
   const int rows = assumed.typical[slot::kSize] / row_length;
   for (const int first : {slot::kSize, slot::kEnd}) {
     for (int axis = 0; const int extent : {row_length, rows}) {
@@ -38,10 +39,13 @@ Function unflatten_grid(const Function& function, int row_length, Assumptions& a
       assumed.ranges[first + axis++] = Interval::point(extent);
     }
   }
-  // The grid's sizes and the other coordinates are fixed, and have been folded away.
   Function result =
       rewrite_each(function, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
+        if (inst.op == Op::Uniform && inst.slot() < slot::kSeed) {
+          return to.integer(before[inst.slot()]);
+        }
         if (inst.op != Op::Cell) return std::nullopt;
+        if (inst.axis() != 0) return to.integer(0);
         return to.expr(to.cell(1)) * row_length + to.cell(0);
       });
   result.group.row_length = row_length;

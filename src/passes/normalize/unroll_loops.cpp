@@ -24,7 +24,7 @@ bool is_innermost(const Function& function, const Inst& loop) {
 
 /// Whether an instruction is integer arithmetic on something that is `marked`.
 bool derives_from(const Inst& inst, const auto& marked) {
-  return inst.type == kInt && is_elementwise(inst.op) && std::ranges::any_of(inst.operands, marked);
+  return inst.type == kInt32 && is_elementwise(inst.op) && std::ranges::any_of(inst.operands, marked);
 }
 
 class Unroller final : public Rewriter {

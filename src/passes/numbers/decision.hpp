@@ -5,7 +5,7 @@
 namespace cellwise::passes::numbers {
 
 /// How a Number is held. Its *bits* are the Int that `| 0` gives, and its *real* is a Float.
-enum class Form : std::uint8_t {
+enum class Representation : std::uint8_t {
   Float,  ///< The real alone.
   Int,    ///< The bits alone.
   Uint,   ///< The bits alone, read as unsigned.
@@ -27,11 +27,11 @@ enum class Method : std::uint8_t {
 };
 
 struct Decision {
-  Form form = Form::Float;
+  Representation form = Representation::Float;
   Method method = Method::Real;
 
   std::uint8_t pack() const { return static_cast<int>(form) << 4 | static_cast<int>(method); }
-  static Decision unpack(std::uint8_t byte) { return {Form(byte >> 4), Method(byte & 15)}; }
+  static Decision unpack(std::uint8_t byte) { return {Representation(byte >> 4), Method(byte & 15)}; }
 };
 
 /// Up to here, the real of a Wide number is taken to be off by less than 2^30.

@@ -55,9 +55,9 @@ struct Fact {
     return kind == Kind::Mixed || (is_whole() && magnitude() > kLargestExactFloat);
   }
 
-  Form form() const {
-    if (!is_whole()) return kind == Kind::Float ? Form::Float : Form::Mixed;
-    return fits_int() ? Form::Int : fits_uint() ? Form::Uint : Form::Wide;
+  Representation form() const {
+    if (!is_whole()) return kind == Kind::Float ? Representation::Float : Representation::Mixed;
+    return fits_int() ? Representation::Int : fits_uint() ? Representation::Uint : Representation::Wide;
   }
 
   Fact negated() const { return {kind, -high, -low, nonzero}; }

@@ -30,7 +30,7 @@ class ShapeFinder {
   void block(const Block& values, Value loop, bool is_certain) {
     for (const Value value : values) {
       const Inst& inst = function_[value];
-      if (is_variable_access(inst.op) && function_.variables[inst.id].type == kNumber) {
+      if (is_variable_access(inst.op) && function_.variables[inst.variable()].type == kNumber) {
         access(value, loop, is_certain);
       } else if (is_loop(inst.op)) {
         shapes_[value].outer = loop;
@@ -46,16 +46,16 @@ class ShapeFinder {
   void access(Value value, Value loop, bool is_certain) {
     const Inst& inst = function_[value];
     if (inst.op == Op::Get || inst.op == Op::GetAt) {
-      reads_[value] = {inst.id, loop, assignments_[inst.id], loop && !is_stepped(inst.id, loop)};
+      reads_[value] = {inst.variable(), loop, assignments_[inst.variable()], loop && !is_stepped(inst.variable(), loop)};
       return;
     }
     const Value stored = inst.operands.back();
     const std::optional<Step> step =
-        as_step(stored, inst.id, loop, is_certain && inst.op == Op::Set);
-    ++assignments_[inst.id];
-    if (step && inst.op == Op::Set) reads_[stored] = {inst.id, loop, assignments_[inst.id]};
+        as_step(stored, inst.variable(), loop, is_certain && inst.op == Op::Set);
+    ++assignments_[inst.variable()];
+    if (step && inst.op == Op::Set) reads_[stored] = {inst.variable(), loop, assignments_[inst.variable()]};
     for (Value around = loop; around; around = shapes_[around].outer) {
-      Changes& changes = shapes_[around].variables[inst.id];
+      Changes& changes = shapes_[around].variables[inst.variable()];
       changes.only_steps = changes.only_steps && step;
       if (changes.only_steps) changes.steps.push_back(*step);
     }
@@ -119,7 +119,7 @@ std::vector<Relation> implied_relations(const Function& function, Value conditio
     if (inst.op == Op::Not || inst.op == (holds ? Op::And : Op::Or)) {
       for (const Value part : inst.operands)
         pending.emplace_back(part, holds != (inst.op == Op::Not));
-    } else if (inst.op >= Op::Eq && inst.op <= Op::Le &&
+    } else if (is_predicate(inst.op) && inst.op != Op::IsNan &&
                function[inst.operands[0]].type == kNumber) {
       const Op opposite = inst.op == Op::Eq   ? Op::Ne
                           : inst.op == Op::Ne ? Op::Eq

@@ -82,8 +82,8 @@ class Planner {
     if (result.kind == Kind::Carried && !uses_bits_) result.kind = Kind::Float;
     state_.define(value.index, result);
     decisions_[value.index] =
-        Decision{inst.type == kNumber ? result.form() : Form::Float, method}.pack();
-    if (inst.op == Op::Get) copies_[value] = {inst.id, state_[key(inst.id)].version};
+        Decision{inst.type == kNumber ? result.form() : Representation::Float, method}.pack();
+    if (inst.op == Op::Get) copies_[value] = {inst.variable(), state_[key(inst.variable())].version};
   }
 
   Ruling rule(Value value) const {
@@ -93,14 +93,14 @@ class Planner {
     const Value first = inst.operands[inst.op == Op::Select ? 1 : 0];
     const Type type = function_[last].type;
     if (inst.op == Op::ToNumber) {
-      const bool is_unsigned = inst.id == 1 && type == kInt && fact(last).low < 0;
+      const bool is_unsigned = inst.is_unsigned() && fact(last).low < 0;
       if (!is_unsigned) return {type == kBool ? Fact::up_to(1) : fact(last)};
       return {fact(last).high < 0 ? fact(last) + Fact::whole(0x1p32, 0x1p32)
                                   : Fact::up_to(kUintMax)};
     }
     if (inst.op == Op::SumToNumber) return {wide_number(inst)};
     if (type == kNumber) return on_numbers(value, first, last);
-    if (type == kFloat) return {rule_on_floats(inst.op, fact(first), fact(last))};
+    if (type == kFloat32) return {rule_on_floats(inst.op, fact(first), fact(last))};
     return {rule_on_ints(inst.op, fact(first), fact(last))};
   }
 
@@ -143,28 +143,26 @@ class Planner {
 
   Fact source(const Inst& inst) const {
     const auto exactly = [](double number) { return Fact::whole(number, number); };
-    if (inst.type == kNumber) return held(inst.id);
-    if (inst.type == kFloat) {
-      const double number = std::bit_cast<float>(inst.id);
-      const bool is_known = inst.op == Op::Constant && std::isfinite(number);
-      return is_known ? Fact{Kind::Float, number, number} : Fact::any(Kind::Float);
+    if (inst.type == kNumber) return held(inst.variable());
+    if (inst.type.is_float()) {
+      const bool is_known = inst.op == Op::Constant && std::isfinite(inst.float32());
+      return is_known ? Fact{Kind::Float, inst.float32(), inst.float32()} : Fact::any(Kind::Float);
     }
-    switch (inst.op) {
-      case Op::Constant: return exactly(inst.id);
-      case Op::Cell: return Fact::up_to(std::max(uniform(slot::kSize + inst.id).high - 1, 0.0));
-      case Op::Read: return fact_of(function_.parameters[inst.id].element.storage);
-      case Op::Uniform:
-        return slot::is_whole(function_, inst.id) ? uniform(inst.id) : Fact::any_int();
-      default: return Fact::any_int();
+    if (inst.op == Op::Constant) return exactly(static_cast<double>(inst.bits()));
+    if (inst.op == Op::Read) return fact_of(function_.parameters[inst.parameter()].element.storage);
+    if (inst.op == Op::Cell) {
+      return Fact::up_to(std::max(uniform(slot::kSize + inst.axis()).high - 1, 0.0));
     }
+    const bool is_assumed = inst.op == Op::Uniform && slot::is_whole(function_, inst.slot());
+    return is_assumed ? uniform(inst.slot()) : Fact::any_int();
   }
 
   void assign(const Inst& inst) {
-    if (function_.variables[inst.id].type != kNumber) return;
+    if (function_.variables[inst.variable()].type != kNumber) return;
     const Value stored = inst.operands.back();
-    state_.assign(key(inst.id),
-                  inst.op == Op::Set ? fact(stored) : join(held(inst.id), fact(stored)));
-    if (inst.op == Op::Set) copies_[stored] = {inst.id, state_[key(inst.id)].version};
+    state_.assign(key(inst.variable()),
+                  inst.op == Op::Set ? fact(stored) : join(held(inst.variable()), fact(stored)));
+    if (inst.op == Op::Set) copies_[stored] = {inst.variable(), state_[key(inst.variable())].version};
   }
 
   // ---- Control flow
@@ -238,10 +236,10 @@ class Planner {
 /// Whether narrower ranges could lead to no decision with other results.
 bool is_final(const Inst& inst, Decision decision) {
   const auto [form, method] = decision;
-  if (form != Form::Float && form != Form::Int) return false;
+  if (form != Representation::Float && form != Representation::Int) return false;
   if (inst.op == Op::Div) return method == Method::Real;
-  const bool rounds = inst.op >= Op::Floor && inst.op <= Op::Round && inst.type == kNumber;
-  if (rounds && form == Form::Float) return false;
+  const bool rounds = inst.type == kNumber && (inst.op == Op::Floor || inst.op == Op::Ceil || inst.op == Op::Trunc || inst.op == Op::Round);
+  if (rounds && form == Representation::Float) return false;
   return method == Method::Real || method == Method::Natural || method == Method::Signed ||
          method == Method::Checked;
 }

@@ -1,5 +1,7 @@
 #include "passes/numbers/rules.hpp"
 
+#include "ir/inst.hpp"
+
 namespace cellwise::passes::numbers {
 namespace {
 
@@ -158,8 +160,21 @@ Ruling rule_on_numbers(Op op, const Fact& a, const Fact& b) {
     case Op::NumberToFloat: return {with_bounds(Kind::Float, a, a, a)};
     case Op::WrapToInt: return {as_int(rounded(Op::Trunc, a))};
     case Op::NumberToIndex: return {as_int(rounded(Op::Trunc, a)), method_for_one(a)};
-    default: return {.method = comparison(a, b)};
+    case ANY_SIGNED_COMPARISON: return {.method = comparison(a, b)};
+    case Op::RoundEven:
+    case Op::MulAdd:
+    case Op::Sqrt:
+    case Op::InverseSqrt:
+    case Op::FloatToInt:
+    case Op::FloatToUint:
+    case Op::Bitcast:
+    case Op::ToNumber:
+    case Op::SumToNumber:
+    case ANY_TRANSCENDENTAL:
+    case ANY_INTEGER_ONLY:
+    case ANY_STRUCTURAL: break;
   }
+  ir::unexpected(op, "the planner of Numbers");
 }
 
 bool rounds_quotients(Op op) {
@@ -195,8 +210,26 @@ Fact rule_on_ints(Op op, const Fact& a, const Fact& b) {
       return Fact::whole(a.low < 0 || b.low < 0 ? -std::exp2(bits) : 0, std::exp2(bits) - 1);
     }
     case Op::IntToFloat: return with_bounds(Kind::Float, a, a, a);
-    default: return Fact::any_int();
+    // Nothing is known of the others.
+    case Op::Div:
+    case Op::Rem:
+    case Op::Min:
+    case Op::Max:
+    case Op::Neg:
+    case Op::Abs:
+    case Op::Not:
+    case Op::ULt:
+    case Op::ULe:
+    case Op::Select:
+    case ANY_UNSIGNED_ARITHMETIC:
+    case ANY_SIGNED_COMPARISON:
+    case Op::UintToFloat:
+    case Op::Bitcast:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return Fact::any_int();
 }
 
 Fact rule_on_floats(Op op, const Fact& a, const Fact& b) {

@@ -19,12 +19,12 @@ Expr differs(Expr a, const auto& b) { return a.apply(Op::Ne, b); }
 
 /// How to divide the bits.
 Op division_for(Method method, const Twin& a, const Twin& b) {
-  const bool may_be_unsigned = method == Method::Dual && a.form == Form::Uint && b.is_int();
+  const bool may_be_unsigned = method == Method::Dual && a.form == Representation::Uint && b.is_int();
   return method == Method::Unsigned || may_be_unsigned ? Op::UDiv : Op::Div;
 }
 
 Twin as_quotient(Op division, ir::Value bits) {
-  return {division == Op::UDiv ? Form::Uint : Form::Int, bits};
+  return {division == Op::UDiv ? Representation::Uint : Representation::Int, bits};
 }
 
 }  // namespace
@@ -35,25 +35,25 @@ Expr TwinArithmetic::bits(const Twin& a) {
 
 Expr TwinArithmetic::real(const Twin& a) {
   if (a.real) return expr(a.real);
-  return expr(a.bits).apply(a.form == Form::Uint ? Op::UintToFloat : Op::IntToFloat);
+  return expr(a.bits).apply(a.form == Representation::Uint ? Op::UintToFloat : Op::IntToFloat);
 }
 
 Expr TwinArithmetic::is_integral(const Twin& a) {
-  if (a.is_int() || a.form == Form::Wide) return expr(builder_.boolean(true));
+  if (a.is_int() || a.form == Representation::Wide) return expr(builder_.boolean(true));
   const Expr x = real(a);
   return equal(x.apply(Op::Trunc), x) & (x.apply(Op::Abs) <= std::numeric_limits<float>::max());
 }
 
 Expr TwinArithmetic::is_in_range(const Twin& a) {
-  if (a.form == Form::Int) return expr(builder_.boolean(true));
-  if (a.form == Form::Uint) return bits(a) >= 0;
+  if (a.form == Representation::Int) return expr(builder_.boolean(true));
+  if (a.form == Representation::Uint) return bits(a) >= 0;
   const Expr x = real(a);
   return is_near_zero(x - bits(a).apply(Op::IntToFloat));
 }
 
 Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
   if (division_for(Method::Dual, a, b) == Op::UDiv) {
-    return b.form == Form::Uint ? differs(bits(b), 0) : bits(b) > 0;
+    return b.form == Representation::Uint ? differs(bits(b), 0) : bits(b) > 0;
   }
   Expr can = is_in_range(a);
   can = can & is_in_range(b);
@@ -63,12 +63,12 @@ Expr TwinArithmetic::can_divide(const Twin& a, const Twin& b) {
 }
 
 Twin TwinArithmetic::either(Expr condition, const Twin& exact, ir::Value rounded) {
-  return select(Form::Mixed, condition, exact, {.real = rounded});
+  return select(Representation::Mixed, condition, exact, {.real = rounded});
 }
 
-Twin TwinArithmetic::select(Form form, ir::Value condition, const Twin& a, const Twin& b) {
+Twin TwinArithmetic::select(Representation form, ir::Value condition, const Twin& a, const Twin& b) {
   Twin result{form};
-  if (form != Form::Float) result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
+  if (form != Representation::Float) result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
   if (!result.is_int()) result.real = builder_.op(Op::Select, {condition, real(a), real(b)});
   return result;
 }
@@ -82,7 +82,7 @@ Expr TwinArithmetic::is_reducible(const Twin& a) {
 Expr TwinArithmetic::can_reduce(const Twin& a, const Twin& b) {
   Expr can = is_reducible(a);
   can = can & is_reducible(b);
-  if (b.form == Form::Int) return can & (bits(b).apply(Op::Abs) > 0);
+  if (b.form == Representation::Int) return can & (bits(b).apply(Op::Abs) > 0);
   const Expr has_low_bits = differs(bits(b), 0);
   return can & (has_low_bits | !is_near_zero(real(b)));
 }
@@ -94,9 +94,9 @@ Expr TwinArithmetic::corrected(Expr low, Expr estimate) {
   return ir::select(is_small, exact, estimate + error.apply(Op::IntToFloat));
 }
 
-Twin TwinArithmetic::sum_of_parts(Form form, const std::vector<ir::Value>& floats) {
+Twin TwinArithmetic::sum_of_parts(Representation form, const std::vector<ir::Value>& floats) {
   Twin sum{.form = form, .real = floats[0]};
-  if (form == Form::Float) return sum;
+  if (form == Representation::Float) return sum;
   Expr low = expr(builder_.integer(0));
   for (const ir::Value part : floats) low = low + expr(part).apply(Op::WrapToInt);
   sum.bits = low;
@@ -105,7 +105,7 @@ Twin TwinArithmetic::sum_of_parts(Form form, const std::vector<ir::Value>& float
 
 Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const Twin& b) {
   Twin result{decision.form};
-  if (result.form != Form::Float) result.bits = builder_.op(op, {bits(a), bits(b)});
+  if (result.form != Representation::Float) result.bits = builder_.op(op, {bits(a), bits(b)});
   if (!result.is_int()) result.real = builder_.op(op, {real(a), real(b)});
 
   if (decision.method == Method::Checked) {
@@ -116,11 +116,11 @@ Twin TwinArithmetic::arithmetic(Op op, Decision decision, const Twin& a, const T
     const Expr too_low = bits(a) < -step + kLeastInt;
     builder_.fault(ir::select(rises, too_high, too_low),
                    "a counter left the 32-bit range, from {detail}: end its loop sooner", a.bits);
-  } else if (result.form == Form::Wide && op != Op::Mul && a.is_int() && b.is_int()) {
+  } else if (result.form == Representation::Wide && op != Op::Mul && a.is_int() && b.is_int()) {
     // The difference of two large Ints is small and exact, though their reals are not.
     const Expr is_small = is_near_zero(expr(result.real));
-    result.real = ir::select(is_small, real({Form::Int, result.bits}), result.real);
-  } else if (result.form == Form::Mixed) {
+    result.real = ir::select(is_small, real({Representation::Int, result.bits}), result.real);
+  } else if (result.form == Representation::Mixed) {
     const Expr integral = is_integral(a);
     const Expr exact = integral & is_integral(b);
     result.bits = ir::select(exact, expr(result.bits), bits({.real = result.real}));
@@ -155,8 +155,8 @@ Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const
     if (op == Op::Floor || op == Op::Ceil) {
       const Expr fraction = real(rest) * real(b);
       const Expr is_short = op == Op::Floor ? fraction < 0 : fraction > 0;
-      const Twin step{Form::Int, ir::select(is_short, expr(builder_.integer(1)), 0)};
-      quotient = arithmetic(op == Op::Floor ? Op::Sub : Op::Add, {Form::Wide}, quotient, step);
+      const Twin step{Representation::Int, ir::select(is_short, expr(builder_.integer(1)), 0)};
+      quotient = arithmetic(op == Op::Floor ? Op::Sub : Op::Add, {Representation::Wide}, quotient, step);
     }
     const Expr rounded = expr(builder_.op(Op::Div, {real(a), real(b)})).apply(op);
     return either(can_reduce(a, b), quotient, rounded);
@@ -180,8 +180,8 @@ Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const
 /// The reals say nearly how many divisors to take away, which leaves a number that the bits hold,
 /// or else one that is less than the divisor.
 TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
-  const Twin modulus = b.form == Form::Int ? Twin{Form::Int, bits(b).apply(Op::Abs)}
-                                           : unary(Op::Abs, {Form::Wide, Method::Dual}, b);
+  const Twin modulus = b.form == Representation::Int ? Twin{Representation::Int, bits(b).apply(Op::Abs)}
+                                           : unary(Op::Abs, {Representation::Wide, Method::Dual}, b);
   const Expr x = real(a);
   const Expr is_small = is_near_zero(x);
   const Expr estimate = ir::select(is_small, x.like(0), (x / real(modulus)).apply(Op::RoundEven));
@@ -190,14 +190,14 @@ TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
   const Expr direction = ir::select(x < 0, left.like(-1), 1);
 
   Expr more = left / bits(modulus);
-  Twin rest{Form::Int, left - more * bits(modulus)};
+  Twin rest{Representation::Int, left - more * bits(modulus)};
   Expr is_opposite = (bits(rest) ^ direction) < 0;
   is_opposite = is_opposite & differs(bits(rest), 0);
-  if (b.form != Form::Int) {
+  if (b.form != Representation::Int) {
     const Expr fits = is_in_range(modulus);
-    const Twin far{Form::Wide, left, corrected(left, x - estimate * real(modulus))};
+    const Twin far{Representation::Wide, left, corrected(left, x - estimate * real(modulus))};
     more = ir::select(fits, more, 0);
-    rest = select(Form::Wide, fits, rest, far);
+    rest = select(Representation::Wide, fits, rest, far);
     is_opposite = real(rest) * x < 0;
   }
   // The remainder has the sign of the dividend.
@@ -212,7 +212,7 @@ TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
   const Expr is_negative = real(b) < 0;
   const Expr size = estimate + more.apply(Op::IntToFloat);
   return {
-      {Form::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
+      {Representation::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
       rest};
 }
 
@@ -220,17 +220,21 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   if (method == Method::Real) return {.real = builder_.op(Op::Rem, {real(a), real(b)})};
   const Expr y = bits(b);
   switch (method) {
-    case Method::Masked: return {Form::Uint, builder_.op(Op::And, {bits(a), y - 1})};
-    case Method::Unsigned: return {Form::Uint, bits(a).apply(Op::URem, y)};
+    case Method::Masked: return {Representation::Uint, builder_.op(Op::And, {bits(a), y - 1})};
+    case Method::Unsigned: return {Representation::Uint, bits(a).apply(Op::URem, y)};
     case Method::Reduced: return reduce(a, b).rest;
     case Method::Dual: break;
-    default: return {Form::Int, bits(a) % y};
+    case Method::Real:
+    case Method::Natural:
+    case Method::Signed:
+    case Method::Corrected:
+    case Method::Checked: return {Representation::Int, bits(a) % y};
   }
   if (a.is_int() && b.is_int()) {
     const Expr x = bits(a);
-    const Expr modulus = b.form == Form::Int ? y.apply(Op::Abs) : y;
-    const Expr rest = (a.form == Form::Int ? x.apply(Op::Abs) : x).apply(Op::URem, modulus);
-    const Twin exact{a.form, a.form == Form::Int ? select_negated(x < 0, rest) : rest};
+    const Expr modulus = b.form == Representation::Int ? y.apply(Op::Abs) : y;
+    const Expr rest = (a.form == Representation::Int ? x.apply(Op::Abs) : x).apply(Op::URem, modulus);
+    const Twin exact{a.form, a.form == Representation::Int ? select_negated(x < 0, rest) : rest};
     const Expr is_defined = differs(y, 0);
     return either(is_defined, exact, builder_.real(std::numeric_limits<float>::quiet_NaN()));
   }
@@ -239,7 +243,7 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   const Expr size = real(a).apply(Op::Abs);
   const Expr is_unchanged = size < real(b).apply(Op::Abs);
   const Twin rounded{.real = builder_.op(Op::Rem, {real(a), real(b)})};
-  return select(Form::Mixed, can, exact, select(Form::Mixed, is_unchanged, a, rounded));
+  return select(Representation::Mixed, can, exact, select(Representation::Mixed, is_unchanged, a, rounded));
 }
 
 Expr TwinArithmetic::compare(Op op, Method method, const Twin& a, const Twin& b) {
@@ -265,11 +269,11 @@ Twin TwinArithmetic::extreme(Op op, Decision decision, const Twin& a, const Twin
     return {decision.form, builder_.op(op == Op::Min ? Op::UMin : Op::UMax, {bits(a), bits(b)})};
   }
   const Expr rounded = expr(builder_.op(op, {real(a), real(b)}));
-  if (decision.form == Form::Float) return {.real = rounded};
+  if (decision.form == Representation::Float) return {.real = rounded};
   const Expr is_less = compare(Op::Lt, decision.method, a, b);
   Twin result =
       op == Op::Min ? select(decision.form, is_less, a, b) : select(decision.form, is_less, b, a);
-  if (decision.form == Form::Mixed) {
+  if (decision.form == Representation::Mixed) {
     const Expr is_nan = rounded.apply(Op::IsNan);
     result.bits = ir::select(is_nan, expr(builder_.integer(0)), result.bits);
     result.real = rounded;
@@ -280,15 +284,15 @@ Twin TwinArithmetic::extreme(Op op, Decision decision, const Twin& a, const Twin
 Twin TwinArithmetic::unary(Op op, Decision decision, const Twin& a) {
   Twin result{decision.form};
   if (op != Op::Neg && op != Op::Abs && decision.method == Method::Signed) {
-    return op == Op::Sign ? Twin{Form::Int, max(min(bits(a), 1), -1)} : a;
+    return op == Op::Sign ? Twin{Representation::Int, max(min(bits(a), 1), -1)} : a;
   }
   if (op != Op::Neg && op != Op::Abs) {
     result.real = real(a).apply(op);
-    if (result.form != Form::Float) result.bits = expr(result.real).apply(Op::FloatToInt);
+    if (result.form != Representation::Float) result.bits = expr(result.real).apply(Op::FloatToInt);
     return result;
   }
   if (!result.is_int()) result.real = real(a).apply(op);
-  if (result.form == Form::Float) return result;
+  if (result.form == Representation::Float) return result;
   if (op == Op::Neg || decision.method == Method::Signed) {
     result.bits = bits(a).apply(op);
   } else {

@@ -9,11 +9,11 @@ namespace cellwise::passes::numbers {
 
 /// A Number once it is resolved. A part that its form does not keep is derived where it is needed.
 struct Twin {
-  Form form = Form::Float;
+  Representation form = Representation::Float;
   ir::Value bits;
   ir::Value real;
 
-  bool is_int() const { return form == Form::Int || form == Form::Uint; }
+  bool is_int() const { return form == Representation::Int || form == Representation::Uint; }
 };
 
 /// Emits the operations on Numbers, each by the method that was planned for it.
@@ -24,7 +24,7 @@ class TwinArithmetic {
   ir::Expr bits(const Twin& a);
   ir::Expr real(const Twin& a);
 
-  Twin sum_of_parts(Form form, const std::vector<ir::Value>& floats);
+  Twin sum_of_parts(Representation form, const std::vector<ir::Value>& floats);
   /// Add, Sub or Mul.
   Twin arithmetic(ir::Op op, Decision decision, const Twin& a, const Twin& b);
   Twin divide(Decision decision, const Twin& a, const Twin& b);
@@ -35,7 +35,7 @@ class TwinArithmetic {
   Twin extreme(ir::Op op, Decision decision, const Twin& a, const Twin& b);
   /// Neg, Abs, Sign or a rounding.
   Twin unary(ir::Op op, Decision decision, const Twin& a);
-  Twin select(Form form, ir::Value condition, const Twin& a, const Twin& b);
+  Twin select(Representation form, ir::Value condition, const Twin& a, const Twin& b);
   ir::Expr compare(ir::Op op, Method method, const Twin& a, const Twin& b);
   ir::Expr index(Method method, const Twin& a);
 

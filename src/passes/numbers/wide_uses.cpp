@@ -20,7 +20,7 @@ ValueMap<Origin> find_origins(const Function& function) {
   std::vector<Origin> held(function.variables.size());
   for (bool changed = true; std::exchange(changed, false);) {
     walk(function, [&](Value value, const Inst& inst) {
-      Origin origin = is_variable_access(inst.op) ? held[inst.id] : Origin::Narrow;
+      Origin origin = is_variable_access(inst.op) ? held[inst.variable()] : Origin::Narrow;
       for (const Value operand : inst.operands) origin = std::max(origin, origins[operand]);
       if (inst.op == Op::SumToNumber) {
         const bool is_literal = function[inst.operands[0]].op == Op::Constant;
@@ -28,7 +28,7 @@ ValueMap<Origin> find_origins(const Function& function) {
       }
       if (inst.type == kNumber) origins[value] = origin;
       if (inst.op == Op::Set || inst.op == Op::SetAt) {
-        changed = std::exchange(held[inst.id], origin) != origin || changed;
+        changed = std::exchange(held[inst.variable()], origin) != origin || changed;
       }
     });
   }
@@ -46,7 +46,7 @@ WideUses find_wide_uses(const Function& function) {
     const auto [lesser, greater] =
         std::minmax({origins[inst.operands.front()], origins[inst.operands.back()]});
     const bool subtracts = inst.op == Op::Add || inst.op == Op::Sub ||
-                           (info(inst.op).typing == Typing::Predicate && inst.op != Op::IsNan);
+                           (is_predicate(inst.op) && inst.op != Op::IsNan);
     uses.cancels[value] = subtracts && lesser != Origin::Narrow && greater == Origin::WideArgument;
     const bool reads_bits = inst.op == Op::Rem || inst.op == Op::WrapToInt ||
                             (rounds_quotients(inst.op) && function[inst.operands[0]].op == Op::Div);

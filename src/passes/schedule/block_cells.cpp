@@ -20,7 +20,7 @@ class BlockEmitter {
       : to_(to),
         source_(to.source()),
         cells_(cells),
-        shape_(source_.shapes[cells.id]),
+        shape_(source_.shapes[cells.shape()]),
         lanes_(shape_.lane_axis >= 0 ? shape_.axes[shape_.lane_axis].count : 1),
         lane_axis_(lanes_ > 1 ? shape_.lane_axis : -1),
         variances_(analyze_variance(source_, cells.body, {.lane_axis = lane_axis_})),
@@ -42,7 +42,7 @@ class BlockEmitter {
     const Inst& inst = source_[old];
     if (has_body(inst.op)) return variances_.paths[old];
     const bool assigns = inst.op == Op::Set || inst.op == Op::SetAt;
-    return assigns ? variances_.variables[inst.id] : variances_.values[old];
+    return assigns ? variances_.variables[inst.variable()] : variances_.values[old];
   }
 
   /// A few steps of arithmetic are finished for one copy before the next begins, or each copy's
@@ -64,15 +64,11 @@ class BlockEmitter {
 
   void instruction(Value old) {
     const Inst& inst = source_[old];
-    switch (inst.op) {
-      case Op::If: return branch(old);
-      case Op::Loop:
-      case Op::For: return loop(old);
-      case Op::BreakIf: return leave_loop(inst.operands[0]);
-      case Op::Set:
-      case Op::SetAt: return assign(old);
-      default: return define(old, compute(old));
-    }
+    if (inst.op == Op::If) return branch(old);
+    if (is_loop(inst.op)) return loop(old);
+    if (inst.op == Op::BreakIf) return leave_loop(inst.operands[0]);
+    if (info(inst.op).effect == Effect::Assigns) return assign(old);
+    define(old, compute(old));
   }
 
   bool has_copies(const Variance& variance, int axis) const {
@@ -122,8 +118,7 @@ class BlockEmitter {
   Expr as_vector(Value old) {
     const Expr value = held(old);
     if (is_vector(variances_.values[old])) return value;
-    const Expr first = to_.expr(to_.append(
-        {.op = Op::Splat, .type = value.type().with_lanes(lanes_), .operands = {value}}));
+    const Expr first = to_.expr(to_.splat(value, lanes_));
     const int stride = *variances_.values[old].stride[lane_axis_];
     if (stride == 0) return first;
     const Expr lane = to_.expr(to_.append({.op = Op::Iota, .type = first.type()}));
@@ -133,15 +128,9 @@ class BlockEmitter {
   Expr as(bool vector, Value old) { return vector ? as_vector(old) : held(old); }
 
   Expr active() { return to_.expr(mask_ ? mask_ : to_.constant(kBool.with_lanes(lanes_), 1)); }
-  Expr any(Value mask) {
-    return to_.expr(to_.append({.op = Op::Any, .type = kBool, .operands = {mask}}));
-  }
-  Value reduce(Op op, Expr vector) {
-    return to_.append({.op = Op::Reduce,
-                       .type = vector.type().with_lanes(1),
-                       .operands = {vector},
-                       .id = static_cast<int>(op)});
-  }
+  Expr any(Value mask) { return to_.expr(to_.op(Op::Any, {mask})); }
+
+  Value reduce(Op op, Expr vector) { return to_.op(Op::Reduce, {vector}, attr::Join{op}); }
 
   int variable(int old) {
     const Variance& variance = variances_.variables[old];
@@ -157,19 +146,17 @@ class BlockEmitter {
   Value compute(Value old) {
     const Inst& inst = source_[old];
     const bool vector = is_vector(variances_.values[old]);
-    switch (inst.op) {
-      case Op::Cell:
-        return held(cells_.operands[inst.id]) +
-               shape_.axes[inst.id].offset(selected_[inst.id].value_or(0));
-      case Op::Get: return to_.get(variable(inst.id));
-      case Op::GetAt: return to_.get_at(variable(inst.id), index(inst.operands[0]));
-      case Op::Combine:
-        return lane_axis_ == kPartAxis
-                   ? reduce(static_cast<Op>(inst.id), as_vector(inst.operands[0]))
-                   : Value(held(inst.operands[0]));
-      default: break;
+    if (inst.op == Op::Cell) {
+      return held(cells_.operands[inst.axis()]) +
+             shape_.axes[inst.axis()].offset(selected_[inst.axis()].value_or(0));
     }
-    Inst result{inst.op, inst.type, {}, inst.id, inst.aux, inst.native};
+    if (inst.op == Op::Get) return to_.get(variable(inst.variable()));
+    if (inst.op == Op::GetAt) return to_.get_at(variable(inst.variable()), index(inst.operands[0]));
+    if (inst.op == Op::Combine) {
+      return lane_axis_ == kPartAxis ? reduce(inst.join(), as_vector(inst.operands[0]))
+                                     : Value(held(inst.operands[0]));
+    }
+    Inst result{inst.op, inst.type, {}, inst.attributes};
     for (const Value operand : inst.operands) result.operands.push_back(as(vector, operand));
     if (vector) {
       if (inst.type != kVoid) result.type.lanes = lanes_;
@@ -182,7 +169,7 @@ class BlockEmitter {
   void address_lanes(const Inst& old, Inst& access) {
     if (const auto stride = variances_.values[old.operands[0]].stride[lane_axis_]) {
       access.operands[0] = held(old.operands[0]);
-      access.aux = *stride;
+      access.edit<attr::Access>().stride = *stride;
     }
     if (mask_of(old)) {
       access.operands.back() = active() & access.operands.back();
@@ -193,9 +180,9 @@ class BlockEmitter {
 
   void assign(Value old) {
     const Inst& inst = source_[old];
-    const int target = variable(inst.id);
+    const int target = variable(inst.variable());
     const Value at = inst.op == Op::SetAt ? index(inst.operands[0]) : Value{};
-    Expr value = as(is_vector(variances_.variables[inst.id]), inst.operands.back());
+    Expr value = as(is_vector(variances_.variables[inst.variable()]), inst.operands.back());
     if (variances_.masked[old])
       value = select(active(), value, at ? to_.get_at(target, at) : to_.get(target));
     at ? to_.set_at(target, at, value) : to_.set(target, value);

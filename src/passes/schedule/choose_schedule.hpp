@@ -17,21 +17,21 @@ class Scheduler {
       : profile_(profile), assumed_(assumed), target_(target) {}
 
   Schedule choose() const {
-    return legalize(is_cpu() ? for_cpu() : draws() ? for_fragments() : for_shader());
+    return legalize(has_vectors() ? for_cpu() : draws() ? for_fragments() : for_shader());
   }
 
   /// The nearest schedule that the passes and the target can carry out.
   Schedule legalize(const Schedule& wish) const {
     if (draws()) return legalize_for_fragments(wish);
-    return is_cpu() ? legalize_for_cpu(wish) : legalize_for_shader(wish);
+    return has_vectors() ? legalize_for_cpu(wish) : legalize_for_shader(wish);
   }
 
   /// Legal schedules one step away, for a tuner.
   std::vector<Schedule> neighbours(const Schedule& schedule) const;
 
  private:
-  bool is_cpu() const { return target_.kind == ir::Target::Kind::Cpu; }
-  bool draws() const { return target_.kind == ir::Target::Kind::FragmentShader; }
+  bool has_vectors() const { return target_.has_vectors(); }
+  bool draws() const { return target_.draws(); }
   /// Whether rows and columns both share loads in the main loop, as in a product of matrices.
   bool is_product() const;
 

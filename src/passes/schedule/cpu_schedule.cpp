@@ -9,8 +9,6 @@ namespace {
 
 /// Vector instructions in one group: enough to outweigh handing it to another core.
 constexpr double kGroupCost = 50'000;
-/// The part of a core's own cache that a panel may fill.
-constexpr double kPanelBytes = 512 << 10;
 /// About the most instructions that a block should come to.
 constexpr double kBlockSize = 640;
 constexpr int kMaxLanes = 256;
@@ -57,7 +55,7 @@ Schedule Scheduler::cpu_block() const {
   const double room = target_.vector_registers / (2.0 * std::max(loop.carried, 1));
 
   const bool lanes_would_idle = 1.0 * width * height < lanes;
-  if (loop.is_sum && loop.rounds >= 2 * lanes &&
+  if (loop.is_reduction && loop.rounds >= 2 * lanes &&
       (loads.by_rounds > loads.contiguous || lanes_would_idle)) {
     // One stream is the easiest on memory, unless what the rows share is too long to stay at hand.
     const bool shares = loads.shared > 0 && (loop.rounds > 8192 || loop.rounds < 16 * lanes);
@@ -103,7 +101,8 @@ Schedule Scheduler::cpu_panels() const {
   const Profile::Loop& loop = profile_.loop;
   const int spare = target_.vector_registers / 4 + (loop.compares ? 4 : 0);
   const int sums = std::max((target_.vector_registers - spare) / std::max(loop.carried, 1), 1);
-  const double cached = kPanelBytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
+  // A panel may fill half of the core's own cache.
+  const double cached = 0.5 * target_.core_cache_bytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
   const int vectors = power_of_two(
       std::min({sums / 4.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
   const int rows = std::min({sums / vectors, 12, profile_.extent[1]});
@@ -123,7 +122,7 @@ Schedule Scheduler::legalize_for_cpu(Schedule schedule) const {
   schedule.unroll = std::clamp(schedule.unroll, 1, 16);
   int room = std::max(kMaxLocalNumbersInBlock / std::max(profile_.local_numbers, 1), 1);
   schedule.parts =
-      profile_.loop.is_sum ? power_of_two(schedule.parts, 1, std::min(room, kMaxLanes)) : 1;
+      profile_.loop.is_reduction ? power_of_two(schedule.parts, 1, std::min(room, kMaxLanes)) : 1;
   room /= schedule.parts;
   if (schedule.parts > 1) {
     schedule.lane_axis = ir::kPartAxis;

@@ -26,17 +26,17 @@ class LoadDistributor final : public Rewriter {
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (inst.op == Op::Cells) {
-      lane_axis_ = source().shapes[inst.id].lane_axis;
+      lane_axis_ = source().shapes[inst.shape()].lane_axis;
       variances_ = analyze_variance(source(), inst.body, {.lane_axis = lane_axis_});
     }
-    if (inst.op != Op::Load || !variances_ || !is_free(inst.operands[0])) return copy(old);
+    if (inst.op != Op::Load || !variances_ || lane_axis_ < 0 || !is_free(inst.operands[0])) return copy(old);
     const Choices addresses = choices(inst.operands[0], 0);
     if (addresses.empty()) return copy(old);
 
     const Value wanted = mask_of(inst) ? mapped(mask_of(inst)) : boolean(true);
     Value result;
     for (const auto& [chosen, address] : addresses) {
-      const Expr loaded = expr(load(inst.id, address, chosen & wanted));
+      const Expr loaded = expr(load(inst.buffer(), address, chosen & wanted));
       result = result ? select(chosen, loaded, result) : loaded;
     }
     return result;

@@ -14,7 +14,7 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
                             const Target& target) {
   const auto [width, height] = schedule.block;
   const Extent3 cells = program.group.cells;
-  if (target.kind == Target::Kind::Cpu) {
+  if (target.has_vectors()) {
     const char* lanes = schedule.lane_axis == 0   ? "cells along x"
                         : schedule.lane_axis == 1 ? "cells along y"
                                                   : "rounds of the sum";
@@ -23,7 +23,7 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
         "A core takes {} x {} cells at a time.\n",
         width, height, target.vector_lanes, lanes, cells[0], cells[1]);
   }
-  if (target.kind == Target::Kind::FragmentShader) {
+  if (target.draws()) {
     return fmt::format(
         "Each fragment computes the cells of one texel, {} at a time, in {} draw{}.\n",
         std::gcd(width, cells[0]), program.body.size(), program.body.size() > 1 ? "s" : "");
@@ -35,7 +35,7 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
 
 std::string describe_choices(const Schedule& schedule, const Profile& profile,
                              const Function& program, const Target& target) {
-  const bool cpu = target.kind == Target::Kind::Cpu;
+  const bool has_lanes = target.has_vectors();
   std::string text;
   if (program.group.row_length != 0) {
     text +=
@@ -46,11 +46,11 @@ std::string describe_choices(const Schedule& schedule, const Profile& profile,
   if (schedule.parts > 1) {
     text +=
         fmt::format("Each long sum is split among {} {}, because {}.\n", schedule.parts,
-                    cpu ? "lanes" : "threads",
+                    has_lanes ? "lanes" : "threads",
                     profile.loads.by_rounds > 0 ? "it reads memory in order and the grid does not"
                                                 : "the grid alone would leave them idle");
   }
-  if (schedule.stage > 0 && cpu) {
+  if (schedule.stage > 0 && has_lanes) {
     text += "What every row loads in the loop is packed into a panel that stays in the cache.\n";
   } else if (schedule.stage > 0) {
     text += fmt::format(
@@ -82,7 +82,7 @@ std::string describe_obstacles(const Schedule& schedule, const Profile& profile,
        "neighbouring cells read addresses that are far apart or depend on data, so each is fetched "
        "by itself");
   note(profile.loads.by_rounds > 0 && schedule.parts == 1 && schedule.stage == 0 &&
-           !profile.loop.is_sum,
+           !profile.loop.is_reduction,
        program.math == MathMode::Strict
            ? "each cell reads its own row, and strict arithmetic keeps its sum from being split"
            : "each cell reads its own row, in a loop that does more than add or take a minimum or "

@@ -15,7 +15,7 @@ Schedule Scheduler::for_fragments() const {
   const bool together =
       profile_.size <= kMostCopiedSize && !profile_.loops_diverge && profile_.local_numbers == 0;
   // Four rounds along a row read one texel between them.
-  const bool reads_quads = together && !target_.only_floats && loop.rounds >= 16 && loop.size <= 32;
+  const bool reads_quads = together && target_.texel_words == kQuad && loop.rounds >= 16 && loop.size <= 32;
   return {.block = {together ? kQuad : 1, 1}, .unroll = reads_quads ? kQuad : 1};
 }
 

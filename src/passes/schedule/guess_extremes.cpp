@@ -11,7 +11,7 @@ using namespace ir;
 
 /// Against a constant, the exact operation is cheap already.
 bool is_costly_extreme(const Function& program, const Inst& inst) {
-  return (inst.op == Op::Min || inst.op == Op::Max) && inst.type == kFloat &&
+  return (inst.op == Op::Min || inst.op == Op::Max) && inst.type == kFloat32 &&
          program[inst.operands[1]].op != Op::Constant;
 }
 
@@ -40,13 +40,12 @@ class ExtremeGuesser final : public Rewriter {
       guessing_ = true;
       copy(old);
       guessing_ = false;
-      return if_then(append({.op = Op::Misguessed, .type = kBool}),
+      return if_then(op(Op::Misguessed, {}),
                      [&] { rewrite_in_turns(*this, inst, target_); });
     }
     const Value value = copy(old);
     if (guessing_ && is_costly_extreme(source(), inst)) {
-      function()[value].native = true;
-      function()[value].aux = kGuess;
+      function()[value].relax(Relaxation::Speculative);
     }
     return value;
   }

@@ -19,7 +19,4 @@ ir::Function guess_extremes(const ir::Function& program, const Assumptions& assu
 /// however many cells use it.
 ir::Function watch_guesses(const ir::Function& program, const ir::Target& target);
 
-/// The `Inst::aux` of a native Min or Max that is a guess.
-inline constexpr int kGuess = 1;
-
 }  // namespace cellwise::passes

@@ -46,7 +46,7 @@ class PanelPacker final : public Rewriter {
     const Expr origin = group_origin(*this, 0);
     const Expr z = group_origin(*this, 2);
     const Expr count = Recomputer(*this, [&](Value old) {
-      return source()[old].op == Op::Cell ? group_origin(*this, source()[old].id) : Value{};
+      return source()[old].op == Op::Cell ? group_origin(*this, source()[old].axis()) : Value{};
     })(source()[loop].operands[0]);
     Panels& panels = panels_[loop];
     panels.rounds = min(max(count, 0), capacity);
@@ -57,7 +57,7 @@ class PanelPacker final : public Rewriter {
       open_cells(*this, {origin, group_origin(*this, 1), z, integer(0)}, row);
       for (const SharedLoad& shared : loads) {
         const Expr value = recompute_load(*this, shared.load, loop, round, 0, cell(0));
-        const Storage storage = value.type() == kFloat ? Storage::Float32 : Storage::Int32;
+        const Storage storage = storage_of(value.type());
         const int panel =
             buffer({.role = Buffer::Role::Shared, .storage = storage, .length = capacity * width_});
         panels.buffers[shared.load] = panel;

@@ -33,7 +33,7 @@ Expr Recomputer::operator()(Value wanted) {
 Expr recompute_load(Rewriter& to, Value load, Value loop, Value round, int axis, Value coordinate) {
   return Recomputer(to, [&](Value old) {
     const Inst& inst = to.source()[old];
-    if (inst.op == Op::Cell && inst.id == axis) return coordinate;
+    if (inst.op == Op::Cell && inst.axis() == axis) return coordinate;
     return old == loop ? round : Value{};
   })(load);
 }

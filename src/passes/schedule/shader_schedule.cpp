@@ -10,8 +10,6 @@ namespace {
 constexpr int kGroupThreads = 256;
 /// About as many threads as keep a large GPU busy.
 constexpr double kBusyThreads = 1 << 16;
-/// Threads that run in step.
-constexpr int kWarp = 32;
 constexpr double kUnrolledSize = 800;
 
 int threads_for(int extent, int block) {
@@ -27,9 +25,9 @@ Schedule Scheduler::for_shader() const {
   if (is_product() && profile_.cells() >= 1 << 14) return shader_tiles();
   const bool starved = profile_.cells() < 8 * kBusyThreads && loop.rounds >= 256;
   const bool strided = loads.by_rounds > loads.contiguous && loop.rounds >= 32;
-  Schedule schedule = loop.is_sum && (starved || strided) ? shader_parts() : shader_block();
+  Schedule schedule = loop.is_reduction && (starved || strided) ? shader_parts() : shader_block();
   // A driver that runs on the CPU gains little from long code, and is slow to compile it.
-  if (loop.rounds > 0 && !target_.software) {
+  if (loop.rounds > 0 && !target_.emulates_threads) {
     const int rounds = schedule.lane_axis == ir::kPartAxis ? schedule.run : 1;
     const auto size =
         static_cast<double>((loop.size + 1) * schedule.block[0] * schedule.block[1] * rounds);
@@ -55,8 +53,8 @@ bool Scheduler::rows_are_aligned() const {
 Schedule Scheduler::shader_tiles() const {
   const Profile::Loop& loop = profile_.loop;
   const bool large = profile_.cells() >= 32 * kBusyThreads && loop.carried <= 1 && loop.size <= 16;
-  const int side = large && !target_.software ? 8 : 4;
-  const int depth = target_.software ? 4 : 16;
+  const int side = large && !target_.emulates_threads ? 8 : 4;
+  const int depth = target_.emulates_threads ? 4 : 16;
   return {.block = {side, side},
           .group = {std::min(16, threads_for(profile_.extent[0], side)),
                     std::min(8, threads_for(profile_.extent[1], side))},
@@ -71,10 +69,10 @@ Schedule Scheduler::shader_parts() const {
   const int enough = power_of_two(
       std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.rounds / 16), 2, 1024);
   // Where it is the cells that lie side by side in memory, successive threads take cells.
-  const int least_width = loop.walks_down ? kWarp : static_cast<int>(kBusyThreads / 8);
-  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width && width >= kWarp) {
+  const int least_width = loop.walks_down ? target_.subgroup_size : static_cast<int>(kBusyThreads / 8);
+  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width && width >= target_.subgroup_size) {
     const int run = loop.walks_down && rows_are_aligned() ? kQuad : 1;
-    const int across = kWarp / run;
+    const int across = target_.subgroup_size / run;
     return {.block = {loop.size <= 64 ? kQuad : 1, 1},
             .group = {across, 1},
             .run = run,
@@ -95,7 +93,7 @@ Schedule Scheduler::shader_block() const {
   const auto [width, height, depth] = profile_.extent;
   const Profile::Loads& loads = profile_.loads;
   const double by_size =
-      (target_.software ? 200.0 : 4000.0) / static_cast<double>(profile_.size + 1);
+      (target_.emulates_threads ? 200.0 : 4000.0) / static_cast<double>(profile_.size + 1);
   const bool together = !profile_.loops_diverge && profile_.local_numbers == 0;
   const int cells =
       together ? power_of_two(std::min(by_size, profile_.cells() / kBusyThreads), 1, 16) : 1;
@@ -110,10 +108,10 @@ Schedule Scheduler::shader_block() const {
   Schedule schedule{.run = in_quads ? kQuad : 1};
   if (shares_down) {
     schedule.block = {schedule.run, std::min(cells / schedule.run, 4)};
-  } else if (width >= 4 * kWarp || in_quads) {
+  } else if (width >= 4 * target_.subgroup_size || in_quads) {
     // A second quad keeps memory busy during the first one's arithmetic.
     const bool overlaps =
-        in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 && width >= 8 * kWarp;
+        in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 && width >= 8 * target_.subgroup_size;
     schedule.block[0] = std::min(cells, overlaps ? 2 * kQuad : kQuad);
   }
 
@@ -122,7 +120,7 @@ Schedule Scheduler::shader_block() const {
 
   // A warp should be close in both axes where its threads diverge, or read quads down columns.
   const bool square = profile_.loops_diverge || (loads.transposed > 0 && in_quads);
-  const int across = height == 1 ? kGroupThreads : square ? 8 : shares_down ? kWarp : kGroupThreads;
+  const int across = height == 1 ? kGroupThreads : square ? 8 : shares_down ? target_.subgroup_size : kGroupThreads;
   schedule.group[0] = std::min(across, threads_for(width, schedule.block[0]));
   // Groups that overhang the grid take the slow way, so they should be few.
   while (height > 1 && schedule.group[0] > 8 &&
@@ -134,7 +132,7 @@ Schedule Scheduler::shader_block() const {
       std::min(kGroupThreads / schedule.group[0], threads_for(height, schedule.block[1]));
   // A variant that serves many sizes must not stay as small as the first of them.
   if (!assumed_.ranges[ir::slot::kEnd].is_point()) {
-    schedule.group[0] = std::max(schedule.group[0], 2 * kWarp / schedule.group[1]);
+    schedule.group[0] = std::max(schedule.group[0], 2 * target_.subgroup_size / schedule.group[1]);
   }
   return schedule;
 }
@@ -143,7 +141,7 @@ Schedule Scheduler::legalize_for_shader(Schedule schedule) const {
   const Profile::Loop& loop = profile_.loop;
   schedule.unroll = std::clamp(schedule.unroll, 1, 16);
   schedule.run = schedule.run >= kQuad ? kQuad : 1;
-  schedule.parts = loop.is_sum ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
+  schedule.parts = loop.is_reduction ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
   if (schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis) schedule.lane_axis = 0;
   const int shared_loads = loop.shared_loads[0] + loop.shared_loads[1];
   schedule.stage = schedule.stage > 0 && schedule.parts == 1 && shared_loads > 0
@@ -156,12 +154,12 @@ Schedule Scheduler::legalize_for_shader(Schedule schedule) const {
     const int run = schedule.stage > 0 || axis == schedule.lane_axis ? schedule.run : 1;
     schedule.block[axis] = std::clamp(schedule.block[axis] / run * run, run, 16);
     schedule.group[axis] = std::clamp(schedule.group[axis], 1, threads);
-    if (target_.cuts_long_loops)
+    if (target_.faults.pads_work_groups)
       schedule.group[axis] = power_of_two(schedule.group[axis], 1, threads);
     threads /= schedule.group[axis];
   }
   // Mesa fills its vectors up with threads that load nothing, and whose loops may then never end.
-  if (target_.cuts_long_loops) {
+  if (target_.faults.pads_work_groups) {
     schedule.group[0] = std::max(schedule.group[0], 16 / (schedule.group[1] * schedule.parts));
   }
 

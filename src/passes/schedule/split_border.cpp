@@ -50,8 +50,8 @@ class InteriorTest {
 
   Bounds derive(Value value) {
     if (!value) return literal(Interval::point(0));
-    if (const auto reduced = interior_.reductions.find(value);
-        reduced != interior_.reductions.end()) {
+    if (const auto reduced = interior_.replacements.find(value);
+        reduced != interior_.replacements.end()) {
       const Bounds a = bounds(reduced->second.value);
       const Bounds b = bounds(reduced->second.minus);
       return {a.low - b.high, a.high - b.low};
@@ -62,8 +62,8 @@ class InteriorTest {
 
     const Inst& inst = to_.source()[value];
     if (inst.op == Op::Cell) {
-      const Bounds origin = bounds(cells_.operands[inst.id]);
-      return {origin.low, origin.high + (to_.source().shapes[cells_.id].axes[inst.id].span() - 1)};
+      const Bounds origin = bounds(cells_.operands[inst.axis()]);
+      return {origin.low, origin.high + (to_.source().shapes[cells_.shape()].axes[inst.axis()].span() - 1)};
     }
     const Bounds a = bounds(inst.operands[0]);
     if (inst.op == Op::For) return {a.low.like(0), max(a.high, 1) - 1};
@@ -115,8 +115,8 @@ class BorderSplitter final : public Rewriter {
     if (const auto found = interior_->outcomes.find(old); found != interior_->outcomes.end()) {
       return boolean(found->second);
     }
-    const auto found = interior_->reductions.find(old);
-    if (found == interior_->reductions.end()) return copy(old);
+    const auto found = interior_->replacements.find(old);
+    if (found == interior_->replacements.end()) return copy(old);
     const auto [value, minus] = found->second;
     return minus ? expr(mapped(value)) - mapped(minus) : mapped(value);
   }
@@ -124,7 +124,7 @@ class BorderSplitter final : public Rewriter {
   void border(Value old) {
     const Inst& cells = source()[old];
     int copies = 1;
-    for (const BlockShape::Axis& axis : source().shapes[cells.id].axes) copies *= axis.count;
+    for (const BlockShape::Axis& axis : source().shapes[cells.shape()].axes) copies *= axis.count;
     const bool is_large =
         copies * code_size(source(), cells.body) > kMaxBorderSize * target_.vector_lanes;
     if (is_large && !contains(source(), cells.body, Op::Barrier))

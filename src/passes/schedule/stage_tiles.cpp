@@ -30,8 +30,7 @@ class TileStager final : public Rewriter {
         const int bytes = staged_bytes(cells, depth_);
         if (bytes > room) continue;
         room -= bytes;
-        const Storage storage =
-            source[shared.load].type == kFloat ? Storage::Float32 : Storage::Int32;
+        const Storage storage = storage_of(source[shared.load].type);
         const int tile =
             buffer({.role = Buffer::Role::Shared, .storage = storage, .length = bytes / 4});
         staged_[loop].push_back({shared, tile, cells});
@@ -84,7 +83,7 @@ class TileStager final : public Rewriter {
   /// array lies in memory.
   std::vector<Fetched> fetch(Value loop, Expr tile) {
     std::vector<Fetched> fetched;
-    const Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
+    const Expr thread = expr(thread_id());
     for (const Staged& staged : staged_[loop]) {
       const int quads = staged.cells / kQuad;
       for (int first = 0; first < quads * depth_; first += source().group.threads[0]) {

@@ -10,12 +10,10 @@ namespace {
 
 using namespace ir;
 
-constexpr int kLineCells = 16;
-
 class GridTiler final : public Rewriter {
  public:
-  GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed)
-      : Rewriter(source), schedule_(schedule), assumed_(assumed) {
+  GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed, const Target& target)
+      : Rewriter(source), schedule_(schedule), assumed_(assumed), line_cells_(target.cache_line_bytes / 4) {
     function().scheduled = true;
     for (const int axis : {0, 1}) {
       function().group.cells[axis] = schedule.block[axis] * schedule.group[axis];
@@ -83,7 +81,7 @@ class GridTiler final : public Rewriter {
     return schedule_.lane_axis == 0 && schedule_.block[1] == 1 && schedule_.stage == 0 &&
            width.is_point() && assumed_.coordinates(0) == Interval{0, width.low - 1} &&
            assumed_.ranges[slot::kBegin].is_point() && assumed_.coordinates(1).high > 0 &&
-           width.low % kLineCells != 0 && block % kLineCells == 0 &&
+           width.low % line_cells_ != 0 && block % line_cells_ == 0 &&
            Interval{4 * block, function().group.cells[0]}.contains(width);
   }
 
@@ -91,14 +89,14 @@ class GridTiler final : public Rewriter {
   /// length do not. Opens the loop over them, and gives the first cell of each.
   Value open_shifted_row(Expr row) {
     const Expr start = row * size(0);
-    const Expr first = start.native(Op::UDiv, kLineCells) * kLineCells - start;
-    const Expr blocks = (end(0) - 1 + start.native(Op::URem, kLineCells)) / schedule_.block[0] + 1;
+    const Expr first = start.in_domain(Op::UDiv, line_cells_) * line_cells_ - start;
+    const Expr blocks = (end(0) - 1 + start.in_domain(Op::URem, line_cells_)) / schedule_.block[0] + 1;
     return first + expr(open(Op::For, {blocks})) * schedule_.block[0];
   }
 
   /// Takes the thread's number apart into its position along each axis of the group.
   void place_thread(std::array<int, kAxes> threads, std::vector<Value>& position) {
-    Expr thread = expr(append({.op = Op::ThreadId, .type = kInt}));
+    Expr thread = expr(thread_id());
     const auto take = [&](int count) { return std::exchange(thread, thread / count) % count; };
     // 32 threads that run in step read the least of a staged tile when they form a near square.
     if (schedule_.stage > 0 && threads[0] % 8 == 0 && threads[1] % 4 == 0) {
@@ -122,8 +120,8 @@ class GridTiler final : public Rewriter {
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (inst.op == Op::Cell && overhangs_[inst.id]) {
-      return expr(cell(inst.id)).apply(Op::UMin, end(inst.id) - 1);
+    if (inst.op == Op::Cell && overhangs_[inst.axis()]) {
+      return expr(cell(inst.axis())).apply(Op::UMin, end(inst.axis()) - 1);
     }
     if (inst.op != Op::Yield) return copy(old);
 
@@ -160,6 +158,8 @@ class GridTiler final : public Rewriter {
 
   const Schedule& schedule_;
   const Assumptions& assumed_;
+  /// The words in a cache line.
+  int line_cells_;
   std::array<bool, kAxes> overhangs_{};
   /// Several threads end with each cell's result.
   bool stores_once_ = false;
@@ -169,19 +169,18 @@ class GridTiler final : public Rewriter {
 
 Function tile_grid(const Function& function, const Schedule& schedule, const Assumptions& assumed,
                    const Target& target) {
-  GridTiler tiler(function, schedule, assumed);
-  return target.kind == Target::Kind::Cpu ? tiler.for_vectors() : tiler.for_threads();
+  GridTiler tiler(function, schedule, assumed, target);
+  return target.has_vectors() ? tiler.for_vectors() : tiler.for_threads();
 }
 
 Expr group_origin(Builder& builder, int axis) {
-  const Expr group{builder, builder.append({.op = Op::GroupId, .type = kInt, .id = axis})};
+  const Expr group{builder, builder.group_id(axis)};
   return group * builder.function().group.cells[axis] + builder.uniform(slot::kBegin + axis);
 }
 
 void open_cells(Builder& builder, std::vector<Value> origin, const BlockShape& shape) {
   Function& function = builder.function();
-  function[builder.open(Op::Cells, std::move(origin))].id =
-      static_cast<int>(function.shapes.size());
+  builder.open(Op::Cells, std::move(origin), attr::Shape{static_cast<int>(function.shapes.size())});
   function.shapes.push_back(shape);
 }
 
@@ -198,12 +197,12 @@ void zero_variables(Rewriter& to) {
 }
 
 void rewrite_in_turns(Rewriter& to, const Inst& cells, const Target& target) {
-  BlockShape shape = to.source().shapes[cells.id];
+  BlockShape shape = to.source().shapes[cells.shape()];
   std::vector<Value> origin = to.translate(cells).operands;
   for (const int axis : {1, 0}) {
     const auto [count, run, step] = shape.axes[axis];
     // A shader keeps its runs along x, whose stores must stay vectors.
-    int kept = axis == 0 && target.kind != Target::Kind::Cpu ? run : 1;
+    int kept = axis == 0 && !target.has_vectors() ? run : 1;
     if (axis == shape.lane_axis) kept = std::min(count, target.vector_lanes);
     const Expr first = to.expr(to.open(Op::For, {to.integer(count / kept)})) * kept;
     origin[axis] = first / run * step + first % run + origin[axis];

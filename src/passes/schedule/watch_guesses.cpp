@@ -1,6 +1,11 @@
-// Two witnesses tell of a wrong guess. The sum of all that was compared is a NaN if any of it was,
-// and the least of its bits, as Ints, is that of a negative zero if any was. A term a + b need not
-// be watched itself: it is a NaN only if the sum of all a and b is, and -0 only if both are.
+// The hardware's min and max are wrong only if an operand is a NaN or -0. Two running values, the
+// trackers, detect those more cheaply than a test of each operand would:
+// - The sum of all operands is a NaN if any of them is.
+// - Read as an integer, -0 is the least of all bit patterns, so the integer minimum of all operands
+//   is that pattern if any of them is -0.
+//
+// For an operand `a + b`, it is enough to track `a` and `b`, which many sums may share. Their total
+// is a NaN whenever `a + b` is, and `a + b` is -0 only if both are.
 
 #include <bit>
 #include <cmath>
@@ -21,7 +26,7 @@ using namespace ir;
 constexpr std::int32_t kNegativeZero = std::numeric_limits<std::int32_t>::min();
 
 bool is_guess(const Inst& inst) {
-  return (inst.op == Op::Min || inst.op == Op::Max) && inst.aux == kGuess;
+  return inst.relaxation() == Relaxation::Speculative;
 }
 
 class GuessWatcher final : public Rewriter {
@@ -37,12 +42,12 @@ class GuessWatcher final : public Rewriter {
         ++uses_[operand];
         if (is_guess(inst)) is_compared_[operand] = true;
         if (is_guess(inst) && source[operand].op == Op::Get)
-          watched_variables_.insert(source[operand].id);
+          watched_variables_.insert(source[operand].variable());
       }
       if (!is_guess(inst)) return;
-      for (const Scalar scalar : {Scalar::Float, Scalar::Int}) {
+      for (const Scalar scalar : {Scalar::Float32, Scalar::Int32}) {
         for (const int lanes : {1, std::min(inst.type.lanes, register_lanes_)}) {
-          const auto [entry, is_new] = witnesses_.try_emplace({scalar, lanes});
+          const auto [entry, is_new] = trackers_.try_emplace({scalar, lanes});
           if (is_new) entry->second.variable = variable({scalar, lanes});
         }
       }
@@ -50,7 +55,7 @@ class GuessWatcher final : public Rewriter {
   }
 
  private:
-  struct Witness {
+  struct Tracker {
     int variable = 0;
     std::set<Value> seen;
     /// Not yet in the variable. They are joined as a tree, so that they do not wait for each other.
@@ -58,15 +63,15 @@ class GuessWatcher final : public Rewriter {
   };
 
   Value join(Value a, Value b) {
-    return op(type(a).scalar == Scalar::Float ? Op::Add : Op::Min, {a, b});
+    return op(type(a).scalar == Scalar::Float32 ? Op::Add : Op::Min, {a, b});
   }
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     if (has_body(inst.op) || inst.op == Op::BreakIf || inst.op == Op::Misguessed) flush();
-    if (inst.op == Op::Misguessed) return testify();
+    if (inst.op == Op::Misguessed) return has_failed();
     if (has_body(inst.op)) return construct(old);
-    if (is_guess(inst) || (inst.op == Op::Set && watched_variables_.contains(inst.id))) {
+    if (is_guess(inst) || (inst.op == Op::Set && watched_variables_.contains(inst.variable()))) {
       for (const Value operand : inst.operands) watch(operand);
     }
     return fuses_ && inst.op == Op::Add && is_compared_[old] && source().math == MathMode::Default
@@ -78,7 +83,7 @@ class GuessWatcher final : public Rewriter {
   Value add_by_multiplier(Value a, Value b) {
     const Value one =
         (expr(uniform(slot::kZero)) | std::bit_cast<std::int32_t>(1.0F)).apply(Op::Bitcast);
-    const Value ones = append({.op = Op::Splat, .type = type(a), .operands = {one}});
+    const Value ones = splat(one, type(a).lanes);
     return op(Op::MulAdd, {a, type(a).lanes > 1 ? ones : one, b});
   }
 
@@ -96,38 +101,38 @@ class GuessWatcher final : public Rewriter {
 
   void watch(Value old) {
     const Inst& inst = source()[old];
-    if (is_guess(inst) || (inst.op == Op::Get && watched_variables_.contains(inst.id))) return;
-    if (inst.op == Op::Constant && inst.id != kNegativeZero &&
-        !std::isnan(std::bit_cast<float>(inst.id)))
+    if (is_guess(inst) || (inst.op == Op::Get && watched_variables_.contains(inst.variable()))) return;
+    if (inst.op == Op::Constant && inst.bits() != kNegativeZero &&
+        !std::isnan(inst.float32()))
       return;
 
     if (inst.op == Op::Add) {
       const Value a = inst.operands[0];
       const Value b = inst.operands[1];
-      show(Scalar::Float, a);
-      show(Scalar::Float, b);
-      show(Scalar::Int, uses_[a] > uses_[b] ? a : b);
+      record(Scalar::Float32, a);
+      record(Scalar::Float32, b);
+      record(Scalar::Int32, uses_[a] > uses_[b] ? a : b);
     } else {
-      show(Scalar::Float, old);
-      if (inst.op != Op::Abs) show(Scalar::Int, old);
+      record(Scalar::Float32, old);
+      if (inst.op != Op::Abs) record(Scalar::Int32, old);
     }
   }
 
-  void show(Scalar kind, Value old) {
+  void record(Scalar kind, Value old) {
     const Inst& inst = source()[old];
-    if (inst.op == Op::Splat) return show(kind, inst.operands[0]);
-    Witness& witness = witnesses_.at({kind, std::min(inst.type.lanes, register_lanes_)});
-    if (!witness.seen.insert(old).second) return;
+    if (inst.op == Op::Splat) return record(kind, inst.operands[0]);
+    Tracker& tracker = trackers_.at({kind, std::min(inst.type.lanes, register_lanes_)});
+    if (!tracker.seen.insert(old).second) return;
     Value joined =
-        fit_register(kind == Scalar::Float ? mapped(old) : op(Op::Bitcast, {mapped(old)}));
-    for (std::size_t count = witness.seen.size(); count % 2 == 0; count /= 2) {
-      joined = join(witness.pending.back(), joined);
-      witness.pending.pop_back();
+        fit_register(kind == Scalar::Float32 ? mapped(old) : op(Op::Bitcast, {mapped(old)}));
+    for (std::size_t count = tracker.seen.size(); count % 2 == 0; count /= 2) {
+      joined = join(tracker.pending.back(), joined);
+      tracker.pending.pop_back();
     }
-    witness.pending.push_back(joined);
+    tracker.pending.push_back(joined);
   }
 
-  /// Joins the halves of a long vector, so that a witness takes one register.
+  /// Joins the halves of a long vector, so that a tracker takes one register.
   Value fit_register(Value vector) {
     const int lanes = type(vector).lanes / 2;
     if (lanes < register_lanes_) return vector;
@@ -137,32 +142,32 @@ class GuessWatcher final : public Rewriter {
   }
 
   void flush() {
-    for (auto& [type, witness] : witnesses_) {
-      witness.seen.clear();
-      if (witness.pending.empty()) continue;
-      Value joined = witness.pending.back();
-      witness.pending.back() = get(witness.variable);
-      for (; !witness.pending.empty(); witness.pending.pop_back()) {
-        joined = join(joined, witness.pending.back());
+    for (auto& [type, tracker] : trackers_) {
+      tracker.seen.clear();
+      if (tracker.pending.empty()) continue;
+      Value joined = tracker.pending.back();
+      tracker.pending.back() = get(tracker.variable);
+      for (; !tracker.pending.empty(); tracker.pending.pop_back()) {
+        joined = join(joined, tracker.pending.back());
       }
-      set(witness.variable, joined);
+      set(tracker.variable, joined);
     }
   }
 
-  /// The witnesses never forget, since a guess may have been hoisted out of the loop over blocks.
-  Value testify() {
+  /// The trackers are never reset, since a guess may have been hoisted out of the loop over blocks.
+  Value has_failed() {
     Expr wrong = expr(boolean(false));
-    for (const auto& [type, witness] : witnesses_) {
-      const Expr seen = expr(get(witness.variable));
+    for (const auto& [type, tracker] : trackers_) {
+      const Expr seen = expr(get(tracker.variable));
       const auto word = [&](std::int32_t bits) {
-        return constant(kInt.with_lanes(seen.type().lanes), bits);
+        return constant(kInt32.with_lanes(seen.type().lanes), bits);
       };
-      const Expr alarm = type.first == Scalar::Int
+      const Expr alarm = type.first == Scalar::Int32
                              ? equal(seen, word(kNegativeZero))
                              : (seen.apply(Op::Bitcast) & word(~kNegativeZero)) > word(0x7F800000);
       wrong =
           wrong | (type.second == 1 ? Value(alarm)
-                                    : append({.op = Op::Any, .type = kBool, .operands = {alarm}}));
+                                    : op(Op::Any, {alarm}));
     }
     return wrong;
   }
@@ -173,7 +178,7 @@ class GuessWatcher final : public Rewriter {
   ValueMap<int> uses_;
   /// What is put in these is watched, so what is read from them need not be.
   std::set<int> watched_variables_;
-  std::map<std::pair<Scalar, int>, Witness> witnesses_;
+  std::map<std::pair<Scalar, int>, Tracker> trackers_;
 };
 
 }  // namespace

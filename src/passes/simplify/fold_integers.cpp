@@ -20,12 +20,7 @@ constexpr std::size_t kMaxTerms = 8;
 int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 Op signed_form(Op op) {
-  switch (op) {
-    case Op::ULt: return Op::Lt;
-    case Op::ULe: return Op::Le;
-    case Op::UMin: return Op::Min;
-    default: return Op::Max;
-  }
+  return op == Op::ULt ? Op::Lt : op == Op::ULe ? Op::Le : op == Op::UMin ? Op::Min : Op::Max;
 }
 
 }  // namespace
@@ -52,8 +47,9 @@ Value Folder::build_step(Op op, std::vector<Value> operands, const Linear& form)
   const Interval a = range(operands[0]);
   const Interval b = range(operands[1]);
   const Interval exact = op == Op::Add ? a + b : op == Op::Sub ? a - b : a * b;
-  const Value value =
-      place({.op = op, .type = kInt, .operands = std::move(operands), .native = exact.fits_int()});
+  Inst step{op, kInt32, std::move(operands)};
+  if (exact.fits_int()) step.relax(Relaxation::NoWrap);
+  const Value value = place(std::move(step));
   if (function_[value].op != Op::Constant) facts_[value.index].form = form;
   return value;
 }
@@ -74,11 +70,11 @@ Value Folder::build(const Linear& form) {
     }
     const Value product =
         term.factor == 1 ? term.atom
-                         : build_step(Op::Mul, {term.atom, constant(kInt, term.factor)}, {{term}});
+                         : build_step(Op::Mul, {term.atom, constant(kInt32, term.factor)}, {{term}});
     sum = sum ? build_step(Op::Add, {sum, product}, so_far) : product;
   }
-  if (!sum) return constant(kInt, form.constant);
-  return form.constant == 0 ? sum : build_step(Op::Add, {sum, constant(kInt, form.constant)}, form);
+  if (!sum) return constant(kInt32, form.constant);
+  return form.constant == 0 ? sum : build_step(Op::Add, {sum, constant(kInt32, form.constant)}, form);
 }
 
 Value Folder::fold_sum(const Inst& inst) {
@@ -104,7 +100,7 @@ Value Folder::fold_sum(const Inst& inst) {
     return build(sum);
   }
   const Value opaque = place(
-      {.op = inst.op, .type = kInt, .operands = {build({form(a).terms}), build({form(b).terms})}});
+      {.op = inst.op, .type = kInt32, .operands = {build({form(a).terms}), build({form(b).terms})}});
   return build(Linear{{}, sum.constant}.add(form(opaque)));
 }
 
@@ -113,7 +109,7 @@ Value Folder::fold_division(const Inst& inst) {
   const Value b = inst.operands[1];
   if (range(a).low < 0 || range(b).low < 1) return {};
   const bool quotient = inst.op == Op::Div || inst.op == Op::UDiv;
-  if (difference(a, b).high < 0) return quotient ? constant(kInt, 0) : a;
+  if (difference(a, b).high < 0) return quotient ? constant(kInt32, 0) : a;
 
   // (y * d + x) / d is y, as long as x stays between two multiples of d.
   if (const auto divisor = constant_of(function_, b); divisor && range(form(a)).fits_int()) {
@@ -133,8 +129,7 @@ Value Folder::fold_division(const Inst& inst) {
       return build(quotient ? whole : rest.add({{}, whole.constant}, -*divisor));
     }
   }
-  return place(
-      {.op = quotient ? Op::UDiv : Op::URem, .type = kInt, .operands = {a, b}, .native = true});
+  return place({quotient ? Op::UDiv : Op::URem, kInt32, {a, b}, Relaxation::InDomain});
 }
 
 Value Folder::fold_comparison(const Inst& inst) {
@@ -157,7 +152,7 @@ Value Folder::fold_comparison(const Inst& inst) {
   if (step <= 1) return {};
   const int64_t rounded = -floor_divide(int64_t{form(a).constant} - *bound - limit, step) * step;
   if (!range(moving).fits_int() || !Interval{}.contains(rounded)) return {};
-  return place({.op = Op::Lt, .type = kBool, .operands = {build(moving), constant(kInt, rounded)}});
+  return place({.op = Op::Lt, .type = kBool, .operands = {build(moving), constant(kInt32, rounded)}});
 }
 
 Value Folder::fold_integer(const Inst& inst) {
@@ -196,15 +191,23 @@ Value Folder::fold_integer(const Inst& inst) {
     // Shifts and masks become the divisions that they stand for, so that one set of rules serves.
     case Op::Shr:
     case Op::UShr:
-      if (natural && known && *known < 31) return fold(Op::UDiv, {a, constant(kInt, 1 << *known)});
+      if (natural && known && *known < 31) return fold(Op::UDiv, {a, constant(kInt32, 1 << *known)});
       return known == 0 ? a : Value{};
     case Op::And: {
       const bool low_bits = known && *known < Interval{}.high && (*known & (*known + 1)) == 0;
-      if (natural && low_bits) return fold(Op::URem, {a, constant(kInt, *known + 1)});
+      if (natural && low_bits) return fold(Op::URem, {a, constant(kInt32, *known + 1)});
       return known == -1 ? a : Value{};
     }
-    default: return {};
+    case Op::Not:
+    case Op::Clz:
+    case Op::IntToFloat:
+    case Op::Bitcast:
+    case Op::Select:
+    case ANY_FLOAT_ONLY:
+    case ANY_NUMBER_CONVERSION:
+    case ANY_STRUCTURAL: break;
   }
+  return {};
 }
 
 }  // namespace cellwise::passes

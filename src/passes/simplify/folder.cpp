@@ -12,16 +12,16 @@ namespace cellwise::passes {
 using namespace ir;
 
 Value Folder::constant(Type type, std::int64_t bits) {
-  return record(
-      numbering_.place({.op = Op::Constant, .type = type, .id = static_cast<std::int32_t>(bits)}));
+  return record(numbering_.place({Op::Constant, type, {}, attr::Literal{bits}}));
 }
 
 Value Folder::record(Value value) {
   if (value.index < std::ssize(facts_)) return value;
   const Inst& inst = function_[value];
+  const std::optional<std::int32_t> known = constant_of(function_, value);
   facts_.push_back({wrapped(exact_range(function_, inst, numbering_.cells(), assumed_,
                                         [&](Value operand) { return range(operand); })),
-                    inst.op == Op::Constant ? Linear{{}, inst.id} : Linear::of(value)});
+                    known ? Linear{{}, *known} : Linear::of(value)});
   return value;
 }
 
@@ -49,12 +49,12 @@ Value Folder::fold(Inst inst) {
   if (inst.op == Op::Select) {
     simpler = fold_select(inst);
   } else if (inst.op == Op::Extract && function_[operands[0]].op == Op::Pack) {
-    simpler = function_[operands[0]].operands[inst.id];
+    simpler = function_[operands[0]].operands[inst.lane()];
   } else if (is_elementwise(inst.op)) {
     const Type operand = function_[operands[0]].type;
     if (operand.scalar == Scalar::Bool) simpler = fold_logic(inst);
-    if (operand == kInt) simpler = fold_integer(inst);
-    if (operand == kFloat) simpler = fold_conversion(inst);
+    if (operand == kInt32) simpler = fold_integer(inst);
+    if (operand == kFloat32) simpler = fold_conversion(inst);
   }
   return simpler ? simpler : place(std::move(inst));
 }
@@ -63,11 +63,11 @@ Value Folder::fold_constants(const Inst& inst) {
   // Whether MulAdd is fused is the target's business.
   const bool computable = is_elementwise(inst.op) && inst.op != Op::MulAdd;
   if (!computable && inst.op != Op::Splat && inst.op != Op::Any) return {};
-  std::array<std::int32_t, 3> bits{};
+  std::array<Bits, 3> bits{};
   for (std::size_t i = 0; i < inst.operands.size(); ++i) {
-    const auto known = constant_of(function_, inst.operands[i]);
-    if (!known) return {};
-    bits[i] = *known;
+    const Inst& operand = function_[inst.operands[i]];
+    if (operand.op != Op::Constant) return {};
+    bits[i] = operand.bits();
   }
   if (!computable) return constant(inst.type, bits[0]);
   const Scalar operand = function_[inst.operands.back()].type.scalar;
@@ -80,7 +80,7 @@ Value Folder::fold_logic(const Inst& inst) {
     const Inst& negated = function_[a];
     if (negated.op == Op::Not) return negated.operands[0];
     if (negated.op != Op::Lt && negated.op != Op::Le) return {};
-    if (function_[negated.operands[0]].type.scalar != Scalar::Int) return {};
+    if (function_[negated.operands[0]].type.scalar != Scalar::Int32) return {};
     return fold(negated.op == Op::Lt ? Op::Le : Op::Lt, {negated.operands[1], negated.operands[0]});
   }
   const Value b = inst.operands[1];
@@ -119,17 +119,14 @@ Value Folder::fold_conversion(const Inst& inst) {
   const Inst& operand = function_[inst.operands[0]];
   if (operand.op != Op::IntToFloat) return {};
   constexpr Interval kExactInFloat{-(1 << 24), 1 << 24};
-  switch (inst.op) {
-    case Op::Floor:
-    case Op::Ceil:
-    case Op::Trunc:
-    case Op::Round: return inst.operands[0];
-    case Op::IsNan: return constant(kBool, 0);
-    case Op::FloatToInt:
-    case Op::WrapToInt:
-      return kExactInFloat.contains(range(operand.operands[0])) ? operand.operands[0] : Value{};
-    default: return {};
+  const Op op = inst.op;
+  if (op == Op::Floor || op == Op::Ceil || op == Op::Trunc || op == Op::Round) {
+    return inst.operands[0];
   }
+  if (op == Op::IsNan) return constant(kBool, 0);
+  const bool converts_back = op == Op::FloatToInt || op == Op::WrapToInt;
+  const Value whole = operand.operands[0];
+  return converts_back && kExactInFloat.contains(range(whole)) ? whole : Value{};
 }
 
 }  // namespace cellwise::passes

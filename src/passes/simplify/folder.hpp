@@ -21,7 +21,7 @@ class Folder {
   /// For any other.
   ir::Value append(ir::Inst inst) { return record(numbering_.append(std::move(inst))); }
 
-  ir::Value constant(ir::Type type, std::int64_t bits);
+  ir::Value constant(ir::Type type, ir::Bits bits);
   ir::Interval range(ir::Value value) const { return facts_[value.index].range; }
 
  private:

@@ -6,30 +6,16 @@ namespace cellwise::passes {
 
 using namespace ir;
 
-std::size_t Numbering::Hash::operator()(const Key& key) const {
-  std::size_t hash = 0;
-  for (const int word : key) hash = hash * 1000003 + static_cast<unsigned>(word);
-  return hash;
-}
-
 Numbering::Numbering(Function& function)
     : function_(function), levels_{{.block = &function.body}} {}
 
 Value Numbering::place(Inst inst) {
-  Key key{static_cast<int>(inst.op),
-          static_cast<int>(inst.type.scalar),
-          inst.type.lanes,
-          inst.id,
-          inst.aux,
-          inst.native ? 1 : 0};
-  for (const Value operand : inst.operands) key.push_back(operand.index);
-  const auto [entry, is_new] = visible_.try_emplace(key);
-  if (is_new) {
-    const int level = level_for(inst);
-    entry->second = insert(std::move(inst), level);
-    levels_[level].placed.push_back(std::move(key));
-  }
-  return entry->second;
+  if (const auto found = visible_.find(&inst); found != visible_.end()) return found->second;
+  const int level = level_for(inst);
+  const Value value = insert(std::move(inst), level);
+  visible_.emplace(&function_[value], value);
+  levels_[level].placed.push_back(value);
+  return value;
 }
 
 Value Numbering::append(Inst inst) { return insert(std::move(inst), innermost()); }
@@ -40,7 +26,7 @@ void Numbering::enter(Value construct, Block& body) {
 }
 
 void Numbering::leave() {
-  for (const Key& key : levels_.back().placed) visible_.erase(key);
+  for (const Value value : levels_.back().placed) visible_.erase(&function_[value]);
   levels_.pop_back();
 }
 

@@ -30,14 +30,16 @@ class Numbering {
   const ir::Inst* cells() const;
 
  private:
-  using Key = std::vector<int>;
-  struct Hash {
-    std::size_t operator()(const Key& key) const;
+  /// Both the hash and the equality of instructions.
+  struct ByHead {
+    std::size_t operator()(const ir::Inst* inst) const { return hash_head(*inst); }
+    bool operator()(const ir::Inst* a, const ir::Inst* b) const { return have_equal_heads(*a, *b); }
   };
+
   struct Level {
     ir::Value construct;
     ir::Block* block;
-    std::vector<Key> placed;
+    std::vector<ir::Value> placed;
   };
 
   int innermost() const { return static_cast<int>(levels_.size()) - 1; }
@@ -49,7 +51,7 @@ class Numbering {
   ir::Function& function_;
   std::vector<Level> levels_;
   std::vector<int> depths_;
-  std::unordered_map<Key, ir::Value, Hash> visible_;
+  std::unordered_map<const ir::Inst*, ir::Value, ByHead, ByHead> visible_;
 };
 
 }  // namespace cellwise::passes

@@ -10,11 +10,6 @@ namespace {
 
 using namespace ir;
 
-bool is_observable(Op op) {
-  return op == Op::Yield || op == Op::Store || op == Op::Atomic || op == Op::Fault ||
-         op == Op::Barrier;
-}
-
 ValueMap<bool> find_needed(const Function& function) {
   const Liveness liveness = analyze_liveness(function);
   ValueMap<Value> parent(function);
@@ -23,9 +18,9 @@ ValueMap<bool> find_needed(const Function& function) {
   walk(function, [&](Value value, const Inst& inst) {
     for (const Value child : inst.body) parent[child] = value;
     for (const Value child : inst.otherwise) parent[child] = value;
-    if (is_observable(inst.op)) pending.push_back(value);
+    if (info(inst.op).effect == Effect::Observable) pending.push_back(value);
     if (inst.op == Op::SetAt || (inst.op == Op::Set && !liveness.dead[value])) {
-      assignments[inst.id].push_back(value);
+      assignments[inst.variable()].push_back(value);
     }
   });
 
@@ -38,7 +33,7 @@ ValueMap<bool> find_needed(const Function& function) {
     pending.push_back(parent[value]);
     pending.insert(pending.end(), inst.operands.begin(), inst.operands.end());
     if (inst.op == Op::Get || inst.op == Op::GetAt) {
-      for (const Value assignment : std::exchange(assignments[inst.id], {})) {
+      for (const Value assignment : std::exchange(assignments[inst.variable()], {})) {
         pending.push_back(assignment);
       }
     }
@@ -61,9 +56,9 @@ class DeadCodeRemover final : public Rewriter {
     if (!needed_[old]) return {};
     const Value value = copy(old);
     if (Inst& inst = function()[value]; is_variable_access(inst.op)) {
-      const auto [type, length] = source().variables[inst.id];
-      if (renumbered_[inst.id] < 0) renumbered_[inst.id] = variable(type, length);
-      inst.id = renumbered_[inst.id];
+      const auto [type, length] = source().variables[inst.variable()];
+      if (renumbered_[inst.variable()] < 0) renumbered_[inst.variable()] = variable(type, length);
+      inst.edit<attr::Variable>().index = renumbered_[inst.variable()];
     }
     return value;
   }

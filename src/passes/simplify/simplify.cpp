@@ -25,27 +25,17 @@ class Simplifier final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     Inst inst = translate(source()[old]);
-    switch (inst.op) {
-      case Op::Get: return content(inst.id);
-      case Op::Set: return assign(std::move(inst));
-      case Op::If: return branch(old, std::move(inst));
-      case Op::Loop:
-      case Op::For: return loop(old, std::move(inst));
-      case Op::Cells: return construct(old, std::move(inst));
-      case Op::BreakIf:
-      case Op::Fault:
-        return is(inst.operands[0], false) ? Value{} : folder_.append(std::move(inst));
-      case Op::Load:
-      case Op::Store: return access(std::move(inst));
-      case Op::Add:
-      case Op::Sub:
-      case Op::Mul:
-        // Whether it may wrap is decided anew, from the ranges that hold now.
-        if (inst.type.scalar == Scalar::Int) inst.native = false;
-        return folder_.fold(std::move(inst));
-      default:
-        return info(inst.op).pure ? folder_.fold(std::move(inst)) : folder_.append(std::move(inst));
-    }
+    const Op op = inst.op;
+    if (op == Op::Get) return content(inst.variable());
+    if (op == Op::Set) return assign(std::move(inst));
+    if (op == Op::If) return branch(old, std::move(inst));
+    if (is_loop(op)) return loop(old, std::move(inst));
+    if (has_body(op)) return construct(old, std::move(inst));
+    if (op == Op::Load || op == Op::Store) return access(std::move(inst));
+    if ((op == Op::BreakIf || op == Op::Fault) && is(inst.operands[0], false)) return {};
+    // Whether a sum may wrap is decided anew, from the ranges that hold now.
+    if (inst.relaxation() == Relaxation::NoWrap) inst.relax(Relaxation::None);
+    return is_pure(op) ? folder_.fold(std::move(inst)) : folder_.append(std::move(inst));
   }
 
   bool is(Value condition, bool outcome) const {
@@ -59,13 +49,13 @@ class Simplifier final : public Rewriter {
   Value content(int variable) {
     if (!contents_[variable]) {
       const Type type = source().variables[variable].type;
-      remember(variable, folder_.append({.op = Op::Get, .type = type, .id = variable}));
+      remember(variable, folder_.append({Op::Get, type, {}, attr::Variable{variable}}));
     }
     return contents_[variable];
   }
 
   Value assign(Inst inst) {
-    remember(inst.id, inst.operands[0]);
+    remember(inst.variable(), inst.operands[0]);
     return folder_.append(std::move(inst));
   }
 
@@ -76,7 +66,7 @@ class Simplifier final : public Rewriter {
         return is_load ? folder_.constant(inst.type, 0) : Value{};
       if (is(inst.operands.back(), true)) inst.operands.pop_back();
     }
-    const bool unchanging = source().buffers[inst.id].role == Buffer::Role::Input;
+    const bool unchanging = source().buffers[inst.buffer()].role == Buffer::Role::Input;
     return unchanging ? folder_.fold(std::move(inst)) : folder_.append(std::move(inst));
   }
 
@@ -93,7 +83,7 @@ class Simplifier final : public Rewriter {
       const Interval count = folder_.range(inst.operands[0]);
       if (count.high <= 0) return {};
       if (count == Interval::point(1) && !breaks(source(), source()[old])) {
-        map(old, folder_.constant(kInt, 0));
+        map(old, folder_.constant(kInt32, 0));
         rewrite_block(body);
         return {};
       }

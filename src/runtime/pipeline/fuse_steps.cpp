@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "passes/fuse.hpp"
 #include "runtime/access.hpp"
 #include "runtime/built_kernel.hpp"

@@ -37,8 +37,13 @@ bool holds(const Below& stop) {
   switch (stop.value.element().storage) {
     case Storage::Float32: return stop.value.map<float>()[0] < stop.bound;
     case Storage::Uint32: return stop.value.map<std::uint32_t>()[0] < stop.bound;
-    default: return stop.value.map<std::int32_t>()[0] < stop.bound;
+    case Storage::Int32: return stop.value.map<std::int32_t>()[0] < stop.bound;
+    case Storage::Int16:
+    case Storage::Uint16:
+    case Storage::Int8:
+    case Storage::Uint8: break;
   }
+  throw InternalError("a loop was let stop on a narrow number");
 }
 
 /// Adds a round, with the body of a recent one if that does the same.

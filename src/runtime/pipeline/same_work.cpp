@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "ir/printer.hpp"
+#include "ir/text/printer.hpp"
 #include "runtime/access.hpp"
 #include "runtime/call.hpp"
 #include "runtime/variants.hpp"

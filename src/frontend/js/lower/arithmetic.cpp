@@ -175,7 +175,7 @@ Number Arithmetic::emit(Op op, std::span<const Number> operands) {
   if (!operands.front().code && !operands.back().code) {
     const double a = operands.front().known;
     if (op == Op::Clz)
-      return {.known = static_cast<double>(ir::evaluate(op, ir::Scalar::Int, wrap(a)))};
+      return {.known = static_cast<double>(ir::evaluate(op, ir::Scalar::Int32, wrap(a)))};
     return {.known = ir::evaluate_in_double(op, a, operands.back().known)};
   }
   const bool on_numbers = (accepts & ir::kOnNumber) != 0;
@@ -209,7 +209,7 @@ Number Arithmetic::apply_to_bits(Op op, const Number& a, const Number& b) {
     return from(builder_.op(op, {to_int32(a), to_int32(b)}),
                 op == Op::UShr ? Storage::Uint32 : Storage::Int32);
   }
-  const std::int32_t bits = ir::evaluate(op, ir::Scalar::Int, wrap(a.known), wrap(b.known));
+  const std::int32_t bits = ir::evaluate(op, ir::Scalar::Int32, wrap(a.known), wrap(b.known));
   return {.known = op == Op::UShr && bits < 0 ? bits + 0x1p32 : bits};
 }
 

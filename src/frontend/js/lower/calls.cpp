@@ -164,7 +164,7 @@ Value Lowering::call_native(int index, Arguments arguments, const Node& call) {
     const auto convert = [&](const Operand& scalar) {
       if (type.scalar == ir::Scalar::Bool) return arithmetic_.code(truth(scalar.value));
       const Number value = number(scalar);
-      return type.scalar == ir::Scalar::Int ? arithmetic_.to_int32(value)
+      return type.scalar == ir::Scalar::Int32 ? arithmetic_.to_int32(value)
                                             : arithmetic_.to_float(value);
     };
     if (type.lanes == 1) {

@@ -19,7 +19,7 @@ bool is_logical(std::string_view symbol) {
 bool is_harmless(const ir::Function& function, const ir::Block& block) {
   return std::ranges::all_of(block, [&](ir::Value value) {
     const Op op = function[value].op;
-    return op == Op::Get || (ir::info(op).pure && op != Op::Read && op != Op::Call);
+    return op == Op::Get || (ir::is_pure(op) && op != Op::Read && op != Op::Call);
   });
 }
 

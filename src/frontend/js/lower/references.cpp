@@ -71,10 +71,10 @@ void Memory::prepare_reference(Slot& slot) {
   const Lessons::Lesson& lesson = lessons_.about(slot.site);
   if (!lesson.form || slot.chosen >= 0) return;
   const Form& form = *lesson.form;
-  slot.chosen = builder_.variable(ir::kInt);
+  slot.chosen = builder_.variable(ir::kInt32);
   if (form.kind == Form::Kind::Input) {
     while (std::ssize(slot.indices) < form.numbers.front()) {
-      slot.indices.push_back(builder_.variable(ir::kInt));
+      slot.indices.push_back(builder_.variable(ir::kInt32));
     }
   }
   if (form.kind == Form::Kind::Input || form.kind == Form::Kind::Other || lesson.hazard) return;

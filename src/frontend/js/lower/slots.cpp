@@ -32,7 +32,7 @@ void Memory::admit(Slot& slot, unsigned types) {
   if (known == kBoolean) provide(slot.boolean, ir::kBool);
   if (known == 0 || known == kBoolean || known == kReference) return;
   provide(slot.number, ir::kNumber);
-  if (needs_tag(known)) provide(slot.tag, ir::kInt);
+  if (needs_tag(known)) provide(slot.tag, ir::kInt32);
 }
 
 void Memory::store(Slot& slot, const Operand& operand) {

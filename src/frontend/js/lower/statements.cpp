@@ -121,7 +121,7 @@ void Lowering::loop(const Node* statement, ir::Value count,
                     const std::function<void(ir::Value)>& round) {
   std::vector<Target>& targets = activations_.back().targets;
   const ir::Value construct =
-      count ? builder_.append({Op::For, ir::kInt, {count}}) : builder_.append({.op = Op::Loop});
+      count ? builder_.append({Op::For, ir::kInt32, {count}}) : builder_.append({.op = Op::Loop});
   targets.push_back({statement, construct});
   memory_.copies().enter_loop();
   regions_.fill(function_[construct].body, [&] { round(construct); });
@@ -207,7 +207,7 @@ void Lowering::switch_statement(const Node& node) {
   const auto fallback = std::ranges::find_if(
       clauses, [](const Node* clause) { return clause->children[0] == nullptr; });
 
-  const int start = builder_.variable(ir::kInt);
+  const int start = builder_.variable(ir::kInt32);
   builder_.set(start, builder_.integer(static_cast<int>(fallback - clauses.begin())));
   std::optional<int> known_start = static_cast<int>(fallback - clauses.begin());
   leavable({&node}, [&] {

@@ -1,4 +1,4 @@
-#include "passes/detect_cut_loops.hpp"
+#include "passes/legalize/detect_cut_loops.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -21,14 +21,12 @@ std::int64_t most_rounds(const Function& program, const Block& block) {
     const Inst& inst = program[value];
     if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverRounds;
     // Where nothing has expanded it, this is a loop.
-    if (inst.op == Op::Rem && inst.type == kFloat) return kDriverRounds;
-    // A sum of floats is tried until it holds.
-    if (inst.op == Op::Atomic && program[inst.operands[1]].type == kFloat) return kDriverRounds;
+    if (inst.op == Op::Rem && inst.type.is_float()) return kDriverRounds;
     std::int64_t rounds = most_rounds(program, inst.body) + most_rounds(program, inst.otherwise);
     if (inst.op == Op::For) {
       const Inst& count = program[inst.operands[0]];
       if (count.op != Op::Constant) return kDriverRounds;
-      rounds = (std::max<std::int64_t>(count.id, 0) + 1) * (rounds + 1);
+      rounds = (std::max<std::int64_t>(count.bits(), 0) + 1) * (rounds + 1);
     }
     total = std::min(total + rounds, kDriverRounds);
   }
@@ -41,19 +39,15 @@ Function detect_cut_loops(Function program) {
   if (most_rounds(program, program.body) < kDriverRounds) return program;
 
   Builder builder(program);
-  const int counted = builder.variable(kInt);
+  const int counted = builder.variable(kInt32);
   const Expr two = Expr(builder, builder.uniform(slot::kZero)) + 2;
   builder.repeat(two,
                  [&](Value) { builder.set(counted, Expr(builder, builder.get(counted)) + 1); });
   const Value cut = Expr(builder, builder.get(counted)) < 2;
 
-  const int site = static_cast<int>(program.fault_sites.size());
-  program.fault_sites.push_back(
-      {"this software driver (llvmpipe) cuts a kernel's loops short after 65,535 rounds in all; "
-       "use "
-       "the 'cpu' device"});
-  const Value no_cell = builder.integer(-1);
-  builder.append({.op = Op::Fault, .operands = {cut, no_cell, no_cell}, .id = site});
+  builder.fault_in_no_cell(
+      cut, builder.fault_site("this software driver (llvmpipe) cuts a kernel's loops short after "
+                              "65,535 rounds in all; use the 'cpu' device"));
   return program;
 }
 

@@ -1,4 +1,4 @@
-#include "passes/math/hide_signs.hpp"
+#include "passes/legalize/hide_signs.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,7 +19,7 @@ class SignHider final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (inst.type != kInt) return copy(old);
+    if (inst.type != kInt32) return copy(old);
     if (inst.op == Op::Abs) return hidden(expr(copy(old)));
     suspect_[old] = may_negate(inst);
     if (!picks_extreme(inst)) return copy(old);
@@ -33,20 +33,13 @@ class SignHider final : public Rewriter {
   Value hidden(Expr x) { return x ^ expr(uniform(slot::kZero)); }
 
   bool may_negate(const Inst& inst) const {
-    switch (inst.op) {
-      case Op::Neg:
-      case Op::Sub:
-      case Op::Not:
-      case Op::Xor:
-      case Op::Get:
-      case Op::GetAt: return true;
-      case Op::Mul:
-        return constant_of(source(), inst.operands[1]).value_or(-1) < 0 ||
-               suspect_[inst.operands[0]];
-      default:
-        return is_elementwise(inst.op) && !picks_extreme(inst) &&
-               std::ranges::any_of(inst.operands, [&](Value each) { return suspect_[each]; });
+    constexpr std::array kMayNegate{Op::Neg, Op::Sub, Op::Not, Op::Xor, Op::Get, Op::GetAt};
+    if (std::ranges::count(kMayNegate, inst.op) > 0) return true;
+    if (inst.op == Op::Mul) {
+      return constant_of(source(), inst.operands[1]).value_or(-1) < 0 || suspect_[inst.operands[0]];
     }
+    return is_elementwise(inst.op) && !picks_extreme(inst) &&
+           std::ranges::any_of(inst.operands, [&](Value each) { return suspect_[each]; });
   }
 
   /// A driver also makes one of a < b ? a : b.

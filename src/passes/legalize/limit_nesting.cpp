@@ -1,4 +1,4 @@
-#include "passes/limit_nesting.hpp"
+#include "passes/legalize/limit_nesting.hpp"
 
 #include <algorithm>
 #include <map>
@@ -84,7 +84,7 @@ class NestingLimiter final : public Rewriter {
   void keep(Value old, Value value) { set(homes_[old] = variable(type(value)), value); }
 
   void dissolve(Value construct) {
-    Region region{variable(kInt), depth_ + kRegionLevels};
+    Region region{variable(kInt32), depth_ + kRegionLevels};
     const int outer_depth = std::exchange(depth_, region.depth);
     const bool repeats = dissolves_loop(construct, region.depth);
     jump(region, 0);

@@ -1,11 +1,12 @@
-#include "passes/schedule/split_sums.hpp"
+#include "passes/schedule/split_reductions.hpp"
 
 #include <bit>
 #include <limits>
 
+#include "ir/evaluate.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/analysis/liveness.hpp"
-#include "passes/analysis/sums.hpp"
+#include "passes/analysis/reductions.hpp"
 #include "passes/schedule/tile_grid.hpp"
 
 namespace cellwise::passes {
@@ -13,25 +14,13 @@ namespace {
 
 using namespace ir;
 
-/// The bits of the value that changes nothing when it is joined to another.
-std::int32_t identity(Op join, Type type) {
-  if (type == kInt) {
-    using Limits = std::numeric_limits<std::int32_t>;
-    return join == Op::Add ? 0 : join == Op::Min ? Limits::max() : Limits::min();
-  }
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  return std::bit_cast<std::int32_t>(join == Op::Add   ? -0.0F
-                                     : join == Op::Min ? kInfinity
-                                                       : -kInfinity);
-}
-
-class SumSplitter final : public Rewriter {
+class ReductionSplitter final : public Rewriter {
  public:
-  SumSplitter(const Function& source, const Schedule& schedule, const Target& target)
+  ReductionSplitter(const Function& source, const Schedule& schedule, const Target& target)
       : Rewriter(source),
         parts_(schedule.parts),
         run_(schedule.lane_axis == kPartAxis ? schedule.run : 1),
-        across_threads_(target.kind != Target::Kind::Cpu) {
+        across_threads_(!target.has_vectors()) {
     const Liveness liveness = analyze_liveness(source);
     for (const Value value : find_cells(source).body) {
       if (auto accumulators = find_accumulators(source, liveness, value))
@@ -46,8 +35,8 @@ class SumSplitter final : public Rewriter {
       return {};
     }
     const Value value = copy(old);
-    if (Inst& inst = function()[value]; is_variable_access(inst.op) && own_.contains(inst.id)) {
-      inst.id = own_[inst.id];
+    if (Inst& inst = function()[value]; is_variable_access(inst.op) && own_.contains(inst.variable())) {
+      inst.edit<attr::Variable>().index = own_[inst.variable()];
     }
     return value;
   }
@@ -59,7 +48,7 @@ class SumSplitter final : public Rewriter {
     }
     for (const auto& [sum, join] : sums_[loop]) {
       const Type type = source().variables[sum].type;
-      set(own_[sum], constant(type, identity(join, type)));
+      set(own_[sum], constant(type, identity_of(join, type.scalar)));
     }
 
     const auto run_round = [&](Value round) {
@@ -86,10 +75,7 @@ class SumSplitter final : public Rewriter {
   }
 
   Value join_lanes(Expr partial, Op join) {
-    return append({.op = Op::Combine,
-                   .type = partial.type(),
-                   .operands = {partial},
-                   .id = static_cast<int>(join)});
+    return op(Op::Combine, {partial}, attr::Join{join});
   }
 
   Value join_threads(Expr partial, Op join) {
@@ -99,7 +85,7 @@ class SumSplitter final : public Rewriter {
                           .storage = Storage::Int32,
                           .length = cells[0] * cells[1] * parts_});
     }
-    const auto is_float = partial.type() == kFloat;
+    const auto is_float = partial.type() == kFloat32;
     const auto recast = [&](Value value) { return is_float ? op(Op::Bitcast, {value}) : value; };
     const auto within_group = [&](int axis) {
       return expr(cell(axis)) - group_origin(*this, axis);
@@ -133,8 +119,8 @@ class SumSplitter final : public Rewriter {
 
 }  // namespace
 
-Function split_sums(const Function& program, const Schedule& schedule, const Target& target) {
-  return SumSplitter(program, schedule, target).run();
+Function split_reductions(const Function& program, const Schedule& schedule, const Target& target) {
+  return ReductionSplitter(program, schedule, target).run();
 }
 
 }  // namespace cellwise::passes

@@ -1,4 +1,4 @@
-#include "passes/analysis/sums.hpp"
+#include "passes/analysis/reductions.hpp"
 
 #include <algorithm>
 #include <set>
@@ -20,9 +20,9 @@ std::optional<Op> find_join(const Function& function, const Block& body, int var
     const auto carries = [&](Value operand) { return running.contains(operand); };
     const auto carriers = std::ranges::count_if(inst.operands, carries);
     const Op op = inst.op == Op::Sub && carries(inst.operands[0]) ? Op::Add : inst.op;
-    if (op == Op::Set && inst.id == variable) {
+    if (op == Op::Set && inst.variable() == variable) {
       only_joined = only_joined && carriers == 1;
-    } else if ((op == Op::Get && inst.id == variable) || (op == Op::Select && carriers == 2)) {
+    } else if ((op == Op::Get && inst.variable() == variable) || (op == Op::Select && carriers == 2)) {
       running.insert(value);
     } else if (carriers == 1 && (op == Op::Add || op == Op::Min || op == Op::Max) &&
                join.value_or(op) == op) {
@@ -33,7 +33,7 @@ std::optional<Op> find_join(const Function& function, const Block& body, int var
     }
   });
   const bool order_matters = join == Op::Add && function.math == MathMode::Strict &&
-                             function.variables[variable].type == kFloat;
+                             function.variables[variable].type == kFloat32;
   return only_joined && !order_matters ? join : std::nullopt;
 }
 

@@ -4,16 +4,11 @@
 
 namespace cellwise::passes {
 
-/// Every driver takes this many branches and loops inside each other, with room for those that
-/// later passes and the driver add. Mesa's software drivers give wrong values past 80, and
-/// Chromium's WebGPU refuses a shader past 63.
-inline constexpr int kMaxShaderNesting = 32;
-
 /// How many branches and loops lie around the innermost instruction.
 int nesting_depth(const ir::Function& program);
 
 /// Brings the nesting down to `limit`. The outer levels of what is too deep become a row of basic
 /// blocks, each guarded by a variable that says which block is next. Inner levels stay as they are.
-ir::Function limit_nesting(const ir::Function& program, int limit = kMaxShaderNesting);
+ir::Function limit_nesting(const ir::Function& program, int limit);
 
 }  // namespace cellwise::passes

@@ -1,0 +1,113 @@
+#pragma once
+
+// What an instruction says besides its operands. The table of operations gives each its kind.
+
+#include <variant>
+
+#include "ir/op.hpp"
+
+namespace cellwise::ir {
+namespace attr {
+
+struct Literal {
+  Bits bits = 0;
+  friend bool operator==(Literal, Literal) = default;
+};
+
+/// Among the uniforms.
+struct Slot {
+  int index = 0;
+  friend bool operator==(Slot, Slot) = default;
+};
+
+struct Axis {
+  int index = 0;
+  friend bool operator==(Axis, Axis) = default;
+};
+
+/// An integer operand is read as unsigned.
+struct Unsigned {
+
+  friend bool operator==(Unsigned, Unsigned) = default;
+};
+
+struct Variable {
+  int index = 0;
+  /// The index of the element is known to lie within the local array.
+  bool in_range = false;
+  friend bool operator==(Variable, Variable) = default;
+};
+
+/// One component of the elements of an array parameter.
+struct Element {
+  int parameter = 0;
+  int component = 0;
+  friend bool operator==(Element, Element) = default;
+};
+
+struct Access {
+  int buffer = 0;
+  /// With one address and several lanes, lane i lies `stride * i` further on.
+  int stride = 0;
+  /// A store of whole cache lines that bypasses the cache.
+  bool streaming = false;
+  friend bool operator==(Access, Access) = default;
+};
+
+struct Update {
+  int buffer = 0;
+  /// And, Or, Add, Min or Max.
+  Op op = Op::Add;
+  friend bool operator==(Update, Update) = default;
+};
+
+struct Lookahead {
+  int buffer = 0;
+  /// In numbers.
+  int distance = 0;
+  friend bool operator==(Lookahead, Lookahead) = default;
+};
+
+/// Add, Min or Max.
+struct Join {
+  Op op = Op::Add;
+  friend bool operator==(Join, Join) = default;
+};
+
+struct Lane {
+  int index = 0;
+  friend bool operator==(Lane, Lane) = default;
+};
+
+// These index the tables of `Declarations`.
+
+struct Site {
+  int index = 0;
+  friend bool operator==(Site, Site) = default;
+};
+
+struct Callee {
+  int index = 0;
+  friend bool operator==(Callee, Callee) = default;
+};
+
+struct Shape {
+  int index = 0;
+  friend bool operator==(Shape, Shape) = default;
+};
+
+struct Pattern {
+  int index = 0;
+  friend bool operator==(Pattern, Pattern) = default;
+};
+
+}  // namespace attr
+
+/// Relaxation and Unsigned are optional, and an instruction that lacks them holds the first
+/// alternative. So equal instructions have equal attributes.
+using Attributes =
+    std::variant<std::monostate, Relaxation, attr::Unsigned, attr::Literal, attr::Slot, attr::Axis,
+                 attr::Variable, attr::Element, attr::Access, attr::Update, attr::Lookahead,
+                 attr::Join, attr::Lane, attr::Site, attr::Callee, attr::Shape, attr::Pattern>;
+
+}  // namespace cellwise::ir

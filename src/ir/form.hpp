@@ -1,0 +1,67 @@
+#pragma once
+
+// The passes lower a function in steps, and each works only on some forms of it. A form is told by
+// the traits that a function has and lacks, which the verifier finds by looking at its code.
+
+#include <cstdint>
+#include <string>
+
+#include "cellwise/error.hpp"
+
+namespace cellwise::ir {
+
+/// A set of the traits below.
+using Traits = std::uint32_t;
+
+namespace trait {
+
+// What a front end may leave.
+inline constexpr Traits kNumbers = 1 << 0;
+inline constexpr Traits kExits = 1 << 1;  ///< Scope or Exit.
+inline constexpr Traits kReads = 1 << 2;
+inline constexpr Traits kLibraryMath = 1 << 3;  ///< Functions that no hardware computes exactly.
+/// Integer divisions, shifts, float extremes and conversions to integers, with all their edge cases.
+inline constexpr Traits kEdgeCases = 1 << 4;
+inline constexpr Traits kUncheckedIndices = 1 << 5;  ///< Of local arrays.
+
+// What scheduling brings.
+inline constexpr Traits kBreaks = 1 << 6;
+inline constexpr Traits kAddresses = 1 << 7;  ///< Loads and stores.
+inline constexpr Traits kScheduled = 1 << 8;
+inline constexpr Traits kBlocks = 1 << 9;  ///< Cells instructions.
+/// More than one of them, not counting that which follows a failed speculation.
+inline constexpr Traits kVersions = 1 << 10;
+inline constexpr Traits kCooperation = 1 << 11;  ///< Shared memory, barriers or Combine.
+inline constexpr Traits kSpeculation = 1 << 12;  ///< Misguessed.
+inline constexpr Traits kLanes = 1 << 13;        ///< Arithmetic or variables on vectors.
+inline constexpr Traits kLooseTexels = 1 << 14;  ///< See `Buffer::texel_relative`.
+inline constexpr Traits kConfined = 1 << 15;     ///< See `Declarations::confined_to_floats`.
+
+// What some targets lack.
+inline constexpr Traits kMasks = 1 << 16;
+inline constexpr Traits kNarrowAccesses = 1 << 17;  ///< To numbers of 8 or 16 bits.
+inline constexpr Traits kFloatAtomics = 1 << 18;
+inline constexpr Traits kTraps = 1 << 19;         ///< Divisions or shifts that are not Guarded.
+inline constexpr Traits kRunTimeLoops = 1 << 20;  ///< Loops without a constant count.
+
+}  // namespace trait
+
+struct Form {
+  Traits with = 0;
+  Traits without = 0;
+
+  bool admits(Traits found) const { return (found & with) == with && (found & without) == 0; }
+  /// How a function with these traits departs from the form, such as "has Numbers".
+  std::string objection(Traits found) const;
+};
+
+/// A function that breaks the IR's rules, or is of the wrong form. That is our mistake, unless
+/// someone wrote the function by hand, for whom there is `reason`.
+class MalformedError : public InternalError {
+ public:
+  explicit MalformedError(const std::string& why) : InternalError(why), reason(why) {}
+
+  std::string reason;
+};
+
+}  // namespace cellwise::ir

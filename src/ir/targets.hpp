@@ -1,0 +1,92 @@
+#pragma once
+
+// Targets to start from. A back end fills in what it learns from its machine. As they are, those of
+// shaders serve any driver: they have the least limits that their language promises, and the faults
+// of any GPU's driver that may run it.
+
+#include "ir/target.hpp"
+
+namespace cellwise::ir::targets {
+
+constexpr Target interpreter() { return {.interprets = true}; }
+
+/// A desktop processor with 256-bit vectors.
+constexpr Target cpu() {
+  return {.cores = 4,
+          .vector_lanes = 8,
+          .core_cache_bytes = 1 << 20,
+          .shared_cache_bytes = 32 << 20,
+          .has_masks = true,
+          .has_narrow_accesses = true,
+          .fuses_multiply_add = true,
+          .divides_exactly = true,
+          .traps = true};
+}
+
+constexpr Target webgpu() {
+  // Mesa's software drivers give wrong values past 80 levels, and Chromium refuses a shader past
+  // 63. This leaves room for those that the last passes and the driver add.
+  constexpr int kSafeNesting = 32;
+  return {.max_group_threads = 256,
+          .subgroup_size = 32,
+          .max_shared_bytes = 16384,
+          .max_buffers = 8,
+          .has_quad_accesses = true,
+          .has_transcendentals = true,
+          .relaxes_floats = true,
+          .max_nesting = kSafeNesting,
+          .checks_constants = true,
+          .faults = {.loses_integer_signs = true, .confuses_unsigned_conversions = true}};
+}
+
+constexpr Target gles31() {
+  Target target = webgpu();
+  target.max_group_threads = 128;
+  target.max_buffers = 4;
+  target.faults.bounds_buffers_by_constants = true;
+  target.faults.inverts_comparisons = true;
+  return target;
+}
+
+constexpr Target gles30() {
+  Target target = gles31();
+  target.max_group_threads = 1;
+  target.max_shared_bytes = 0;
+  target.max_buffers = 16;
+  target.texel_words = 4;
+  target.max_draw_outputs = 4;
+  target.faults.bounds_buffers_by_constants = false;
+  target.faults.crashes_on_dead_loops = true;
+  return target;
+}
+
+/// Its printer has a library of its own for arithmetic and narrow numbers, since the usual formulas
+/// work on bits.
+constexpr Target gles20() {
+  Target target = gles30();
+  target.max_buffers = 4;
+  target.has_narrow_accesses = true;
+  target.has_quad_accesses = false;
+  target.texel_words = 1;
+  target.max_draw_outputs = 1;
+  target.only_floats = true;
+  target.checks_constants = false;
+  target.faults = {};
+  return target;
+}
+
+/// What a back end knows of the driver behind a shader target.
+enum class Driver : unsigned char { Unknown, Nvidia, MesaSoftware, OtherSoftware, OtherHardware };
+
+/// One of the targets above, with only the faults that this driver has in that language.
+constexpr Target on_driver(Target target, Driver driver) {
+  if (driver == Driver::Unknown || driver == Driver::Nvidia) return target;
+  const bool is_mesa = driver == Driver::MesaSoftware;
+  target.faults = {.cuts_long_loops = is_mesa,
+                   .pads_work_groups = is_mesa,
+                   .inverts_comparisons = target.faults.inverts_comparisons && !is_mesa};
+  target.emulates_threads = driver != Driver::OtherHardware;
+  return target;
+}
+
+}  // namespace cellwise::ir::targets

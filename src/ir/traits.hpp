@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/form.hpp"
+#include "ir/function.hpp"
+
+namespace cellwise::ir {
+
+/// Of a function that the verifier has passed.
+Traits traits_of(const Function& function);
+
+/// Throws a MalformedError that names `user`, unless the function is of the form that it needs.
+void require_form(const Function& function, Form needed, std::string_view user);
+
+}  // namespace cellwise::ir

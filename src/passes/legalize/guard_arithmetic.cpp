@@ -1,0 +1,75 @@
+#include "passes/legalize/guard_arithmetic.hpp"
+
+#include <limits>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/offsets.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+using Ints = std::numeric_limits<std::int32_t>;
+
+Expr guarded_division(Op op, Expr a, Expr b, bool is_safe) {
+  const bool is_signed = op == Op::Div || op == Op::Rem;
+  const bool is_remainder = op == Op::Rem || op == Op::URem;
+  const auto divide = [&](Expr divisor) {
+    const Expr quotient = a.relaxed(Relaxation::Guarded, is_signed ? Op::Div : Op::UDiv, divisor);
+    return is_remainder ? a - quotient * divisor : quotient;
+  };
+  if (is_safe) return divide(b);
+  const Expr by_zero = equal(b, 0);
+  // The least integer divided by -1 would trap too.
+  const Expr negates = is_signed ? equal(b, -1) : by_zero;
+  const Expr result = divide(select(by_zero | negates, b.like(1), b));
+  return is_remainder ? result : select(by_zero, a.like(0), select(negates, -a, result));
+}
+
+/// The machine's instruction gives its second operand for a NaN or a tie. Tried both ways round,
+/// the union of the bits is a NaN if either is, and only the sign of a maximum needs more care.
+/// Min and Max commute in the IR, so this is written with comparisons.
+Expr exact_extreme(Op op, Expr a, Expr b) {
+  const auto pick = [&](Expr x, Expr y) {
+    return select(op == Op::Min ? x < y : x > y, x, y).apply(Op::Bitcast);
+  };
+  const Expr first = pick(a, b);
+  const Expr second = pick(b, a);
+  const Expr either = first | second;
+  return (op == Op::Min ? either : either ^ ((first ^ second) & Ints::min())).apply(Op::Bitcast);
+}
+
+Expr saturated(Op op, Expr x) {
+  const Expr bare = x.in_domain(op);
+  if (op == Op::FloatToUint) {
+    const Expr capped = select(x >= 0x1p32F, bare.like(-1), bare);
+    return select(x >= 0, capped, 0);
+  }
+  Expr result = select(x >= 0x1p31F, bare.like(Ints::max()), bare);
+  result = select(x < -0x1p31F, bare.like(Ints::min()), result);
+  return select(x.apply(Op::IsNan), bare.like(0), result);
+}
+
+}  // namespace
+
+Function guard_arithmetic(const Function& program) {
+  return rewrite_each(program, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
+    const Op op = inst.op;
+    if (!is_elementwise(op) || inst.relaxation() == Relaxation::Guarded) return std::nullopt;
+    const Expr a = to.operand(inst, 0);
+    const Expr b = to.expr(to.mapped(inst.operands.back()));
+    if (a.type().is_integer()) {
+      const std::optional<std::int32_t> known = constant_of(program, inst.operands.back());
+      if (is_division(op)) return guarded_division(op, a, b, known > 0);
+      if (!is_shift(op)) return std::nullopt;
+      const int mask = a.type().width() - 1;
+      return a.relaxed(Relaxation::Guarded, op, known ? b.like(*known & mask) : b & mask);
+    }
+    if (inst.is_relaxed()) return std::nullopt;
+    if (op == Op::Min || op == Op::Max) return exact_extreme(op, a, b);
+    if (op == Op::FloatToInt || op == Op::FloatToUint) return saturated(op, a);
+    return std::nullopt;
+  });
+}
+
+}  // namespace cellwise::passes

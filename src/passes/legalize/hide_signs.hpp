@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace cellwise::passes {
+
+/// Works around two bugs of NVIDIA's shader compiler:
+/// - It assumes that `abs(a)` is never negative, which is false for the least integer.
+/// - For an H100 it turns `min(min(-a, b), c)` into one instruction that forgets to negate `a`.
+///
+/// An exclusive or with a zero that comes from a uniform stops both. This pass puts one after every
+/// integer Abs, and on each operand of an integer minimum or maximum that the compiler might find
+/// to be a negation.
+ir::Function hide_signs(const ir::Function& function);
+
+}  // namespace cellwise::passes
