@@ -1,6 +1,7 @@
 #pragma once
 
-// C++'s number types in the IR, which has one Int. A narrow integer is kept extended.
+// Maps C++'s number types to the IR, which has only one Int. A narrower integer is kept sign- or
+// zero-extended to 32 bits.
 
 #include "cellwise/trace/recorder.hpp"
 #include "ir/expr.hpp"

@@ -1,4 +1,4 @@
-// The half of recorder.hpp that branches and loops.
+// The functions of recorder.hpp that record branches and loops.
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ using trace::Frame;
 using trace::Recording;
 using Role = Frame::Role;
 
-constexpr std::int32_t kMostRounds = std::numeric_limits<std::int32_t>::max();
+constexpr std::int32_t kMaxIterations = std::numeric_limits<std::int32_t>::max();
 
 ir::Value open(Recording& recording, Frame frame, Op op, std::vector<ir::Value> operands = {}) {
   ir::Builder& builder = recording.builder();
@@ -28,23 +28,24 @@ ir::Value open(Recording& recording, Frame frame, Op op, std::vector<ir::Value> 
   return construct;
 }
 
-/// `end - begin`, saturated. The test is on halves so that the passes can fold it from the ranges
-/// of the bounds alone, which leaves the plain difference.
+/// `end - begin`, saturated. The overflow test halves the bounds first, so that range analysis can
+/// decide it from the bounds alone. That leaves the plain difference.
 Expr distance(Expr begin, Expr end) {
   const Expr half = (end >> 1) - (begin >> 1);
-  const Expr far = select(half < 0, half.like(0), kMostRounds);
+  const Expr far = select(half < 0, half.like(0), kMaxIterations);
   return select(half.apply(Op::Abs) < (1 << 30), end - begin, far);
 }
 
-/// For a positive `step`, or one that wrapped when it was negated.
-Expr rounds_upward(Expr begin, Expr end, Expr step) {
-  const Expr last = (end - begin - 1).apply(Op::UDiv, step).apply(Op::UMin, kMostRounds - 1);
+/// The count of iterations from `begin` up to `end`. `step` is read as unsigned, so that the most
+/// negative step still works after it has been negated.
+Expr iterations_upward(Expr begin, Expr end, Expr step) {
+  const Expr last = (end - begin - 1).apply(Op::UDiv, step).apply(Op::UMin, kMaxIterations - 1);
   return select(distance(begin, end) > 0, last + 1, 0);
 }
 
-Expr rounds(Expr begin, Expr end, Expr step) {
-  const Expr downward = select(step < 0, rounds_upward(end, begin, -step), 0);
-  return select(step > 0, rounds_upward(begin, end, step), downward);
+Expr iteration_count(Expr begin, Expr end, Expr step) {
+  const Expr downward = select(step < 0, iterations_upward(end, begin, -step), 0);
+  return select(step > 0, iterations_upward(begin, end, step), downward);
 }
 
 const Frame& enclosing(const Recording& recording, Role role, std::string_view statement) {
@@ -96,18 +97,19 @@ int open_range(std::span<const Handle> bounds, const Handle& counter, Where wher
   for (const Handle& bound : bounds) values.push_back(recording.get(bound));
   const Expr count = values.size() == 1   ? values[0]
                      : values.size() == 2 ? distance(values[0], values[1])
-                                          : rounds(values[0], values[1], values[2]);
+                                          : iteration_count(values[0], values[1], values[2]);
   recording.drop_initial_value(counter);
   const ir::Value loop = open(recording, {.role = Role::Loop, .where = where}, Op::For, {count});
-  Expr number = count.like(loop);
-  if (values.size() > 2) number = number * values[2];
-  if (values.size() > 1) number = values[0] + number;
-  recording.set(counter, number);
+  Expr index = count.like(loop);
+  if (values.size() > 2) index = index * values[2];
+  if (values.size() > 1) index = values[0] + index;
+  recording.set(counter, index);
   return loop.index;
 }
 
 int open_round(Where where) {
-  return open(Recording::current(where), {.role = Role::Round, .where = where}, Op::Scope).index;
+  return open(Recording::current(where), {.role = Role::Iteration, .where = where}, Op::Scope)
+      .index;
 }
 
 int open_scope(std::span<const Handle> results, Where where) {
@@ -128,7 +130,7 @@ void record_break(Where where) {
 
 void record_continue(Where where) {
   Recording& recording = Recording::current(where);
-  recording.builder().exit(enclosing(recording, Role::Round, "cw::continue_").construct);
+  recording.builder().exit(enclosing(recording, Role::Iteration, "cw::continue_").construct);
 }
 
 void record_return(std::span<const Handle> values, Where where) {

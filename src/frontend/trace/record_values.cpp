@@ -1,8 +1,9 @@
-// The half of recorder.hpp that computes: values, local arrays, parameters and outputs.
+// The functions of recorder.hpp that record values, local arrays, parameters and outputs.
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "cellwise/error.hpp"
 #include "frontend/trace/recording.hpp"
@@ -20,22 +21,21 @@ Op operation_named(std::string_view name) {
   throw InternalError(fmt::format("tracing has no operation '{}'", name));
 }
 
+/// The operation to use on unsigned operands. Most operations need no other.
 Op unsigned_form(Op op) {
-  switch (op) {
-    case Op::Div: return Op::UDiv;
-    case Op::Rem: return Op::URem;
-    case Op::Min: return Op::UMin;
-    case Op::Max: return Op::UMax;
-    case Op::Shr: return Op::UShr;
-    case Op::Lt: return Op::ULt;
-    case Op::Le: return Op::ULe;
-    default: return op;
+  constexpr std::pair<Op, Op> kForms[] = {
+      {Op::Div, Op::UDiv}, {Op::Rem, Op::URem}, {Op::Min, Op::UMin}, {Op::Max, Op::UMax},
+      {Op::Shr, Op::UShr}, {Op::Lt, Op::ULt},   {Op::Le, Op::ULe}};
+  for (const auto& [with_sign, without_sign] : kForms) {
+    if (op == with_sign) return without_sign;
   }
+  return op;
 }
 
 }  // namespace
 
-// A value may be made and copied outside a kernel, so that the error comes where it is used.
+// Making or copying a value outside a kernel is allowed. The error comes where the value is used,
+// which is where the message has a line to point at.
 
 Handle record_literal(Kind kind, double number) {
   if (!Recording::is_active()) return {};
@@ -92,7 +92,7 @@ Handle declare_local(Kind kind, int length) {
   Recording& recording = Recording::current();
   const Handle local = recording.declare(kind, length);
   ir::Builder& builder = recording.builder();
-  // Variables start as zero only once.
+  // A variable is zeroed once, at the start of the cell, so in a loop each iteration clears it.
   if (recording.innermost(trace::Frame::Role::Loop) != nullptr) {
     builder.repeat(builder.integer(length), [&](ir::Value index) {
       builder.set_at(local.index, index, builder.constant(trace::type_of(kind), 0));

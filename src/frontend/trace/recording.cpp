@@ -16,7 +16,7 @@ namespace {
 
 /// An operation on traced values takes about ten steps.
 constexpr int kMaxTraceSteps = 1'000'000;
-/// A loop counts twice.
+/// A loop counts as two levels: the loop itself, and the scope of one iteration.
 constexpr int kMaxTraceNesting = 512;
 
 thread_local Recording* current_recording = nullptr;
@@ -110,7 +110,7 @@ int Recording::variable(const Handle& handle) const {
 }
 
 void Recording::drop_initial_value(const Handle& handle) {
-  const ir::Value initial{variables_[variable(handle)].birth};
+  const ir::Value initial{variables_[variable(handle)].declared_at};
   const auto found = std::ranges::lower_bound(block(), initial);
   if (found != block().end() && *found == initial) block().erase(found);
 }
@@ -135,7 +135,7 @@ void Recording::add_output(std::span<const Handle> components) {
 }
 
 void Recording::open(Frame frame, ir::Block& body) {
-  // The branch of an `else_if` lies deeper than the frames that are open.
+  // An `else_if` chain nests in the IR while only one frame is open, so frames cannot be counted.
   const int outer = frames_.empty() ? 0 : depths_[frames_.back().construct];
   if (depths_.try_emplace(frame.construct, outer + 1).first->second > kMaxTraceNesting) {
     refuse(fmt::format("branches, loops and scopes are nested more than {} deep here",
@@ -151,12 +151,12 @@ void Recording::close(ir::Value construct) {
   const Frame& frame = frames_.back();
   if (frame.construct != construct) {
     refuse_at(frame.where,
-              frame.role == Frame::Role::Round
+              frame.role == Frame::Role::Iteration
                   ? "a native break, return, goto or throw left this loop, which tracing cannot "
                     "record; use cw::break_() or cw::return_(value)"
                   : "an exception left this construct, which tracing cannot record");
   }
-  while (!live_.empty() && variables_[live_.back()].birth >= frame.first) {
+  while (!live_.empty() && variables_[live_.back()].declared_at >= frame.first) {
     variables_[live_.back()].ended = true;
     live_.pop_back();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // The state of one kernel while its lambda runs. Every traced value is a variable, so that C++'s
-// copies and assignments need no analysis; `tidy` removes those that were only names.
+// copies and assignments need no analysis; `tidy` removes those that are set only once.
 
 #include <cstdint>
 #include <functional>
@@ -21,7 +21,7 @@ using detail::Where;
 
 struct Trace {
   ir::Function cell;
-  /// What each parameter holds, which for a Bool the function cannot say.
+  /// The C++ type of each parameter. The IR cannot tell a Bool from an Int32 there.
   std::vector<Kind> kinds;
 };
 
@@ -30,12 +30,12 @@ Trace record(Where where, const std::function<void()>& body);
 
 /// A construct whose body is being recorded.
 struct Frame {
-  enum class Role : std::uint8_t { Branch, Loop, Round, Scope };
+  enum class Role : std::uint8_t { Branch, Loop, Iteration, Scope };
 
   Role role = Role::Branch;
   ir::Value construct;
   Where where;
-  /// Variables that were made from this instruction on end with the body.
+  /// The mark at which the body began. Variables declared since then end with the body.
   int first = 0;
   /// Where `return_` leaves its values.
   std::vector<Handle> results;
@@ -65,7 +65,7 @@ class Recording {
   Kind kind(const Handle& handle) const { return variables_[variable(handle)].kind; }
   ir::Expr get(const Handle& handle) { return {builder_, builder_.get(variable(handle))}; }
   void set(const Handle& handle, ir::Value value) { builder_.set(variable(handle), value); }
-  /// For a variable that is certain to be assigned before it is read.
+  /// Removes the initialisation of a variable that is certain to be assigned before it is read.
   void drop_initial_value(const Handle& handle);
 
   Handle add_parameter(Kind kind, ir::Parameter parameter);
@@ -75,9 +75,10 @@ class Recording {
   /// Instructions go into `body`, which belongs to the frame's construct, until `close`.
   void open(Frame frame, ir::Block& body);
   void close(ir::Value construct);
-  /// Null where there is none.
+  /// The innermost open frame of this role, or null.
   const Frame* innermost(Frame::Role role) const;
   ir::Block& block() { return *blocks_.back(); }
+  /// The count of instructions so far, which serves as a time stamp.
   int mark() const { return static_cast<int>(trace_.cell.insts.size()); }
 
   Trace finish();
@@ -87,8 +88,8 @@ class Recording {
  private:
   struct Variable {
     Kind kind = Kind::Int32;
-    /// The mark when it was made.
-    int birth = 0;
+    /// The mark at its declaration.
+    int declared_at = 0;
     bool ended = false;
   };
 
@@ -101,9 +102,10 @@ class Recording {
   ir::Builder builder_{trace_.cell};
   ir::RandomStream random_;
   std::vector<Variable> variables_;
-  /// Those that have not ended, oldest first.
+  /// The variables that have not ended, oldest first.
   std::vector<int> live_;
   std::vector<Frame> frames_;
+  /// How deep each construct is nested.
   std::map<ir::Value, int> depths_;
   std::vector<ir::Block*> blocks_{&trace_.cell.body};
   std::vector<ir::Value> yielded_;

@@ -10,10 +10,10 @@ using namespace ir;
 class Tidier final : public Rewriter {
  public:
   explicit Tidier(const Function& recorded)
-      : Rewriter(recorded), left_(recorded), uses_(recorded.variables.size()) {
+      : Rewriter(recorded), is_exited_(recorded), uses_(recorded.variables.size()) {
     function().variables.clear();
     walk(recorded, [&](Value, const Inst& inst) {
-      if (inst.op == Op::Exit) left_[inst.operands[0]] = true;
+      if (inst.op == Op::Exit) is_exited_[inst.operands[0]] = true;
       if (!is_variable_access(inst.op)) return;
       Use& use = uses_[inst.id];
       use.varies = use.varies || inst.op != (use.seen ? Op::Get : Op::Set);
@@ -24,7 +24,7 @@ class Tidier final : public Rewriter {
  private:
   struct Use {
     bool seen = false;
-    /// It is more than one Set and then Gets.
+    /// Its accesses are not just one Set followed by Gets, so it must stay a variable.
     bool varies = false;
     Value only_value;
     int renumbered = -1;
@@ -34,7 +34,7 @@ class Tidier final : public Rewriter {
     const Inst& inst = source()[old];
     if (has_exited()) return {};
     if (is_variable_access(inst.op)) return access(inst);
-    if (inst.op != Op::Scope || left_[old]) return copy(old);
+    if (inst.op != Op::Scope || is_exited_[old]) return copy(old);
     rewrite_block(inst.body);
     return {};
   }
@@ -52,7 +52,7 @@ class Tidier final : public Rewriter {
     return append(std::move(kept));
   }
 
-  ValueMap<bool> left_;
+  ValueMap<bool> is_exited_;
   std::vector<Use> uses_;
 };
 

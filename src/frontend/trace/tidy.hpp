@@ -4,8 +4,8 @@
 
 namespace cellwise::trace {
 
-/// Turns a recording into the function that one would have written: without the variables that are
-/// set only once, the scopes that nothing leaves, and whatever follows an Exit in its block.
+/// Removes what tracing leaves behind: variables that are set only once, scopes that nothing
+/// leaves, and whatever follows an Exit in its block.
 /// A variable that is set before it is read must not be read outside the block of that Set.
 ir::Function tidy(const ir::Function& recorded);
 
