@@ -1,17 +1,14 @@
 #pragma once
 
-// Far above real use, and low enough that no text can exhaust the stack, memory or patience.
+// The parser's limits. They lie far above real use, and keep any text from exhausting the stack or
+// memory. common/budget.hpp has the limits that apply after inlining.
 
 #include <cstddef>
 
 namespace cellwise::js {
 
 inline constexpr std::size_t kMaxSourceBytes = std::size_t{1} << 20;
-/// The statements around a statement, and the expressions around an expression.
+/// How deep statements may nest, and separately how deep expressions may.
 inline constexpr int kMaxNesting = 256;
-/// Both together, counted through the calls of helpers.
-inline constexpr int kMaxInlinedNesting = 640;
-/// Statements and expressions, and instructions, once every helper is inlined.
-inline constexpr int kMaxInlinedSize = 500'000;
 
 }  // namespace cellwise::js

@@ -13,7 +13,8 @@
 namespace cellwise::js {
 namespace {
 
-/// Each attempt learns at least one more step of a chain of assignments that runs against a loop.
+/// In a loop such as `a = b; b = c; c = d`, a type moves along by one variable in each attempt.
+/// This bounds the length of such a chain.
 constexpr int kMaxAttempts = 32;
 
 /// The Declarator of the last function.
@@ -64,7 +65,8 @@ bool mentions(const Node& node, const Symbol* symbol) {
          });
 }
 
-/// A remark for errors where the kernel looks like the helper of a function above it.
+/// A note to add to errors if an earlier function calls the kernel. The user then probably meant
+/// that one to be the kernel.
 std::string misplaced_helper_note(const Program& program, const Node& kernel,
                                   const std::vector<Node*>& declarations) {
   const Symbol* symbol = kernel[0].symbol;
@@ -80,16 +82,16 @@ std::string misplaced_helper_note(const Program& program, const Node& kernel,
   return {};
 }
 
-ir::Function lower_until_settled(const Program& program, const Signature& signature) {
-  Lessons lessons;
+ir::Function lower_to_fixed_point(const Program& program, const Signature& signature) {
+  Inferences inferences;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    lessons.must_restart = false;
+    inferences.must_restart = false;
     try {
-      ir::Function cell = Lowering(program, signature, lessons).run();
-      if (!lessons.must_restart) return cell;
+      ir::Function cell = lower_once(program, signature, inferences);
+      if (!inferences.must_restart) return cell;
     } catch (const CompileError&) {
-      // It may come of what this attempt did not know yet.
-      if (!lessons.must_restart) throw;
+      // The error may be due to a type that this attempt had not inferred yet.
+      if (!inferences.must_restart) throw;
     }
   }
   refuse(program.kernel->span, "too many variables here take their types from each other",
@@ -122,7 +124,7 @@ const std::vector<std::string>& Script::parameters() const { return program_->pa
 ir::Function Script::lower(const Signature& signature) const {
   check_argument_count(*program_, signature.arguments.size());
   try {
-    return lower_until_settled(*program_, signature);
+    return lower_to_fixed_point(*program_, signature);
   } catch (const CompileError& error) {
     throw CompileError(error.what() + program_->note);
   }

@@ -6,15 +6,10 @@
 #include <variant>
 #include <vector>
 
+#include "frontend/js/source.hpp"
 #include "ir/function.hpp"
 
 namespace cellwise::js {
-
-struct Source {
-  /// For messages, such as a file's name.
-  std::string name;
-  std::string text;
-};
 
 struct Argument {
   /// A scalar is Int32 or Uint32 where its value is whole, and otherwise Float32. The name is

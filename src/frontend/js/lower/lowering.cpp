@@ -1,188 +1,142 @@
 #include "frontend/js/lower/lowering.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "frontend/js/lower/array_methods.hpp"
+#include "frontend/js/lower/assignments.hpp"
+#include "frontend/js/lower/builtins.hpp"
+#include "frontend/js/lower/calls.hpp"
+#include "frontend/js/lower/expressions.hpp"
+#include "frontend/js/lower/globals.hpp"
+#include "frontend/js/lower/inliner.hpp"
+#include "frontend/js/lower/literals.hpp"
+#include "frontend/js/lower/members.hpp"
+#include "frontend/js/lower/outputs.hpp"
+#include "frontend/js/lower/statements.hpp"
+#include "frontend/js/lower/variables.hpp"
 #include "ir/wide.hpp"
 
 namespace cellwise::js {
+namespace {
 
-constexpr int kMaxComponents = 4;
+/// Connects the parts of the front end, and lowers the kernel as one call with its parameters.
+class Lowering final : Evaluator {
+ public:
+  Lowering(const Program& program, const Signature& signature, Inferences& inferences)
+      : context_(program, signature, inferences, *this) {}
 
-Lowering::Lowering(const Program& program, const Signature& signature, Lessons& lessons)
-    : program_(program), signature_(signature), lessons_(lessons) {}
+  ir::Function run();
 
-Lessons::Site Lowering::site(const Node& node, const std::string& part) {
-  return lessons_.site(memory_.context, &node, part);
-}
+ private:
+  Value evaluate(const Node& expression, Use use) override {
+    return expressions_.evaluate(expression, use);
+  }
+  void execute_all(std::span<Node* const> statements) override {
+    statements_.execute_all(statements);
+  }
+  Value invoke(const Operand& callee, Arguments arguments, const Node& call) override {
+    return calls_.invoke(callee, arguments, call);
+  }
+  void initialize_global(const Node& declarator) override;
+
+  void declare_parameters();
+  Value parameter_value(int parameter, bool boolean);
+
+  // Each part uses only those above it, and recurses through the Evaluator.
+  Context context_;
+  Outputs outputs_{context_};
+  Globals globals_{context_};
+  Variables variables_{context_, globals_};
+  Members members_{context_, globals_};
+  Literals literals_{context_};
+  Assignments assignments_{context_, variables_, members_};
+  Inliner inliner_{context_, outputs_, variables_, assignments_};
+  ArrayMethods array_methods_{context_, members_};
+  Builtins builtins_{context_, outputs_, globals_, array_methods_};
+  Calls calls_{context_, globals_, members_, inliner_, array_methods_, builtins_};
+  Expressions expressions_{context_, variables_, literals_, assignments_, calls_};
+  Statements statements_{context_, variables_, assignments_, inliner_, expressions_};
+};
 
 ir::Function Lowering::run() {
-  function_.name = program_.name;
-  function_.natives = signature_.natives;
+  context_.function.name = context_.program.name;
+  context_.function.natives = context_.signature.natives;
   declare_parameters();
-  declare_recordings();
+  outputs_.declare_recordings();
 
-  const Node& kernel = *program_.kernel;
+  const Node& kernel = *context_.program.kernel;
   std::vector<Operand> arguments;
-  for (int i = 0; const Argument& argument : signature_.arguments) {
+  for (int i = 0; const Argument& argument : context_.signature.arguments) {
     arguments.push_back({parameter_value(i, argument.boolean), kernel[i].span});
     ++i;
   }
-  const Value result = inline_call({&kernel, frame_}, arguments, kernel);
-  if (postponed_refusal_ && !lessons_.must_restart) postponed_refusal_();
-  std::vector<Number> components;
-  components.reserve(color_.size());
-  for (const int channel : color_) components.push_back({builder_.get(channel)});
-  yield(color_.empty() ? components_of(result) : components);
+  const Value result = inliner_.inline_call(variables_.closure(kernel), arguments, kernel);
+  if (!context_.inferences.must_restart) members_.check_postponed();
+  outputs_.yield(result, inliner_.kernel_result(), statements_.endless_loop());
 
-  if (!lessons_.must_restart) memory_.check_copies();
-  function_.body.insert(function_.body.begin(), prologue_.begin(), prologue_.end());
-  return std::move(function_);
+  if (!context_.inferences.must_restart) context_.slots.check_copies();
+  context_.regions.insert_prologue();
+  return std::move(context_.function);
+}
+
+void Lowering::initialize_global(const Node& declarator) {
+  const auto bind = [&] { assignments_.bind_source(declarator[0], declarator[1], true); };
+  variables_.at_top_level(
+      [&] { context_.call_stack.at_top_level([&] { context_.regions.fill_prologue(bind); }); });
 }
 
 void Lowering::declare_parameters() {
   const auto declare = [&](ir::Parameter parameter, const std::string& name) {
     parameter.name = name;
-    function_.parameters.push_back(std::move(parameter));
+    context_.function.parameters.push_back(std::move(parameter));
   };
-  for (const Argument& argument : signature_.arguments) {
-    declare(argument.parameter, program_.parameters[function_.parameters.size()]);
+  for (const Argument& argument : context_.signature.arguments) {
+    declare(argument.parameter, context_.program.parameters[context_.function.parameters.size()]);
   }
-  for (const auto& [name, value] : signature_.constants) {
+  for (const auto& [name, value] : context_.signature.constants) {
     if (const auto* number = std::get_if<double>(&value)) {
-      constants_[name] = Number{.known = *number};
+      globals_.add_constant(name, Number{.known = *number});
     } else if (const auto* boolean = std::get_if<bool>(&value)) {
-      constants_[name] = Boolean{.known = *boolean};
+      globals_.add_constant(name, Boolean{.known = *boolean});
     } else {
       declare(std::get<ir::Parameter>(value), name);
-      const int parameter = static_cast<int>(function_.parameters.size()) - 1;
-      in_prologue([&] { Memory::share(constants_[name] = parameter_value(parameter, false)); });
+      const int parameter = static_cast<int>(context_.function.parameters.size()) - 1;
+      context_.regions.fill_prologue(
+          [&] { globals_.add_constant(name, parameter_value(parameter, false)); });
     }
   }
 }
 
 Value Lowering::parameter_value(int parameter, bool boolean) {
-  const ir::Parameter& declared = function_.parameters[parameter];
+  const ir::Parameter& declared = context_.function.parameters[parameter];
   if (declared.rank > 0) return Input{{parameter}};
   if (boolean) {
-    return Boolean{builder_.op(ir::Op::Ne, {builder_.scalar(parameter), builder_.integer(0)})};
+    return Boolean{context_.builder.op(
+        ir::Op::Ne, {context_.builder.scalar(parameter), context_.builder.integer(0)})};
   }
   std::vector<Operand> components;
   components.reserve(declared.element.components);
   for (int i = 0; i < declared.element.components; ++i) {
     if (!declared.wide) {
-      components.push_back(
-          {arithmetic_.from(builder_.scalar(parameter, i), declared.element.storage)});
+      components.push_back({context_.arithmetic.from(context_.builder.scalar(parameter, i),
+                                                     declared.element.storage)});
       continue;
     }
     std::vector<ir::Value> parts(ir::kWideParts);
     for (int word = i * ir::kWideParts; ir::Value & part : parts) {
-      part = builder_.scalar(parameter, word++);
+      part = context_.builder.scalar(parameter, word++);
     }
-    components.push_back({Number{builder_.op(ir::Op::SumToNumber, std::move(parts))}});
+    components.push_back({Number{context_.builder.op(ir::Op::SumToNumber, std::move(parts))}});
   }
-  return components.size() == 1 ? components[0].value : memory_.new_array(components, 0, {});
+  return components.size() == 1 ? components[0].value
+                                : context_.arrays.create(components, kNoSite, {});
 }
 
-void Lowering::in_prologue(const std::function<void()>& emit) {
-  // Apart at first, since `emit` may need other constants, which must come before it.
-  ir::Block block;
-  regions_.hoist(regions_.fill(block, emit));
-  prologue_.insert(prologue_.end(), block.begin(), block.end());
-}
+}  // namespace
 
-std::vector<Number> Lowering::components_of(const Value& returned) {
-  const Node& kernel = *program_.kernel;
-  const Span span = last_result_.source != nullptr ? last_result_ : kernel.children.back()->span;
-  if ((returned.types() & ~kUndefined) == 0) {
-    if (endless_loop_ != nullptr) {
-      refuse(endless_loop_->span,
-             fmt::format("this loop never ends, so '{}' does not return a value", program_.name),
-             "Give it a condition that becomes false, or leave it with 'break'.");
-    }
-    refuse(span, fmt::format("'{}' does not return a value", program_.name),
-           "End it with 'return' and the cell's value, or call 'this.color(r, g, b)'.");
-  }
-  const Value result = memory_.settle(returned.as_reference());
-  if (!Memory::is_array(result)) {
-    const auto* either = returned.as<Either>();
-    if (either != nullptr && result.is<Number, Either>()) return {{either->number}};
-    return {number({result, span})};
-  }
-  if ((returned.types() & (kNumber | kBoolean)) != 0) {
-    refuse(span, fmt::format("'{}' returns both numbers and arrays", program_.name),
-           "Give every 'return' the same shape.");
-  }
-  if (memory_.length(result).code) number({result, span});
-  const std::vector<Operand> elements = memory_.elements({result, span}, kernel);
-  if (elements.size() > kMaxComponents) {
-    refuse(span,
-           fmt::format("{} has {} elements, and a cell holds at most {}", quote(span),
-                       elements.size(), kMaxComponents),
-           "Give the output one more axis, and return one element for each cell.");
-  }
-  const Boolean missing = arithmetic_.is_nothing(returned);
-  const Number nan{.known = std::numeric_limits<double>::quiet_NaN()};
-  std::vector<Number> components;
-  for (const Operand& element : elements) {
-    Number& component = components.emplace_back(number(element));
-    if (!missing.code) continue;
-    component = {builder_.op(ir::Op::Select,
-                             {missing.code, arithmetic_.code(nan), arithmetic_.code(component)})};
-  }
-  return components;
-}
-
-void Lowering::declare_recordings() {
-  for (const std::string& name : signature_.recorded) {
-    const auto helper = program_.globals.find(name);
-    const Node* value =
-        helper == program_.globals.end() ? nullptr : helper->second->declaration->children[1];
-    if (value == nullptr || !value->is_function()) {
-      refuse(program_.kernel->span, fmt::format("there is no helper '{}' to record", name));
-    }
-    recordings_.push_back({value});
-  }
-}
-
-void Lowering::record(const Node& function, const Value& result, const Node& call) {
-  for (auto& [helper, variables] : recordings_) {
-    if (helper != &function) continue;
-    std::vector<Operand> components{{memory_.settle(result), call.span}};
-    if (Memory::is_array(components[0].value.as_reference())) {
-      components = memory_.elements({result.as_reference(), call.span}, call);
-    }
-    if (components.size() > kMaxComponents ||
-        (!variables.empty() && variables.size() != components.size())) {
-      refuse(call.span, fmt::format("{} cannot be an output", quote(call.span)),
-             "Let every call return a number, or every call an array of one length, up to 4.");
-    }
-    for (std::size_t i = 0; i < components.size(); ++i) {
-      if (i == variables.size()) variables.push_back(builder_.variable(ir::kNumber));
-      builder_.set(variables[i], arithmetic_.code(number(components[i])));
-    }
-  }
-}
-
-void Lowering::yield(const std::vector<Number>& components) {
-  std::vector<ir::Value> stored;
-  const auto add_output = [&](const std::vector<Number>& numbers) {
-    function_.outputs.push_back({signature_.result, static_cast<int>(numbers.size())});
-    for (const Number& number : numbers) {
-      stored.push_back(signature_.result == Storage::Float32 ? arithmetic_.to_float(number)
-                                                             : arithmetic_.to_int32(number));
-    }
-  };
-  add_output(components);
-  for (const Recording& recording : recordings_) {
-    std::vector<Number> kept(std::max<std::size_t>(recording.variables.size(), 1), {.known = 0});
-    for (int i = 0; const int variable : recording.variables) kept[i++] = {builder_.get(variable)};
-    add_output(kept);
-  }
-  builder_.yield(std::move(stored));
+ir::Function lower_once(const Program& program, const Signature& signature,
+                        Inferences& inferences) {
+  return Lowering(program, signature, inferences).run();
 }
 
 }  // namespace cellwise::js

@@ -1,8 +1,6 @@
-// `object.name` and `array[index]`, read and assigned to.
+#include "frontend/js/lower/members.hpp"
 
 #include <fmt/format.h>
-
-#include "frontend/js/lower/lowering.hpp"
 
 namespace cellwise::js {
 namespace {
@@ -14,11 +12,12 @@ std::optional<Number> channel_index(const std::string& name) {
   return Number{.known = static_cast<double>(index)};
 }
 
+/// Whether the value can only be `undefined` or `null`.
 bool is_unset(const Value& value) { return (value.types() & ~(kUndefined | kNull)) == 0; }
 
 }  // namespace
 
-std::string Lowering::key_name(const Operand& key) const {
+std::string key_name(const Operand& key) {
   if (const auto* text = key.value.as<Text>()) return text->text;
   const auto* number = key.value.as<Number>();
   if (number == nullptr || number->code) {
@@ -28,36 +27,37 @@ std::string Lowering::key_name(const Operand& key) const {
   return fmt::format("{}", number->known);
 }
 
-Operand Lowering::dereference(const Operand& object) {
-  // `undefined` is left out: it is mostly a variable that every branch has since assigned to.
-  const auto* either = object.value.as<Either>();
-  if (either != nullptr && either->reference && (either->types & ~kUndefined) != kReference) {
-    builder_.fault(builder_.op(ir::Op::Ne, {either->tag, builder_.integer(kReference)}),
+Operand Members::dereference(const Operand& object) {
+  // `undefined` is not checked for. Mostly it is only the first value of a variable that every
+  // branch has since assigned to.
+  const auto* tagged = object.value.as<Tagged>();
+  if (tagged != nullptr && tagged->reference && (tagged->types & ~kUndefined) != kReference) {
+    builder_.fault(builder_.op(ir::Op::Ne, {tagged->tag, builder_.integer(kReference)}),
                    fmt::format("{}: {} is not an array or object here", locate(object.span),
                                quote(object.span)),
-                   either->tag);
+                   tagged->tag);
   }
   return {object.value.as_reference(), object.span};
 }
 
-Number Lowering::index(const Operand& key) {
-  if (key.value.is<Boolean, Nothing>()) {
+Number Members::to_index(const Operand& key) {
+  if (key.value.is<Boolean, Nullish>()) {
     refuse(key.span,
            fmt::format("{} is {}, which is no index", quote(key.span),
                        arithmetic_.describe(key.value)),
            "Use a number, as in 'test ? 1 : 0'.");
   }
-  return number(key);
+  return operands_.to_number(key);
 }
 
-Value Lowering::member(const Operand& given, const Operand& key, const Node& reader) {
+Value Members::read(const Operand& given, const Operand& key, const Node& reader) {
   const Operand object = dereference(given);
-  if (Memory::is_array(object.value) && !key.value.is<Text>()) {
-    return memory_.element(object.value, index(key), reader);
+  if (is_array(object.value) && !key.value.is<Text>()) {
+    return arrays_.element(object.value, to_index(key), reader);
   }
-  if (is_unset(object.value) && object.value.is<Either>()) {
-    // A later round of a loop may see an array or object here, which the next attempt will know.
-    if (!postponed_refusal_) postponed_refusal_ = [=, this] { refuse_property(object, key); };
+  if (is_unset(object.value) && object.value.is<Tagged>()) {
+    // A later iteration of a loop may see an array or object here. The next attempt will know.
+    if (!postponed_) postponed_ = {object, key};
     return object.value;
   }
   if (object.value.types() == kReference) {
@@ -66,25 +66,52 @@ Value Lowering::member(const Operand& given, const Operand& key, const Node& rea
   refuse_property(object, key);
 }
 
-std::optional<Value> Lowering::property(const Value& object, const std::string& name,
-                                        const Node& reader) {
+std::optional<Value> Members::property(const Value& object, const std::string& name,
+                                       const Node& reader) {
   if (const auto* builtin = object.as<Builtin>()) {
-    return builtin_property(builtin->path, name, reader);
+    return globals_.builtin_property(builtin->path, name, reader);
   }
-  if (!Memory::is_array(object)) {
-    const auto* sample = object.sample().as<Object>();
-    if (object.is<Choice>() && sample != nullptr && sample->record->find(name) != nullptr) {
-      return memory_.dispatch(*object.as<Choice>(), reader,
-                              [&](const Value& option) { return *property(option, name, reader); });
+  if (!is_array(object)) {
+    const auto* first = object.representative().as<Object>();
+    if (object.is<Choice>() && first != nullptr && first->record->find(name) != nullptr) {
+      return slots_.dispatch(*object.as<Choice>(), reader,
+                             [&](const Value& option) { return *property(option, name, reader); });
     }
-    return object.is<Object>() ? memory_.field(*object.as<Object>(), name, reader) : std::nullopt;
+    return object.is<Object>() ? arrays_.field(*object.as<Object>(), name, reader) : std::nullopt;
   }
-  if (name == "length") return memory_.length(object);
+  if (name == "length") return arrays_.length(object);
   const std::optional<Number> channel = channel_index(name);
-  return channel ? std::optional(memory_.element(object, *channel, reader)) : std::nullopt;
+  return channel ? std::optional(arrays_.element(object, *channel, reader)) : std::nullopt;
 }
 
-void Lowering::refuse_property(const Operand& object, const Operand& key) const {
+void Members::write(const Operand& given, const Operand& key, const Operand& value,
+                    const Node& node) {
+  const Operand object = dereference(given);
+  if (const auto* choice = object.value.as<Choice>()) {
+    slots_.dispatch(*choice, node, [&](const Value& option) {
+      write({option, object.span}, key, value, node);
+      return Value{};
+    });
+    return;
+  }
+  if (is_array(object.value)) {
+    const std::optional<Number> position =
+        key.value.is<Text>() ? channel_index(key_name(key)) : to_index(key);
+    if (position) return arrays_.set_element(object, *position, value, node.span);
+  } else if (object.value.is<Object>()) {
+    return arrays_.set_field(object, key_name(key), value, node.span);
+  }
+  refuse(node.span,
+         fmt::format("cannot assign to {}, since {} is {}", quote(node.span), quote(object.span),
+                     arithmetic_.describe(object.value)),
+         "Keep the value in a variable of your own.");
+}
+
+void Members::check_postponed() const {
+  if (postponed_) refuse_property(postponed_->object, postponed_->key);
+}
+
+void Members::refuse_property(const Operand& object, const Operand& key) const {
   const std::string subject = quote(object.span);
   const std::string description = arithmetic_.describe(object.value);
 
@@ -98,59 +125,16 @@ void Lowering::refuse_property(const Operand& object, const Operand& key) const 
   std::vector<std::string> names;
   std::string fix(is_unset(object.value) ? unset_fix : fmt::format("It is {}.", description));
   if (const auto* builtin = object.value.as<Builtin>()) {
-    names = builtin_properties(builtin->path);
+    names = globals_.builtin_properties(builtin->path);
     fix = builtin->path == "this.constants" ? "Give the kernel a constant of that name."
                                             : fmt::format("It has {}.", fmt::join(names, ", "));
-  } else if (Memory::is_array(object.value)) {
+  } else if (is_array(object.value)) {
     names = {"length"};
     fix = "Pick an element by its index, as in '[0]'.";
   } else if (const auto* record = object.value.as<Object>()) {
     for (const Field& field : record->record->fields) names.push_back(field.name);
   }
   refuse(key.span, fmt::format("{} has no '{}'", subject, name), suggest(name, names, fix));
-}
-
-Lowering::Reference Lowering::reference(const Node& target) {
-  if (target.kind == Kind::Name) return {target};
-  Operand object = operand(target[0]);
-  if (target.text == "?." && object.value.is<Either>()) {
-    refuse(target.span, "'?.' needs to know before the kernel runs whether there is a value",
-           "Test for it with 'if' or '?:'.");
-  }
-  if (target.text == "?." && object.value.is<Nothing>()) return {target, object};
-  return {target, std::move(object), scalar(target[1])};
-}
-
-Value Lowering::load(const Reference& reference) {
-  const Node& node = reference.node;
-  if (node.kind == Kind::Name) return load_name(node);
-  if (node.text == "?." && reference.object.value.is<Nothing>()) return Nothing{};
-  return member(reference.object, reference.key, node);
-}
-
-void Lowering::store(const Reference& reference, const Operand& value) {
-  const Node& node = reference.node;
-  if (node.kind == Kind::Name) return assign(node, value);
-  const Operand object = dereference(reference.object);
-  const Operand& key = reference.key;
-  if (const auto* choice = object.value.as<Choice>()) {
-    memory_.dispatch(*choice, node, [&](const Value& option) {
-      store({node, {option, object.span}, key}, value);
-      return Value{};
-    });
-    return;
-  }
-  if (Memory::is_array(object.value)) {
-    const std::optional<Number> position =
-        key.value.is<Text>() ? channel_index(key_name(key)) : index(key);
-    if (position) return memory_.set_element(object, *position, value, node.span);
-  } else if (object.value.is<Object>()) {
-    return memory_.set_field(object, key_name(key), value, node.span);
-  }
-  refuse(node.span,
-         fmt::format("cannot assign to {}, since {} is {}", quote(node.span), quote(object.span),
-                     arithmetic_.describe(object.value)),
-         "Keep the value in a variable of your own.");
 }
 
 }  // namespace cellwise::js

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Longest first. Any of kSingleSymbols is a symbol too.
+/// The symbols of several characters. The longest come first, since the first match wins.
 constexpr std::array kLongSymbols{">>>="sv, "==="sv, "!=="sv,  "**="sv, "<<="sv, ">>="sv, ">>>"sv,
                                   "&&="sv,  "||="sv, "?\?="sv, "..."sv, "=>"sv,  "=="sv,  "!="sv,
                                   "<="sv,   ">="sv,  "&&"sv,   "||"sv,  "??"sv,  "?."sv,  "++"sv,
@@ -35,7 +35,8 @@ bool is_space(char32_t c) {
          c == 0xFEFF || is_line_break(c);
 }
 
-/// Beyond ASCII, all but the signs that are pasted in by mistake, such as curly quotes and "−".
+/// A name may hold any character beyond ASCII, except spaces and the signs that get pasted in by
+/// mistake, such as curly quotes and "−".
 bool is_name_character(char32_t c) {
   if (c < 0x80) return is_between(c | 0x20, 'a', 'z') || is_digit(c) || c == '_' || c == '$';
   if (c <= 0xBF) return c == 0xAA || c == 0xB5 || c == 0xB7 || c == 0xBA;
@@ -58,8 +59,8 @@ void append_utf8(std::string& text, char32_t c) {
 
 class Lexer {
  public:
-  explicit Lexer(const Source& source) : source_(source), text_(source.text), last_{&source} {
-    if (accept(kByteOrderMark)) last_.begin = at_;
+  explicit Lexer(const Source& source) : text_(source.text), locator_(source) {
+    accept(frontend::kByteOrderMark);
   }
 
   std::vector<Token> run() {
@@ -80,19 +81,7 @@ class Lexer {
   }
 
  private:
-  /// No span begins before the one made last, so lines are counted only once.
-  Span since(std::size_t begin) {
-    for (std::size_t& i = last_.begin; i < begin; ++i) {
-      if (text_[i] == '\n' || (text_[i] == '\r' && source_.text[i + 1] != '\n')) {
-        ++last_.line;
-        last_.column = 1;
-      } else if (!continues_character(text_[i])) {
-        ++last_.column;
-      }
-    }
-    last_.end = at_;
-    return last_;
-  }
+  Span since(std::size_t begin) { return locator_.span(begin, at_); }
 
   bool at_end() const { return at_ == text_.size(); }
   char byte(std::size_t ahead = 0) const {
@@ -115,7 +104,7 @@ class Lexer {
       c = c << 6 | (byte(i) & 0x3F);
     }
     at_ += valid ? std::max(length, 1) : 1;
-    // Comments in another encoding do no harm, so the refusal waits until this begins a token.
+    // Invalid UTF-8 is harmless in a comment, so it is refused only where it begins a token.
     return valid ? c : 0;
   }
 
@@ -127,7 +116,7 @@ class Lexer {
     return c;
   }
 
-  /// Whether a line ended on the way.
+  /// Skips spaces and comments, and returns whether a line ended among them.
   bool skip_blanks() {
     bool new_line = false;
     for (;;) {
@@ -208,7 +197,7 @@ class Lexer {
       at_ += has_sign ? 2 : 1;
       exponent = sign * std::min(whole(digits(10), 10), 1e15);
     }
-    // Without a decimal point, the locale plays no part.
+    // The text is given no decimal point, so that the locale cannot affect its conversion.
     text += fraction + 'e' + std::to_string(std::llround(exponent) - std::ssize(fraction));
     return std::strtod(text.c_str(), nullptr);
   }
@@ -288,10 +277,9 @@ class Lexer {
                        locate(tokens_.back().span)));
   }
 
-  const Source& source_;
   std::string_view text_;
   std::size_t at_ = 0;
-  Span last_;
+  frontend::Locator locator_;
   std::vector<Token> tokens_;
   std::vector<std::size_t> open_;
 };

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/js/diagnostics.hpp"
+#include "frontend/js/source.hpp"
 
 namespace cellwise::js {
 
@@ -13,7 +13,7 @@ struct Token {
 
   Type type = Type::End;
   Span span;
-  /// With escapes decoded.
+  /// The text, with its escapes decoded.
   std::string text;
   double number = 0;
   bool starts_line = false;
@@ -21,7 +21,7 @@ struct Token {
   std::size_t partner = 0;
 };
 
-/// Ends with an End token. Brackets are balanced.
+/// The result ends with an End token. Unbalanced brackets are refused.
 std::vector<Token> tokenize(const Source& source);
 
 }  // namespace cellwise::js

@@ -19,7 +19,7 @@ bool has_fixed_bounds(const Node& loop, const std::function<bool(const Node&)>& 
     }
     pending.insert(pending.end(), node->children.begin(), node->children.end());
 
-    // A variable counts as what it is declared with.
+    // A variable depends on whatever its initialiser depends on.
     const Symbol* symbol = node->symbol;
     if (symbol == nullptr || symbol->owner == nullptr || !followed.insert(symbol).second) continue;
     if (symbol->role != Symbol::Role::Parameter) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kPowerPrecedence = 11;
 
-/// 0 for what is not a binary operator.
+/// Gives 0 for a symbol that is not a binary operator.
 int precedence(std::string_view symbol) {
   static const std::map<std::string_view, int> table{{"??", 1},
                                                      {"||", 1},
@@ -69,7 +69,7 @@ class Parser : TokenStream {
     Nesting(const Nesting&) = delete;
     ~Nesting() { depth_ = outer_; }
 
-    /// Goes on to what begins at `next`, and holds it to be the parent of what follows.
+    /// Enters one more level, which begins at `next`, and refuses it if it is too deep.
     void deepen(const Token& next) {
       if (depth_++ <= kMaxNesting) return;
       refuse(next.span, fmt::format("this is nested more than {} deep", kMaxNesting),
@@ -94,7 +94,7 @@ class Parser : TokenStream {
     return node;
   }
 
-  /// Items between commas, up to and including `closing`.
+  /// Parses items between commas, up to and including `closing`.
   template <typename Item>
   void list(std::vector<Node*>& items, std::string_view closing, const Item& item) {
     while (!accept(closing)) {
@@ -111,7 +111,7 @@ class Parser : TokenStream {
     const Span start = peek().span;
     if (at_declaration()) return statement();
     if (at("function")) return declare_function(function(), exported_as);
-    // As `toString()` prints a method.
+    // `toString()` prints a method without the word `function`.
     if (at_name() && at_parentheses_before("{", 1)) {
       return declare_function(function_rest(start, take().text), {});
     }
@@ -126,7 +126,7 @@ class Parser : TokenStream {
            "Move this into a function, or remove it.");
   }
 
-  /// Skips `module.exports =` and its kin, and gives the name in `exports.name =`.
+  /// Skips `module.exports =` and similar forms, and gives the name in `exports.name =`.
   std::string export_target() {
     if (at("module") && at(".", 1) && at("exports", 2)) {
       take();
@@ -139,7 +139,7 @@ class Parser : TokenStream {
     return name;
   }
 
-  /// `{ a, b as c }` or `{ a, c: b }`, which declares nothing.
+  /// Skips `{ a, b as c }` or `{ a, c: b }`, which declares nothing.
   Node* exports_list() {
     std::vector<Node*> none;
     expect("{");
@@ -195,7 +195,7 @@ class Parser : TokenStream {
     return simple;
   }
 
-  /// The braces of an `if` or a loop are no level of their own.
+  /// The braces of an `if` or a loop do not count as a level of nesting.
   Node* body() { return at("{") ? block() : statement(); }
 
   Node* simple_statement() {
@@ -448,7 +448,7 @@ class Parser : TokenStream {
     std::string pending_new = accept("new") ? "new" : "";
     Node* node = primary();
     for (bool optional = false; at("(") || at("[") || at(".") || at("?.");) {
-      // The first link of a chain is at the level of the expression itself.
+      // In `a.b(c)[d]`, each member access or call after the first nests one level deeper.
       if (node->kind == Kind::Member || node->kind == Kind::Call) nesting.deepen(peek());
       const bool dotted = accept(".") || accept("?.");
       optional = optional || (dotted && previous().text == "?.");

@@ -105,7 +105,7 @@ class Resolver {
     }
   }
 
-  /// What the statements declare for the block that they stand in.
+  /// Declares the `let`, `const` and function names of the statements in the current scope.
   void declare_lexical(std::span<Node* const> statements, bool may_be_skipped = false) {
     for (const Node* statement : statements) {
       if (statement == nullptr || statement->kind != Kind::Declaration) continue;
@@ -157,7 +157,7 @@ class Resolver {
     visit_all(node.children);
   }
 
-  /// Resolves the names in a pattern, whose defaults are no assignments.
+  /// Resolves the names in a pattern. An Assign there gives a default value, and changes nothing.
   void visit_pattern(Node* pattern) {
     if (pattern == nullptr) return;
     if (pattern->kind == Kind::Name || pattern->kind == Kind::Member) return visit(*pattern);

@@ -19,11 +19,11 @@ class TokenStream {
 
   /// Whether this word or symbol comes next.
   bool at(std::string_view text, std::size_t ahead = 0) const;
-  /// Whether a word that is not reserved does.
+  /// Whether a word that is not reserved comes next.
   bool at_name(std::size_t ahead = 0) const;
   /// Whether a parenthesis opens there, and `text` follows the one that closes it.
   bool at_parentheses_before(std::string_view text, std::size_t ahead = 0) const;
-  /// Whether a semicolon comes next, or may be taken as written.
+  /// Whether a semicolon comes next, or JavaScript would insert one.
   bool at_statement_end() const;
 
   bool accept(std::string_view text);

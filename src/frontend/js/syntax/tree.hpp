@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/js/diagnostics.hpp"
+#include "frontend/js/source.hpp"
 
 namespace cellwise::js {
 
@@ -63,7 +63,7 @@ struct Symbol {
   const Node* owner = nullptr;
   /// A Declarator, or the Name of a parameter.
   const Node* declaration = nullptr;
-  /// It may be given a value elsewhere than at one declaration that precedes all its uses.
+  /// It is assigned to, or declared twice, or its declaration may be skipped. It then needs a slot.
   bool varies = false;
 };
 
@@ -82,7 +82,7 @@ struct Node {
   bool is_function() const { return kind == Kind::Function || kind == Kind::Arrow; }
 };
 
-/// Deques, so that pointers into them stay valid.
+/// A parsed kernel with its helpers. It uses deques so that pointers into them stay valid.
 struct Program {
   std::deque<Source> sources;
   std::deque<Node> nodes;
@@ -91,10 +91,10 @@ struct Program {
   const Node* kernel = nullptr;
   std::string name;
   std::vector<std::string> parameters;
-  /// Follows the message of any error in a call.
+  /// This is appended to the message of any error in lowering.
   std::string note;
   std::map<std::string, const Symbol*> globals;
-  /// Every `name` that stands in some `object.name = ...`.
+  /// Every `name` that stands in some `object.name = ...`. Only such fields need slots.
   std::set<std::string> assigned_properties;
 };
 

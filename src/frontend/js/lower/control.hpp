@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+
+#include "frontend/common/function_context.hpp"
+#include "frontend/js/lower/operands.hpp"
+#include "frontend/js/values/arithmetic.hpp"
+#include "frontend/js/values/arrays.hpp"
+#include "frontend/js/values/slots.hpp"
+
+namespace cellwise::js {
+
+using frontend::ExitTarget;
+
+/// Branches and loops on JavaScript values, for statements, operators and array methods alike.
+class Control {
+ public:
+  Control(frontend::FunctionContext& context, Arithmetic& arithmetic, Slots& slots, Arrays& arrays,
+          Operands& operands)
+      : context_(context),
+        arithmetic_(arithmetic),
+        slots_(slots),
+        arrays_(arrays),
+        operands_(operands) {}
+
+  /// If the test is known at compile time, only the side that it selects is lowered.
+  void branch(
+      const Boolean& test, const std::function<void()>& then,
+      const std::function<void()>& otherwise = [] {});
+  /// A branch that gives the value of the side that ran, as `?:` does.
+  Value choose(const Node& node, const Boolean& test, const std::function<Operand()>& if_true,
+               const std::function<Operand()>& if_false, Use use);
+  /// As `ControlFlow::loop`, and tells the CopyCheck about the loop.
+  void loop(ir::Value count, const std::function<void(ExitTarget&)>& iteration);
+  /// A loop over the elements of an array.
+  void for_each(const Operand& given, const Node& reader,
+                const std::function<void(const Operand& element, const Number& index,
+                                         ExitTarget& loop)>& iteration);
+
+ private:
+  frontend::FunctionContext& context_;
+  frontend::Sites& sites_ = context_.sites;
+  frontend::ControlFlow& flow_ = context_.flow;
+  CopyCheck& copies_ = context_.copies;
+  Arithmetic& arithmetic_;
+  Slots& slots_;
+  Arrays& arrays_;
+  Operands& operands_;
+};
+
+}  // namespace cellwise::js

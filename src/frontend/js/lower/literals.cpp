@@ -1,0 +1,76 @@
+#include "frontend/js/lower/literals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/js/lower/members.hpp"
+
+namespace cellwise::js {
+namespace {
+
+/// The extents of a literal whose rows are all written out alike; empty for any other expression.
+std::vector<int> literal_shape(const Node& node) {
+  const auto is_irregular = [](const Node* part) {
+    return part == nullptr || part->kind == Kind::Spread;
+  };
+  if (node.kind != Kind::Array || node.children.empty() ||
+      std::ranges::any_of(node.children, is_irregular)) {
+    return {};
+  }
+  std::vector<int> shape = literal_shape(node[0]);
+  for (const Node* row : std::span(node.children).subspan(1)) {
+    if (literal_shape(*row) != shape) return {};
+  }
+  shape.insert(shape.begin(), static_cast<int>(node.children.size()));
+  return shape;
+}
+
+}  // namespace
+
+Value Literals::array(const Node& node) {
+  const std::vector<int> shape = literal_shape(node);
+  std::vector<Operand> leaves;
+  const std::function<void(const Node&, std::size_t)> gather = [&](const Node& row, auto axis) {
+    if (axis + 1 < shape.size()) {
+      for (const Node* inner : row.children) gather(*inner, axis + 1);
+      return;
+    }
+    for (const Operand& leaf : operands_.evaluate_list(row.children, row)) {
+      leaves.push_back({heap_.copy_if_vector(inputs_.read_pending(leaf.value)), leaf.span});
+    }
+  };
+  gather(node, 0);
+  return arrays_.create(leaves, sites_.of(&node), node.span, shape);
+}
+
+Value Literals::object(const Node& node) {
+  std::vector<Field> fields;
+  std::map<std::string, std::size_t> positions;
+  const auto add = [&](const Node& part, const std::string& name, const Value& value) {
+    Field field{name, heap_.copy_if_vector(value)};
+    if (program_.assigned_properties.contains(name)) {
+      field.slot = &slots_.create(sites_.of(&part, name));
+      slots_.store(*field.slot, {std::exchange(field.value, {}), part.span});
+    }
+    const auto [entry, is_new] = positions.try_emplace(name, fields.size());
+    (is_new ? fields.emplace_back() : fields[entry->second]) = std::move(field);
+  };
+  for (const Node* part : node.children) {
+    const Operand first = operands_.evaluate((*part)[0]);
+    if (part->kind == Kind::Property) {
+      add(*part, key_name(first), evaluator_.evaluate((*part)[1], Use::Value));
+    } else if (const auto* object = first.value.as_reference().as<Object>()) {
+      for (const Field& field : object->record->fields) {
+        const frontend::Budget::Step step(budget_, part->span);
+        add(*part, field.name, *arrays_.field(*object, field.name, *part));
+      }
+    } else {
+      refuse(first.span, fmt::format("cannot spread {}", quote(first.span)), "Name each member.");
+    }
+  }
+  return heap_.new_record(std::move(fields), false, sites_.of(&node));
+}
+
+}  // namespace cellwise::js
