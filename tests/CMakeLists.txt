@@ -28,6 +28,7 @@ function(cellwise_add_tests folder)
 endfunction()
 
 cellwise_add_tests(ir)
+cellwise_add_tests(frontend)
 cellwise_add_tests(passes)
 
 find_package(JPEG REQUIRED)
