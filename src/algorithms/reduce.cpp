@@ -129,7 +129,8 @@ class StageWriter : private Draft {
     for (Expr& component : result) component = ordered(component);
     if (!reduction_.finds_position) return result;
     const Exprs position = fold(Op::Min, 1, [&](const Exprs& each, int) {
-      return select(equal(each[0], result[0]) | is_nan(each[0]), each[1], identity(Op::Min, kInt32));
+      return select(equal(each[0], result[0]) | is_nan(each[0]), each[1],
+                    identity(Op::Min, kInt32));
     });
     return {result[0], position[0]};
   }
@@ -180,9 +181,7 @@ class StageWriter : private Draft {
   Expr first_;
 };
 
-bool splits_loops(const Target& target) {
-  return target.has_vectors() || target.has_threads();
-}
+bool splits_loops(const Target& target) { return target.has_vectors() || target.has_threads(); }
 
 int choose_chunk(const Reduction& reduction, const View& view, const Target& target) {
   const auto whole = static_cast<int>(std::bit_ceil<unsigned>(std::min(view.length, kTile)));

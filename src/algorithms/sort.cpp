@@ -125,7 +125,7 @@ class PassWriter : private GroupDraft {
     barrier();
     for (int i = 0; i < kEach; ++i) {
       atomic(table, Op::Add, digit_of(keys[i]) * kBanks + (thread() & (kBanks - 1)),
-                 select(within_tile(i) < present(), whole(1), 0));
+             select(within_tile(i) < present(), whole(1), 0));
     }
     barrier();
     if_then(thread() < radix_.digits(), [&] {

@@ -70,11 +70,11 @@ class Dialect {
 };
 
 /// What the passes leave of a program for any shader language.
-inline constexpr ir::Form kShaderForm{
-    .with = ir::trait::kScheduled,
-    .without = ir::trait::kNumbers | ir::trait::kExits | ir::trait::kBlocks | ir::trait::kLanes |
-               ir::trait::kSpeculation | ir::trait::kLooseTexels | ir::trait::kMasks |
-               ir::trait::kFloatAtomics};
+inline constexpr ir::Form kShaderForm{.with = ir::trait::kScheduled,
+                                      .without = ir::trait::kNumbers | ir::trait::kExits |
+                                                 ir::trait::kBlocks | ir::trait::kLanes |
+                                                 ir::trait::kSpeculation | ir::trait::kLooseTexels |
+                                                 ir::trait::kMasks | ir::trait::kFloatAtomics};
 /// And for one that has integers.
 inline constexpr ir::Form kIntegerShaderForm{
     .with = kShaderForm.with,

@@ -100,7 +100,8 @@ class ShaderPrinter {
     walk(program_, [&](Value, const Inst& inst) {
       if (!is_variable_access(inst.op) || declared[inst.variable()]) return;
       declared[inst.variable()] = true;
-      line("  " + dialect_.variable(variable_name(inst.variable()), program_.variables[inst.variable()]));
+      line("  " +
+           dialect_.variable(variable_name(inst.variable()), program_.variables[inst.variable()]));
     });
   }
 
@@ -119,10 +120,10 @@ class ShaderPrinter {
   /// What an instruction on a variable or a buffer reads or writes.
   std::string place(const Inst& inst) const {
     if (inst.op == Op::Get || inst.op == Op::Set) return variable_name(inst.variable());
-    return fmt::format("{}[{}]",
-                       is_variable_access(inst.op) ? variable_name(inst.variable())
-                                                   : buffer_name(inst.buffer()),
-                       operand(inst, 0));
+    return fmt::format(
+        "{}[{}]",
+        is_variable_access(inst.op) ? variable_name(inst.variable()) : buffer_name(inst.buffer()),
+        operand(inst, 0));
   }
 
   std::vector<std::string> operands_of(const Inst& inst) const {
@@ -184,8 +185,8 @@ class ShaderPrinter {
   void compare_exchange(Value value) {
     const Inst& inst = program_[value];
     names_[value] = fmt::format("v{}", named_++);
-    for (const std::string& each :
-         dialect_.compare_exchange(names_[value], place(inst), operand(inst, 1), operand(inst, 2))) {
+    for (const std::string& each : dialect_.compare_exchange(names_[value], place(inst),
+                                                             operand(inst, 1), operand(inst, 2))) {
       line(each);
     }
   }
@@ -233,13 +234,15 @@ class ShaderPrinter {
       case Op::Uniform: return define(value, expressions_.uniform(inst.slot(), inst.type));
       case Op::ThreadId: return define(value, builtin_id(dialect_.thread_id(), inst.axis()));
       case Op::GroupId: {
-        const std::string first = expressions_.uniform(plan_.first_group_slot + inst.axis(), ir::kInt32);
+        const std::string first =
+            expressions_.uniform(plan_.first_group_slot + inst.axis(), ir::kInt32);
         return define(value, builtin_id(dialect_.group_id(), inst.axis()) + " + " + first);
       }
       case Op::Get:
       case Op::GetAt: return define(value, place(inst));
       case Op::Load:
-        return define(value, atomic_[inst.buffer()] ? dialect_.atomic_load(place(inst)) : place(inst));
+        return define(value,
+                      atomic_[inst.buffer()] ? dialect_.atomic_load(place(inst)) : place(inst));
       case Op::Call: return call(program_.natives[inst.callee()].name);
       case Op::Splat:
       case Op::Pack: return call(dialect_.type(inst.type));
@@ -264,17 +267,17 @@ class ShaderPrinter {
                                      names_[value], operand(inst, 0)),
                          inst);
 
-    case Op::Cell:
-    case Op::Scope:
-    case Op::Exit:
-    case Op::Read:
-    case Op::Yield:
-    case Op::Prefetch:
-    case Op::Iota:
-    case Op::Shuffle:
-    case Op::Any:
-    case Op::Reduce:
-    case ANY_SCHEDULING: break;
+      case Op::Cell:
+      case Op::Scope:
+      case Op::Exit:
+      case Op::Read:
+      case Op::Yield:
+      case Op::Prefetch:
+      case Op::Iota:
+      case Op::Shuffle:
+      case Op::Any:
+      case Op::Reduce:
+      case ANY_SCHEDULING: break;
     }
     ir::unexpected(inst.op, "the shader printer");
   }

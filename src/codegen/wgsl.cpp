@@ -53,10 +53,11 @@ class Wgsl final : public Dialect {
   std::vector<std::string> compare_exchange(const std::string& name, const std::string& place,
                                             const std::string& expected,
                                             const std::string& value) const override {
-    return {fmt::format("let {}w = atomicCompareExchangeWeak(&{}, {}, {});", name, place, expected,
-                        value),
-            fmt::format("let {0} = {0}w.old_value ^ i32(!{0}w.exchanged & ({0}w.old_value == {1}));",
-                        name, expected)};
+    return {
+        fmt::format("let {}w = atomicCompareExchangeWeak(&{}, {}, {});", name, place, expected,
+                    value),
+        fmt::format("let {0} = {0}w.old_value ^ i32(!{0}w.exchanged & ({0}w.old_value == {1}));",
+                    name, expected)};
   }
   std::string_view barrier() const override { return "workgroupBarrier();"; }
 

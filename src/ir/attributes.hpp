@@ -27,7 +27,6 @@ struct Axis {
 
 /// An integer operand is read as unsigned.
 struct Unsigned {
-
   friend bool operator==(Unsigned, Unsigned) = default;
 };
 

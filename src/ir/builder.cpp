@@ -163,8 +163,8 @@ int Builder::buffer(const Buffer& buffer) {
 
 Value Builder::load(int buffer, Value address, Value mask) {
   const Buffer& memory = function_->buffers[buffer];
-  Inst inst{Op::Load, type_of(memory.storage).with_lanes(memory.width), {address},
-            attr::Access{buffer}};
+  Inst inst{
+      Op::Load, type_of(memory.storage).with_lanes(memory.width), {address}, attr::Access{buffer}};
   if (mask) inst.operands.push_back(mask);
   return append(std::move(inst));
 }

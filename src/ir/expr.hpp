@@ -31,7 +31,6 @@ class Expr {
     return like(builder_->op(op, {value_, like(rest)...}));
   }
 
-
   // The same with a Relaxation.
   Expr in_domain(Op op, const auto&... rest) const {
     return relaxed(Relaxation::InDomain, op, rest...);

@@ -20,7 +20,8 @@ inline constexpr Traits kNumbers = 1 << 0;
 inline constexpr Traits kExits = 1 << 1;  ///< Scope or Exit.
 inline constexpr Traits kReads = 1 << 2;
 inline constexpr Traits kLibraryMath = 1 << 3;  ///< Functions that no hardware computes exactly.
-/// Integer divisions, shifts, float extremes and conversions to integers, with all their edge cases.
+/// Integer divisions, shifts, float extremes and conversions to integers, with all their edge
+/// cases.
 inline constexpr Traits kEdgeCases = 1 << 4;
 inline constexpr Traits kUncheckedIndices = 1 << 5;  ///< Of local arrays.
 

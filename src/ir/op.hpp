@@ -151,10 +151,10 @@ enum class Family : std::uint8_t {
 enum class TypeRule : std::uint8_t {
   None,
   Data,
-  Lane,        ///< One lane of the data.
-  Resized,     ///< The data's scalar, in any number of lanes.
-  SameWidth,   ///< The integer for a float, and the float for an integer.
-  Bools,       ///< In the data's lanes, as are the next three.
+  Lane,       ///< One lane of the data.
+  Resized,    ///< The data's scalar, in any number of lanes.
+  SameWidth,  ///< The integer for a float, and the float for an integer.
+  Bools,      ///< In the data's lanes, as are the next three.
   Ints,
   Floats,
   Numbers,
@@ -216,6 +216,13 @@ struct OpInfo {
   Relaxation on_floats = Relaxation::None;
   /// Roughly how many simple machine instructions it becomes.
   int cost = 1;
+
+  /// Counting an optional mask, and a list that is Declared as one.
+  constexpr int arity() const {
+    int count = 0;
+    for (const TypeRule rule : operands) count += rule != TypeRule::None ? 1 : 0;
+    return count;
+  }
 };
 
 /// By the number of each operation.

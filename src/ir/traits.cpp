@@ -47,8 +47,7 @@ Traits traits_of(const Function& function, const Inst& inst) {
     case Op::Exit: return trait::kExits;
     case Op::BreakIf: return trait::kBreaks;
     case Op::Loop: return trait::kRunTimeLoops;
-    case Op::For:
-      return if_so(function[inst.operands[0]].op != Op::Constant, trait::kRunTimeLoops);
+    case Op::For: return if_so(function[inst.operands[0]].op != Op::Constant, trait::kRunTimeLoops);
     case Op::Read: return trait::kReads;
     case Op::Cells: return trait::kBlocks;
     case Op::Barrier:

@@ -16,7 +16,13 @@ namespace cellwise::ir {
 enum class Scalar : std::uint8_t { Void, Bool, Int32, Float32, Number };
 
 /// What operations a scalar takes, whatever its width. These are bits, so that they form sets.
-enum ScalarClass : std::uint8_t { kNoClass = 0, kBools = 1, kInts = 2, kFloats = 4, kJsNumbers = 8 };
+enum ScalarClass : std::uint8_t {
+  kNoClass = 0,
+  kBools = 1,
+  kInts = 2,
+  kFloats = 4,
+  kJsNumbers = 8
+};
 
 struct ScalarInfo {
   std::string_view name;

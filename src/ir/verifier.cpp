@@ -108,8 +108,9 @@ class Verifier {
             "it belongs in a scheduled program");
     require(level != Level::CellFunction || !function_.scheduled, "it belongs in a cell function");
     require(inst.op != Op::Yield || enclosing_.empty(), "it must end a cell function");
-    require(inst.op != Op::BreakIf || (!enclosing_.empty() && is_loop(function_[enclosing_.back()].op)),
-            "it must stand directly in a loop");
+    require(
+        inst.op != Op::BreakIf || (!enclosing_.empty() && is_loop(function_[enclosing_.back()].op)),
+        "it must stand directly in a loop");
   }
 
   /// Holds the instruction to its row of the table of operations.
@@ -119,14 +120,15 @@ class Verifier {
     const bool is_listed = row.operands[0] != TypeRule::Declared;
     Type data = inst.type;
     if (is_listed) {
-      const auto most = std::ranges::find(row.operands, TypeRule::None) - row.operands.begin();
+      const int most = row.arity();
       require(given == most || (given == most - 1 && row.operands[given] == TypeRule::Mask),
               "wrong number of operands");
       for (int i = 0; i < given; ++i) {
         if (row.operands[i] == TypeRule::Data) data = operand(inst, i);
       }
     }
-    const bool has_data = row.result == TypeRule::Data || std::ranges::count(row.operands, TypeRule::Data) > 0;
+    const bool has_data =
+        row.result == TypeRule::Data || std::ranges::count(row.operands, TypeRule::Data) > 0;
     require(!has_data || (row.accepts & info(data.scalar).kind) != 0,
             "it is not defined on this type");
     attributes(inst, data);
@@ -135,8 +137,8 @@ class Verifier {
     }
     if (!is_listed || row.result == TypeRule::Declared) return declared_types(inst);
     const Type result = apply_rule(row.result, data);
-    require(inst.type == (row.result == TypeRule::Resized ? result.with_lanes(inst.type.lanes)
-                                                          : result),
+    require(inst.type ==
+                (row.result == TypeRule::Resized ? result.with_lanes(inst.type.lanes) : result),
             "the result has the wrong type");
   }
 
@@ -277,8 +279,9 @@ class Verifier {
     require(is_index_of(pattern.index, function_.patterns), "no such pattern");
     const std::vector<int>& lanes = function_.patterns[pattern.index];
     require(std::ssize(lanes) == inst.type.lanes, "the result has the wrong type");
-    require(std::ranges::all_of(lanes, [&](int lane) { return lane >= 0 && lane < 2 * data.lanes; }),
-            "no such lane");
+    require(
+        std::ranges::all_of(lanes, [&](int lane) { return lane >= 0 && lane < 2 * data.lanes; }),
+        "no such lane");
   }
 
   const Function& function_;
@@ -297,7 +300,7 @@ Traits verify(const Function& function, std::string_view producer, Form promised
   const Traits found = traits_of(function);
   if (!promised.admits(found)) {
     throw MalformedError(fmt::format("{} left '{}' in the wrong form: it {}", producer,
-                                    function.name, promised.objection(found)));
+                                     function.name, promised.objection(found)));
   }
   return found;
 }

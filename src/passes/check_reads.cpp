@@ -30,7 +30,8 @@ void check_address(Rewriter& out, const Inst& read, const Parameter& array) {
     address = address + out.operand(read, i);
   }
   Expr length = out.expr(out.extent(read.parameter(), 0));
-  for (int axis = 1; axis < array.rank; ++axis) length = length * out.extent(read.parameter(), axis);
+  for (int axis = 1; axis < array.rank; ++axis)
+    length = length * out.extent(read.parameter(), axis);
   require_below(out, address, length,
                 fmt::format("flat index {{detail}} is out of range of argument '{}'", array.name));
 }

@@ -31,9 +31,10 @@ Function tidied(const Stage& stage) { return simplify(remove_exits(stage.cell), 
 bool is_formula(const Function& cell) {
   bool formula = true;
   walk(cell, [&](Value, const Inst& inst) {
-    const bool is_seed = inst.op == Op::Uniform && inst.slot() >= slot::kSeed && inst.slot() < slot::kZero;
-    formula = formula && !is_seed && !is_loop(inst.op) && !inst.is_relaxed() && inst.op != Op::Fault &&
-              inst.op != Op::Call;
+    const bool is_seed =
+        inst.op == Op::Uniform && inst.slot() >= slot::kSeed && inst.slot() < slot::kZero;
+    formula = formula && !is_seed && !is_loop(inst.op) && !inst.is_relaxed() &&
+              inst.op != Op::Fault && inst.op != Op::Call;
   });
   return formula && std::ranges::all_of(cell.variables, [](auto each) { return each.length <= 4; });
 }
@@ -79,8 +80,9 @@ class Fuser final : public Rewriter {
 
   Value producer_uniform(const Inst& inst) {
     if (inst.slot() < slot::kSeed) {
-      return inst.slot() >= slot::kBegin && inst.slot() < slot::kEnd ? integer(0)
-                                                             : producer_size(inst.slot() % 3);
+      return inst.slot() >= slot::kBegin && inst.slot() < slot::kEnd
+                 ? integer(0)
+                 : producer_size(inst.slot() % 3);
     }
     const int shift = slot::count(source()) - slot::kFirstParameter;
     return uniform(inst.slot() == slot::kZero ? inst.slot() : inst.slot() + shift, inst.type);
@@ -126,8 +128,7 @@ bool fusion_pays(const Junction& junction, const Target& target) {
   const auto arrays = count_arrays(producer.cell) + count_arrays(consumer.cell) - 1 +
                       std::ssize(consumer.cell.outputs);
   if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
-      element != consumer.cell.parameters[parameter].element ||
-      arrays >= target.max_buffers) {
+      element != consumer.cell.parameters[parameter].element || arrays >= target.max_buffers) {
     return false;
   }
 

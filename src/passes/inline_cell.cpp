@@ -45,7 +45,8 @@ class Inliner {
   Value copy_head(const Inst& source) {
     Inst inst = source.head();
     for (Value& operand : inst.operands) operand = mapping_[operand];
-    if (is_variable_access(inst.op)) inst.edit<attr::Variable>().index = variables_[inst.variable()];
+    if (is_variable_access(inst.op))
+      inst.edit<attr::Variable>().index = variables_[inst.variable()];
     const bool is_outside = inst.op == Op::Uniform || inst.op == Op::Cell || inst.op == Op::Read;
     return is_outside ? outside_(std::move(inst)) : to_.append(std::move(inst));
   }

@@ -56,7 +56,8 @@ std::string print_assumptions(const Unit& unit) {
   Assumptions grid = unit.assumed;
   fix_grid(grid, {typical[slot::kSize], typical[slot::kSize + 1], typical[slot::kSize + 2]});
   const bool is_fixed = grid.ranges == ranges && grid.typical == typical;
-  std::string text = is_fixed ? fmt::format(" grid={}x{}x{}", typical[0], typical[1], typical[2]) : "";
+  std::string text =
+      is_fixed ? fmt::format(" grid={}x{}x{}", typical[0], typical[1], typical[2]) : "";
   const std::vector<std::string> labels = text::slot_labels(unit.function);
   for (int index = is_fixed ? slot::kSeed : 0; index < std::ssize(labels); ++index) {
     if (!slot::is_whole(unit.function, index)) continue;

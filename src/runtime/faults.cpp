@@ -54,9 +54,8 @@ backends::Buffer& Faults::add_record(const std::shared_ptr<DeviceState>& device,
                                      const Shape& grid) {
   auto pending = std::make_shared<PendingRecord>(device, legend, grid);
   backends::Buffer& record = pending->record.buffer();
-  const auto earlier = std::ranges::find_if(records_, [&](const auto& other) {
-    return other->legend == legend && other->grid == grid;
-  });
+  const auto earlier = std::ranges::find_if(
+      records_, [&](const auto& other) { return other->legend == legend && other->grid == grid; });
   if (earlier == records_.end()) {
     device->backend().copy(record, device->blank_fault_record(), sizeof(ir::FaultRecord));
     records_.push_back(std::move(pending));

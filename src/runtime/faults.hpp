@@ -25,7 +25,7 @@ struct FaultLegend {
 /// The record of one launch, and of any earlier launches that it continues.
 struct PendingRecord {
   PendingRecord(std::shared_ptr<DeviceState> device, std::shared_ptr<const FaultLegend> meaning,
-               const Shape& cells)
+                const Shape& cells)
       : record(std::move(device), sizeof(ir::FaultRecord)),
         legend(std::move(meaning)),
         grid(cells) {}
@@ -50,7 +50,7 @@ class Faults {
                                const std::shared_ptr<const FaultLegend>& legend, const Shape& grid);
   /// The records that `settle` would wait for.
   std::vector<backends::Buffer*> records() const;
-  /// Waits for the records, and keeps only the known_fault.
+  /// Waits for the records, and keeps only the message of the earliest fault.
   void settle();
   void limit() {
     if (records_.size() > kMaxRecords) settle();

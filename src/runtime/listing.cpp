@@ -52,9 +52,9 @@ ir::Function shader_program(const CompileRequest& request, DeviceState& device,
 }
 
 /// The shader of each draw, for the device if it is of that kind.
-std::string fragment_listing(const CompileRequest& request, DeviceState& device, ir::Target target) {
-  const bool own =
-      device.target().draws() && device.target().only_floats == target.only_floats;
+std::string fragment_listing(const CompileRequest& request, DeviceState& device,
+                             ir::Target target) {
+  const bool own = device.target().draws() && device.target().only_floats == target.only_floats;
   if (own) target = device.target();
   const passes::Lowered lowered =
       own ? lower_for(request, device)
@@ -73,10 +73,12 @@ std::string listing(Listing form, const CompileRequest& request, DeviceState& de
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
-    case Listing::Gles31: return codegen::print_glsl(shader_program(request, device, ir::targets::gles31()));
+    case Listing::Gles31:
+      return codegen::print_glsl(shader_program(request, device, ir::targets::gles31()));
     case Listing::Gles30: return fragment_listing(request, device, ir::targets::gles30());
     case Listing::Gles20: return fragment_listing(request, device, ir::targets::gles20());
-    case Listing::Wgsl: return codegen::print_wgsl(shader_program(request, device, ir::targets::webgpu()));
+    case Listing::Wgsl:
+      return codegen::print_wgsl(shader_program(request, device, ir::targets::webgpu()));
     case Listing::Js: break;  // Printed before there is a request.
   }
   throw ArgumentError("there is no such form of listing");
@@ -85,7 +87,8 @@ std::string listing(Listing form, const CompileRequest& request, DeviceState& de
 std::string listing_after(std::string_view pass, const ir::Function& cell, const Options& options,
                           const CompileRequest& request, DeviceState& device) {
   // That pass is the last step of the simplifier.
-  const std::string_view wanted = passes::find_pass(pass).name == "remove_dead_code" ? "simplify" : pass;
+  const std::string_view wanted =
+      passes::find_pass(pass).name == "remove_dead_code" ? "simplify" : pass;
   const ir::Target target = device.target().interprets ? ir::targets::cpu() : device.target();
   std::optional<passes::Unit> found;
   const passes::Observer observer = [&](std::string_view each, const passes::Unit& unit) {
@@ -96,7 +99,8 @@ std::string listing_after(std::string_view pass, const ir::Function& cell, const
   options.checked ? void(early.run("check_reads")) : observer("check_reads", early.unit);
   early.run("cap_loops");
   if (!found) {
-    passes::lower(request.cell, request.assumed, target, schedule_in_force(request, device), observer);
+    passes::lower(request.cell, request.assumed, target, schedule_in_force(request, device),
+                  observer);
   }
   if (!found) throw ArgumentError(fmt::format("the pass '{}' never sees this kernel", pass));
   return print(*found);

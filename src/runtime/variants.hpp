@@ -40,7 +40,8 @@ class Variants {
   const ir::Function& cell() const { return cell_; }
   const std::vector<Element>& outputs() const { return cell_.outputs; }
 
-  /// Compiles if need be, which holds up no call that has its variant. Tuning runs the launch, and reports to `options.on_tuning`.
+  /// Compiles if need be, which holds up no call that has its variant. Tuning runs the launch, and
+  /// reports to `options.on_tuning`.
   std::shared_ptr<const Variant> choose(const backends::Launch& launch, const Options& options);
   /// What a first call with these uniforms compiles.
   CompileRequest request_for(const ir::Uniforms& uniforms) const;

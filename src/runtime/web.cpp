@@ -110,8 +110,7 @@ ir::Target target_named(const std::string& device) {
 std::string device_json(const std::string& name, const runtime::CompileRequest& request) {
   const ir::Target target = target_named(name);
   const ir::Function program = lower_briefly(request, target);
-  const bool draws = target.draws() &&
-                     program.outputs[0] == Element{Storage::Float32, 4};
+  const bool draws = target.draws() && program.outputs[0] == Element{Storage::Float32, 4};
   std::vector<std::string> tables;
   for (const ir::Parameter& each : program.parameters) {
     if (each.table.empty()) continue;

@@ -49,7 +49,7 @@ class Quirks : public cw::testing::DeviceTest {
       EXPECT_THAT(counted.read(), Each(rounds));
     } catch (const cw::KernelFault& fault) {
       if (rounds > 1e6F && cw::testing::is_refusal(fault.what())) return;
-      EXPECT_TRUE(description().target.cuts_long_loops && rounds > 65535) << rounds;
+      EXPECT_TRUE(description().target.faults.cuts_long_loops && rounds > 65535) << rounds;
       EXPECT_THAT(fault.what(), testing::ContainsRegex("65,535 rounds.*'cpu'"));
     }
   }
@@ -264,7 +264,7 @@ TEST_P(Quirks, ReusedMemoryKeepsTheOrderOfQueuedWork) {
 TEST_P(Quirks, LoopsMayCancelOut) {
   // Software drivers get the code that is meant for NVIDIA's, and hardware gets its own.
   const cw::testing::Spied<cw::testing::Spy> gpu(device());
-  gpu.spy.claimed().target.crashes_on_dead_loops |= !description().hardware;
+  gpu.spy.claimed().target.faults.crashes_on_dead_loops |= !description().hardware;
   for (const std::string result : {"sum - sum", "sum * 0", "sum - (x < 3 ? 676 : 1356)"}) {
     const auto kernel = cw::js_kernel(R"(function f(m, v) {
       const { x } = this.thread;

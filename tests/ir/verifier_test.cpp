@@ -39,14 +39,14 @@ TEST(Ir, VerifiesAndPrintsALoop) {
   });
   verify(function, "test");
   EXPECT_EQ(print(function), R"(cell example(a: float32[]) -> float32 {
-  $0: float
-  %0: int = for a.extent0 {
-    %1: float = get $0
-    %2: float = read a %0
-    %3: float = add %1, %2
+  $0: f32
+  %0: i32 = for a.extent0 {
+    %1: f32 = get $0
+    %2: f32 = read a %0
+    %3: f32 = add %1, %2
     set $0 %3
   }
-  %4: float = get $0
+  %4: f32 = get $0
   yield %4
 }
 )");

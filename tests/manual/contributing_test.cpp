@@ -6,8 +6,8 @@
 
 #include "backends/host/host_backend.hpp"
 #include "backends/reference/interpreter.hpp"
-#include "ir/text/printer.hpp"
 #include "ir/rewriter.hpp"
+#include "ir/text/printer.hpp"
 #include "runtime/access.hpp"
 
 namespace cellwise {

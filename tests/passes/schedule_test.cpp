@@ -21,16 +21,19 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 constexpr Target cpu(int lanes) {
-  return {.kind = Target::Kind::Cpu,
-          .vector_lanes = lanes,
-          .vector_registers = lanes == 16 ? 32 : 16,
-          .cores = 4,
-          .fuses_multiply_add = lanes > 4};
+  Target target = targets::cpu();
+  target.vector_lanes = lanes;
+  target.vector_registers = lanes == 16 ? 32 : 16;
+  target.fuses_multiply_add = lanes > 4;
+  return target;
 }
-constexpr Target kGpu{.kind = Target::Kind::ComputeShader,
-                      .max_group_threads = 1024,
-                      .max_shared_bytes = 48 << 10,
-                      .max_buffers = 8};
+
+constexpr Target kGpu = [] {
+  Target target = targets::webgpu();
+  target.max_group_threads = 1024;
+  target.max_shared_bytes = 48 << 10;
+  return target;
+}();
 
 Specimen workload(const std::string& name, const std::string& file = "") {
   std::stringstream source;
@@ -65,8 +68,8 @@ std::vector<Inst> hot_block(const Function& program) {
           inst.op == Op::If && contains(program, inst.body, Op::For) && inst.otherwise.empty();
       if (!is_redo) visit(inst.body, is_loop(inst.op) ? times * 100 : times);
     }
-    const auto floats =
-        std::ranges::count(insts, Scalar::Float32, [](const Inst& inst) { return inst.type.scalar; });
+    const auto floats = std::ranges::count(insts, Scalar::Float32,
+                                           [](const Inst& inst) { return inst.type.scalar; });
     if (times * floats > most) std::tie(hottest, most) = std::pair(insts, times * floats);
   };
   visit(program.body, 1);
@@ -90,7 +93,7 @@ TEST(CpuSchedule, EachWorkloadsInnerLoopIsVectorCodeWithPlainLoads) {
         EXPECT_FALSE(is_elementwise(inst.op) && inst.type.lanes < lanes) << info(inst.op).name;
         if (inst.op != Op::Load) continue;
         EXPECT_FALSE(mask_of(inst));
-        EXPECT_TRUE(inst.type.lanes == 1 || inst.aux == 1) << "a gather";
+        EXPECT_TRUE(inst.type.lanes == 1 || inst.stride() == 1) << "a gather";
       }
       EXPECT_GT(vectors, 0);
     }
@@ -109,10 +112,15 @@ TEST(CpuSchedule, EveryProductGetsPanelsWhateverItsOperation) {
     const passes::Lowered lowered = lower(workload("matmul", file), cpu(16));
     EXPECT_THAT(lowered.explanation, HasSubstr("packed into a panel")) << file;
     const auto block = hot_block(lowered.program);
+    const auto loads_a_panel = [&](const Inst& inst) {
+      return inst.op == Op::Load && inst.type.lanes > 1 &&
+             lowered.program.buffers[inst.buffer()].role == Buffer::Role::Shared;
+    };
+    EXPECT_EQ(std::ranges::count_if(block, loads_a_panel), 1) << file;
     EXPECT_EQ(count(block, Op::Load), 1 + passes::parse_schedule(lowered.schedule).block[1])
         << file;
     EXPECT_TRUE(std::ranges::all_of(block, [](const Inst& inst) {
-      return inst.op != Op::Min || inst.type.scalar == Scalar::Int32 || inst.native;
+      return inst.op != Op::Min || inst.type.scalar == Scalar::Int32 || inst.is_relaxed();
     })) << file;
   }
 }
@@ -124,7 +132,7 @@ TEST(ShaderSchedule, AProductIsStagedAndReadInQuads) {
   int products = 0;
   walk(program, [&](Value, const Inst& inst) {
     products += inst.op == Op::Mul && inst.type == kFloat32 ? 1 : 0;
-    if (inst.op != Op::Load || program.buffers[inst.id].role != Buffer::Role::Shared) return;
+    if (inst.op != Op::Load || program.buffers[inst.buffer()].role != Buffer::Role::Shared) return;
     ++shared_loads;
     EXPECT_EQ(inst.type.lanes, 4);
   });
@@ -150,7 +158,7 @@ TEST(ShaderSchedule, AlignedRowsAreMovedInQuads) {
 }
 
 TEST(ShaderSchedule, AForcedScheduleStaysWithinTheLeastLimits) {
-  const Target least{.kind = Target::Kind::ComputeShader};
+  const Target least = targets::gles31();
   for (const char* wish : {"block=8x8 group=64x64 stage=32", "block=16x16 group=4x4 parts=4096"}) {
     const Function program = lower(workload("matmul"), least, wish).program;
     int shared_bytes = 0;

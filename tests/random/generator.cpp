@@ -94,7 +94,9 @@ void Generator::choose_grid() {
     const std::string name(1, "xyz"[axis]);
     grid_.push_back(
         {{{kInt32, {0, size[axis] - 1}}, out_.builder().cell(axis), "this.thread." + name},
-         {{kInt32, Interval::point(size[axis])}, out_.builder().size(axis), "this.output." + name}});
+         {{kInt32, Interval::point(size[axis])},
+          out_.builder().size(axis),
+          "this.output." + name}});
   }
   if (!flattened) return;
 

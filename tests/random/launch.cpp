@@ -11,6 +11,8 @@
 #include "cellwise/error.hpp"
 #include "support/devices.hpp"
 
+#include "runtime/constant_tables.hpp"
+
 namespace cellwise::testing {
 namespace {
 
@@ -80,7 +82,9 @@ Results launch(backends::Backend& backend, const Function& program, const Specim
       contains(program, program.body, Op::Fault) ? upload(no_fault, {Storage::Int32}) : nullptr;
 
   const auto executable = backend.compile(program);
-  backend.launch(*executable, {inputs, outputs, faults, specimen.uniforms});
+  const runtime::ConstantTables tables(runtime::ConstantTables::of(program), backend);
+  tables.bind({inputs, outputs, faults, specimen.uniforms},
+              [&](const backends::Launch& whole) { backend.launch(*executable, whole); });
 
   FaultRecord record;
   if (faults != nullptr)
@@ -92,7 +96,7 @@ Results launch(backends::Backend& backend, const Function& program, const Specim
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     results.outputs.push_back(download(outputs[i], guarded_size(i)));
     // A draw fills whole rows of a texture, and cannot leave it.
-    if (backend.description().target.kind == Target::Kind::FragmentShader) {
+    if (backend.description().target.draws()) {
       std::fill(results.outputs[i].end() - kGuardBytes, results.outputs[i].end(), kFiller);
     }
   }

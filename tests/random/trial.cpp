@@ -40,7 +40,7 @@ std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) 
     const int x = dice.pick(xs);
     return fmt::format("{}x{}", x, dice.pick(ys));
   };
-  if (target.kind == Target::Kind::Cpu) {
+  if (target.has_vectors()) {
     const bool along_y = lane_axis == "y";
     const int width = target.vector_lanes;
     const std::initializer_list<int> lanes{width,     width,     width, 2 * width,
@@ -98,7 +98,7 @@ class Trial {
   Trial(std::uint64_t seed, std::set<Dice::BranchId> pruned, backends::Backend& backend)
       : dice_(seed, std::move(pruned)), backend_(backend), target_(backend.description().target) {
     const Dice::Branch branch(dice_);
-    specimen_ = generate_specimen(dice_, target_.runs_shaders());
+    specimen_ = generate_specimen(dice_, backend_.description().runs_shaders());
   }
 
   const Dice& dice() const { return dice_; }
@@ -122,7 +122,8 @@ class Trial {
     std::feclearexcept(FE_UNDERFLOW);
     Results expected = launch(*interpreter, cell, specimen_);
     // A GPU may flush subnormal numbers, so only that it runs can be checked.
-    const bool comparable = !target_.runs_shaders() || std::fetestexcept(FE_UNDERFLOW) == 0;
+    const bool comparable =
+        !backend_.description().runs_shaders() || std::fetestexcept(FE_UNDERFLOW) == 0;
 
     if (!specimen_.javascript.empty()) {
       stage_ = "the JavaScript front end";
@@ -130,7 +131,7 @@ class Trial {
       const Results direct = std::exchange(expected, launch(*interpreter, cell, specimen_));
       if (auto difference = compare(expected, direct, specimen_, false)) return difference;
     }
-    if (target_.kind == Target::Kind::Interpreter) return std::nullopt;
+    if (target_.interprets) return std::nullopt;
 
     for (const bool forced : {false, true}) {
       const Dice::Branch branch(dice_);
@@ -138,7 +139,8 @@ class Trial {
       assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
       schedule_ = forced ? choose_schedule(dice_, target_, specimen_.cell.insts.size()) : "";
       passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
-      if (lowered.program.insts.size() > (target_.software ? kMostInSoftware : kMostInstructions)) {
+      if (lowered.program.insts.size() >
+          (target_.emulates_threads ? kMostInSoftware : kMostInstructions)) {
         schedule_ = lowered.schedule + " block=2x1 unroll=1 stage=0";
         lowered = passes::lower(cell, assumed_, target_, schedule_);
       }

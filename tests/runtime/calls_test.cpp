@@ -132,7 +132,7 @@ TEST_P(Calls, LimitsAreStatedWithAnotherDevice) {
                                   {std::to_string(description.max_buffer_bytes), "'cpu'"});
   }
 
-  const bool bound = description.target.runs_shaders();
+  const bool bound = description.runs_shaders();
   const int count = bound ? description.target.max_buffers : 40;
   std::string parameters = "a0";
   std::string sum = "a0[0]";
@@ -153,7 +153,8 @@ TEST_P(Calls, LimitsAreStatedWithAnotherDevice) {
 TEST_P(Calls, NeitherOutputsNorTheFaultRecordNeedABindingOfTheirOwn) {
   const cw::ir::Target& target = cw::runtime::Access::backend(device()).description().target;
   // wgpu-native can bind more arrays than a test has time for.
-  const int count = target.runs_shaders() ? std::min(target.max_buffers - 1, 64) : 40;
+  const int count =
+      target.max_buffers < ir::Target::kUnlimited ? std::min(target.max_buffers - 1, 64) : 40;
   std::string parameters;
   std::string sum = "0";
   for (int i = 0; i < count; ++i) {

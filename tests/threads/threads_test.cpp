@@ -5,10 +5,12 @@
 #include <barrier>
 #include <cellwise/cellwise.hpp>
 #include <future>
+#include <latch>
 #include <numeric>
 #include <thread>
 
 #include "support/devices.hpp"
+#include "support/spy.hpp"
 
 namespace cellwise::testing {
 namespace {
@@ -145,6 +147,43 @@ TEST(Cancel, ReachesAKernelThatAPipelineCouldFuse) {
   EXPECT_THAT(both(ones).read(), Each(4));
   source.request_stop();
   EXPECT_THROW(both(ones), Cancelled);
+}
+
+/// Holds each compilation after the first until it is released.
+class SlowCompiler final : public Spy {
+ public:
+  using Spy::Spy;
+
+  std::unique_ptr<backends::Executable> compile(const ir::Function& program) override {
+    if (compilations_++ == 1) {
+      started.count_down();
+      released.wait();
+    }
+    return Spy::compile(program);
+  }
+
+  std::latch started{1};
+  std::latch released{1};
+
+ private:
+  std::atomic<int> compilations_ = 0;
+};
+
+TEST(Compiling, DoesNotHoldUpACallWhoseVariantIsReady) {
+  Spied<SlowCompiler> slow(Device::open("reference"));
+  const auto scale = scale_kernel();
+  const auto ready = slow.device.upload({1.0F, 2.0F});
+  EXPECT_THAT(scale(ready, 2).read(), ElementsAre(2, 4));
+
+  auto other = std::async(std::launch::async,
+                          [&] { return scale(slow.device.upload({1.0F, 2.0F, 3.0F}), 2).read(); });
+  slow.spy.started.wait();
+  auto again = std::async(std::launch::async, [&] { return scale(ready, 2).read(); });
+  // The time only bounds a test that would otherwise hang.
+  EXPECT_EQ(again.wait_for(std::chrono::seconds(60)), std::future_status::ready);
+  slow.spy.released.count_down();
+  EXPECT_THAT(again.get(), ElementsAre(2, 4));
+  EXPECT_THAT(other.get(), ElementsAre(2, 4, 6));
 }
 
 }  // namespace

@@ -254,7 +254,7 @@ TEST_F(Adopted, SeesALoopCutShortWhereTheFaultRecordDoesNotFit) {
     return walk.call(arguments)[0].read();
   };
   EXPECT_THAT(after(3), Each(2));
-  if (cw::runtime::Access::backend(device).description().target.cuts_long_loops) {
+  if (cw::runtime::Access::backend(device).description().target.faults.cuts_long_loops) {
     expect_error<cw::KernelFault>([&] { after(100'000); }, {"65,535"});
   } else {
     EXPECT_THAT(after(100'000), Each(2));

@@ -1,4 +1,5 @@
-// cellwise-opt: parses IR, runs passes, and prints the result. docs/compiler-tools.md is its manual.
+// cellwise-opt: parses IR, runs passes, and prints the result. docs/compiler-tools.md is its
+// manual.
 
 #include <fmt/core.h>
 

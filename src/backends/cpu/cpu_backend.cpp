@@ -1,10 +1,10 @@
 #include "backends/cpu/cpu_backend.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <limits>
 
@@ -36,7 +36,8 @@ Processor choose_processor(std::string_view isa) {
 
 /// Leaves the usual size where the system does not know.
 void read_size(int name, int& bytes) {
-  if (const long found = sysconf(name); found > 0) bytes = static_cast<int>(std::min(found, 1L << 30));
+  if (const long found = sysconf(name); found > 0)
+    bytes = static_cast<int>(std::min(found, 1L << 30));
 }
 
 Description describe(const Processor& processor) {

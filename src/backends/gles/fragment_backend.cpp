@@ -79,7 +79,8 @@ Description describe(const gl::Capabilities& able, Texels texels) {
   }
   Description description = able.description;
   ir::Target& target = description.target;
-  target = on_driver(only_floats ? ir::targets::gles20() : ir::targets::gles30(), description.driver);
+  target =
+      on_driver(only_floats ? ir::targets::gles20() : ir::targets::gles30(), description.driver);
   if (texels == Texels::Single) {
     target.texel_words = 1;
     target.has_quad_accesses = false;

@@ -22,10 +22,10 @@ bool is_software_renderer(std::string_view name) {
 Description describe_adapter(const ir::Target& language, std::string model,
                              std::string driver_identity, bool hardware) {
   using ir::targets::Driver;
-  const Driver driver = mentions(model, "llvmpipe")             ? Driver::MesaSoftware
-                        : !hardware                             ? Driver::OtherSoftware
-                        : mentions(driver_identity, "NVIDIA")   ? Driver::Nvidia
-                                                                : Driver::OtherHardware;
+  const Driver driver = mentions(model, "llvmpipe")           ? Driver::MesaSoftware
+                        : !hardware                           ? Driver::OtherSoftware
+                        : mentions(driver_identity, "NVIDIA") ? Driver::Nvidia
+                                                              : Driver::OtherHardware;
   return {.model = std::move(model),
           .driver_identity = std::move(driver_identity),
           .hardware = hardware,

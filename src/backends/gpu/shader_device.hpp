@@ -15,7 +15,8 @@ namespace cellwise::backends {
 bool is_software_renderer(std::string_view name);
 
 /// The description of an adapter, but for its limits. `language` is one of ir::targets.
-Description describe_adapter(const ir::Target& language, std::string model, std::string driver_identity, bool hardware);
+Description describe_adapter(const ir::Target& language, std::string model,
+                             std::string driver_identity, bool hardware);
 
 /// The memory that goes to one binding point of a launch.
 Buffer& bound_buffer(const codegen::Binding& binding, const Launch& launch);

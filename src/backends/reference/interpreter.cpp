@@ -113,7 +113,8 @@ class Interpreter {
         break;
       case Op::Fault:
         if (operand(inst, 0) != 0 && fault_.raised == 0) {
-          fault_ = {1, inst.site(), static_cast<int32_t>(operand(inst, 1)), static_cast<int32_t>(operand(inst, 2))};
+          fault_ = {1, inst.site(), static_cast<int32_t>(operand(inst, 1)),
+                    static_cast<int32_t>(operand(inst, 2))};
         }
         break;
       case Op::Yield: yield(inst); break;
@@ -171,7 +172,8 @@ class Interpreter {
 
   Bits read(const Inst& inst) const {
     const Parameter& array = function_.parameters[inst.parameter()];
-    const auto extents = uniforms_.subspan(slot::of_parameter(function_, inst.parameter()), array.rank);
+    const auto extents =
+        uniforms_.subspan(slot::of_parameter(function_, inst.parameter()), array.rank);
     const std::optional<int64_t> position = array.boundary == Boundary::Flat
                                                 ? locate_flat(inst, extents)
                                                 : locate(inst, extents, array.boundary);

@@ -101,22 +101,47 @@ Owned<WGPUBindGroup> Connection::create_bind_group(WGPUBindGroupLayout layout,
   return group;
 }
 
+Owned<WGPUShaderModule> Connection::create_module(std::string_view source) {
+  const WGPUShaderSourceWGSL wgsl{{.sType = WGPUSType_ShaderSourceWGSL}, view_of(source)};
+  const WGPUShaderModuleDescriptor descriptor{.nextInChain = &wgsl.chain};
+  Owned<WGPUShaderModule> module;
+  checked([&] { module.reset(wgpu().DeviceCreateShaderModule(device(), &descriptor)); });
+  return module;
+}
+
 Owned<WGPUComputePipeline> Connection::create_pipeline(std::string_view source,
                                                        std::string_view entry_point,
-                                                       WGPUPipelineLayout layout) {
-  const WGPUShaderSourceWGSL wgsl{{.sType = WGPUSType_ShaderSourceWGSL}, view_of(source)};
-  const WGPUShaderModuleDescriptor module_descriptor{.nextInChain = &wgsl.chain};
-  Owned<WGPUShaderModule> module;
+                                                       WGPUPipelineLayout layout) try {
+  const Owned<WGPUShaderModule> module = create_module(source);
+  const WGPUComputePipelineDescriptor descriptor{
+      .layout = layout, .compute = {.module = module.get(), .entryPoint = view_of(entry_point)}};
   Owned<WGPUComputePipeline> pipeline;
-  try {
-    checked([&] { module.reset(wgpu().DeviceCreateShaderModule(device(), &module_descriptor)); });
-    const WGPUComputePipelineDescriptor descriptor{
-        .layout = layout, .compute = {.module = module.get(), .entryPoint = view_of(entry_point)}};
-    checked([&] { pipeline.reset(wgpu().DeviceCreateComputePipeline(device(), &descriptor)); });
-  } catch (const Refusal& refusal) {
-    throw CompileError(refusal.what());
-  }
+  checked([&] { pipeline.reset(wgpu().DeviceCreateComputePipeline(device(), &descriptor)); });
   return pipeline;
+} catch (const Refusal& refusal) {
+  throw CompileError(refusal.what());
+}
+
+Owned<WGPUComputePipeline> Connection::create_pipeline_aside(std::string_view source,
+                                                             WGPUPipelineLayout layout) try {
+  const Owned<WGPUShaderModule> module = create_module(source);
+  const WGPUComputePipelineDescriptor descriptor{
+      .layout = layout, .compute = {.module = module.get(), .entryPoint = view_of("main")}};
+  const std::scoped_lock one_at_a_time(compiling_);
+  std::unique_lock held(mutex_);
+  push_scopes();
+  held.unlock();
+  Owned<WGPUComputePipeline> pipeline(wgpu().DeviceCreateComputePipeline(device(), &descriptor));
+  held.lock();
+  if (const std::exception_ptr error = pop_scopes()) std::rethrow_exception(error);
+  // Another thread's scope may have caught the error. Using a bad pipeline raises it again.
+  checked([&] {
+    const Owned<WGPUBindGroupLayout> probe(
+        wgpu().ComputePipelineGetBindGroupLayout(pipeline.get(), 0));
+  });
+  return pipeline;
+} catch (const Refusal& refusal) {
+  throw CompileError(refusal.what());
 }
 
 }  // namespace cellwise::webgpu

@@ -91,18 +91,25 @@ class Connection {
   /// Throws a CompileError with the log. A null `layout` is derived from the shader.
   Owned<WGPUComputePipeline> create_pipeline(std::string_view source, std::string_view entry_point,
                                              WGPUPipelineLayout layout);
+  /// The same, but other threads can use the device while the driver compiles. The caller must not
+  /// hold the lock.
+  Owned<WGPUComputePipeline> create_pipeline_aside(std::string_view source,
+                                                   WGPUPipelineLayout layout);
 
  private:
   static constexpr const char* kLost = "the WebGPU device was lost, and its arrays with it";
 
   void request_device(WGPUAdapter adapter);
   void describe(WGPUAdapter adapter);
+  Owned<WGPUShaderModule> create_module(std::string_view source);
   void push_scopes();
   std::exception_ptr pop_scopes();
   void throw_if_failed() const;
 
   /// Error scopes belong to the device, and not to a thread.
   std::recursive_mutex mutex_;
+  /// For `create_pipeline_aside`, whose scopes stay open without the other lock.
+  std::mutex compiling_;
   std::string failure_;
   bool adopted_ = false;
   WGPULimits limits_{};

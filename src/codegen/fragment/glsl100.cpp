@@ -180,10 +180,12 @@ class Glsl100 final : public Glsl {
       case ANY_ELEMENTWISE: return elementwise(inst, operands);
       case Op::Constant: return constant(inst);
       case Op::Uniform:
-        return fmt::format("{}[{}].{}", kUniformBlockName, inst.slot() / 4, "xyzw"[inst.slot() % 4]);
+        return fmt::format("{}[{}].{}", kUniformBlockName, inst.slot() / 4,
+                           "xyzw"[inst.slot() % 4]);
       case Op::ThreadId: return "min(cw_texel(), cw_last)";
       case Op::GetAt: return fmt::format("var{}[int({})]", inst.variable(), operands[0]);
-      case Op::SetAt: return fmt::format("var{}[int({})] = {};", inst.variable(), operands[0], operands[1]);
+      case Op::SetAt:
+        return fmt::format("var{}[int({})] = {};", inst.variable(), operands[0], operands[1]);
       // After a fault the numbers mean nothing, and a loop might never end.
       case Op::BreakIf:
         return stage_.draw.can_fault ? fmt::format("if ({} || cw_mark.x > 0.0) break;", operands[0])
@@ -197,25 +199,25 @@ class Glsl100 final : public Glsl {
       case Op::Fault:
         return fmt::format("if ({} && cw_mark.x == 0.0) cw_mark = vec2({}, {});", operands[0],
                            inst.site() + 1, operands[2]);
-      // These are as in any GLSL.
-    case Op::Opaque:
-    case Op::Cell:
-    case Op::GroupId:
-    case Op::Get:
-    case Op::Set:
-    case Op::If:
-    case Op::Scope:
-    case Op::Loop:
-    case Op::For:
-    case Op::Exit:
-    case Op::Read:
-    case Op::Yield:
-    case Op::Atomic:
-    case Op::CompareExchange:
-    case Op::Prefetch:
-    case Op::Barrier:
-    case ANY_SCHEDULING:
-    case ANY_LANE_OPERATION: break;
+        // These are as in any GLSL.
+      case Op::Opaque:
+      case Op::Cell:
+      case Op::GroupId:
+      case Op::Get:
+      case Op::Set:
+      case Op::If:
+      case Op::Scope:
+      case Op::Loop:
+      case Op::For:
+      case Op::Exit:
+      case Op::Read:
+      case Op::Yield:
+      case Op::Atomic:
+      case Op::CompareExchange:
+      case Op::Prefetch:
+      case Op::Barrier:
+      case ANY_SCHEDULING:
+      case ANY_LANE_OPERATION: break;
     }
     return "";
   }

@@ -79,7 +79,8 @@ class Glsl300 final : public Glsl {
  private:
   std::string load(const ir::Inst& inst, const std::string& address) const {
     const auto fetch = [&](const std::string& texel) {
-      return fmt::format("texelFetch(cw_input{}, cw_place({}), 0)", stage_.places[inst.buffer()], texel);
+      return fmt::format("texelFetch(cw_input{}, cw_place({}), 0)", stage_.places[inst.buffer()],
+                         texel);
     };
     if (target_.texel_words == 1) return fetch(address) + ".x";
     if (inst.type.lanes > 1) return fetch(address);

@@ -188,8 +188,8 @@ class Printer {
                     operands[1]);
       case Op::Fault:
         return line("if ({}) throw new Error({}.replace('{{detail}}', {}) + ', in cell ' + {});",
-                    operands[0], string_literal(cell_.fault_sites[inst.site()].message), operands[2],
-                    operands[1]);
+                    operands[0], string_literal(cell_.fault_sites[inst.site()].message),
+                    operands[2], operands[1]);
       case Op::Store: return line("buffer{}[{}] = {};", inst.buffer(), operands[0], operands[1]);
       case Op::Yield: return yield(operands);
 
@@ -212,12 +212,12 @@ class Printer {
         throw CompileError(fmt::format(
             "kernel '{}' calls a function in a shader language, which JavaScript cannot run",
             cell_.name));
-    case Op::Opaque:
-    case Op::Atomic:
-    case Op::CompareExchange:
-    case Op::Prefetch:
-    case Op::Barrier:
-    case ANY_SCHEDULING: break;
+      case Op::Opaque:
+      case Op::Atomic:
+      case Op::CompareExchange:
+      case Op::Prefetch:
+      case Op::Barrier:
+      case ANY_SCHEDULING: break;
     }
     unexpected(inst.op, "the JavaScript printer");
   }
@@ -242,7 +242,8 @@ class Printer {
       position = position.empty() ? index : fmt::format("({}) * {} + {}", position, extent, index);
     }
     if (array.element.components > 1) {
-      position = fmt::format("({}) * {} + {}", position, array.element.components, inst.component());
+      position =
+          fmt::format("({}) * {} + {}", position, array.element.components, inst.component());
     }
     std::string value = fmt::format("in{}[{}]", inst.parameter(), position);
     if (array.boundary == Boundary::Flat) value = fmt::format("({} ?? 0)", value);

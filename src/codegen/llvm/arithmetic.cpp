@@ -1,6 +1,5 @@
 #include "codegen/llvm/arithmetic.hpp"
 
-
 namespace cellwise::codegen::llvm {
 namespace {
 

@@ -47,9 +47,7 @@ class Printer {
   }
 
  private:
-  static bool is_exact_sum(const Inst& inst) {
-    return inst.relaxation() == Relaxation::NoWrap;
-  }
+  static bool is_exact_sum(const Inst& inst) { return inst.relaxation() == Relaxation::NoWrap; }
 
   /// Addresses are computed in 64 bits too, where LLVM can turn them into moving pointers.
   void mark_address(Value address) {

@@ -24,7 +24,8 @@ Operand typed(ir::Type type) {
 
 Operand constant(ir::Type type, ir::Bits bits) {
   if (!type.is_float()) return typed(type).literal(bits);
-  return typed(type).literal(fmt::format("bitcast (i{} {} to {})", type.width(), bits, typed(type).element));
+  return typed(type).literal(
+      fmt::format("bitcast (i{} {} to {})", type.width(), bits, typed(type).element));
 }
 
 Operand Writer::binary(std::string_view name, const Operand& a, const Operand& b) {

@@ -123,7 +123,8 @@ class Parser {
       hidden.op = Op::Opaque;
       return hidden;
     }
-    if (const auto found = std::ranges::find(slots_, word); found != slots_.end() && in_.peek() != "(") {
+    if (const auto found = std::ranges::find(slots_, word);
+        found != slots_.end() && in_.peek() != "(") {
       const auto index = static_cast<int>(found - slots_.begin());
       return {Op::Uniform, slot::type(function_, index), {}, attr::Slot{index}};
     }
@@ -282,7 +283,9 @@ class Parser {
   }
 
   Attributes read(attr::Site /*kind*/) { return attr::Site{numbered('!', "a fault site")}; }
-  Attributes read(attr::Callee /*kind*/) { return attr::Callee{numbered('&', "a native function")}; }
+  Attributes read(attr::Callee /*kind*/) {
+    return attr::Callee{numbered('&', "a native function")};
+  }
 
   Attributes read(attr::Shape /*kind*/) {
     return bracketed([&] {

@@ -91,11 +91,11 @@ class Printer {
     };
     const std::string& name = function_.name;
     const std::string_view mode = text::word_for(function_.math);
-    line(0, fmt::format("{} {}({}) -> {}{}{} {{", function_.scheduled ? "program" : "cell",
-                        text::is_identifier(name) ? name : quoted(name),
-                        print_list(function_.parameters, parameter),
-                        print_list(function_.outputs, print_element), mode.empty() ? "" : " ",
-                        mode));
+    line(0,
+         fmt::format("{} {}({}) -> {}{}{} {{", function_.scheduled ? "program" : "cell",
+                     text::is_identifier(name) ? name : quoted(name),
+                     print_list(function_.parameters, parameter),
+                     print_list(function_.outputs, print_element), mode.empty() ? "" : " ", mode));
   }
 
   void settings() {
@@ -113,10 +113,12 @@ class Printer {
   void tables() {
     for (int index = 0; const Parameter& each : function_.parameters) {
       const std::string& label = parameters_[index++];
-      if (!each.table.empty()) line(1, fmt::format("table {} {}", label, fmt::join(each.table, " ")));
+      if (!each.table.empty())
+        line(1, fmt::format("table {} {}", label, fmt::join(each.table, " ")));
     }
     for (int index = 0; const Buffer& buffer : function_.buffers) {
-      const bool is_bound = buffer.role == Buffer::Role::Input || buffer.role == Buffer::Role::Output;
+      const bool is_bound =
+          buffer.role == Buffer::Role::Input || buffer.role == Buffer::Role::Output;
       line(1, fmt::format("@{}: {} {} of {}{}", index++,
                           text::kRoleWords[static_cast<int>(buffer.role)],
                           is_bound ? buffer.index : buffer.length,
@@ -147,7 +149,8 @@ class Printer {
     });
   }
 
-  // One for each kind of attributes. What an instruction names comes bare, and the rest in brackets.
+  // One for each kind of attributes. What an instruction names comes bare, and the rest in
+  // brackets.
 
   static std::string spell(std::monostate /*none*/) { return ""; }
   static std::string spell(Relaxation each) { return fmt::format("[{}]", name_of(each)); }

@@ -64,7 +64,8 @@ std::string Scanner::take_string() {
   for (; !rest.empty(); rest.remove_prefix(rest[0] == '\\' ? 3 : 1)) {
     auto code = static_cast<unsigned char>(rest[0]);
     if (rest[0] == '\\' &&
-        (rest.size() < 3 || std::from_chars(&rest[1], &rest[1] + 2, code, 16).ptr != &rest[1] + 2)) {
+        (rest.size() < 3 ||
+         std::from_chars(&rest[1], &rest[1] + 2, code, 16).ptr != &rest[1] + 2)) {
       fail("a backslash needs two hexadecimal digits");
     }
     text += static_cast<char>(code);
@@ -115,7 +116,7 @@ void Scanner::fail(std::string_view message) const {
 }
 
 void Scanner::fail_expecting(std::string_view what) {
-  const std::string found = token_.empty() ? "the end of the text"
+  const std::string found = token_.empty()   ? "the end of the text"
                             : token_ == "\n" ? "the end of the line"
                                              : fmt::format("'{}'", token_);
   take();

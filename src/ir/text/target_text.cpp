@@ -19,10 +19,10 @@ constexpr std::array kNamedTargets{targets::interpreter(), targets::cpu(),    ta
                                    targets::gles31(),      targets::gles30(), targets::gles20()};
 
 // The structured bindings fail to compile when a field is added to a target and not here.
-#define VISIT_FIELDS(record, ...)                               \
-  {                                                             \
-    auto& [__VA_ARGS__] = record;                               \
-    visit_named(#__VA_ARGS__, visit, __VA_ARGS__);              \
+#define VISIT_FIELDS(record, ...)                  \
+  {                                                \
+    auto& [__VA_ARGS__] = record;                  \
+    visit_named(#__VA_ARGS__, visit, __VA_ARGS__); \
   }
 
 template <typename Visit>
@@ -30,7 +30,9 @@ void visit_named(std::string_view names, const Visit& visit, auto&... fields);
 
 template <typename Visit>
 void visit_field(std::string_view /*name*/, const Visit& visit, DriverFaults& faults) {
-  VISIT_FIELDS(faults, cuts_long_loops, pads_work_groups, stalls_on_long_arrays, crashes_on_dead_loops, loses_integer_signs, confuses_unsigned_conversions, bounds_buffers_by_constants, inverts_comparisons)
+  VISIT_FIELDS(faults, cuts_long_loops, pads_work_groups, stalls_on_long_arrays,
+               crashes_on_dead_loops, loses_integer_signs, confuses_unsigned_conversions,
+               bounds_buffers_by_constants, inverts_comparisons)
 }
 
 template <typename Visit>
@@ -50,10 +52,13 @@ void visit_named(std::string_view names, const Visit& visit, auto&... fields) {
 }
 
 /// Calls `visit(name, field)` for each int and bool.
-void for_each_field(Target& target, const auto& visit) {
-  VISIT_FIELDS(target, interprets, cores, vector_lanes, vector_registers, max_group_threads, subgroup_size, emulates_threads, cache_line_bytes, core_cache_bytes, shared_cache_bytes, max_shared_bytes, max_buffers, has_masks, has_narrow_accesses, has_quad_accesses, texel_words, max_draw_outputs, fuses_multiply_add, divides_exactly, estimates_inverse_sqrt, has_transcendentals, relaxes_floats, traps, only_floats, max_nesting, checks_constants, faults)
-}
-
+void for_each_field(Target& target, const auto& visit){
+    VISIT_FIELDS(target, interprets, cores, vector_lanes, vector_registers, max_group_threads,
+                 subgroup_size, emulates_threads, cache_line_bytes, core_cache_bytes,
+                 shared_cache_bytes, max_shared_bytes, max_buffers, has_masks, has_narrow_accesses,
+                 has_quad_accesses, texel_words, max_draw_outputs, fuses_multiply_add,
+                 divides_exactly, estimates_inverse_sqrt, has_transcendentals, relaxes_floats,
+                 traps, only_floats, max_nesting, checks_constants, faults)}
 #undef VISIT_FIELDS
 
 std::vector<std::string> fields_of(Target target) {
@@ -104,8 +109,9 @@ Target parse_target(text::Scanner& scanner) {
   }
   if (std::min({target.cores, target.max_group_threads, target.vector_registers}) < 1 ||
       target.max_nesting < 4 || target.texel_words > 4) {
-    scanner.fail("a target needs a core, a thread, a register and 4 levels of nesting, and a texel "
-                 "has at most 4 words");
+    scanner.fail(
+        "a target needs a core, a thread, a register and 4 levels of nesting, and a texel "
+        "has at most 4 words");
   }
   return target;
 }

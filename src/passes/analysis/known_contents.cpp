@@ -86,7 +86,7 @@ class ConstantPropagation {
   void note_read(Value read) {
     Contents& array = contents_[cell_[read].variable()];
     if (!array.table) {
-      if (!std::ranges::all_of(array.words, &Word::has_value)) return;
+      if (!std::ranges::all_of(array.words, [](Word word) { return word.has_value(); })) return;
       Table table;
       for (const Word word : array.words) table.push_back(*word);
       std::vector<Table>& tables = result_.tables;

@@ -9,8 +9,8 @@
 #include "passes/analysis/liveness.hpp"
 #include "passes/analysis/offsets.hpp"
 #include "passes/analysis/ranges.hpp"
-#include "passes/analysis/shared_loads.hpp"
 #include "passes/analysis/reductions.hpp"
+#include "passes/analysis/shared_loads.hpp"
 #include "passes/analysis/variance.hpp"
 #include "passes/simplify/simplify.hpp"
 

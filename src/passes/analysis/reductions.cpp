@@ -22,7 +22,8 @@ std::optional<Op> find_join(const Function& function, const Block& body, int var
     const Op op = inst.op == Op::Sub && carries(inst.operands[0]) ? Op::Add : inst.op;
     if (op == Op::Set && inst.variable() == variable) {
       only_joined = only_joined && carriers == 1;
-    } else if ((op == Op::Get && inst.variable() == variable) || (op == Op::Select && carriers == 2)) {
+    } else if ((op == Op::Get && inst.variable() == variable) ||
+               (op == Op::Select && carriers == 2)) {
       running.insert(value);
     } else if (carriers == 1 && (op == Op::Add || op == Op::Min || op == Op::Max) &&
                join.value_or(op) == op) {

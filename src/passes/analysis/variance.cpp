@@ -94,7 +94,8 @@ class VarianceAnalysis {
   Stride stride(const Inst& inst, int axis) const {
     if (inst.op == Op::Cell) return inst.axis() == axis ? 1 : 0;
     if (inst.op == Op::Combine && axis == kPartAxis) return 0;
-    if ((inst.op == Op::Get || inst.op == Op::GetAt) && result_.variables[inst.variable()].varies(axis)) {
+    if ((inst.op == Op::Get || inst.op == Op::GetAt) &&
+        result_.variables[inst.variable()].varies(axis)) {
       return std::nullopt;
     }
     bool varies = false;

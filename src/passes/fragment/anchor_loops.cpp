@@ -34,9 +34,9 @@ class LoopAnchorer final : public Rewriter {
   void anchor(Value value) {
     if (anchor_ < 0) anchor_ = variable(kInt32);
     const Expr number = expr(value);
-    const Expr bits = number.type() == kFloat32  ? number.apply(Op::Bitcast)
-                      : number.type() == kBool ? select(number, expr(integer(1)), 0)
-                                               : number;
+    const Expr bits = number.type() == kFloat32 ? number.apply(Op::Bitcast)
+                      : number.type() == kBool  ? select(number, expr(integer(1)), 0)
+                                                : number;
     set(anchor_, expr(get(anchor_)) + bits);
   }
 

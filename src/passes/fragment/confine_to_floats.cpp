@@ -16,8 +16,7 @@ constexpr Interval kExact{1 - kWholeLimit, kWholeLimit - 1};
 
 /// Rounding a constant beyond the limit leaves it beyond every other Int.
 bool only_compares(Op op) {
-  return is_predicate(op) || op == Op::Min || op == Op::Max || op == Op::UMin ||
-         op == Op::UMax;
+  return is_predicate(op) || op == Op::Min || op == Op::Max || op == Op::UMin || op == Op::UMax;
 }
 
 /// Its result is one that has been checked already.
@@ -52,8 +51,8 @@ class Confiner final : public Rewriter {
     }
     for (const Value value : inst.operands) {
       const Inst& used = source()[value];
-      if (used.op == Op::Constant && used.type.scalar == Scalar::Int32 && !kExact.contains(used.bits()) &&
-          !only_compares(inst.op)) {
+      if (used.op == Op::Constant && used.type.scalar == Scalar::Int32 &&
+          !kExact.contains(used.bits()) && !only_compares(inst.op)) {
         refuse(fmt::format("compute with 32-bit integers such as {}", used.bits()));
       }
     }

@@ -34,7 +34,8 @@ void append_draw(Function& program, const Function& draw) {
 
 std::vector<std::vector<int>> group_outputs(const Function& function, const Target& target) {
   const auto layout = [&](int output) { return TexelLayout(function.outputs[output], target); };
-  const bool may_mark = target.faults.cuts_long_loops || contains(function, function.body, Op::Fault);
+  const bool may_mark =
+      target.faults.cuts_long_loops || contains(function, function.body, Op::Fault);
   // An output also takes a texture unit, for its old contents.
   const auto inputs = std::ranges::count(function.buffers, Buffer::Role::Input, &Buffer::role);
   const int room = std::min(target.max_draw_outputs - (may_mark ? 1 : 0),

@@ -68,7 +68,8 @@ class TexelGatherer final : public Rewriter {
   std::vector<Value> pack_into_words(const std::vector<Value>& numbers, int bits) {
     std::vector<Value> words(target_.texel_words, integer(0));
     for (int at = 0; const Value number : numbers) {
-      words[at / 32] = (expr(number) & ((1 << bits) - 1)).in_domain(Op::Shl, at % 32) | words[at / 32];
+      words[at / 32] =
+          (expr(number) & ((1 << bits) - 1)).in_domain(Op::Shl, at % 32) | words[at / 32];
       at += bits;
     }
     return words;

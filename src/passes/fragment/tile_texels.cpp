@@ -111,7 +111,8 @@ class TexelTiler final : public Rewriter {
 
   void store_cell(int index, Block::const_iterator yielded) {
     const auto [storage, components] = source().outputs[index];
-    const int output = buffer({.role = Buffer::Role::Output, .index = index, .storage = storage, .texel_relative = true});
+    const int output = buffer(
+        {.role = Buffer::Role::Output, .index = index, .storage = storage, .texel_relative = true});
     const int before = buffer(
         {Buffer::Role::Input, static_cast<int>(source().parameters.size()) + index, storage});
     for (int component = 0; component < components; ++component) {

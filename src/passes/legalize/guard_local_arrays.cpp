@@ -21,7 +21,8 @@ Function guard_local_arrays(const Function& program, const Target& target) {
         const Variable array = program.variables[inst.variable()];
         const Expr index = to.operand(inst, 0);
         Expr inside = index.apply(Op::ULt, array.length);
-        if (inst.op == Op::SetAt && spare == 0) return to.if_then(inside, [&] { access_at(index); });
+        if (inst.op == Op::SetAt && spare == 0)
+          return to.if_then(inside, [&] { access_at(index); });
         const Value element = access_at(index.apply(Op::UMin, array.length - 1 + spare));
         if (inst.op == Op::SetAt) return element;
         if (inside.type().lanes != array.type.lanes) {

@@ -72,7 +72,8 @@ Angle reduce(const Machine& machine, Expr x) {
   x = machine.pin(x);
   const Nearest n(machine, abs(x), 1 / kHalfPi);
   Expr near = abs(x);
-  for (const float piece : machine.target.fuses_multiply_add ? Pieces(kFusedPieces) : Pieces(kShortPieces)) {
+  for (const float piece :
+       machine.target.fuses_multiply_add ? Pieces(kFusedPieces) : Pieces(kShortPieces)) {
     near = machine.pin(mul_add(n.value, -piece, near));
   }
 

@@ -46,8 +46,8 @@ class WordPacker final : public Rewriter {
     if (inst.op == Op::Load) {
       const Expr on_top =
           expr(load(inst.buffer(), word, mask)).in_domain(Op::Shl, word.like(32 - width) - shift);
-      return on_top.in_domain(is_unsigned(source().buffers[inst.buffer()].storage) ? Op::UShr : Op::Shr,
-                           32 - width);
+      return on_top.in_domain(
+          is_unsigned(source().buffers[inst.buffer()].storage) ? Op::UShr : Op::Shr, 32 - width);
     }
     if (contended_.contains(inst.buffer())) {
       if_then(mask, [&] {
@@ -57,7 +57,8 @@ class WordPacker final : public Rewriter {
     } else if (words_.contains(old)) {
       Expr packed = word.like(0);
       for (const auto& [position, access] : words_[old].accesses) {
-        packed = packed | (operand(source()[access], 1) & ones).in_domain(Op::Shl, position * width);
+        packed =
+            packed | (operand(source()[access], 1) & ones).in_domain(Op::Shl, position * width);
       }
       store(inst.buffer(), word, packed, mask);
     }

@@ -47,7 +47,8 @@ class Steps {
   std::map<Value, std::optional<std::int32_t>> steps_;
 };
 
-bool is_large_input(const Function& program, const Buffer& buffer, const Assumptions& assumed, const Target& target) {
+bool is_large_input(const Function& program, const Buffer& buffer, const Assumptions& assumed,
+                    const Target& target) {
   if (buffer.role != Buffer::Role::Input || buffer.index >= std::ssize(program.parameters)) {
     return false;
   }
@@ -63,7 +64,8 @@ bool is_large_input(const Function& program, const Buffer& buffer, const Assumpt
 /// For each load that earns hints, how many numbers further on they point.
 using Hints = std::map<Value, std::vector<int>>;
 
-Hints hints_in(const Function& program, Value loop, const Assumptions& assumed, const Target& target) {
+Hints hints_in(const Function& program, Value loop, const Assumptions& assumed,
+               const Target& target) {
   const Steps steps(program, loop);
   Hints hints;
   std::set<std::tuple<int, Value, int>> lines;
@@ -90,7 +92,8 @@ Hints hints_in(const Function& program, Value loop, const Assumptions& assumed, 
 
 class Prefetcher final : public Rewriter {
  public:
-  Prefetcher(const Function& source, const Assumptions& assumed, const Target& target) : Rewriter(source) {
+  Prefetcher(const Function& source, const Assumptions& assumed, const Target& target)
+      : Rewriter(source) {
     walk(source, [&](Value value, const Inst& inst) {
       if (inst.op != Op::For || contains(source, inst.body, Op::For)) return;
       hints_.merge(hints_in(source, value, assumed, target));

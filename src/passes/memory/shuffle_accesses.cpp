@@ -46,7 +46,7 @@ class AccessShuffler final : public Rewriter {
     }
     if (old == window.first()) {
       inst.stride() > 1 && inst.stride() <= kMaxShortStride ? deinterleave(inst, window)
-                                                  : transpose(inst, window);
+                                                            : transpose(inst, window);
     }
     return mapped(old);
   }

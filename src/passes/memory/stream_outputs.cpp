@@ -23,8 +23,8 @@ Function stream_outputs(const Function& program, const Assumptions& assumed, con
     const auto per_line = static_cast<int>(target.cache_line_bytes / size_of(buffer.storage));
     Inst store = to.translate(inst);
     store.edit<attr::Access>().streaming = buffer.role == Buffer::Role::Output &&
-                   program[inst.operands[1]].type.lanes % per_line == 0 &&
-                   is_multiple(program, inst.operands[0], per_line);
+                                           program[inst.operands[1]].type.lanes % per_line == 0 &&
+                                           is_multiple(program, inst.operands[0], per_line);
     return to.append(std::move(store));
   });
 }

@@ -26,7 +26,8 @@ struct Usage {
 std::vector<Usage> find_usages(const Function& program) {
   std::vector<Usage> usages(program.buffers.size());
   walk(program, [&](Value, const Inst& inst) {
-    if (inst.op == Op::Atomic || inst.op == Op::CompareExchange) usages[inst.buffer()].needs_scalars = true;
+    if (inst.op == Op::Atomic || inst.op == Op::CompareExchange)
+      usages[inst.buffer()].needs_scalars = true;
   });
   for (const Neighbours& neighbours : find_neighbours(program)) {
     const Inst& sample = program[neighbours.accesses.begin()->second];
@@ -84,7 +85,8 @@ class AccessWidener final : public Rewriter {
     const Expr mask = expr(mask_of(inst) ? mapped(mask_of(inst)) : boolean(true));
     const auto found = quads_.find(old);
     if (found == quads_.end()) {
-      if (inst.op == Op::Load) return or_zero(mask, load(inst.buffer(), or_zero(mask, operand(inst, 0))));
+      if (inst.op == Op::Load)
+        return or_zero(mask, load(inst.buffer(), or_zero(mask, operand(inst, 0))));
       return if_then(mask, [&] { store(inst.buffer(), operand(inst, 0), operand(inst, 1)); });
     }
     const Quad& quad = found->second;

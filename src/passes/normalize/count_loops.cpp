@@ -110,8 +110,9 @@ class LoopCounter final : public Rewriter {
         const Value step = sum.operands[1 - side];
         // A tally that the loop never looks at is cheaper as it is.
         const bool is_read = uses[before] > 1 || uses[assignment.operands[0]] > 1;
-        if (is_read && source()[before].op == Op::Get && source()[before].variable() == assignment.variable() &&
-            inside.contains(before) && !inside.contains(step)) {
+        if (is_read && source()[before].op == Op::Get &&
+            source()[before].variable() == assignment.variable() && inside.contains(before) &&
+            !inside.contains(step)) {
           counters[assignment.variable()] = step;
         }
       }
@@ -137,7 +138,8 @@ class LoopCounter final : public Rewriter {
         continue;
       }
       const int step = constant_of(source(), counters.at(read.variable())).value_or(0);
-      if (side == 1 ? step > 0 : step < 0) return Limit{*first, read.variable(), bound, test.op == Op::Lt};
+      if (side == 1 ? step > 0 : step < 0)
+        return Limit{*first, read.variable(), bound, test.op == Op::Lt};
     }
     return std::nullopt;
   }

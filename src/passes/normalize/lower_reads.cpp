@@ -47,7 +47,8 @@ Function lower_reads(const Function& function) {
     if (inst.op != Op::Read) return std::nullopt;
     const Parameter& array = function.parameters[inst.parameter()];
     const auto [entry, is_new] = buffers.try_emplace(inst.parameter());
-    if (is_new) entry->second = to.buffer({.index = inst.parameter(), .storage = array.element.storage});
+    if (is_new)
+      entry->second = to.buffer({.index = inst.parameter(), .storage = array.element.storage});
     const Place place = locate(to, inst, array);
     return to.load(entry->second, place.position * array.element.components + inst.component(),
                    place.inside);

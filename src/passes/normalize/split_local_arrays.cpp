@@ -23,7 +23,8 @@ Function split_local_arrays(const Function& function) {
 
   std::map<std::pair<int, int>, int> elements;
   return rewrite_each(function, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
-    if ((inst.op != Op::GetAt && inst.op != Op::SetAt) || kept[inst.variable()]) return std::nullopt;
+    if ((inst.op != Op::GetAt && inst.op != Op::SetAt) || kept[inst.variable()])
+      return std::nullopt;
     const auto [type, length] = function.variables[inst.variable()];
     Interval indices{0, length - 1};
     if (const auto index = constant_of(function, inst.operands[0])) {

@@ -31,7 +31,9 @@ struct Decision {
   Method method = Method::Real;
 
   std::uint8_t pack() const { return static_cast<int>(form) << 4 | static_cast<int>(method); }
-  static Decision unpack(std::uint8_t byte) { return {Representation(byte >> 4), Method(byte & 15)}; }
+  static Decision unpack(std::uint8_t byte) {
+    return {Representation(byte >> 4), Method(byte & 15)};
+  }
 };
 
 /// Up to here, the real of a Wide number is taken to be off by less than 2^30.

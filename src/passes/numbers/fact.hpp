@@ -57,7 +57,9 @@ struct Fact {
 
   Representation form() const {
     if (!is_whole()) return kind == Kind::Float ? Representation::Float : Representation::Mixed;
-    return fits_int() ? Representation::Int : fits_uint() ? Representation::Uint : Representation::Wide;
+    return fits_int()    ? Representation::Int
+           : fits_uint() ? Representation::Uint
+                         : Representation::Wide;
   }
 
   Fact negated() const { return {kind, -high, -low, nonzero}; }

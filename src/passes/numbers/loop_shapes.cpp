@@ -46,14 +46,16 @@ class ShapeFinder {
   void access(Value value, Value loop, bool is_certain) {
     const Inst& inst = function_[value];
     if (inst.op == Op::Get || inst.op == Op::GetAt) {
-      reads_[value] = {inst.variable(), loop, assignments_[inst.variable()], loop && !is_stepped(inst.variable(), loop)};
+      reads_[value] = {inst.variable(), loop, assignments_[inst.variable()],
+                       loop && !is_stepped(inst.variable(), loop)};
       return;
     }
     const Value stored = inst.operands.back();
     const std::optional<Step> step =
         as_step(stored, inst.variable(), loop, is_certain && inst.op == Op::Set);
     ++assignments_[inst.variable()];
-    if (step && inst.op == Op::Set) reads_[stored] = {inst.variable(), loop, assignments_[inst.variable()]};
+    if (step && inst.op == Op::Set)
+      reads_[stored] = {inst.variable(), loop, assignments_[inst.variable()]};
     for (Value around = loop; around; around = shapes_[around].outer) {
       Changes& changes = shapes_[around].variables[inst.variable()];
       changes.only_steps = changes.only_steps && step;

@@ -83,7 +83,8 @@ class Planner {
     state_.define(value.index, result);
     decisions_[value.index] =
         Decision{inst.type == kNumber ? result.form() : Representation::Float, method}.pack();
-    if (inst.op == Op::Get) copies_[value] = {inst.variable(), state_[key(inst.variable())].version};
+    if (inst.op == Op::Get)
+      copies_[value] = {inst.variable(), state_[key(inst.variable())].version};
   }
 
   Ruling rule(Value value) const {
@@ -162,7 +163,8 @@ class Planner {
     const Value stored = inst.operands.back();
     state_.assign(key(inst.variable()),
                   inst.op == Op::Set ? fact(stored) : join(held(inst.variable()), fact(stored)));
-    if (inst.op == Op::Set) copies_[stored] = {inst.variable(), state_[key(inst.variable())].version};
+    if (inst.op == Op::Set)
+      copies_[stored] = {inst.variable(), state_[key(inst.variable())].version};
   }
 
   // ---- Control flow
@@ -238,7 +240,8 @@ bool is_final(const Inst& inst, Decision decision) {
   const auto [form, method] = decision;
   if (form != Representation::Float && form != Representation::Int) return false;
   if (inst.op == Op::Div) return method == Method::Real;
-  const bool rounds = inst.type == kNumber && (inst.op == Op::Floor || inst.op == Op::Ceil || inst.op == Op::Trunc || inst.op == Op::Round);
+  const bool rounds = inst.type == kNumber && (inst.op == Op::Floor || inst.op == Op::Ceil ||
+                                               inst.op == Op::Trunc || inst.op == Op::Round);
   if (rounds && form == Representation::Float) return false;
   return method == Method::Real || method == Method::Natural || method == Method::Signed ||
          method == Method::Checked;

@@ -19,7 +19,8 @@ Expr differs(Expr a, const auto& b) { return a.apply(Op::Ne, b); }
 
 /// How to divide the bits.
 Op division_for(Method method, const Twin& a, const Twin& b) {
-  const bool may_be_unsigned = method == Method::Dual && a.form == Representation::Uint && b.is_int();
+  const bool may_be_unsigned =
+      method == Method::Dual && a.form == Representation::Uint && b.is_int();
   return method == Method::Unsigned || may_be_unsigned ? Op::UDiv : Op::Div;
 }
 
@@ -66,9 +67,11 @@ Twin TwinArithmetic::either(Expr condition, const Twin& exact, ir::Value rounded
   return select(Representation::Mixed, condition, exact, {.real = rounded});
 }
 
-Twin TwinArithmetic::select(Representation form, ir::Value condition, const Twin& a, const Twin& b) {
+Twin TwinArithmetic::select(Representation form, ir::Value condition, const Twin& a,
+                            const Twin& b) {
   Twin result{form};
-  if (form != Representation::Float) result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
+  if (form != Representation::Float)
+    result.bits = builder_.op(Op::Select, {condition, bits(a), bits(b)});
   if (!result.is_int()) result.real = builder_.op(Op::Select, {condition, real(a), real(b)});
   return result;
 }
@@ -156,7 +159,8 @@ Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const
       const Expr fraction = real(rest) * real(b);
       const Expr is_short = op == Op::Floor ? fraction < 0 : fraction > 0;
       const Twin step{Representation::Int, ir::select(is_short, expr(builder_.integer(1)), 0)};
-      quotient = arithmetic(op == Op::Floor ? Op::Sub : Op::Add, {Representation::Wide}, quotient, step);
+      quotient =
+          arithmetic(op == Op::Floor ? Op::Sub : Op::Add, {Representation::Wide}, quotient, step);
     }
     const Expr rounded = expr(builder_.op(Op::Div, {real(a), real(b)})).apply(op);
     return either(can_reduce(a, b), quotient, rounded);
@@ -180,8 +184,9 @@ Twin TwinArithmetic::rounded_quotient(Op op, Method method, const Twin& a, const
 /// The reals say nearly how many divisors to take away, which leaves a number that the bits hold,
 /// or else one that is less than the divisor.
 TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
-  const Twin modulus = b.form == Representation::Int ? Twin{Representation::Int, bits(b).apply(Op::Abs)}
-                                           : unary(Op::Abs, {Representation::Wide, Method::Dual}, b);
+  const Twin modulus = b.form == Representation::Int
+                           ? Twin{Representation::Int, bits(b).apply(Op::Abs)}
+                           : unary(Op::Abs, {Representation::Wide, Method::Dual}, b);
   const Expr x = real(a);
   const Expr is_small = is_near_zero(x);
   const Expr estimate = ir::select(is_small, x.like(0), (x / real(modulus)).apply(Op::RoundEven));
@@ -211,9 +216,9 @@ TwinArithmetic::Division TwinArithmetic::reduce(const Twin& a, const Twin& b) {
   more = more - back;
   const Expr is_negative = real(b) < 0;
   const Expr size = estimate + more.apply(Op::IntToFloat);
-  return {
-      {Representation::Wide, select_negated(is_negative, count + more), select_negated(is_negative, size)},
-      rest};
+  return {{Representation::Wide, select_negated(is_negative, count + more),
+           select_negated(is_negative, size)},
+          rest};
 }
 
 Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
@@ -233,7 +238,8 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   if (a.is_int() && b.is_int()) {
     const Expr x = bits(a);
     const Expr modulus = b.form == Representation::Int ? y.apply(Op::Abs) : y;
-    const Expr rest = (a.form == Representation::Int ? x.apply(Op::Abs) : x).apply(Op::URem, modulus);
+    const Expr rest =
+        (a.form == Representation::Int ? x.apply(Op::Abs) : x).apply(Op::URem, modulus);
     const Twin exact{a.form, a.form == Representation::Int ? select_negated(x < 0, rest) : rest};
     const Expr is_defined = differs(y, 0);
     return either(is_defined, exact, builder_.real(std::numeric_limits<float>::quiet_NaN()));
@@ -243,7 +249,8 @@ Twin TwinArithmetic::remainder(Method method, const Twin& a, const Twin& b) {
   const Expr size = real(a).apply(Op::Abs);
   const Expr is_unchanged = size < real(b).apply(Op::Abs);
   const Twin rounded{.real = builder_.op(Op::Rem, {real(a), real(b)})};
-  return select(Representation::Mixed, can, exact, select(Representation::Mixed, is_unchanged, a, rounded));
+  return select(Representation::Mixed, can, exact,
+                select(Representation::Mixed, is_unchanged, a, rounded));
 }
 
 Expr TwinArithmetic::compare(Op op, Method method, const Twin& a, const Twin& b) {

@@ -45,8 +45,8 @@ WideUses find_wide_uses(const Function& function) {
     if (!is_elementwise(inst.op)) return;
     const auto [lesser, greater] =
         std::minmax({origins[inst.operands.front()], origins[inst.operands.back()]});
-    const bool subtracts = inst.op == Op::Add || inst.op == Op::Sub ||
-                           (is_predicate(inst.op) && inst.op != Op::IsNan);
+    const bool subtracts =
+        inst.op == Op::Add || inst.op == Op::Sub || (is_predicate(inst.op) && inst.op != Op::IsNan);
     uses.cancels[value] = subtracts && lesser != Origin::Narrow && greater == Origin::WideArgument;
     const bool reads_bits = inst.op == Op::Rem || inst.op == Op::WrapToInt ||
                             (rounds_quotients(inst.op) && function[inst.operands[0]].op == Op::Div);

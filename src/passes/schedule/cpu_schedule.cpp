@@ -102,7 +102,8 @@ Schedule Scheduler::cpu_panels() const {
   const int spare = target_.vector_registers / 4 + (loop.compares ? 4 : 0);
   const int sums = std::max((target_.vector_registers - spare) / std::max(loop.carried, 1), 1);
   // A panel may fill half of the core's own cache.
-  const double cached = 0.5 * target_.core_cache_bytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
+  const double cached =
+      0.5 * target_.core_cache_bytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
   const int vectors = power_of_two(
       std::min({sums / 4.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
   const int rows = std::min({sums / vectors, 12, profile_.extent[1]});

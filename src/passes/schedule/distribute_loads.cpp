@@ -29,7 +29,8 @@ class LoadDistributor final : public Rewriter {
       lane_axis_ = source().shapes[inst.shape()].lane_axis;
       variances_ = analyze_variance(source(), inst.body, {.lane_axis = lane_axis_});
     }
-    if (inst.op != Op::Load || !variances_ || lane_axis_ < 0 || !is_free(inst.operands[0])) return copy(old);
+    if (inst.op != Op::Load || !variances_ || lane_axis_ < 0 || !is_free(inst.operands[0]))
+      return copy(old);
     const Choices addresses = choices(inst.operands[0], 0);
     if (addresses.empty()) return copy(old);
 

@@ -40,8 +40,7 @@ class ExtremeGuesser final : public Rewriter {
       guessing_ = true;
       copy(old);
       guessing_ = false;
-      return if_then(op(Op::Misguessed, {}),
-                     [&] { rewrite_in_turns(*this, inst, target_); });
+      return if_then(op(Op::Misguessed, {}), [&] { rewrite_in_turns(*this, inst, target_); });
     }
     const Value value = copy(old);
     if (guessing_ && is_costly_extreme(source(), inst)) {

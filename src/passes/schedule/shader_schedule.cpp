@@ -69,8 +69,10 @@ Schedule Scheduler::shader_parts() const {
   const int enough = power_of_two(
       std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.rounds / 16), 2, 1024);
   // Where it is the cells that lie side by side in memory, successive threads take cells.
-  const int least_width = loop.walks_down ? target_.subgroup_size : static_cast<int>(kBusyThreads / 8);
-  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width && width >= target_.subgroup_size) {
+  const int least_width =
+      loop.walks_down ? target_.subgroup_size : static_cast<int>(kBusyThreads / 8);
+  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width &&
+      width >= target_.subgroup_size) {
     const int run = loop.walks_down && rows_are_aligned() ? kQuad : 1;
     const int across = target_.subgroup_size / run;
     return {.block = {loop.size <= 64 ? kQuad : 1, 1},
@@ -110,8 +112,8 @@ Schedule Scheduler::shader_block() const {
     schedule.block = {schedule.run, std::min(cells / schedule.run, 4)};
   } else if (width >= 4 * target_.subgroup_size || in_quads) {
     // A second quad keeps memory busy during the first one's arithmetic.
-    const bool overlaps =
-        in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 && width >= 8 * target_.subgroup_size;
+    const bool overlaps = in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 &&
+                          width >= 8 * target_.subgroup_size;
     schedule.block[0] = std::min(cells, overlaps ? 2 * kQuad : kQuad);
   }
 
@@ -120,7 +122,10 @@ Schedule Scheduler::shader_block() const {
 
   // A warp should be close in both axes where its threads diverge, or read quads down columns.
   const bool square = profile_.loops_diverge || (loads.transposed > 0 && in_quads);
-  const int across = height == 1 ? kGroupThreads : square ? 8 : shares_down ? target_.subgroup_size : kGroupThreads;
+  const int across = height == 1   ? kGroupThreads
+                     : square      ? 8
+                     : shares_down ? target_.subgroup_size
+                                   : kGroupThreads;
   schedule.group[0] = std::min(across, threads_for(width, schedule.block[0]));
   // Groups that overhang the grid take the slow way, so they should be few.
   while (height > 1 && schedule.group[0] > 8 &&
@@ -141,7 +146,8 @@ Schedule Scheduler::legalize_for_shader(Schedule schedule) const {
   const Profile::Loop& loop = profile_.loop;
   schedule.unroll = std::clamp(schedule.unroll, 1, 16);
   schedule.run = schedule.run >= kQuad ? kQuad : 1;
-  schedule.parts = loop.is_reduction ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
+  schedule.parts =
+      loop.is_reduction ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
   if (schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis) schedule.lane_axis = 0;
   const int shared_loads = loop.shared_loads[0] + loop.shared_loads[1];
   schedule.stage = schedule.stage > 0 && schedule.parts == 1 && shared_loads > 0

@@ -63,7 +63,8 @@ class InteriorTest {
     const Inst& inst = to_.source()[value];
     if (inst.op == Op::Cell) {
       const Bounds origin = bounds(cells_.operands[inst.axis()]);
-      return {origin.low, origin.high + (to_.source().shapes[cells_.shape()].axes[inst.axis()].span() - 1)};
+      return {origin.low,
+              origin.high + (to_.source().shapes[cells_.shape()].axes[inst.axis()].span() - 1)};
     }
     const Bounds a = bounds(inst.operands[0]);
     if (inst.op == Op::For) return {a.low.like(0), max(a.high, 1) - 1};

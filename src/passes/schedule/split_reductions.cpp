@@ -35,7 +35,8 @@ class ReductionSplitter final : public Rewriter {
       return {};
     }
     const Value value = copy(old);
-    if (Inst& inst = function()[value]; is_variable_access(inst.op) && own_.contains(inst.variable())) {
+    if (Inst& inst = function()[value];
+        is_variable_access(inst.op) && own_.contains(inst.variable())) {
       inst.edit<attr::Variable>().index = own_[inst.variable()];
     }
     return value;
@@ -74,9 +75,7 @@ class ReductionSplitter final : public Rewriter {
     own_.clear();
   }
 
-  Value join_lanes(Expr partial, Op join) {
-    return op(Op::Combine, {partial}, attr::Join{join});
-  }
+  Value join_lanes(Expr partial, Op join) { return op(Op::Combine, {partial}, attr::Join{join}); }
 
   Value join_threads(Expr partial, Op join) {
     const Extent3 cells = function().group.cells;

@@ -12,8 +12,12 @@ using namespace ir;
 
 class GridTiler final : public Rewriter {
  public:
-  GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed, const Target& target)
-      : Rewriter(source), schedule_(schedule), assumed_(assumed), line_cells_(target.cache_line_bytes / 4) {
+  GridTiler(const Function& source, const Schedule& schedule, const Assumptions& assumed,
+            const Target& target)
+      : Rewriter(source),
+        schedule_(schedule),
+        assumed_(assumed),
+        line_cells_(target.cache_line_bytes / 4) {
     function().scheduled = true;
     for (const int axis : {0, 1}) {
       function().group.cells[axis] = schedule.block[axis] * schedule.group[axis];
@@ -90,7 +94,8 @@ class GridTiler final : public Rewriter {
   Value open_shifted_row(Expr row) {
     const Expr start = row * size(0);
     const Expr first = start.in_domain(Op::UDiv, line_cells_) * line_cells_ - start;
-    const Expr blocks = (end(0) - 1 + start.in_domain(Op::URem, line_cells_)) / schedule_.block[0] + 1;
+    const Expr blocks =
+        (end(0) - 1 + start.in_domain(Op::URem, line_cells_)) / schedule_.block[0] + 1;
     return first + expr(open(Op::For, {blocks})) * schedule_.block[0];
   }
 

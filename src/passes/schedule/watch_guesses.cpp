@@ -25,9 +25,7 @@ using namespace ir;
 
 constexpr std::int32_t kNegativeZero = std::numeric_limits<std::int32_t>::min();
 
-bool is_guess(const Inst& inst) {
-  return inst.relaxation() == Relaxation::Speculative;
-}
+bool is_guess(const Inst& inst) { return inst.relaxation() == Relaxation::Speculative; }
 
 class GuessWatcher final : public Rewriter {
  public:
@@ -101,9 +99,9 @@ class GuessWatcher final : public Rewriter {
 
   void watch(Value old) {
     const Inst& inst = source()[old];
-    if (is_guess(inst) || (inst.op == Op::Get && watched_variables_.contains(inst.variable()))) return;
-    if (inst.op == Op::Constant && inst.bits() != kNegativeZero &&
-        !std::isnan(inst.float32()))
+    if (is_guess(inst) || (inst.op == Op::Get && watched_variables_.contains(inst.variable())))
+      return;
+    if (inst.op == Op::Constant && inst.bits() != kNegativeZero && !std::isnan(inst.float32()))
       return;
 
     if (inst.op == Op::Add) {
@@ -165,9 +163,7 @@ class GuessWatcher final : public Rewriter {
       const Expr alarm = type.first == Scalar::Int32
                              ? equal(seen, word(kNegativeZero))
                              : (seen.apply(Op::Bitcast) & word(~kNegativeZero)) > word(0x7F800000);
-      wrong =
-          wrong | (type.second == 1 ? Value(alarm)
-                                    : op(Op::Any, {alarm}));
+      wrong = wrong | (type.second == 1 ? Value(alarm) : op(Op::Any, {alarm}));
     }
     return wrong;
   }

@@ -69,12 +69,14 @@ Value Folder::build(const Linear& form) {
       continue;
     }
     const Value product =
-        term.factor == 1 ? term.atom
-                         : build_step(Op::Mul, {term.atom, constant(kInt32, term.factor)}, {{term}});
+        term.factor == 1
+            ? term.atom
+            : build_step(Op::Mul, {term.atom, constant(kInt32, term.factor)}, {{term}});
     sum = sum ? build_step(Op::Add, {sum, product}, so_far) : product;
   }
   if (!sum) return constant(kInt32, form.constant);
-  return form.constant == 0 ? sum : build_step(Op::Add, {sum, constant(kInt32, form.constant)}, form);
+  return form.constant == 0 ? sum
+                            : build_step(Op::Add, {sum, constant(kInt32, form.constant)}, form);
 }
 
 Value Folder::fold_sum(const Inst& inst) {
@@ -99,8 +101,9 @@ Value Folder::fold_sum(const Inst& inst) {
       (sum.terms.size() <= kMaxTerms && range(sum).fits_int())) {
     return build(sum);
   }
-  const Value opaque = place(
-      {.op = inst.op, .type = kInt32, .operands = {build({form(a).terms}), build({form(b).terms})}});
+  const Value opaque = place({.op = inst.op,
+                              .type = kInt32,
+                              .operands = {build({form(a).terms}), build({form(b).terms})}});
   return build(Linear{{}, sum.constant}.add(form(opaque)));
 }
 
@@ -152,7 +155,8 @@ Value Folder::fold_comparison(const Inst& inst) {
   if (step <= 1) return {};
   const int64_t rounded = -floor_divide(int64_t{form(a).constant} - *bound - limit, step) * step;
   if (!range(moving).fits_int() || !Interval{}.contains(rounded)) return {};
-  return place({.op = Op::Lt, .type = kBool, .operands = {build(moving), constant(kInt32, rounded)}});
+  return place(
+      {.op = Op::Lt, .type = kBool, .operands = {build(moving), constant(kInt32, rounded)}});
 }
 
 Value Folder::fold_integer(const Inst& inst) {
@@ -191,7 +195,8 @@ Value Folder::fold_integer(const Inst& inst) {
     // Shifts and masks become the divisions that they stand for, so that one set of rules serves.
     case Op::Shr:
     case Op::UShr:
-      if (natural && known && *known < 31) return fold(Op::UDiv, {a, constant(kInt32, 1 << *known)});
+      if (natural && known && *known < 31)
+        return fold(Op::UDiv, {a, constant(kInt32, 1 << *known)});
       return known == 0 ? a : Value{};
     case Op::And: {
       const bool low_bits = known && *known < Interval{}.high && (*known & (*known + 1)) == 0;
