@@ -18,18 +18,19 @@ class LoopCapper final : public Rewriter {
     const Inst& inst = source()[old];
     if (!is_loop(inst.op)) return copy(old);
 
-    const int rounds = inst.op == Op::Loop ? variable(kInt32) : -1;
-    if (inst.op == Op::Loop) set(rounds, integer(0));
+    const int iterations = inst.op == Op::Loop ? variable(kInt32) : -1;
+    if (inst.op == Op::Loop) set(iterations, integer(0));
     const Value loop = open(inst.op, translate(inst).operands);
     map(old, loop);
     if (!outermost_) outermost_ = loop;
     if (inst.op == Op::For) {
       stop_if(expr(loop) >= cap_);
     } else {
-      // A Loop may begin a round only to find that its condition fails, so count finished ones.
-      const Expr finished = expr(get(rounds));
+      // A Loop may begin an iteration only to find that its condition fails, so count finished
+      // ones.
+      const Expr finished = expr(get(iterations));
       stop_if(finished > cap_);
-      set(rounds, finished + 1);
+      set(iterations, finished + 1);
     }
     rewrite_block(inst.body);
     close();

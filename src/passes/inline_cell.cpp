@@ -22,7 +22,7 @@ class Inliner {
       : to_(to), cell_(cell), outside_(outside), mapping_(cell) {}
 
   std::vector<Value> run() {
-    // The place may be in a loop, where the variables would keep the last round's values.
+    // The place may be in a loop, where the variables would keep the last iteration's values.
     for (const auto [type, length] : cell_.variables) {
       const int variable = variables_.emplace_back(to_.variable(type, length));
       const Value zero = to_.constant(type, 0);

@@ -68,7 +68,8 @@ Interval range_of(Op op, const Term& a, const Term& b) {
 }
 
 int fraction_of(Op op, const Term& a, const Term& b) {
-  if (op >= Op::Floor && op <= Op::Sign) return 0;
+  if (op == Op::Floor || op == Op::Ceil || op == Op::Trunc || op == Op::Round || op == Op::Sign)
+    return 0;
   return op == Op::Mul ? a.fraction + b.fraction : std::max(a.fraction, b.fraction);
 }
 

@@ -15,9 +15,8 @@ using ir::Op;
 using trace::Recording;
 
 Op operation_named(std::string_view name) {
-  for (Op op = Op::Add; is_elementwise(op); op = static_cast<Op>(static_cast<int>(op) + 1)) {
-    if (ir::info(op).name == name) return op;
-  }
+  const auto found = std::ranges::find(ir::kOpTable, name, &ir::OpInfo::name);
+  if (found != ir::kOpTable.end()) return static_cast<Op>(found - ir::kOpTable.begin());
   throw InternalError(fmt::format("tracing has no operation '{}'", name));
 }
 

@@ -21,11 +21,11 @@ ValueMap<Interval> typical_ranges(const Function& function, const Assumptions& a
   return analyze_ranges(function, Assumptions::exactly(function, assumed.typical));
 }
 
-double typical_rounds(const Inst& loop, const ValueMap<Interval>& typical) {
-  constexpr double kUnknownRounds = 32;
-  if (loop.op != Op::For) return kUnknownRounds;
+double typical_iterations(const Inst& loop, const ValueMap<Interval>& typical) {
+  constexpr double kUnknownIterations = 32;
+  if (loop.op != Op::For) return kUnknownIterations;
   const std::int64_t most = typical[loop.operands[0]].high;
-  return most >= Interval{}.high ? kUnknownRounds
+  return most >= Interval{}.high ? kUnknownIterations
                                  : static_cast<double>(std::max<std::int64_t>(most, 1));
 }
 
@@ -34,8 +34,8 @@ double running_cost(const Function& function, const Block& block, const ValueMap
   double cost = 0;
   for (const Value value : block) {
     const Inst& inst = function[value];
-    const double rounds = is_loop(inst.op) ? typical_rounds(inst, typical) : 1;
-    cost += price(inst) + rounds * running_cost(function, inst.body, typical, price) +
+    const double iterations = is_loop(inst.op) ? typical_iterations(inst, typical) : 1;
+    cost += price(inst) + iterations * running_cost(function, inst.body, typical, price) +
             running_cost(function, inst.otherwise, typical, price);
   }
   return cost;

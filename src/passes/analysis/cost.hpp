@@ -16,8 +16,8 @@ std::int64_t code_size(const ir::Function& function, const ir::Block& block);
 /// The range of each Int in a typical launch.
 ir::ValueMap<ir::Interval> typical_ranges(const ir::Function& function, const Assumptions& assumed);
 
-/// How many rounds a loop probably runs.
-double typical_rounds(const ir::Inst& loop, const ir::ValueMap<ir::Interval>& typical);
+/// How many iterations a loop probably runs.
+double typical_iterations(const ir::Inst& loop, const ir::ValueMap<ir::Interval>& typical);
 
 /// The cost of running a block once.
 double running_cost(const ir::Function& function, const ir::Block& block,

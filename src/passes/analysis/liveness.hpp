@@ -20,7 +20,7 @@ struct Liveness {
   /// For an If or a loop: the variables that may be read later by a cell that skips or leaves the
   /// body, before they are set again.
   ir::ValueMap<VariableSet> beside_body;
-  /// For a loop: the variables that a round may read before it sets them.
+  /// For a loop: the variables that an iteration may read before it sets them.
   ir::ValueMap<VariableSet> read_first;
   /// Each Set whose value nothing reads.
   ir::ValueMap<bool> dead;

@@ -29,7 +29,7 @@ class Profiler {
       : function_(function),
         typical_(analyze_ranges(function, assumed)),
         main_loop_(find_main_loop()),
-        variances_(analyze_variance(function, function.body, {.rounds_of = main_loop_})) {}
+        variances_(analyze_variance(function, function.body, {.iterations_of = main_loop_})) {}
 
   Profile run() {
     profile_.size = code_size(function_, function_.body);
@@ -55,7 +55,7 @@ class Profiler {
   void describe_main_loop() {
     const Inst& inst = function_[main_loop_];
     Profile::Loop& loop = profile_.loop;
-    loop.rounds = typical_rounds(inst, typical_);
+    loop.iterations = typical_iterations(inst, typical_);
     loop.size = code_size(function_, inst.body);
     const Liveness liveness = analyze_liveness(function_);
     for (const int variable : variables_used(function_, inst.body, Op::Set)) {
@@ -78,23 +78,24 @@ class Profiler {
       const Variance& paths = variances_.paths[value];
       if (paths.varies(0) || paths.varies(1))
         (is_loop(inst.op) ? profile_.loops_diverge : profile_.branches_diverge) = true;
-      visit(inst.body, is_loop(inst.op) ? times * typical_rounds(inst, typical_) : times);
+      visit(inst.body, is_loop(inst.op) ? times * typical_iterations(inst, typical_) : times);
       visit(inst.otherwise, times);
     }
   }
 
   void count_load(const Inst& load, double times) {
-    const auto [x, y, z, round] = variances_.values[load.operands[0]].stride;
+    const auto [x, y, z, iteration] = variances_.values[load.operands[0]].stride;
     Profile::Loads& loads = profile_.loads;
-    (x == 0            ? loads.shared
-     : is_short(x)     ? loads.contiguous
-     : is_short(round) ? loads.by_rounds
-     : x && y == 1     ? loads.transposed
-                       : loads.scattered) += times;
+    (x == 0                ? loads.shared
+     : is_short(x)         ? loads.contiguous
+     : is_short(iteration) ? loads.by_iterations
+     : x && y == 1         ? loads.transposed
+                           : loads.scattered) += times;
 
-    if (is_short(x) && y == 0 && round != 0 && !is_short(round)) profile_.loop.walks_down = true;
+    if (is_short(x) && y == 0 && iteration != 0 && !is_short(iteration))
+      profile_.loop.walks_down = true;
     const auto [base, constant] = split_offset(function_, load.operands[0]);
-    if (round == 1 && (x.value_or(1) % 4 != 0 || y.value_or(1) % 4 != 0))
+    if (iteration == 1 && (x.value_or(1) % 4 != 0 || y.value_or(1) % 4 != 0))
       profile_.loop.is_aligned = false;
     if (!y || y == 0 || !is_short(x)) return;
     for (const int rows : {-2, -1, 1, 2}) {

@@ -14,8 +14,8 @@ struct Profile {
   struct Loads {
     double contiguous = 0;  ///< By a few numbers at most.
     double transposed = 0;  ///< Far, but by one number along y.
-    double by_rounds =
-        0;  ///< Far, but by a few numbers from one round of the main loop to the next.
+    double by_iterations =
+        0;  ///< Far, but by a few numbers from one iteration of the main loop to the next.
     double scattered = 0;  ///< Far, or unpredictably.
     double shared = 0;     ///< Not at all.
   };
@@ -23,21 +23,21 @@ struct Profile {
   /// The costliest loop that stands at the top level.
   struct Loop {
     /// 0 where there is none.
-    double rounds = 0;
+    double iterations = 0;
     std::int64_t size = 0;
-    /// Variables that pass from round to round.
+    /// Variables that pass from iteration to iteration.
     int carried = 0;
     /// All the cells of a row compute the same in it.
     bool same_along_row = true;
     /// It takes minima or maxima of floats.
     bool compares = false;
-    /// Its rounds may run in any order.
+    /// Its iterations may run in any order.
     bool is_reduction = false;
     /// The loads that a whole column shares, and those that a whole row does.
     std::array<int, 2> shared_loads{};
-    /// Each round reads a new row of an array, across the cells.
+    /// Each iteration reads a new row of an array, across the cells.
     bool walks_down = false;
-    /// Each run of four rounds reads whole, aligned quads.
+    /// Each run of four iterations reads whole, aligned quads.
     bool is_aligned = true;
   };
 

@@ -19,7 +19,7 @@ std::vector<SharedLoad> find_shared_loads(const Function& function, const Block&
         (is_pure(each.op) || each.op == Op::Load || value == loop) &&
         std::ranges::all_of(each.operands, [&](Value operand) { return computable[operand]; });
   });
-  const Variances variances = analyze_variance(function, block, {.rounds_of = loop});
+  const Variances variances = analyze_variance(function, block, {.iterations_of = loop});
   const Variance& count = variances.values[inst.operands[0]];
   if (!computable[loop] || count.varies(0) || count.varies(1)) return {};
 

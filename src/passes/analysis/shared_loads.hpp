@@ -11,12 +11,12 @@ struct SharedLoad {
   ir::Value load;
   /// The one axis of x and y along which it varies.
   int axis = 0;
-  /// Whether successive rounds read successive addresses.
-  bool follows_rounds = false;
+  /// Whether successive iterations read successive addresses.
+  bool follows_iterations = false;
 };
 
 /// Those of a For that stands in `block`, is as long for every cell, and never breaks. Each is
-/// a pure function of the round and the cell, so any thread can compute it ahead of time.
+/// a pure function of the iteration and the cell, so any thread can compute it ahead of time.
 std::vector<SharedLoad> find_shared_loads(const ir::Function& function, const ir::Block& block,
                                           ir::Value loop);
 

@@ -59,7 +59,7 @@ class VarianceAnalysis {
   void construct(Value value) {
     const Inst& inst = function_[value];
     for (const Value operand : inst.operands) absorb(result_.paths[value], result_.values[operand]);
-    if (value == options_.rounds_of) result_.values[value].stride[kPartAxis] = 1;
+    if (value == options_.iterations_of) result_.values[value].stride[kPartAxis] = 1;
     enclosing_.push_back(value);
     visit(inst.body);
     visit(inst.otherwise);

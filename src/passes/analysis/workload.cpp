@@ -53,9 +53,9 @@ Workload estimate_workload(const Function& cell, Uniforms uniforms) {
   bool varies = false;
   walk(code, [&](Value, const Inst& inst) {
     if (inst.op == Op::For) {
-      const Interval rounds = ranges[inst.operands[0]];
-      lacks_bound = lacks_bound || rounds.high >= Interval{}.high;
-      varies = varies || !rounds.is_point() || breaks(code, inst);
+      const Interval iterations = ranges[inst.operands[0]];
+      lacks_bound = lacks_bound || iterations.high >= Interval{}.high;
+      varies = varies || !iterations.is_point() || breaks(code, inst);
     }
     lacks_bound = lacks_bound || inst.op == Op::Loop || inst.op == Op::Call;
   });

@@ -9,7 +9,7 @@ namespace cellwise::passes {
 struct Workload {
   /// In simple instructions, where each loop runs to its bound. A loop without one is a guess.
   double cost = 0;
-  /// Some loop's rounds depend on the cell or on data, so the cost may be far from the truth.
+  /// Some loop's iterations depend on the cell or on data, so the cost may be far from the truth.
   bool is_irregular = false;
 };
 

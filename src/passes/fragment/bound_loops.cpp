@@ -28,13 +28,13 @@ class LoopBounder final : public Rewriter {
     if (counted && count.high > kLoopBound) fault_in_no_cell(operand(inst, 0) > kLoopBound, site());
 
     const auto bound = static_cast<int>(std::clamp<std::int64_t>(count.high, 0, kLoopBound));
-    const Expr round = expr(open(Op::For, {integer(bound)}));
-    map(old, round);
-    if (counted && !count.is_point()) break_if(round >= operand(inst, 0));
+    const Expr iteration = expr(open(Op::For, {integer(bound)}));
+    map(old, iteration);
+    if (counted && !count.is_point()) break_if(iteration >= operand(inst, 0));
     rewrite_block(inst.body);
-    if (!counted) fault_in_no_cell(equal(round, kLoopBound - 1), site());
+    if (!counted) fault_in_no_cell(equal(iteration, kLoopBound - 1), site());
     close();
-    return round;
+    return iteration;
   }
 
   int site() const { return static_cast<int>(source().fault_sites.size()); }

@@ -11,24 +11,25 @@ namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kDriverRounds = 65535;
+constexpr std::int64_t kDriverIterations = 65535;
 
-/// The most rounds that a block may use up, or kDriverRounds if that is as many or unknown. The
-/// driver runs both sides of a branch, and one more round of each loop to find its end.
-std::int64_t most_rounds(const Function& program, const Block& block) {
+/// The most iterations that a block may use up, or kDriverIterations if that is as many or unknown.
+/// The driver runs both sides of a branch, and one more iteration of each loop to find its end.
+std::int64_t most_iterations(const Function& program, const Block& block) {
   std::int64_t total = 0;
   for (const Value value : block) {
     const Inst& inst = program[value];
-    if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverRounds;
+    if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverIterations;
     // Where nothing has expanded it, this is a loop.
-    if (inst.op == Op::Rem && inst.type.is_float()) return kDriverRounds;
-    std::int64_t rounds = most_rounds(program, inst.body) + most_rounds(program, inst.otherwise);
+    if (inst.op == Op::Rem && inst.type.is_float()) return kDriverIterations;
+    std::int64_t iterations =
+        most_iterations(program, inst.body) + most_iterations(program, inst.otherwise);
     if (inst.op == Op::For) {
       const Inst& count = program[inst.operands[0]];
-      if (count.op != Op::Constant) return kDriverRounds;
-      rounds = (std::max<std::int64_t>(count.bits(), 0) + 1) * (rounds + 1);
+      if (count.op != Op::Constant) return kDriverIterations;
+      iterations = (std::max<std::int64_t>(count.bits(), 0) + 1) * (iterations + 1);
     }
-    total = std::min(total + rounds, kDriverRounds);
+    total = std::min(total + iterations, kDriverIterations);
   }
   return total;
 }
@@ -36,7 +37,7 @@ std::int64_t most_rounds(const Function& program, const Block& block) {
 }  // namespace
 
 Function detect_cut_loops(Function program) {
-  if (most_rounds(program, program.body) < kDriverRounds) return program;
+  if (most_iterations(program, program.body) < kDriverIterations) return program;
 
   Builder builder(program);
   const int counted = builder.variable(kInt32);

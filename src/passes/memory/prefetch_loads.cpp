@@ -14,11 +14,11 @@ namespace {
 using namespace ir;
 
 constexpr int kLeadBytes = 2048;
-constexpr int kLeadRounds = 8;
+constexpr int kLeadIterations = 8;
 /// A loop with more streams than this would only crowd out its own loads.
 constexpr std::size_t kMaxHints = 16;
 
-/// How far each Int moves in a round of the loop, where that is one constant.
+/// How far each Int moves in an iteration of the loop, where that is one constant.
 class Steps {
  public:
   Steps(const Function& program, Value loop) : steps_{{loop, 1}} {
@@ -84,7 +84,7 @@ Hints hints_in(const Function& program, Value loop, const Assumptions& assumed,
     for (int at = 0; at < span; at += per_line) {
       const auto line = static_cast<int>((std::int64_t{constant} + at + per_line / 2) / per_line);
       if (!lines.emplace(inst.buffer(), base, line).second) continue;
-      hints[value].push_back(at + (by_rows ? kLeadRounds * step : kLeadBytes / size));
+      hints[value].push_back(at + (by_rows ? kLeadIterations * step : kLeadBytes / size));
     }
   });
   return lines.size() <= kMaxHints ? hints : Hints();

@@ -14,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-/// What each variable that is stepped once a round is stepped by.
+/// What each variable that is stepped once an iteration is stepped by.
 using Counters = std::map<int, Value>;
 
 /// The loop goes on while `counter` has not reached `bound`, or passed it if `inclusive`.
@@ -68,9 +68,10 @@ class LoopCounter final : public Rewriter {
     Value counted_test;
     if (const std::optional<Limit> limit = find_limit(inst, counters, inside)) {
       const auto start = on_entry.find(limit->counter);
-      if (const Value rounds = count_rounds(*limit, counters.at(limit->counter),
-                                            start != on_entry.end() ? start->second : Interval{})) {
-        count = count ? op(Op::Min, {count, rounds}) : rounds;
+      if (const Value iterations =
+              count_iterations(*limit, counters.at(limit->counter),
+                               start != on_entry.end() ? start->second : Interval{})) {
+        count = count ? op(Op::Min, {count, iterations}) : iterations;
         counted_test = limit->test;
       }
     }
@@ -81,10 +82,10 @@ class LoopCounter final : public Rewriter {
 
     std::map<int, Value> starts;
     for (const auto& [counter, step] : counters) starts[counter] = get(counter);
-    repeat(count, [&](Value round) {
-      map(old, round);
+    repeat(count, [&](Value iteration) {
+      map(old, iteration);
       for (const auto& [counter, step] : counters) {
-        set(counter, expr(round) * mapped(step) + starts[counter]);
+        set(counter, expr(iteration) * mapped(step) + starts[counter]);
       }
       for (const Value value : inst.body) {
         if (value != counted_test) map(value, rewrite(value));
@@ -145,7 +146,7 @@ class LoopCounter final : public Rewriter {
   }
 
   /// Empty where the counter or the count might wrap.
-  Value count_rounds(const Limit& limit, Value step_value, Interval start) {
+  Value count_iterations(const Limit& limit, Value step_value, Interval start) {
     const int step = source()[step_value].int32();
     const std::int64_t slack = std::abs(std::int64_t{step}) - (limit.inclusive ? 0 : 1);
     const Interval bound = wrapped(ranges_[limit.bound]);

@@ -12,8 +12,8 @@ namespace {
 
 using namespace ir;
 
-constexpr int kMaxRounds = 15;
-constexpr int kMaxSlidingRounds = 32;
+constexpr int kMaxIterations = 15;
+constexpr int kMaxSlidingIterations = 32;
 constexpr int kMaxUnrolledCost = 1200;
 /// Code with more instructions than this is not made any longer.
 constexpr std::size_t kLongFunction = 20'000;
@@ -41,14 +41,14 @@ class Unroller final : public Rewriter {
   }
 
  private:
-  /// Whether an index moves with both the round and the cell, so that once the loop is written out
-  /// neighbouring cells are seen to read the same elements.
+  /// Whether an index moves with both the iteration and the cell, so that once the loop is written
+  /// out neighbouring cells are seen to read the same elements.
   bool slides(Value loop) const {
-    std::set<Value> moves_with_round{loop};
-    const auto moves = [&](Value value) { return moves_with_round.contains(value); };
+    std::set<Value> moves_with_iteration{loop};
+    const auto moves = [&](Value value) { return moves_with_iteration.contains(value); };
     bool found = false;
     walk(source(), source()[loop].body, [&](Value value, const Inst& inst) {
-      if (derives_from(inst, moves)) moves_with_round.insert(value);
+      if (derives_from(inst, moves)) moves_with_iteration.insert(value);
       if (inst.op != Op::Read) return;
       for (const Value index : inst.operands)
         found = found || (moves(index) && moves_with_cell_[index]);
@@ -61,30 +61,31 @@ class Unroller final : public Rewriter {
     if (inst.op != Op::For || !is_innermost(source(), inst)) return copy(old);
     if (std::max(source().insts.size(), function().insts.size()) > kLongFunction) return copy(old);
     const std::optional<int> count = constant_of(source(), inst.operands[0]);
-    const int rounds = factor_ > 0 ? factor_ : count.value_or(kMaxSlidingRounds + 1);
-    if (rounds * code_size(source(), inst.body) > kMaxUnrolledCost) return copy(old);
+    const int iterations = factor_ > 0 ? factor_ : count.value_or(kMaxSlidingIterations + 1);
+    if (iterations * code_size(source(), inst.body) > kMaxUnrolledCost) return copy(old);
 
-    // A break could not skip the rounds that are left over, nor leave a loop that is gone.
+    // A break could not skip the iterations that are left over, nor leave a loop that is gone.
     const bool may_break = breaks(source(), inst);
     if (factor_ == 0 && !may_break &&
-        (rounds <= kMaxRounds || (rounds <= kMaxSlidingRounds && slides(old)))) {
-      write_rounds(old, expr(integer(0)), rounds);
+        (iterations <= kMaxIterations || (iterations <= kMaxSlidingIterations && slides(old)))) {
+      write_iterations(old, expr(integer(0)), iterations);
     } else if (factor_ > 0 && (!may_break || (count && *count % factor_ == 0))) {
       const Expr total = max(operand(inst, 0), 0);
       const Expr left_over = total % factor_;
       repeat(total / factor_,
-             [&](Value round) { write_rounds(old, expr(round) * factor_, factor_); });
-      repeat(left_over,
-             [&](Value round) { write_rounds(old, total / factor_ * factor_ + round, 1); });
+             [&](Value iteration) { write_iterations(old, expr(iteration) * factor_, factor_); });
+      repeat(left_over, [&](Value iteration) {
+        write_iterations(old, total / factor_ * factor_ + iteration, 1);
+      });
     } else {
       return copy(old);
     }
     return {};
   }
 
-  void write_rounds(Value loop, Expr first, int rounds) {
-    for (int round = 0; round < rounds; ++round) {
-      map(loop, first + round);
+  void write_iterations(Value loop, Expr first, int iterations) {
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      map(loop, first + iteration);
       rewrite_block(source()[loop].body);
     }
   }

@@ -12,7 +12,7 @@ int power_of_two(double wish, int least, int most) {
 
 bool Scheduler::is_product() const {
   const Profile::Loop& loop = profile_.loop;
-  return loop.shared_loads[0] > 0 && loop.shared_loads[1] > 0 && loop.rounds >= 16 &&
+  return loop.shared_loads[0] > 0 && loop.shared_loads[1] > 0 && loop.iterations >= 16 &&
          profile_.extent[0] >= 8 && profile_.extent[1] >= 8 && !profile_.loops_diverge &&
          profile_.local_numbers == 0;
 }
@@ -27,7 +27,7 @@ std::vector<Schedule> Scheduler::neighbours(const Schedule& schedule) const {
   for (int* field : {changed.block.data(), &changed.block[1], changed.group.data(),
                      &changed.group[1], &changed.parts, &changed.stage, &changed.unroll}) {
     const int original = *field;
-    if (field == &changed.unroll && profile_.loop.rounds == 0) continue;
+    if (field == &changed.unroll && profile_.loop.iterations == 0) continue;
     for (const int value : {original / 2, original * 2}) {
       *field = value;
       consider(changed);

@@ -55,13 +55,14 @@ Schedule Scheduler::cpu_block() const {
   const double room = target_.vector_registers / (2.0 * std::max(loop.carried, 1));
 
   const bool lanes_would_idle = 1.0 * width * height < lanes;
-  if (loop.is_reduction && loop.rounds >= 2 * lanes &&
-      (loads.by_rounds > loads.contiguous || lanes_would_idle)) {
+  if (loop.is_reduction && loop.iterations >= 2 * lanes &&
+      (loads.by_iterations > loads.contiguous || lanes_would_idle)) {
     // One stream is the easiest on memory, unless what the rows share is too long to stay at hand.
-    const bool shares = loads.shared > 0 && (loop.rounds > 8192 || loop.rounds < 16 * lanes);
+    const bool shares =
+        loads.shared > 0 && (loop.iterations > 8192 || loop.iterations < 16 * lanes);
     const int rows = shares ? power_of_two(std::min<double>(room / 2, width), 1, 4) : 1;
     const int vectors =
-        power_of_two(std::min(room / rows, loop.rounds / (4 * lanes)), 1, shares ? 2 : 4);
+        power_of_two(std::min(room / rows, loop.iterations / (4 * lanes)), 1, shares ? 2 : 4);
     return {.block = {rows, 1}, .lane_axis = ir::kPartAxis, .parts = lanes * vectors};
   }
   if (width <= lanes / 4 && height > width) {
@@ -71,18 +72,18 @@ Schedule Scheduler::cpu_block() const {
     return {.block = {lanes, lanes}};
   }
 
-  if (loads.by_rounds > loads.contiguous && loop.rounds >= lanes && loop.size <= 64 &&
+  if (loads.by_iterations > loads.contiguous && loop.iterations >= lanes && loop.size <= 64 &&
       width >= lanes) {
-    // A square of lanes and rounds is loaded along the rounds, and transposed.
+    // A square of lanes and iterations is loaded along the iterations, and transposed.
     return {.block = {lanes, 1}, .unroll = lanes};
   }
 
   // Several vectors at once hide the latency of each, and share their scalar work.
   const auto size = static_cast<double>(profile_.size + 1);
   double vectors = std::min(kBlockSize / size, 4.0);
-  if (loop.rounds > 0) {
+  if (loop.iterations > 0) {
     const bool wide =
-        loop.walks_down || (loop.same_along_row && loop.rounds * loop.size > size * 8);
+        loop.walks_down || (loop.same_along_row && loop.iterations * loop.size > size * 8);
     vectors = std::min({room, 2 * kBlockSize / size, wide ? 16.0 : 4.0});
   }
   if (profile_.branches_diverge) vectors = std::min(vectors, 2.0);
@@ -103,7 +104,7 @@ Schedule Scheduler::cpu_panels() const {
   const int sums = std::max((target_.vector_registers - spare) / std::max(loop.carried, 1), 1);
   // A panel may fill half of the core's own cache.
   const double cached =
-      0.5 * target_.core_cache_bytes / (4 * lanes * loop.rounds * loop.shared_loads[0]);
+      0.5 * target_.core_cache_bytes / (4 * lanes * loop.iterations * loop.shared_loads[0]);
   const int vectors = power_of_two(
       std::min({sums / 4.0, std::max(cached, 2.0), 1.0 * profile_.extent[0] / lanes}), 1, 4);
   const int rows = std::min({sums / vectors, 12, profile_.extent[1]});

@@ -17,7 +17,7 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
   if (target.has_vectors()) {
     const char* lanes = schedule.lane_axis == 0   ? "cells along x"
                         : schedule.lane_axis == 1 ? "cells along y"
-                                                  : "rounds of the sum";
+                                                  : "iterations of the sum";
     return fmt::format(
         "Blocks of {} x {} cells are computed together, in vectors of {} lanes that hold {}.\n"
         "A core takes {} x {} cells at a time.\n",
@@ -44,17 +44,18 @@ std::string describe_choices(const Schedule& schedule, const Profile& profile,
   }
   text += describe_blocks(schedule, program, target);
   if (schedule.parts > 1) {
-    text +=
-        fmt::format("Each long sum is split among {} {}, because {}.\n", schedule.parts,
-                    has_lanes ? "lanes" : "threads",
-                    profile.loads.by_rounds > 0 ? "it reads memory in order and the grid does not"
-                                                : "the grid alone would leave them idle");
+    text += fmt::format("Each long sum is split among {} {}, because {}.\n", schedule.parts,
+                        has_lanes ? "lanes" : "threads",
+                        profile.loads.by_iterations > 0
+                            ? "it reads memory in order and the grid does not"
+                            : "the grid alone would leave them idle");
   }
   if (schedule.stage > 0 && has_lanes) {
     text += "What every row loads in the loop is packed into a panel that stays in the cache.\n";
   } else if (schedule.stage > 0) {
     text += fmt::format(
-        "What a row or a column loads in the loop is staged in shared memory, {} rounds at a time, "
+        "What a row or a column loads in the loop is staged in shared memory, {} iterations at a "
+        "time, "
         "while the next {} are fetched.\n",
         schedule.stage, schedule.stage);
   }
@@ -63,8 +64,8 @@ std::string describe_choices(const Schedule& schedule, const Profile& profile,
   if (std::ranges::any_of(program.buffers, [](const Buffer& buffer) { return buffer.width > 1; })) {
     text += "Aligned neighbours are loaded or stored four at a time.\n";
   }
-  if (schedule.unroll > 1 && profile.loop.rounds > 0)
-    text += fmt::format("Inner loops run {} rounds at a time.\n", schedule.unroll);
+  if (schedule.unroll > 1 && profile.loop.iterations > 0)
+    text += fmt::format("Inner loops run {} iterations at a time.\n", schedule.unroll);
   return text;
 }
 
@@ -81,7 +82,7 @@ std::string describe_obstacles(const Schedule& schedule, const Profile& profile,
   note(profile.loads.scattered > 0 && schedule.stage == 0,
        "neighbouring cells read addresses that are far apart or depend on data, so each is fetched "
        "by itself");
-  note(profile.loads.by_rounds > 0 && schedule.parts == 1 && schedule.stage == 0 &&
+  note(profile.loads.by_iterations > 0 && schedule.parts == 1 && schedule.stage == 0 &&
            !profile.loop.is_reduction,
        program.math == MathMode::Strict
            ? "each cell reads its own row, and strict arithmetic keeps its sum from being split"

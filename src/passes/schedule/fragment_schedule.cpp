@@ -14,9 +14,9 @@ Schedule Scheduler::for_fragments() const {
   const Profile::Loop& loop = profile_.loop;
   const bool together =
       profile_.size <= kMostCopiedSize && !profile_.loops_diverge && profile_.local_numbers == 0;
-  // Four rounds along a row read one texel between them.
+  // Four iterations along a row read one texel between them.
   const bool reads_quads =
-      together && target_.texel_words == kQuad && loop.rounds >= 16 && loop.size <= 32;
+      together && target_.texel_words == kQuad && loop.iterations >= 16 && loop.size <= 32;
   return {.block = {together ? kQuad : 1, 1}, .unroll = reads_quads ? kQuad : 1};
 }
 

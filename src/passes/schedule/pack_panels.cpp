@@ -28,17 +28,17 @@ class PanelPacker final : public Rewriter {
       std::erase_if(loads, [](const SharedLoad& shared) { return shared.axis != 0; });
       if (loads.empty() || room < std::ssize(loads)) continue;
       // The pages of a panel that a launch does not reach cost nothing.
-      const auto rounds = static_cast<int>(std::clamp<std::int64_t>(
+      const auto iterations = static_cast<int>(std::clamp<std::int64_t>(
           wrapped(ranges[source[loop].operands[0]]).high, 1, room / std::ssize(loads)));
-      room -= rounds * static_cast<int>(loads.size());
-      pack(loop, loads, rounds);
+      room -= iterations * static_cast<int>(loads.size());
+      pack(loop, loads, iterations);
     }
   }
 
  private:
   struct Panels {
-    /// Later rounds, if there are any, read the arrays themselves.
-    Value rounds;
+    /// Later iterations, if there are any, read the arrays themselves.
+    Value iterations;
     std::map<Value, int> buffers;
   };
 
@@ -49,41 +49,42 @@ class PanelPacker final : public Rewriter {
       return source()[old].op == Op::Cell ? group_origin(*this, source()[old].axis()) : Value{};
     })(source()[loop].operands[0]);
     Panels& panels = panels_[loop];
-    panels.rounds = min(max(count, 0), capacity);
+    panels.iterations = min(max(count, 0), capacity);
 
     BlockShape row{.lane_axis = 0};
     row.axes[0] = {width_, width_};
-    repeat(panels.rounds, [&](Value round) {
+    repeat(panels.iterations, [&](Value iteration) {
       open_cells(*this, {origin, group_origin(*this, 1), z, integer(0)}, row);
       for (const SharedLoad& shared : loads) {
-        const Expr value = recompute_load(*this, shared.load, loop, round, 0, cell(0));
+        const Expr value = recompute_load(*this, shared.load, loop, iteration, 0, cell(0));
         const Storage storage = storage_of(value.type());
         const int panel =
             buffer({.role = Buffer::Role::Shared, .storage = storage, .length = capacity * width_});
         panels.buffers[shared.load] = panel;
-        store(panel, address(round), value);
+        store(panel, address(iteration), value);
       }
       close();
     });
   }
 
-  Expr address(Value round) {
-    return expr(round) * width_ + (expr(cell(0)) - group_origin(*this, 0));
+  Expr address(Value iteration) {
+    return expr(iteration) * width_ + (expr(cell(0)) - group_origin(*this, 0));
   }
 
   Value rewrite(Value old) override {
     if (!panels_.contains(old)) return copy(old);
     const Panels& panels = panels_[old];
     const Inst& loop = source()[old];
-    repeat(panels.rounds, [&](Value round) {
-      map(old, round);
+    repeat(panels.iterations, [&](Value iteration) {
+      map(old, iteration);
       for (const Value each : loop.body) {
         const auto panel = panels.buffers.find(each);
-        map(each, panel == panels.buffers.end() ? copy(each) : load(panel->second, address(round)));
+        map(each,
+            panel == panels.buffers.end() ? copy(each) : load(panel->second, address(iteration)));
       }
     });
-    repeat(max(operand(loop, 0), 0) - panels.rounds, [&](Value round) {
-      map(old, expr(round) + panels.rounds);
+    repeat(max(operand(loop, 0), 0) - panels.iterations, [&](Value iteration) {
+      map(old, expr(iteration) + panels.iterations);
       rewrite_block(loop.body);
     });
     return {};

@@ -30,11 +30,12 @@ Expr Recomputer::operator()(Value wanted) {
   return to_.expr(done_[wanted]);
 }
 
-Expr recompute_load(Rewriter& to, Value load, Value loop, Value round, int axis, Value coordinate) {
+Expr recompute_load(Rewriter& to, Value load, Value loop, Value iteration, int axis,
+                    Value coordinate) {
   return Recomputer(to, [&](Value old) {
     const Inst& inst = to.source()[old];
     if (inst.op == Op::Cell && inst.axis() == axis) return coordinate;
-    return old == loop ? round : Value{};
+    return old == loop ? iteration : Value{};
   })(load);
 }
 

@@ -8,7 +8,7 @@
 namespace cellwise::passes {
 
 /// Computes values of the source again, at the rewriter's current place. They may depend only on
-/// pure instructions, loads, and the rounds of loops.
+/// pure instructions, loads, and the iterations of loops.
 class Recomputer {
  public:
   /// Gives what stands for a value, or an empty one to have it computed.
@@ -25,8 +25,8 @@ class Recomputer {
   std::map<ir::Value, ir::Value> done_;
 };
 
-/// What a load in `loop` gives in another round, and for another coordinate along `axis`.
-ir::Expr recompute_load(ir::Rewriter& to, ir::Value load, ir::Value loop, ir::Value round, int axis,
-                        ir::Value coordinate);
+/// What a load in `loop` gives in another iteration, and for another coordinate along `axis`.
+ir::Expr recompute_load(ir::Rewriter& to, ir::Value load, ir::Value loop, ir::Value iteration,
+                        int axis, ir::Value coordinate);
 
 }  // namespace cellwise::passes

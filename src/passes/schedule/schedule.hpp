@@ -21,9 +21,9 @@ struct Schedule {
   int lane_axis = 0;
   /// The lanes or threads that share each long sum.
   int parts = 1;
-  /// The rounds of a loop whose shared loads are staged at a time. The CPU stages all or none.
+  /// The iterations of a loop whose shared loads are staged at a time. The CPU stages all or none.
   int stage = 0;
-  /// The rounds of an inner loop that are written out.
+  /// The iterations of an inner loop that are written out.
   int unroll = 1;
 
   friend bool operator==(const Schedule&, const Schedule&) = default;

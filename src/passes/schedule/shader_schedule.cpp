@@ -23,14 +23,14 @@ Schedule Scheduler::for_shader() const {
   const Profile::Loop& loop = profile_.loop;
   const Profile::Loads& loads = profile_.loads;
   if (is_product() && profile_.cells() >= 1 << 14) return shader_tiles();
-  const bool starved = profile_.cells() < 8 * kBusyThreads && loop.rounds >= 256;
-  const bool strided = loads.by_rounds > loads.contiguous && loop.rounds >= 32;
+  const bool starved = profile_.cells() < 8 * kBusyThreads && loop.iterations >= 256;
+  const bool strided = loads.by_iterations > loads.contiguous && loop.iterations >= 32;
   Schedule schedule = loop.is_reduction && (starved || strided) ? shader_parts() : shader_block();
   // A driver that runs on the CPU gains little from long code, and is slow to compile it.
-  if (loop.rounds > 0 && !target_.emulates_threads) {
-    const int rounds = schedule.lane_axis == ir::kPartAxis ? schedule.run : 1;
+  if (loop.iterations > 0 && !target_.emulates_threads) {
+    const int iterations = schedule.lane_axis == ir::kPartAxis ? schedule.run : 1;
     const auto size =
-        static_cast<double>((loop.size + 1) * schedule.block[0] * schedule.block[1] * rounds);
+        static_cast<double>((loop.size + 1) * schedule.block[0] * schedule.block[1] * iterations);
     schedule.unroll = power_of_two(kUnrolledSize / size, 1, profile_.loops_diverge ? 16 : 8);
   }
   return schedule;
@@ -67,11 +67,11 @@ Schedule Scheduler::shader_parts() const {
   const Profile::Loop& loop = profile_.loop;
   const int width = profile_.extent[0];
   const int enough = power_of_two(
-      std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.rounds / 16), 2, 1024);
+      std::min(8 * kBusyThreads * kQuad / profile_.cells(), loop.iterations / 16), 2, 1024);
   // Where it is the cells that lie side by side in memory, successive threads take cells.
   const int least_width =
       loop.walks_down ? target_.subgroup_size : static_cast<int>(kBusyThreads / 8);
-  if (profile_.loads.by_rounds == 0 && profile_.cells() >= least_width &&
+  if (profile_.loads.by_iterations == 0 && profile_.cells() >= least_width &&
       width >= target_.subgroup_size) {
     const int run = loop.walks_down && rows_are_aligned() ? kQuad : 1;
     const int across = target_.subgroup_size / run;
@@ -81,7 +81,8 @@ Schedule Scheduler::shader_parts() const {
             .parts = std::min(enough, kGroupThreads / across)};
   }
   const int run = loop.is_aligned && loop.size <= 16 ? kQuad : 1;
-  const int parts = power_of_two(loop.rounds / (4 * run), 8, profile_.cells() < 256 ? 1024 : 128);
+  const int parts =
+      power_of_two(loop.iterations / (4 * run), 8, profile_.cells() < 256 ? 1024 : 128);
   const int rows =
       profile_.loads.shared > 0 && profile_.cells() * parts >= 8 * kBusyThreads ? 4 : 1;
   return {.block = {rows, 1},
@@ -112,7 +113,7 @@ Schedule Scheduler::shader_block() const {
     schedule.block = {schedule.run, std::min(cells / schedule.run, 4)};
   } else if (width >= 4 * target_.subgroup_size || in_quads) {
     // A second quad keeps memory busy during the first one's arithmetic.
-    const bool overlaps = in_quads && profile_.cost > 50 && profile_.loop.rounds == 0 &&
+    const bool overlaps = in_quads && profile_.cost > 50 && profile_.loop.iterations == 0 &&
                           width >= 8 * target_.subgroup_size;
     schedule.block[0] = std::min(cells, overlaps ? 2 * kQuad : kQuad);
   }

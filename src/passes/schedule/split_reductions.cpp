@@ -52,19 +52,19 @@ class ReductionSplitter final : public Rewriter {
       set(own_[sum], constant(type, identity_of(join, type.scalar)));
     }
 
-    const auto run_round = [&](Value round) {
-      map(loop, round);
+    const auto run_iteration = [&](Value iteration) {
+      map(loop, iteration);
       rewrite_block(inst.body);
     };
     const Expr part = expr(cell(kPartAxis));
     const Expr count = max(operand(inst, 0), 0);
     const int step = parts_ * run_;
     repeat(count / step, [&](Value turn) {
-      for (int i = 0; i < run_; ++i) run_round(expr(turn) * step + part * run_ + i);
+      for (int i = 0; i < run_; ++i) run_iteration(expr(turn) * step + part * run_ + i);
     });
     repeat(integer(run_), [&](Value turn) {
       const Expr beyond = expr(turn) * parts_ + part;
-      if_then(beyond < count % step, [&] { run_round(count / step * step + beyond); });
+      if_then(beyond < count % step, [&] { run_iteration(count / step * step + beyond); });
     });
 
     for (const auto& [sum, join] : sums_[loop]) {

@@ -6,7 +6,7 @@
 
 namespace cellwise::passes {
 
-/// Deals the rounds of each outermost sum out among the schedule's parts, which take turns, and
+/// Deals the iterations of each outermost sum out among the schedule's parts, which take turns, and
 /// then joins their results: across lanes on the CPU, and through shared memory in a shader.
 ir::Function split_reductions(const ir::Function& program, const Schedule& schedule,
                               const ir::Target& target);

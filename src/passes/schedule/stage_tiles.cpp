@@ -13,7 +13,7 @@ namespace {
 
 using namespace ir;
 
-/// A row of a tile is one round. The padding puts successive rows in different banks.
+/// A row of a tile is one iteration. The padding puts successive rows in different banks.
 int row_pitch(int cells) { return cells + kQuad; }
 
 class TileStager final : public Rewriter {
@@ -59,8 +59,8 @@ class TileStager final : public Rewriter {
     const Expr tiles = count / depth_;
     if_then(tiles > 0, [&] {
       publish(fetch(old, tiles.like(0)));
-      repeat(tiles, [&](Value round) {
-        const Expr tile = expr(round);
+      repeat(tiles, [&](Value iteration) {
+        const Expr tile = expr(iteration);
         // Fetching the last tile twice is cheaper than a branch.
         const auto next = fetch(old, min(tile + 1, tiles - 1));
         consume(old, tile);
@@ -68,8 +68,8 @@ class TileStager final : public Rewriter {
         publish(next);
       });
     });
-    repeat(count % depth_, [&](Value round) {
-      map(old, tiles * depth_ + round);
+    repeat(count % depth_, [&](Value iteration) {
+      map(old, tiles * depth_ + iteration);
       rewrite_block(loop.body);
     });
     return {};
@@ -89,8 +89,8 @@ class TileStager final : public Rewriter {
       for (int first = 0; first < quads * depth_; first += source().group.threads[0]) {
         const Expr wanted = thread + first < quads * depth_;
         const Expr item = min(thread + first, quads * depth_ - 1);
-        const Expr row = staged.follows_rounds ? item % depth_ : item / quads;
-        const Expr quad = staged.follows_rounds ? item / depth_ : item % quads;
+        const Expr row = staged.follows_iterations ? item % depth_ : item / quads;
+        const Expr quad = staged.follows_iterations ? item / depth_ : item % quads;
         for (int i = 0; i < kQuad; ++i) {
           const Expr cell = quad * kQuad + i;
           const Value value = recompute_load(*this, staged.load, loop, tile * depth_ + row,
@@ -138,6 +138,6 @@ Function stage_tiles(const Function& program, const Schedule& schedule, const Ta
   return TileStager(program, schedule, target).run();
 }
 
-int staged_bytes(int cells, int rounds) { return rounds * row_pitch(cells) * 4; }
+int staged_bytes(int cells, int iterations) { return iterations * row_pitch(cells) * 4; }
 
 }  // namespace cellwise::passes
