@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "ir/rewriter.hpp"
+#include "passes/numbers/number_emitter.hpp"
 #include "passes/numbers/rules.hpp"
-#include "passes/numbers/twin.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -15,17 +15,17 @@ using namespace numbers;
 class Resolver final : public Rewriter {
  public:
   Resolver(const Function& source, const NumberPlan& plan)
-      : Rewriter(source), plan_(plan), twins_(source), homes_(source.variables.size()) {
+      : Rewriter(source), plan_(plan), lowered_(source), parts_(source.variables.size()) {
     place_variables();
   }
 
  private:
-  /// A variable has the parts that some read of it needs. So one that holds an index here and a
-  /// fraction there is an Int here and a Float there.
-  struct Home {
+  /// The Int and Float variables that replace a Number variable. A part exists only if some read
+  /// needs it, so one variable can be an Int where it holds an index and a Float elsewhere.
+  struct VariableParts {
     int bits = -1;
     int real = -1;
-    /// Whether the bits of a Float are ever read.
+    /// Whether storing a Float must also store its bits, because some read is Mixed.
     bool is_mixed = false;
   };
 
@@ -37,13 +37,13 @@ class Resolver final : public Rewriter {
     }
     walk(source(), [&](Value value, const Inst& inst) {
       if (!is_variable_access(inst.op) || inst.type != kNumber) return;
-      const Twin read{decision(value).form};
-      Home& home = homes_[inst.variable()];
-      if (read.form != Representation::Float) home.bits = inst.variable();
-      if (!read.is_int() && home.real < 0) {
-        home.real = variable(kFloat32, source().variables[inst.variable()].length);
+      const LoweredNumber read{decision(value).representation};
+      VariableParts& parts = parts_[inst.variable()];
+      if (read.representation != Representation::Float) parts.bits = inst.variable();
+      if (!read.is_int() && parts.real < 0) {
+        parts.real = variable(kFloat32, source().variables[inst.variable()].length);
       }
-      home.is_mixed = home.is_mixed || read.form == Representation::Mixed;
+      parts.is_mixed = parts.is_mixed || read.representation == Representation::Mixed;
     });
   }
 
@@ -54,7 +54,7 @@ class Resolver final : public Rewriter {
       return {};
     }
     if (inst.type == kNumber) {
-      twins_[old] = compute(inst, decision(old));
+      lowered_[old] = compute(inst, decision(old));
       return {};
     }
     const bool takes_number = !inst.operands.empty() && source()[inst.operands[0]].type == kNumber;
@@ -63,7 +63,7 @@ class Resolver final : public Rewriter {
 
   void access(Value old) {
     const Inst& inst = source()[old];
-    const Home& home = homes_[inst.variable()];
+    const VariableParts& parts = parts_[inst.variable()];
     const auto on = [&](int variable, Value stored) {
       Inst part = translate(inst);
       part.attributes = attr::Variable{variable};
@@ -75,60 +75,62 @@ class Resolver final : public Rewriter {
       return append(std::move(part));
     };
     if (inst.type == kNumber) {
-      Twin& read = twins_[old] = {decision(old).form};
-      if (read.form != Representation::Float) read.bits = on(home.bits, {});
-      if (!read.is_int()) read.real = on(home.real, {});
+      LoweredNumber& read = lowered_[old] = {decision(old).representation};
+      if (read.representation != Representation::Float) read.bits = on(parts.bits, {});
+      if (!read.is_int()) read.real = on(parts.real, {});
       return;
     }
-    const Twin& stored = twins_[inst.operands.back()];
-    if (home.bits >= 0 && (stored.form != Representation::Float || home.is_mixed)) {
-      on(home.bits, numbers_.bits(stored));
+    const LoweredNumber& stored = lowered_[inst.operands.back()];
+    if (parts.bits >= 0 && (stored.representation != Representation::Float || parts.is_mixed)) {
+      on(parts.bits, emitter_.bits(stored));
     }
-    if (home.real >= 0) on(home.real, numbers_.real(stored));
+    if (parts.real >= 0) on(parts.real, emitter_.real(stored));
   }
 
-  /// The exact quotient, where `inst` rounds one of whole numbers.
-  std::optional<Twin> quotient(const Inst& inst, Op rounding, Method method) {
+  /// If `inst` rounds a quotient of integers, as `Math.floor(a / b)` does, computes that exactly.
+  std::optional<LoweredNumber> quotient(const Inst& inst, Op rounding, Method method) {
     const Inst& division = source()[inst.operands[0]];
-    if (division.op != Op::Div || !rounds_quotients(inst.op) || method == Method::Real) {
+    if (division.op != Op::Div || !rounds_quotients(inst.op) || method == Method::Float) {
       return std::nullopt;
     }
-    return numbers_.rounded_quotient(rounding, method, twins_[division.operands[0]],
-                                     twins_[division.operands[1]]);
+    return emitter_.rounded_quotient(rounding, method, lowered_[division.operands[0]],
+                                     lowered_[division.operands[1]]);
   }
 
-  Twin compute(const Inst& inst, Decision decision) {
-    const Twin& a = twins_[inst.operands[inst.op == Op::Select ? 1 : 0]];
-    const Twin& b = twins_[inst.operands.back()];
-    const auto in_form = [&](Twin twin) {
-      if (decision.form != Representation::Int && decision.form != Representation::Uint)
-        twin.real = numbers_.real(twin);
-      twin.form = decision.form;
-      return twin;
+  LoweredNumber compute(const Inst& inst, Decision decision) {
+    const LoweredNumber& a = lowered_[inst.operands[inst.op == Op::Select ? 1 : 0]];
+    const LoweredNumber& b = lowered_[inst.operands.back()];
+    const auto as_planned = [&](LoweredNumber number) {
+      if (decision.representation != Representation::Int &&
+          decision.representation != Representation::Uint)
+        number.real = emitter_.real(number);
+      number.representation = decision.representation;
+      return number;
     };
-    if (const std::optional<Twin> exact = quotient(inst, inst.op, decision.method)) {
-      return in_form(*exact);
+    if (const std::optional<LoweredNumber> exact = quotient(inst, inst.op, decision.method)) {
+      return as_planned(*exact);
     }
     switch (inst.op) {
       case Op::ToNumber: {
         const Expr value = operand(inst, 0);
         if (value.type() == kFloat32) return {.real = value};
-        if (value.type() == kInt32) return {decision.form, value};
+        if (value.type() == kInt32) return {decision.representation, value};
         return {Representation::Int, op(Op::Select, {value, integer(1), integer(0)})};
       }
-      case Op::SumToNumber: return numbers_.sum_of_parts(decision.form, translate(inst).operands);
+      case Op::SumToNumber:
+        return emitter_.sum_of_parts(decision.representation, translate(inst).operands);
       case Op::Add:
       case Op::Sub:
-      case Op::Mul: return numbers_.arithmetic(inst.op, decision, a, b);
-      case Op::Div: return numbers_.divide(decision, a, b);
-      case Op::Rem: return in_form(numbers_.remainder(decision.method, a, b));
+      case Op::Mul: return emitter_.arithmetic(inst.op, decision, a, b);
+      case Op::Div: return emitter_.divide(decision, a, b);
+      case Op::Rem: return as_planned(emitter_.remainder(decision.method, a, b));
       case Op::Min:
-      case Op::Max: return numbers_.extreme(inst.op, decision, a, b);
-      case Op::Select: return numbers_.select(decision.form, operand(inst, 0), a, b);
+      case Op::Max: return emitter_.extreme(inst.op, decision, a, b);
+      case Op::Select: return emitter_.select(decision.representation, operand(inst, 0), a, b);
       case Op::Neg:
       case Op::Abs:
       case Op::Sign:
-      case ANY_ROUNDING: return numbers_.unary(inst.op, decision, a);
+      case ANY_ROUNDING: return emitter_.unary(inst.op, decision, a);
       case Op::IsNan:
       case Op::MulAdd:
       case Op::Sqrt:
@@ -146,25 +148,26 @@ class Resolver final : public Rewriter {
   }
 
   Value consume(const Inst& inst, Method method) {
-    const std::optional<Twin> exact = quotient(inst, Op::Trunc, method);
-    const Twin& a = exact ? *exact : twins_[inst.operands[0]];
-    if (inst.op == Op::NumberToFloat) return numbers_.real(a);
-    if (inst.op == Op::WrapToInt) return numbers_.bits(a);
+    const std::optional<LoweredNumber> exact = quotient(inst, Op::Trunc, method);
+    const LoweredNumber& a = exact ? *exact : lowered_[inst.operands[0]];
+    if (inst.op == Op::NumberToFloat) return emitter_.real(a);
+    if (inst.op == Op::WrapToInt) return emitter_.bits(a);
     if (inst.op == Op::NumberToIndex) {
-      if (exact) method = a.form == Representation::Int ? Method::Signed : Method::Dual;
-      return numbers_.index(method, a);
+      if (exact)
+        method = a.representation == Representation::Int ? Method::Signed : Method::IntOrFloat;
+      return emitter_.index(method, a);
     }
     if (inst.op == Op::IsNan) {
-      return method == Method::Signed ? boolean(false) : op(Op::IsNan, {numbers_.real(a)});
+      return method == Method::Signed ? boolean(false) : op(Op::IsNan, {emitter_.real(a)});
     }
     if (!is_predicate(inst.op)) unexpected(inst.op, "resolve_numbers");
-    return numbers_.compare(inst.op, method, a, twins_[inst.operands[1]]);
+    return emitter_.compare(inst.op, method, a, lowered_[inst.operands[1]]);
   }
 
   const NumberPlan& plan_;
-  TwinArithmetic numbers_{*this};
-  ValueMap<Twin> twins_;
-  std::vector<Home> homes_;
+  NumberEmitter emitter_{*this};
+  ValueMap<LoweredNumber> lowered_;
+  std::vector<VariableParts> parts_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-// JavaScript has one kind of number and a GPU has two. Which one each Number becomes depends on its
-// range, and so on the sizes and whole scalars of the launch.
+// JavaScript has one number type, while a GPU has integers and floats. Which one each Number
+// becomes depends on its range, and so on the sizes and integer arguments of the launch.
 
 #include <cstdint>
 #include <vector>
@@ -12,7 +12,8 @@
 
 namespace cellwise::passes {
 
-/// Only decisions, and none of the ranges behind them, so that most launches share one plan.
+/// How to lower each Number. It omits the ranges behind the decisions, so most launches share a
+/// plan.
 struct NumberPlan {
   /// One entry for each instruction; empty where there are no Numbers.
   std::vector<std::uint8_t> decisions;
@@ -26,8 +27,8 @@ NumberPlan plan_numbers(const ir::Function& cell, const ir::Uniforms& uniforms);
 /// One plan for all uniforms in these ranges.
 NumberPlan plan_numbers_within(const ir::Function& cell, const std::vector<ir::Interval>& ranges);
 
-/// Whether the plan gives, for all uniforms in these ranges, the results of their own plans, so
-/// that a launch need not be planned. It says no where in doubt.
+/// Whether, for all uniforms in these ranges, `plan` gives the same results as their own plans
+/// would. If so, those launches need no planning. The answer is conservative.
 bool plan_serves(const ir::Function& cell, const NumberPlan& plan,
                  const std::vector<ir::Interval>& ranges);
 

@@ -6,27 +6,28 @@
 #include <vector>
 
 #include "ir/function.hpp"
-#include "passes/numbers/fact.hpp"
+#include "passes/numbers/number_range.hpp"
 
 namespace cellwise::passes::numbers {
 
-/// The facts at one point of a program. Changes are logged, so that going down two branches and
-/// joining them costs only as much as they change.
+/// The ranges of all values and variables at one point of a program. Changes go into an undo log,
+/// so analysing two branches and joining them costs only as much as they change.
 class FlowState {
  public:
   struct Entry {
-    Fact fact;
-    /// Equal for as long as the value is the same one.
+    NumberRange range;
+    /// Changes at each assignment, but not when a condition refines the range.
     int version = 0;
   };
 
-  /// Where paths that set out from one point come together.
-  struct Meeting {
+  /// Collects the paths from one `fork` to the point where they join.
+  struct JoinPoint {
     std::size_t start = 0;
     /// How much of `touched_` the paths so far have covered.
     std::size_t covered = 0;
     int paths = 0;
-    /// Joined over the paths. The flag says that earlier paths left it as it was at the start.
+    /// The changed entries, joined over the paths. The flag says that some earlier path left the
+    /// entry unchanged.
     std::map<int, std::pair<Entry, bool>> changes;
   };
 
@@ -36,23 +37,23 @@ class FlowState {
 
   /// A value's key is its index.
   int key_of(int variable) const { return first_variable_ + variable; }
-  const Fact& of(ir::Value value) const { return entries_[value.index].fact; }
-  const Fact& held_by(int variable) const { return entries_[key_of(variable)].fact; }
+  const NumberRange& of(ir::Value value) const { return entries_[value.index].range; }
+  const NumberRange& held_by(int variable) const { return entries_[key_of(variable)].range; }
 
   const Entry& operator[](int key) const { return entries_[key]; }
-  /// Not logged, for what has one definition.
-  void define(int key, const Fact& fact) { entries_[key].fact = fact; }
-  void assign(int key, const Fact& fact) { change(key, {fact, ++clock_}); }
-  void refine(int key, const Fact& fact) { change(key, {fact, entries_[key].version}); }
+  /// Sets the range of a value. That needs no undo, since a value has only one definition.
+  void define(int key, const NumberRange& range) { entries_[key].range = range; }
+  void assign(int key, const NumberRange& range) { change(key, {range, ++clock_}); }
+  void refine(int key, const NumberRange& range) { change(key, {range, entries_[key].version}); }
 
-  Meeting fork() const { return {log_.size(), touched_.size()}; }
-  /// The current path, if it is reachable, goes there.
-  void arrive(Meeting& meeting);
-  /// Back to where the paths set out.
-  void rewind(const Meeting& meeting);
-  void meet(const Meeting& meeting);
+  JoinPoint fork() const { return {log_.size(), touched_.size()}; }
+  /// Adds the current path to the join point, if the path is reachable.
+  void arrive(JoinPoint& point);
+  /// Undoes all changes since the fork.
+  void rewind(const JoinPoint& point);
+  void join_paths(const JoinPoint& point);
 
-  /// Back to where all variables are zero. What was defined stays.
+  /// Resets all variables to zero for another sweep. Values keep their ranges.
   void restart();
 
   bool reachable = true;

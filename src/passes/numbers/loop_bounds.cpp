@@ -7,7 +7,7 @@ namespace cellwise::passes::numbers {
 namespace {
 
 using namespace ir;
-using Kind = Fact::Kind;
+using Kind = NumberRange::Kind;
 
 constexpr int kChangesBeforeWidening = 4;
 constexpr int kNarrowingSweeps = 3;
@@ -38,34 +38,34 @@ bool LoopBounds::needs_another_sweep() {
 
 void LoopBounds::enter(Value value) {
   Loop& loop = loops_.at(value);
-  double rounds = kInfinity;
+  double iterations = kInfinity;
   if (const Inst& inst = function_[value]; inst.op == Op::For) {
-    rounds = std::max(state_.of(inst.operands[0]).high, 1.0);
-    state_.define(value.index, Fact::up_to(rounds - 1));
+    iterations = std::max(state_.of(inst.operands[0]).high, 1.0);
+    state_.define(value.index, NumberRange::up_to(iterations - 1));
   }
-  std::vector<std::optional<Stride>> strides;
+  std::vector<std::optional<Induction>> inductions;
   for (const auto& [variable, changes] : loop.shape.variables) {
-    const auto& stride =
-        strides.emplace_back(find_stride(value, changes, state_.held_by(variable)));
-    if (stride) rounds = std::min(rounds, stride->rounds);
+    const auto& induction =
+        inductions.emplace_back(find_induction(value, changes, state_.held_by(variable)));
+    if (induction) iterations = std::min(iterations, induction->iterations);
   }
-  changed_ = std::exchange(loop.rounds, rounds) != rounds || changed_;
+  changed_ = std::exchange(loop.iterations, iterations) != iterations || changed_;
   for (std::size_t i = 0; const auto& [variable, changes] : loop.shape.variables) {
-    Carry& carry = loop.carries[variable];
-    const Carry before = carry;
-    update(carry, changes, state_.held_by(variable), strides[i++], rounds);
-    changed_ = changed_ || carry.start != before.start || carry.is_checked != before.is_checked;
-    if (carry.is_checked) mark_checked(changes, 1);
-    state_.assign(state_.key_of(variable), *carry.start);
+    CarriedVariable& carried = loop.carried[variable];
+    const CarriedVariable before = carried;
+    update(carried, changes, state_.held_by(variable), inductions[i++], iterations);
+    changed_ = changed_ || carried.start != before.start || carried.is_checked != before.is_checked;
+    if (carried.is_checked) mark_checked(changes, 1);
+    state_.assign(state_.key_of(variable), *carried.start);
   }
 }
 
 void LoopBounds::leave(Value value) {
   Loop& loop = loops_.at(value);
   for (const auto& [variable, changes] : loop.shape.variables) {
-    Carry& carry = loop.carries[variable];
-    carry.end = state_.reachable ? std::optional(state_.held_by(variable)) : std::nullopt;
-    if (carry.is_checked) mark_checked(changes, -1);
+    CarriedVariable& carried = loop.carried[variable];
+    carried.end = state_.reachable ? std::optional(state_.held_by(variable)) : std::nullopt;
+    if (carried.is_checked) mark_checked(changes, -1);
   }
 }
 
@@ -73,40 +73,42 @@ void LoopBounds::mark_checked(const Changes& changes, int by) {
   for (const Step& step : changes.steps) checked_[step.sum] += by;
 }
 
-std::optional<LoopBounds::Stride> LoopBounds::find_stride(Value loop, const Changes& changes,
-                                                          const Fact& entry) const {
+std::optional<LoopBounds::Induction> LoopBounds::find_induction(Value loop, const Changes& changes,
+                                                                const NumberRange& entry) const {
   if (!changes.only_steps || !entry.is_whole()) return std::nullopt;
-  Stride stride;
-  Fact directions;
+  Induction induction;
+  NumberRange directions;
   for (const Step& step : changes.steps) {
     if (!state_.of(step.amount).is_whole()) return std::nullopt;
-    Fact amount = step.subtracts ? -state_.of(step.amount) : state_.of(step.amount);
+    NumberRange amount = step.subtracts ? -state_.of(step.amount) : state_.of(step.amount);
     directions = join(directions, amount);
-    if (step.loop != loop || !step.is_certain) amount = join(amount, {});
+    if (step.loop != loop || !step.is_unconditional) amount = join(amount, {});
     for (Value inner = step.loop; inner != loop; inner = loops_.at(inner).shape.outer) {
-      amount = amount * Fact::up_to(loops_.at(inner).rounds);
+      amount = amount * NumberRange::up_to(loops_.at(inner).iterations);
     }
-    stride.per_round = stride.per_round + amount;
+    induction.per_iteration = induction.per_iteration + amount;
   }
   for (const Guard& guard : changes.guards) {
     // A lower bound is an upper bound of the negated variable.
-    const auto upward = [&](const Fact& each) { return guard.is_upper ? each : each.negated(); };
+    const auto upward = [&](const NumberRange& each) {
+      return guard.is_upper ? each : each.negated();
+    };
     if (upward(directions).low < 0) continue;
-    const Fact bound = upward(state_.of(guard.bound));
-    const Fact pace = upward(stride.per_round);
+    const NumberRange bound = upward(state_.of(guard.bound));
+    const NumberRange pace = upward(induction.per_iteration);
     // `!==` stops only a counter that cannot miss its bound.
     const bool cannot_miss = bound.is_whole() && bound.is_point() && pace.lies_in(1, 1) &&
                              upward(entry).high <= bound.low - (guard.precedes_steps ? 0 : 1);
     if (guard.op == Op::Ne && !cannot_miss) continue;
     const double last = last_below(bound, guard.op != Op::Le);
-    const Fact allowed =
-        upward(Fact::whole(-kInfinity, std::max(upward(entry).high, last + pace.high)));
-    stride.allowed = within(stride.allowed, allowed.low, allowed.high);
+    const NumberRange allowed =
+        upward(NumberRange::whole(-kInfinity, std::max(upward(entry).high, last + pace.high)));
+    induction.allowed = within(induction.allowed, allowed.low, allowed.high);
     if (pace.low <= 0) continue;
     const double completed = std::floor((last - upward(entry).low) / pace.low) + 1;
-    stride.rounds = std::min(stride.rounds, std::max(completed, 0.0) + 1);
+    induction.iterations = std::min(induction.iterations, std::max(completed, 0.0) + 1);
   }
-  return stride;
+  return induction;
 }
 
 bool LoopBounds::counts_by_small_constants(const Changes& changes) const {
@@ -117,35 +119,36 @@ bool LoopBounds::counts_by_small_constants(const Changes& changes) const {
   });
 }
 
-void LoopBounds::update(Carry& carry, const Changes& changes, const Fact& entry,
-                        const std::optional<Stride>& stride, double rounds) {
+void LoopBounds::update(CarriedVariable& carried, const Changes& changes, const NumberRange& entry,
+                        const std::optional<Induction>& induction, double iterations) {
   if (phase_ == Phase::GivingUp) {
-    carry = {.start = Fact::any(Kind::Mixed)};
+    carried = {.start = NumberRange::any(Kind::Mixed)};
     return;
   }
-  Fact next = join(entry, carry.end.value_or(entry));
-  if (stride) {
-    const Fact growth = stride->per_round * Fact::up_to(rounds - 1);
-    const Fact reach = within(entry + growth, stride->allowed.low, stride->allowed.high);
+  NumberRange next = join(entry, carried.end.value_or(entry));
+  if (induction) {
+    const NumberRange growth = induction->per_iteration * NumberRange::up_to(iterations - 1);
+    const NumberRange reach =
+        within(entry + growth, induction->allowed.low, induction->allowed.high);
     next = reach.fits_int() || !next.is_whole() ? reach : within(next, reach.low, reach.high);
-    carry.is_checked = carry.is_checked || (!reach.fits_int() && growth.is_large() &&
-                                            counts_by_small_constants(changes));
+    carried.is_checked = carried.is_checked || (!reach.fits_int() && growth.is_large() &&
+                                                counts_by_small_constants(changes));
   }
-  carry.is_checked = carry.is_checked && stride && entry.fits_int();
+  carried.is_checked = carried.is_checked && induction && entry.fits_int();
 
-  const Fact before = carry.start.value_or(next);
+  const NumberRange before = carried.start.value_or(next);
   if (phase_ == Phase::Narrowing) {
     next = before.is_whole() && next.is_whole() ? within(before, next.low, next.high) : before;
   } else {
     next = join(before, next);
     if (!next.is_whole()) {
-      next = Fact::any(next.kind);
-    } else if (next != before && ++carry.changes > kChangesBeforeWidening) {
+      next = NumberRange::any(next.kind);
+    } else if (next != before && ++carried.changes > kChangesBeforeWidening) {
       next = widen(before, next);
       widened_ = true;
     }
   }
-  carry.start = carry.is_checked && next.is_whole() ? within(next, kIntMin, kIntMax) : next;
+  carried.start = carried.is_checked && next.is_whole() ? within(next, kIntMin, kIntMax) : next;
 }
 
 }  // namespace cellwise::passes::numbers

@@ -9,62 +9,63 @@
 
 namespace cellwise::passes::numbers {
 
-/// What each variable may hold when a round of a loop begins. One that is only stepped is bounded
-/// by its steps and the number of rounds. For the others, the facts grow from sweep to sweep until
-/// they settle, by leaps if they are slow to, and are then narrowed again.
+/// Finds the range of each variable at the start of a loop's iterations. An induction variable is
+/// bounded by its steps and the trip count. The other ranges grow from sweep to sweep until they
+/// reach a fixed point, with widening if that is slow, and are then narrowed.
 class LoopBounds {
  public:
   LoopBounds(const ir::Function& function, FlowState& state);
 
-  /// Makes the state hold for the start of any round.
+  /// Sets the state to ranges that hold at the start of every iteration.
   void enter(ir::Value value);
-  /// Notes the state at the end of a round.
+  /// Records the state at the end of an iteration.
   void leave(ir::Value value);
-  /// Whether a sum steps a counter that stays an Int, though nothing bounds it.
+  /// Whether `sum` increments an unbounded counter, which stays an Int and is checked for overflow.
   bool is_checked(ir::Value sum) const { return checked_[sum] > 0; }
   bool needs_another_sweep();
 
  private:
   enum class Phase : std::uint8_t { Growing, Narrowing, GivingUp };
 
-  /// One variable of one loop.
-  struct Carry {
-    /// At the start of any round, and at the end of one.
-    std::optional<Fact> start;
-    std::optional<Fact> end;
+  /// A loop-carried variable.
+  struct CarriedVariable {
+    /// Its range at the start of any iteration, and at the end of one.
+    std::optional<NumberRange> start;
+    std::optional<NumberRange> end;
     int changes = 0;
     bool is_checked = false;
   };
 
   struct Loop {
     LoopShape shape;
-    /// At most this many are begun.
-    double rounds = 0;
-    std::map<int, Carry> carries;
+    /// An upper bound on the number of iterations that begin.
+    double iterations = 0;
+    std::map<int, CarriedVariable> carried;
   };
 
-  /// How a whole variable that is only stepped moves.
-  struct Stride {
-    Fact per_round;
-    /// What its guards allow at the start of a round, and how many rounds that leaves.
-    Fact allowed = Fact::any(Fact::Kind::Whole);
-    double rounds = kInfinity;
+  /// How an induction variable moves. That is an integer which the loop changes only by Steps.
+  struct Induction {
+    NumberRange per_iteration;
+    /// The range that its guards allow at the start of an iteration, and the trip count that
+    /// implies.
+    NumberRange allowed = NumberRange::any(NumberRange::Kind::Whole);
+    double iterations = kInfinity;
   };
 
-  std::optional<Stride> find_stride(ir::Value loop, const Changes& changes,
-                                    const Fact& entry) const;
+  std::optional<Induction> find_induction(ir::Value loop, const Changes& changes,
+                                          const NumberRange& entry) const;
   bool counts_by_small_constants(const Changes& changes) const;
-  void update(Carry& carry, const Changes& changes, const Fact& entry,
-              const std::optional<Stride>& stride, double rounds);
+  void update(CarriedVariable& carried, const Changes& changes, const NumberRange& entry,
+              const std::optional<Induction>& induction, double iterations);
   void mark_checked(const Changes& changes, int by);
 
   const ir::Function& function_;
   FlowState& state_;
   std::map<ir::Value, Loop> loops_;
-  /// For a step, how many of the loops around it keep its counter an Int.
+  /// For each increment, how many enclosing loops check its counter for overflow.
   ir::ValueMap<int> checked_;
   Phase phase_ = Phase::Growing;
-  /// In this phase.
+  /// The number of sweeps in the current phase.
   int sweeps_ = 0;
   bool changed_ = false;
   bool widened_ = false;

@@ -19,7 +19,7 @@ class ShapeFinder {
   }
 
  private:
-  /// A value that is what a variable held at some time during a round of `loop`.
+  /// A value that was read from a variable during an iteration of `loop`.
   struct Read {
     int variable = -1;
     Value loop;
@@ -27,23 +27,23 @@ class ShapeFinder {
     bool precedes_steps = false;
   };
 
-  void block(const Block& values, Value loop, bool is_certain) {
+  void block(const Block& values, Value loop, bool is_unconditional) {
     for (const Value value : values) {
       const Inst& inst = function_[value];
       if (is_variable_access(inst.op) && function_.variables[inst.variable()].type == kNumber) {
-        access(value, loop, is_certain);
+        access(value, loop, is_unconditional);
       } else if (is_loop(inst.op)) {
         shapes_[value].outer = loop;
         block(inst.body, value, true);
       } else {
-        if (inst.op == Op::If && is_certain) guard(inst, loop);
+        if (inst.op == Op::If && is_unconditional) guard(inst, loop);
         block(inst.body, loop, false);
         block(inst.otherwise, loop, false);
       }
     }
   }
 
-  void access(Value value, Value loop, bool is_certain) {
+  void access(Value value, Value loop, bool is_unconditional) {
     const Inst& inst = function_[value];
     if (inst.op == Op::Get || inst.op == Op::GetAt) {
       reads_[value] = {inst.variable(), loop, assignments_[inst.variable()],
@@ -52,7 +52,7 @@ class ShapeFinder {
     }
     const Value stored = inst.operands.back();
     const std::optional<Step> step =
-        as_step(stored, inst.variable(), loop, is_certain && inst.op == Op::Set);
+        as_step(stored, inst.variable(), loop, is_unconditional && inst.op == Op::Set);
     ++assignments_[inst.variable()];
     if (step && inst.op == Op::Set)
       reads_[stored] = {inst.variable(), loop, assignments_[inst.variable()]};
@@ -68,20 +68,21 @@ class ShapeFinder {
     return variables.contains(variable) && !variables.at(variable).steps.empty();
   }
 
-  std::optional<Step> as_step(Value stored, int variable, Value loop, bool is_certain) const {
+  std::optional<Step> as_step(Value stored, int variable, Value loop, bool is_unconditional) const {
     const Inst& sum = function_[stored];
     const int sides = sum.op == Op::Add ? 2 : sum.op == Op::Sub ? 1 : 0;
     for (int side = 0; side < sides; ++side) {
       const Read& read = reads_[sum.operands[side]];
       if (read.variable == variable && read.loop == loop &&
           read.assignments_before == assignments_[variable]) {
-        return Step{stored, sum.operands[1 - side], sum.op == Op::Sub, loop, is_certain};
+        return Step{stored, sum.operands[1 - side], sum.op == Op::Sub, loop, is_unconditional};
       }
     }
     return std::nullopt;
   }
 
-  /// An Exit from here can only leave the loop, or something around it.
+  /// Records the guards of a branch that exits. Such an Exit leaves the loop or something around
+  /// it.
   void guard(const Inst& branch, Value loop) {
     const auto exits = [&](const Block& arm) {
       return !arm.empty() && function_[arm.back()].op == Op::Exit;

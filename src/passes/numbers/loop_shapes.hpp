@@ -1,6 +1,7 @@
 #pragma once
 
-// What the text of a loop says about its variables, whatever their values.
+// Finds the increments and exit tests of each loop's variables. It looks only at the code's
+// structure, and not at ranges.
 
 #include <map>
 #include <vector>
@@ -16,7 +17,7 @@ struct Relation {
   ir::Value right;
 };
 
-/// What follows for Numbers where a condition has this outcome.
+/// The relations between Numbers that hold when a condition has this outcome.
 std::vector<Relation> implied_relations(const ir::Function& function, ir::Value condition,
                                         bool outcome);
 
@@ -27,17 +28,18 @@ struct Step {
   bool subtracts = false;
   /// The innermost loop around it.
   ir::Value loop;
-  /// It happens in every round of that loop.
-  bool is_certain = false;
+  /// It runs in every iteration of that loop.
+  bool is_unconditional = false;
 };
 
-/// No round is completed unless `variable op bound`, or for a lower guard `bound op variable`.
+/// An exit test. An iteration completes only if `variable op bound` holds, or for a lower bound
+/// `bound op variable`.
 struct Guard {
   /// Lt, Le or Ne.
   ir::Op op = ir::Op::Lt;
   ir::Value bound;
   bool is_upper = true;
-  /// It tests the value that the round began with.
+  /// It tests the value that the variable had at the start of the iteration.
   bool precedes_steps = false;
 };
 
@@ -50,7 +52,7 @@ struct Changes {
 
 struct LoopShape {
   ir::Value outer;
-  /// For each Number variable that it assigns to.
+  /// How the loop changes each Number variable that it assigns to.
   std::map<int, Changes> variables;
 };
 

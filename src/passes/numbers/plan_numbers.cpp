@@ -1,5 +1,6 @@
-// Interval analysis in sweeps over the whole function, each of which takes what it knows about a
-// loop's later rounds from the sweep before. So nested loops cost no more than loops in a row.
+// Chooses the representation of each Number by interval analysis. The analysis sweeps over the
+// whole function repeatedly, and takes the ranges on back edges from the previous sweep. So nested
+// loops cost no more than consecutive ones.
 
 #include <bit>
 #include <map>
@@ -15,20 +16,20 @@ namespace {
 
 using namespace ir;
 using namespace numbers;
-using Kind = Fact::Kind;
+using Kind = NumberRange::Kind;
 
-Fact fact_of(Storage storage) {
-  if (storage == Storage::Float32) return Fact::any(Kind::Float);
-  if (size_of(storage) == sizeof(std::int32_t)) return Fact::any_int();
+NumberRange range_of_stored(Storage storage) {
+  if (storage == Storage::Float32) return NumberRange::any(Kind::Float);
+  if (size_of(storage) == sizeof(std::int32_t)) return NumberRange::any_int();
   const auto [low, high] = range_of(storage);
-  return Fact::whole(static_cast<double>(low), static_cast<double>(high));
+  return NumberRange::whole(static_cast<double>(low), static_cast<double>(high));
 }
 
 class Planner {
  public:
   Planner(const Function& function, const std::vector<Interval>& ranges)
       : function_(function),
-        ranges_(ranges),
+        uniform_ranges_(ranges),
         state_(function),
         loops_(function, state_),
         copies_(function),
@@ -46,14 +47,14 @@ class Planner {
   }
 
  private:
-  /// A value that is what a variable holds, while that keeps this version.
+  /// Says that a value equals a variable, for as long as the variable keeps this version.
   struct Copy {
     int variable = -1;
     int version = 0;
   };
 
-  const Fact& fact(Value value) const { return state_.of(value); }
-  const Fact& held(int variable) const { return state_.held_by(variable); }
+  const NumberRange& range(Value value) const { return state_.of(value); }
+  const NumberRange& held(int variable) const { return state_.held_by(variable); }
   int key(int variable) const { return state_.key_of(variable); }
 
   void block(const Block& values) {
@@ -78,91 +79,94 @@ class Planner {
 
   void define(Value value) {
     const Inst& inst = function_[value];
-    auto [result, method] = rule(value);
-    if (result.kind == Kind::Carried && !uses_bits_) result.kind = Kind::Float;
+    auto [result, method] = infer(value);
+    if (result.kind == Kind::FloatWithLowBits && !uses_bits_) result.kind = Kind::Float;
     state_.define(value.index, result);
     decisions_[value.index] =
-        Decision{inst.type == kNumber ? result.form() : Representation::Float, method}.pack();
+        Decision{inst.type == kNumber ? result.representation() : Representation::Float, method}
+            .pack();
     if (inst.op == Op::Get)
       copies_[value] = {inst.variable(), state_[key(inst.variable())].version};
   }
 
-  Ruling rule(Value value) const {
+  Inference infer(Value value) const {
     const Inst& inst = function_[value];
     if (!is_elementwise(inst.op)) return {source(inst)};
     const Value last = inst.operands.back();
     const Value first = inst.operands[inst.op == Op::Select ? 1 : 0];
     const Type type = function_[last].type;
     if (inst.op == Op::ToNumber) {
-      const bool is_unsigned = inst.is_unsigned() && fact(last).low < 0;
-      if (!is_unsigned) return {type == kBool ? Fact::up_to(1) : fact(last)};
-      return {fact(last).high < 0 ? fact(last) + Fact::whole(0x1p32, 0x1p32)
-                                  : Fact::up_to(kUintMax)};
+      const bool is_unsigned = inst.is_unsigned() && range(last).low < 0;
+      if (!is_unsigned) return {type == kBool ? NumberRange::up_to(1) : range(last)};
+      return {range(last).high < 0 ? range(last) + NumberRange::whole(0x1p32, 0x1p32)
+                                   : NumberRange::up_to(kUintMax)};
     }
     if (inst.op == Op::SumToNumber) return {wide_number(inst)};
     if (type == kNumber) return on_numbers(value, first, last);
-    if (type == kFloat32) return {rule_on_floats(inst.op, fact(first), fact(last))};
-    return {rule_on_ints(inst.op, fact(first), fact(last))};
+    if (type == kFloat32) return {infer_on_floats(inst.op, range(first), range(last))};
+    return {infer_on_ints(inst.op, range(first), range(last))};
   }
 
-  Fact wide_number(const Inst& inst) const {
-    const Fact& nearest = fact(inst.operands[0]);
+  NumberRange wide_number(const Inst& inst) const {
+    const NumberRange& nearest = range(inst.operands[0]);
     if (!wide_.need_bits) return nearest;
-    // The plan of a launch does not look at its floats.
-    if (!nearest.is_point()) return Fact::any(Kind::Mixed);
+    // A plan may not depend on float arguments, so their value is unknown here.
+    if (!nearest.is_point()) return NumberRange::any(Kind::Mixed);
     double sum = 0;
-    for (const Value part : inst.operands) sum += fact(part).low;
-    return Fact::whole(sum, sum);
+    for (const Value part : inst.operands) sum += range(part).low;
+    return NumberRange::whole(sum, sum);
   }
 
-  Ruling on_numbers(Value value, Value first, Value last) const {
+  Inference on_numbers(Value value, Value first, Value last) const {
     const Op op = function_[value].op;
     if (const Inst& quotient = function_[first]; quotient.op == Op::Div && rounds_quotients(op)) {
-      const Ruling exact =
-          rule_on_quotient(op, fact(quotient.operands[0]), fact(quotient.operands[1]));
-      if (exact.method != Method::Real) return exact;
+      const Inference exact =
+          infer_on_quotient(op, range(quotient.operands[0]), range(quotient.operands[1]));
+      if (exact.method != Method::Float) return exact;
     }
-    Ruling ruling = rule_on_numbers(op, fact(first), fact(last));
-    Fact& result = ruling.fact;
+    Inference inference = infer_on_numbers(op, range(first), range(last));
+    NumberRange& result = inference.range;
     if (op == Op::Mul && first == last && (result.is_whole() || result.is_bounded())) {
       result = within(result, 0, kInfinity);
     }
     if (wide_.cancels[value] && result.may_be_exact() && (op == Op::Add || op == Op::Sub)) {
-      ruling.method = Method::Corrected;
+      inference.method = Method::CancellingSum;
     }
-    if (loops_.is_checked(value) && fact(first).fits_int() && fact(last).fits_int() &&
+    if (loops_.is_checked(value) && range(first).fits_int() && range(last).fits_int() &&
         !result.fits_int()) {
-      return {within(result, kIntMin, kIntMax), Method::Checked};
+      return {within(result, kIntMin, kIntMax), Method::OverflowChecked};
     }
-    return ruling;
+    return inference;
   }
 
-  Fact uniform(int index) const {
-    const auto [low, high] = ranges_[index];
-    return Fact::whole(static_cast<double>(low), static_cast<double>(high));
+  NumberRange uniform(int index) const {
+    const auto [low, high] = uniform_ranges_[index];
+    return NumberRange::whole(static_cast<double>(low), static_cast<double>(high));
   }
 
-  Fact source(const Inst& inst) const {
-    const auto exactly = [](double number) { return Fact::whole(number, number); };
+  NumberRange source(const Inst& inst) const {
+    const auto exactly = [](double number) { return NumberRange::whole(number, number); };
     if (inst.type == kNumber) return held(inst.variable());
     if (inst.type.is_float()) {
       const bool is_known = inst.op == Op::Constant && std::isfinite(inst.float32());
-      return is_known ? Fact{Kind::Float, inst.float32(), inst.float32()} : Fact::any(Kind::Float);
+      return is_known ? NumberRange{Kind::Float, inst.float32(), inst.float32()}
+                      : NumberRange::any(Kind::Float);
     }
     if (inst.op == Op::Constant) return exactly(static_cast<double>(inst.bits()));
-    if (inst.op == Op::Read) return fact_of(function_.parameters[inst.parameter()].element.storage);
+    if (inst.op == Op::Read)
+      return range_of_stored(function_.parameters[inst.parameter()].element.storage);
     if (inst.op == Op::Cell) {
-      return Fact::up_to(std::max(uniform(slot::kSize + inst.axis()).high - 1, 0.0));
+      return NumberRange::up_to(std::max(uniform(slot::kSize + inst.axis()).high - 1, 0.0));
     }
     const bool is_assumed = inst.op == Op::Uniform && slot::is_whole(function_, inst.slot());
-    return is_assumed ? uniform(inst.slot()) : Fact::any_int();
+    return is_assumed ? uniform(inst.slot()) : NumberRange::any_int();
   }
 
   void assign(const Inst& inst) {
     if (function_.variables[inst.variable()].type != kNumber) return;
     const Value stored = inst.operands.back();
     state_.assign(key(inst.variable()),
-                  inst.op == Op::Set ? fact(stored) : join(held(inst.variable()), fact(stored)));
+                  inst.op == Op::Set ? range(stored) : join(held(inst.variable()), range(stored)));
     if (inst.op == Op::Set)
       copies_[stored] = {inst.variable(), state_[key(inst.variable())].version};
   }
@@ -170,27 +174,27 @@ class Planner {
   // ---- Control flow
 
   void branch(const Inst& inst) {
-    FlowState::Meeting after = state_.fork();
+    FlowState::JoinPoint after = state_.fork();
     const bool reachable = state_.reachable;
     for (const bool outcome : {true, false}) {
       state_.rewind(after);
       state_.reachable = reachable;
       for (const auto [op, left, right] : implied_relations(function_, inst.operands[0], outcome)) {
-        const Fact left_before = fact(left);
-        refine(left, op, fact(right), true);
+        const NumberRange left_before = range(left);
+        refine(left, op, range(right), true);
         refine(right, op, left_before, false);
       }
       block(outcome ? inst.body : inst.otherwise);
       state_.arrive(after);
     }
-    state_.meet(after);
+    state_.join_paths(after);
   }
 
-  void refine(Value value, Op op, const Fact& other, bool is_left) {
-    Fact known = fact(value);
+  void refine(Value value, Op op, const NumberRange& other, bool is_left) {
+    NumberRange known = range(value);
     if (!known.is_whole()) return;
     if (op != Op::Ne) {
-      const Fact mirrored = other.negated();
+      const NumberRange mirrored = other.negated();
       known =
           within(known, !is_left || op == Op::Eq ? -last_below(mirrored, op == Op::Lt) : -kInfinity,
                  is_left || op == Op::Eq ? last_below(other, op == Op::Lt) : kInfinity);
@@ -199,11 +203,11 @@ class Planner {
                      known.high - (known.high == other.low ? 1 : 0));
       known.nonzero = known.nonzero || (other.low == 0 && !known.excludes_zero());
     }
-    if (known == fact(value)) return;
+    if (known == range(value)) return;
     state_.refine(value.index, known);
     const auto [variable, version] = copies_[value];
     if (variable >= 0 && state_[key(variable)].version == version && held(variable).is_whole()) {
-      Fact both = within(held(variable), known.low, known.high);
+      NumberRange both = within(held(variable), known.low, known.high);
       both.nonzero = both.nonzero || known.nonzero;
       state_.refine(key(variable), both);
     }
@@ -212,7 +216,7 @@ class Planner {
   void construct(Value value) {
     const Inst& inst = function_[value];
     if (is_loop(inst.op)) loops_.enter(value);
-    FlowState::Meeting& after = exits_[value] = state_.fork();
+    FlowState::JoinPoint& after = exits_[value] = state_.fork();
     if (inst.op == Op::For) state_.arrive(after);
     block(inst.body);
     if (is_loop(inst.op)) {
@@ -220,31 +224,32 @@ class Planner {
     } else {
       state_.arrive(after);
     }
-    state_.meet(after);
+    state_.join_paths(after);
   }
 
   const Function& function_;
-  const std::vector<Interval>& ranges_;
+  const std::vector<Interval>& uniform_ranges_;
   FlowState state_;
   LoopBounds loops_;
   ValueMap<Copy> copies_;
-  std::map<Value, FlowState::Meeting> exits_;
+  std::map<Value, FlowState::JoinPoint> exits_;
   std::vector<std::uint8_t> decisions_;
   WideUses wide_;
-  /// Whether anything could tell Carried from Float.
+  /// Whether the function has `| 0` or `%`. Without them, FloatWithLowBits is the same as Float.
   bool uses_bits_;
 };
 
-/// Whether narrower ranges could lead to no decision with other results.
+/// Whether the decision is as exact as any that narrower ranges could lead to.
 bool is_final(const Inst& inst, Decision decision) {
-  const auto [form, method] = decision;
-  if (form != Representation::Float && form != Representation::Int) return false;
-  if (inst.op == Op::Div) return method == Method::Real;
+  const auto [representation, method] = decision;
+  if (representation != Representation::Float && representation != Representation::Int)
+    return false;
+  if (inst.op == Op::Div) return method == Method::Float;
   const bool rounds = inst.type == kNumber && (inst.op == Op::Floor || inst.op == Op::Ceil ||
                                                inst.op == Op::Trunc || inst.op == Op::Round);
-  if (rounds && form == Representation::Float) return false;
-  return method == Method::Real || method == Method::Natural || method == Method::Signed ||
-         method == Method::Checked;
+  if (rounds && representation == Representation::Float) return false;
+  return method == Method::Float || method == Method::NonNegative || method == Method::Signed ||
+         method == Method::OverflowChecked;
 }
 
 }  // namespace

@@ -6,98 +6,105 @@ namespace cellwise::passes::numbers {
 namespace {
 
 using ir::Op;
-using Kind = Fact::Kind;
+using Kind = NumberRange::Kind;
 
 /// A whole number above this, in a sum or product with a float, hints at integer arithmetic.
 constexpr double kLargestPlainFactor = 0x1p16;
 
-bool is_power_of_two(const Fact& fact) {
+bool is_power_of_two(const NumberRange& range) {
   int exponent = 0;
-  return fact.is_point() && fact.low >= 1 && std::frexp(fact.low, &exponent) == 0.5;
+  return range.is_point() && range.low >= 1 && std::frexp(range.low, &exponent) == 0.5;
 }
 
-Fact with_bounds(Kind kind, const Fact& bounds, const Fact& a, const Fact& b) {
-  if (kind == Kind::Whole) return Fact::whole(bounds.low, bounds.high);
-  return a.is_bounded() && b.is_bounded() ? Fact::about(kind, bounds.low, bounds.high)
-                                          : Fact::any(kind);
+NumberRange with_bounds(Kind kind, const NumberRange& bounds, const NumberRange& a,
+                        const NumberRange& b) {
+  if (kind == Kind::Whole) return NumberRange::whole(bounds.low, bounds.high);
+  return a.is_bounded() && b.is_bounded()
+             ? NumberRange::with_rounding_error(kind, bounds.low, bounds.high)
+             : NumberRange::any(kind);
 }
 
-Fact bounds_of(Op op, const Fact& a, const Fact& b) {
+NumberRange bounds_of(Op op, const NumberRange& a, const NumberRange& b) {
   return op == Op::Mul ? a * b : a + (op == Op::Add ? b : -b);
 }
 
-Ruling arithmetic(Op op, const Fact& a, const Fact& b) {
-  const auto carries = [](const Fact& fact) {
-    return fact.is_whole() ? fact.magnitude() > kLargestPlainFactor : fact.kind != Kind::Float;
+Inference arithmetic(Op op, const NumberRange& a, const NumberRange& b) {
+  const auto keeps_low_bits = [](const NumberRange& range) {
+    return range.is_whole() ? range.magnitude() > kLargestPlainFactor : range.kind != Kind::Float;
   };
-  Kind kind = carries(a) || carries(b) ? Kind::Carried : Kind::Float;
+  Kind kind = keeps_low_bits(a) || keeps_low_bits(b) ? Kind::FloatWithLowBits : Kind::Float;
   if (a.may_be_exact() && b.may_be_exact()) kind = std::max(a.kind, b.kind);
   return {with_bounds(kind, bounds_of(op, a, b), a, b)};
 }
 
-Method comparison(const Fact& a, const Fact& b) {
+Method comparison(const NumberRange& a, const NumberRange& b) {
   if (a.fits_int() && b.fits_int()) return Method::Signed;
   if (a.fits_uint() && b.fits_uint()) return Method::Unsigned;
-  return a.is_large() && b.is_large() ? Method::Dual : Method::Real;
+  return a.is_large() && b.is_large() ? Method::IntOrFloat : Method::Float;
 }
 
-Ruling extreme(Op op, const Fact& a, const Fact& b) {
-  const Fact bounds = op == Op::Min ? Fact::whole(std::min(a.low, b.low), std::min(a.high, b.high))
-                                    : Fact::whole(std::max(a.low, b.low), std::max(a.high, b.high));
+Inference extreme(Op op, const NumberRange& a, const NumberRange& b) {
+  const NumberRange bounds =
+      op == Op::Min ? NumberRange::whole(std::min(a.low, b.low), std::min(a.high, b.high))
+                    : NumberRange::whole(std::max(a.low, b.low), std::max(a.high, b.high));
   const bool is_plain = a.kind == Kind::Float || b.kind == Kind::Float;
   return {with_bounds(is_plain ? Kind::Float : join(a, b).kind, bounds, a, b), comparison(a, b)};
 }
 
-Method division(const Fact& a, const Fact& b) {
-  if (!a.may_be_exact() || !b.may_be_exact()) return Method::Real;
-  if (!b.excludes_zero()) return Method::Dual;
+Method division(const NumberRange& a, const NumberRange& b) {
+  if (!a.may_be_exact() || !b.may_be_exact()) return Method::Float;
+  if (!b.excludes_zero()) return Method::IntOrFloat;
   if (a.fits_int() && b.fits_int()) {
-    if (a.low >= 0 && b.low >= 0) return Method::Natural;
+    if (a.low >= 0 && b.low >= 0) return Method::NonNegative;
     if (a.low > kIntMin || b.low >= 0) return Method::Signed;
   }
-  return a.fits_uint() && b.fits_uint() ? Method::Unsigned : Method::Dual;
+  return a.fits_uint() && b.fits_uint() ? Method::Unsigned : Method::IntOrFloat;
 }
 
 /// The divisor excludes zero.
-Fact quotient_bounds(const Fact& a, const Fact& b) {
-  if (b.low <= 0 && b.high >= 0) return a * Fact::whole(b.low < 0 ? -1 : 0, b.high > 0 ? 1 : 0);
-  if (!a.is_bounded()) return a * Fact::whole(1 / b.high, 1 / b.low);
+NumberRange quotient_bounds(const NumberRange& a, const NumberRange& b) {
+  if (b.low <= 0 && b.high >= 0)
+    return a * NumberRange::whole(b.low < 0 ? -1 : 0, b.high > 0 ? 1 : 0);
+  if (!a.is_bounded()) return a * NumberRange::whole(1 / b.high, 1 / b.low);
   const auto [low, high] =
       std::minmax({a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high});
-  return Fact::whole(low, high);
+  return NumberRange::whole(low, high);
 }
 
-Ruling divide(const Fact& a, const Fact& b) {
-  Fact quotient = b.excludes_zero() ? with_bounds(Kind::Float, quotient_bounds(a, b), a, b)
-                                    : Fact::any(Kind::Float);
+Inference divide(const NumberRange& a, const NumberRange& b) {
+  NumberRange quotient = b.excludes_zero() ? with_bounds(Kind::Float, quotient_bounds(a, b), a, b)
+                                           : NumberRange::any(Kind::Float);
   const Method method = division(a, b);
-  if (method == Method::Real || (!a.is_large() && !b.is_large())) return {quotient};
+  if (method == Method::Float || (!a.is_large() && !b.is_large())) return {quotient};
   if (quotient.magnitude() > kLargestExactFloat) {
     quotient.kind = Kind::Mixed;
     return {quotient, method};
   }
-  return {quotient, is_power_of_two(b) ? Method::Real : method};
+  return {quotient, is_power_of_two(b) ? Method::Float : method};
 }
 
-Ruling remainder(const Fact& a, const Fact& b) {
+Inference remainder(const NumberRange& a, const NumberRange& b) {
   const double most =
       a.is_whole() && b.is_whole() ? std::max(b.magnitude() - 1, 0.0) : b.magnitude();
-  const Fact bounds = Fact::whole(std::clamp(a.low, -most, 0.0), std::clamp(a.high, 0.0, most));
+  const NumberRange bounds =
+      NumberRange::whole(std::clamp(a.low, -most, 0.0), std::clamp(a.high, 0.0, most));
   Method method = division(a, b);
-  const bool lacks_ints = method == Method::Real || method == Method::Dual;
+  const bool lacks_ints = method == Method::Float || method == Method::IntOrFloat;
   if (lacks_ints && a.is_whole() && a.low >= 0 && is_power_of_two(b) && b.low <= 0x1p32) {
-    return {Fact::whole(0, std::min(a.high, b.low - 1)), Method::Masked};
+    return {NumberRange::whole(0, std::min(a.high, b.low - 1)), Method::PowerOfTwoRemainder};
   }
   if (!a.may_be_exact() && b.is_whole() && b.magnitude() > kLargestPlainFactor) {
-    return {Fact::any(Kind::Mixed), Method::Dual};
+    return {NumberRange::any(Kind::Mixed), Method::IntOrFloat};
   }
-  if (method == Method::Real) {
-    return {b.excludes_zero() ? with_bounds(Kind::Float, bounds, a, b) : Fact::any(Kind::Float)};
+  if (method == Method::Float) {
+    return {b.excludes_zero() ? with_bounds(Kind::Float, bounds, a, b)
+                              : NumberRange::any(Kind::Float)};
   }
-  if (!a.is_whole() || !b.is_whole() || !b.excludes_zero()) return {Fact::any(Kind::Mixed), method};
-  if (method == Method::Dual && b.fits_int() && b.low > kIntMin &&
+  if (!a.is_whole() || !b.is_whole() || !b.excludes_zero())
+    return {NumberRange::any(Kind::Mixed), method};
+  if (method == Method::IntOrFloat && b.fits_int() && b.low > kIntMin &&
       a.magnitude() < kLargestReducible) {
-    method = Method::Reduced;
+    method = Method::WideRemainder;
   }
   return {bounds, method};
 }
@@ -107,33 +114,38 @@ double rounded(Op op, double x) {
   return op == Op::Floor ? std::floor(x) : op == Op::Ceil ? std::ceil(x) : std::trunc(x);
 }
 
-Fact rounded(Op op, const Fact& a) { return Fact::whole(rounded(op, a.low), rounded(op, a.high)); }
+NumberRange rounded(Op op, const NumberRange& a) {
+  return NumberRange::whole(rounded(op, a.low), rounded(op, a.high));
+}
 
-Ruling round_to_whole(Op op, const Fact& a) {
+Inference round_to_whole(Op op, const NumberRange& a) {
   if (a.is_whole()) return {a, Method::Signed};
   // The others round a small negative number to -0, which an Int cannot hold.
   const bool keeps_sign = op == Op::Floor || a.low >= 0;
-  const Fact bounds = rounded(op, a);
+  const NumberRange bounds = rounded(op, a);
   return {keeps_sign && bounds.fits_int() ? bounds : with_bounds(Kind::Float, bounds, a, a)};
 }
 
-Fact as_int(const Fact& bounds) { return bounds.fits_int() ? bounds : Fact::any_int(); }
-
-Method method_for_one(const Fact& a) {
-  return a.fits_int() ? Method::Signed : a.may_be_exact() ? Method::Dual : Method::Real;
+NumberRange as_int(const NumberRange& bounds) {
+  return bounds.fits_int() ? bounds : NumberRange::any_int();
 }
 
-Fact shift(Op op, const Fact& a, const Fact& given) {
-  const Fact count = given.lies_in(0, 31) ? given : Fact::whole(0, 31);
-  if (op == Op::Shl) return as_int(a * Fact::whole(std::exp2(count.low), std::exp2(count.high)));
-  const Fact source = op == Op::UShr && a.low < 0 ? Fact::whole(0, kUintMax) : a;
-  return as_int(
-      rounded(Op::Floor, source * Fact::whole(std::exp2(-count.high), std::exp2(-count.low))));
+Method method_for_one(const NumberRange& a) {
+  return a.fits_int() ? Method::Signed : a.may_be_exact() ? Method::IntOrFloat : Method::Float;
+}
+
+NumberRange shift(Op op, const NumberRange& a, const NumberRange& given) {
+  const NumberRange count = given.lies_in(0, 31) ? given : NumberRange::whole(0, 31);
+  if (op == Op::Shl)
+    return as_int(a * NumberRange::whole(std::exp2(count.low), std::exp2(count.high)));
+  const NumberRange source = op == Op::UShr && a.low < 0 ? NumberRange::whole(0, kUintMax) : a;
+  return as_int(rounded(
+      Op::Floor, source * NumberRange::whole(std::exp2(-count.high), std::exp2(-count.low))));
 }
 
 }  // namespace
 
-Ruling rule_on_numbers(Op op, const Fact& a, const Fact& b) {
+Inference infer_on_numbers(Op op, const NumberRange& a, const NumberRange& b) {
   switch (op) {
     case Op::Add:
     case Op::Sub:
@@ -144,19 +156,21 @@ Ruling rule_on_numbers(Op op, const Fact& a, const Fact& b) {
     case Op::Max: return extreme(op, a, b);
     case Op::Neg: return {a.negated()};
     case Op::Abs: {
-      Fact absolute{a.kind, std::max({a.low, -a.high, a.nonzero ? 1.0 : 0.0}), a.magnitude()};
+      NumberRange absolute{a.kind, std::max({a.low, -a.high, a.nonzero ? 1.0 : 0.0}),
+                           a.magnitude()};
       absolute.high = std::max(absolute.low, absolute.high);
       return {a.is_whole() || a.is_bounded() ? absolute : a, method_for_one(a)};
     }
     case Op::Sign:
-      return {a.is_whole() ? Fact::whole(-1, 1) : Fact::any(Kind::Float), method_for_one(a)};
+      return {a.is_whole() ? NumberRange::whole(-1, 1) : NumberRange::any(Kind::Float),
+              method_for_one(a)};
     case Op::Floor:
     case Op::Ceil:
     case Op::Trunc:
     case Op::Round: return round_to_whole(op, a);
     case Op::Select: return {join(a, b)};
     case Op::IsNan:
-      return {.method = a.fits_int() || a.fits_uint() ? Method::Signed : Method::Real};
+      return {.method = a.fits_int() || a.fits_uint() ? Method::Signed : Method::Float};
     case Op::NumberToFloat: return {with_bounds(Kind::Float, a, a, a)};
     case Op::WrapToInt: return {as_int(rounded(Op::Trunc, a))};
     case Op::NumberToIndex: return {as_int(rounded(Op::Trunc, a)), method_for_one(a)};
@@ -182,14 +196,15 @@ bool rounds_quotients(Op op) {
          op == Op::NumberToIndex;
 }
 
-Ruling rule_on_quotient(Op op, const Fact& a, const Fact& b) {
+Inference infer_on_quotient(Op op, const NumberRange& a, const NumberRange& b) {
   const bool is_whole = a.is_whole() && b.is_whole() && b.excludes_zero();
-  const Fact quotient = is_whole ? rounded(op, quotient_bounds(a, b)) : Fact::any(Kind::Mixed);
+  const NumberRange quotient =
+      is_whole ? rounded(op, quotient_bounds(a, b)) : NumberRange::any(Kind::Mixed);
   const bool gives_int = op == Op::WrapToInt || op == Op::NumberToIndex;
   return {gives_int ? as_int(quotient) : quotient, division(a, b)};
 }
 
-Fact rule_on_ints(Op op, const Fact& a, const Fact& b) {
+NumberRange infer_on_ints(Op op, const NumberRange& a, const NumberRange& b) {
   switch (op) {
     case Op::Add:
     case Op::Sub:
@@ -197,17 +212,18 @@ Fact rule_on_ints(Op op, const Fact& a, const Fact& b) {
     case Op::Shl:
     case Op::Shr:
     case Op::UShr: return shift(op, a, b);
-    case Op::Clz: return Fact::whole(0, 32);
+    case Op::Clz: return NumberRange::whole(0, 32);
     case Op::And:
-      if (a.low < 0 && b.low < 0) return Fact::any_int();
-      return Fact::whole(0, std::min(a.low < 0 ? b.high : a.high, b.low < 0 ? a.high : b.high));
+      if (a.low < 0 && b.low < 0) return NumberRange::any_int();
+      return NumberRange::whole(0,
+                                std::min(a.low < 0 ? b.high : a.high, b.low < 0 ? a.high : b.high));
     case Op::Or:
     case Op::Xor: {
       if (b.lies_in(0, 0)) return a;
       if (op == Op::Xor && b.lies_in(-1, -1)) return -a + b;
       int bits = 0;
       std::frexp(std::max({a.high, b.high, -a.low - 1, -b.low - 1}), &bits);
-      return Fact::whole(a.low < 0 || b.low < 0 ? -std::exp2(bits) : 0, std::exp2(bits) - 1);
+      return NumberRange::whole(a.low < 0 || b.low < 0 ? -std::exp2(bits) : 0, std::exp2(bits) - 1);
     }
     case Op::IntToFloat: return with_bounds(Kind::Float, a, a, a);
     // Nothing is known of the others.
@@ -229,13 +245,13 @@ Fact rule_on_ints(Op op, const Fact& a, const Fact& b) {
     case ANY_NUMBER_CONVERSION:
     case ANY_STRUCTURAL: break;
   }
-  return Fact::any_int();
+  return NumberRange::any_int();
 }
 
-Fact rule_on_floats(Op op, const Fact& a, const Fact& b) {
+NumberRange infer_on_floats(Op op, const NumberRange& a, const NumberRange& b) {
   if (op == Op::Mul) return with_bounds(Kind::Float, a * b, a, b);
-  if (op != Op::Sqrt || a.low < 0) return Fact::any(Kind::Float);
-  return Fact::about(Kind::Float, std::sqrt(a.low), std::sqrt(a.high));
+  if (op != Op::Sqrt || a.low < 0) return NumberRange::any(Kind::Float);
+  return NumberRange::with_rounding_error(Kind::Float, std::sqrt(a.low), std::sqrt(a.high));
 }
 
 }  // namespace cellwise::passes::numbers

@@ -1,26 +1,27 @@
 #pragma once
 
-// What each elementwise operation makes of the facts about its operands.
+// The transfer functions of the range analysis. From the ranges of an operation's operands, each
+// infers the range of its result and the method that computes it.
 
 #include "ir/op.hpp"
-#include "passes/numbers/fact.hpp"
+#include "passes/numbers/number_range.hpp"
 
 namespace cellwise::passes::numbers {
 
-struct Ruling {
-  Fact fact;
-  Method method = Method::Real;
+struct Inference {
+  NumberRange range;
+  Method method = Method::Float;
 };
 
-/// For operands that are Numbers; `b` repeats a single one.
-Ruling rule_on_numbers(ir::Op op, const Fact& a, const Fact& b);
+/// The operands are Numbers. For a unary operation, pass the same range as `a` and `b`.
+Inference infer_on_numbers(ir::Op op, const NumberRange& a, const NumberRange& b);
 
 /// Whether an operation rounds to a whole number in a way that integer division can.
 bool rounds_quotients(ir::Op op);
-/// For such an operation on `a / b`. The method is Real where they are not whole.
-Ruling rule_on_quotient(ir::Op op, const Fact& a, const Fact& b);
+/// For such an operation on `a / b`. The method is Float unless both may be integers.
+Inference infer_on_quotient(ir::Op op, const NumberRange& a, const NumberRange& b);
 
-Fact rule_on_ints(ir::Op op, const Fact& a, const Fact& b);
-Fact rule_on_floats(ir::Op op, const Fact& a, const Fact& b);
+NumberRange infer_on_ints(ir::Op op, const NumberRange& a, const NumberRange& b);
+NumberRange infer_on_floats(ir::Op op, const NumberRange& a, const NumberRange& b);
 
 }  // namespace cellwise::passes::numbers

@@ -12,7 +12,7 @@ namespace {
 
 using namespace ir;
 
-/// What a Number is computed from. The later of two stands for both.
+/// The widest source that a Number is computed from. Two origins combine to the greater one.
 enum class Origin : std::uint8_t { Narrow, WideLiteral, WideArgument };
 
 ValueMap<Origin> find_origins(const Function& function) {

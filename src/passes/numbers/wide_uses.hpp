@@ -4,8 +4,9 @@
 
 namespace cellwise::passes::numbers {
 
-/// Most wide literals and arguments are mere magnitudes, as in `let best = 1e12`, and floats serve
-/// them best. This finds whether a function needs their low bits.
+/// A wide number is an integer that is too large for a float to hold exactly. Most are only
+/// magnitudes, as in `let best = 1e12`, and a float is enough. This finds whether a function needs
+/// their low bits too.
 struct WideUses {
   /// One of them reaches `%`, a bit operation or a rounded quotient, or two may cancel out.
   bool need_bits = false;
