@@ -16,8 +16,8 @@ namespace {
 
 using namespace ir;
 
-/// JavaScript's results are floats unless it is told otherwise. This makes them integers of a type,
-/// with a fault for any that the type does not hold.
+/// A JavaScript kernel returns floats by default. This makes it return integers of `storage`, and
+/// fault on a result that does not fit.
 Function with_whole_result(const Function& source, Storage storage, const std::string& complaint) {
   Function whole =
       rewrite_each(source, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
@@ -53,7 +53,8 @@ Function with_truth_as_result(const Function& source) {
   });
 }
 
-/// The cell that an algorithm is at means nothing to its user.
+/// Omits the cell from fault messages, since an algorithm's internal grid means nothing to the
+/// user.
 Function without_cells_in_faults(const Function& source) {
   return rewrite_each(source, [](Rewriter& to, const Inst& inst) -> std::optional<Value> {
     if (inst.op != Op::Fault) return std::nullopt;
@@ -121,14 +122,14 @@ ElementFunction::ElementFunction(std::string_view algorithm, const AnyKernel& ke
   key_ = print(cell_);
 }
 
-Exprs ElementFunction::operator()(Draft& draft, const Exprs& components) const {
-  draft.function().fault_sites = cell_.fault_sites;
+Exprs ElementFunction::operator()(CellBuilder& builder, const Exprs& components) const {
+  builder.function().fault_sites = cell_.fault_sites;
   const auto argument = [&](const Inst& uniform) -> Value {
     return components[uniform.slot() - slot::kFirstParameter];
   };
   Exprs results;
-  for (const Value value : passes::inline_cell(draft, cell_, argument)) {
-    results.push_back(draft.expr(value));
+  for (const Value value : passes::inline_cell(builder, cell_, argument)) {
+    results.push_back(builder.expr(value));
   }
   return results;
 }

@@ -4,13 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "algorithms/draft.hpp"
+#include "algorithms/builders.hpp"
 #include "cellwise/kernel.hpp"
 
 namespace cellwise::algorithms {
 
-/// A user's kernel that takes elements where it would take numbers, and is written into an
-/// algorithm's own code.
+/// A user's kernel that works on single elements, such as a predicate or a reduction's operator. It
+/// is inlined into the algorithm's own code.
 class ElementFunction {
  public:
   enum class Role : std::uint8_t {
@@ -25,10 +25,10 @@ class ElementFunction {
 
   Element result() const { return cell_.outputs[0]; }
   MathMode math() const { return cell_.math; }
-  /// Equal for equal code.
+  /// A cache key: functions with the same code have the same key.
   const std::string& key() const { return key_; }
   /// Takes the components of all the arguments, in order.
-  Exprs operator()(Draft& draft, const Exprs& components) const;
+  Exprs operator()(CellBuilder& builder, const Exprs& components) const;
 
  private:
   ir::Function cell_;

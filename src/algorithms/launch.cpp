@@ -13,8 +13,8 @@ using runtime::describe;
 
 AnyArray zeros(const Device& device, const Layout& layout) {
   const AnyKernel clear = built_kernel("clear", [] {
-    Draft draft("clear");
-    return draft.finish({{Storage::Int32}}, {draft.whole(0)});
+    CellBuilder builder("clear");
+    return builder.finish({{Storage::Int32}}, {builder.whole(0)});
   });
   const std::size_t words = runtime::checked_bytes(layout.shape, layout.element, "the result") / 4;
   return viewed(clear.on(device).over(words).call({})[0], layout.shape, layout.element);
@@ -86,11 +86,12 @@ AnyArray flattened(const AnyArray& array) {
 }
 
 AnyArray map_elements(const AnyArray& array, const std::string& key, Element result,
-                      const std::function<Exprs(Draft&, const Exprs&)>& formula) {
+                      const std::function<Exprs(CellBuilder&, const Exprs&)>& formula) {
   const auto build = [&] {
-    Draft draft(key.substr(0, key.find(' ')));
-    const Exprs element = draft.read_element(draft.take_array(array.element()), {draft.cell(0)});
-    return draft.finish({result}, formula(draft, element));
+    CellBuilder builder(key.substr(0, key.find(' ')));
+    const Exprs element =
+        builder.read_element(builder.take_array(array.element()), {builder.cell(0)});
+    return builder.finish({result}, formula(builder, element));
   };
   const Argument argument = flattened(array);
   return built_kernel(fmt::format("{} {} {}", key, describe(array.element()), describe(result)),
@@ -102,7 +103,7 @@ AnyArray converted(const AnyArray& array, Storage storage) {
   const Storage from = array.element().storage;
   AnyArray numbers = array.reshaped(count_of(array) * array.element().components);
   if (from == storage) return numbers;
-  return map_elements(numbers, "convert", {storage}, [&](Draft&, const Exprs& number) {
+  return map_elements(numbers, "convert", {storage}, [&](CellBuilder&, const Exprs& number) {
     if (storage != Storage::Float32) return number;
     return Exprs{number[0].apply(from == Storage::Uint32 ? Op::UintToFloat : Op::IntToFloat)};
   });
@@ -110,8 +111,8 @@ AnyArray converted(const AnyArray& array, Storage storage) {
 
 AnyArray positions(const AnyArray& array) {
   const AnyKernel kernel = built_kernel("positions", [] {
-    Draft draft("positions");
-    return draft.finish({{Storage::Int32}}, {draft.expr(draft.cell(0))});
+    CellBuilder builder("positions");
+    return builder.finish({{Storage::Int32}}, {builder.expr(builder.cell(0))});
   });
   return kernel.on(array.device()).over(count_of(array)).call({})[0];
 }
@@ -124,9 +125,10 @@ AnyArray Payload::unpack(const AnyArray& moved) const {
   const Element element = values_.element();
   if (is_word()) return viewed(moved, values_.shape(), element);
   const AnyKernel gather = built_kernel("gather " + describe(element), [&] {
-    Draft draft("gather");
-    const ir::Value position = draft.read(draft.take_array({Storage::Int32}), {draft.cell(0)});
-    return draft.finish({element}, draft.read_element(draft.take_array(element), {position}));
+    CellBuilder builder("gather");
+    const ir::Value position =
+        builder.read(builder.take_array({Storage::Int32}), {builder.cell(0)});
+    return builder.finish({element}, builder.read_element(builder.take_array(element), {position}));
   });
   return gather.call(std::array<Argument, 2>{moved, values_})[0];
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Running the algorithms' programs, and the small kernels around them.
+// Helpers that launch the algorithms' programs, and the small kernels that prepare their data.
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "algorithms/draft.hpp"
+#include "algorithms/builders.hpp"
 #include "cellwise/algorithms.hpp"
 #include "ir/target.hpp"
 #include "runtime/built_kernel.hpp"
@@ -21,8 +21,8 @@ using runtime::built_kernel;
 using runtime::Layout;
 
 const ir::Target& target_of(const AnyArray& array);
-/// Whether the array's device runs the form for GPUs. Throws a DeviceError that names `algorithm`
-/// if it runs neither.
+/// Whether the array's device runs the threaded version of an algorithm, as GPUs do. Throws a
+/// DeviceError that names `algorithm` if it can run neither version.
 bool is_threaded(const AnyArray& array, std::string_view algorithm);
 
 /// Throws an ArgumentError such as "sort takes one axis, not [2, 3] of float32".
@@ -41,20 +41,21 @@ enum class Start : std::uint8_t { Undefined, Zeros };
 Arrays run_groups(const AnyKernel& program, int groups, const std::vector<Argument>& arguments,
                   const std::vector<Layout>& results, Start start = Start::Undefined);
 
-/// The same memory as another type.
+/// Reinterprets the array's memory with another shape and element type.
 AnyArray viewed(const AnyArray& array, const Shape& shape, Element element);
 AnyArray flattened(const AnyArray& array);
 
-/// Applies a formula to each element, and gives one axis. `key` names the formula.
+/// Applies a formula to each element, and returns a one-dimensional array. `key` identifies the
+/// formula in the cache.
 AnyArray map_elements(const AnyArray& array, const std::string& key, Element result,
-                      const std::function<Exprs(Draft&, const Exprs&)>& formula);
-/// One axis of the array's numbers. Integers may become other integers, or floats.
+                      const std::function<Exprs(CellBuilder&, const Exprs&)>& formula);
+/// Flattens the array and converts its numbers. Integers may become other integers, or floats.
 AnyArray converted(const AnyArray& array, Storage storage);
 /// 0, 1, 2 and so on, one for each element.
 AnyArray positions(const AnyArray& array);
 
-/// Programs move 32-bit words. An element of that size is moved itself; for any other its position
-/// is, and the element is fetched from there afterwards.
+/// The data that a sort or compaction moves, as 32-bit words. A 32-bit element is moved directly.
+/// For any other size, its index is moved and the element is gathered afterwards.
 class Payload {
  public:
   explicit Payload(const AnyArray& values) : values_(flattened(values)) {}

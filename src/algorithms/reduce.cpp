@@ -1,6 +1,6 @@
-// A reduction is a few stages, each a cell function that joins one chunk of an axis. So it runs on
-// every device, and a pipeline can fuse a producer into it. The chunks, and the order within them,
-// depend only on the shape and the kind of device, which makes the result repeatable.
+// A reduction runs in a few stages, each a cell function that reduces one chunk of an axis. So it
+// runs on every device, and a pipeline can fuse a producer into it. The chunks, and the order
+// within them, depend only on the shape and the kind of device, which makes the result repeatable.
 
 #include <algorithm>
 #include <bit>
@@ -15,10 +15,11 @@ namespace {
 
 using namespace ir;
 
-/// The elements that one cell joins as a tree.
+/// The most elements that one cell reduces as a tree. A longer chunk gets a loop.
 constexpr int kLeaves = 16;
-/// The least chunk that is split between lanes or threads, and the most that each of those adds up.
-constexpr int kLeastSplit = 128;
+/// The shortest chunk that is split among lanes or threads, and the most elements that each
+/// reduces.
+constexpr int kMinSplitLength = 128;
 constexpr int kPartLength = 32;
 
 struct Reduction {
@@ -29,29 +30,29 @@ struct Reduction {
   const ElementFunction* function = nullptr;
 };
 
-/// An array seen as `outer` blocks of `length` rows of `inner` elements. The rows are joined.
+/// An array seen with the shape [outer, length, inner]. The middle axis is reduced.
 struct View {
   int outer = 1;
   int length = 1;
   int inner = 1;
 };
 
-/// What a stage has compiled in.
+/// What a stage's code is specialised for.
 struct Plan {
   Element element;
   bool has_inner = false;
   int chunk = kLeaves;
-  /// Positions come from the stage before.
+  /// The positions are an input, written by the previous stage.
   bool reads_positions = false;
-  /// Else they count through all the blocks.
+  /// Positions count from the start of each outer block, rather than through the whole array.
   bool counts_by_block = true;
 };
 
 /// A partial result is an element's components, and then its position if that is wanted.
-class StageWriter : private Draft {
+class StageWriter : private CellBuilder {
  public:
   StageWriter(const Reduction& reduction, const Plan& plan)
-      : Draft(reduction.name),
+      : CellBuilder(reduction.name),
         reduction_(reduction),
         plan_(plan),
         storage_(plan.element.storage),
@@ -83,7 +84,7 @@ class StageWriter : private Draft {
     return result;
   }
 
-  /// Pairwise and in order, so it serves a function that does not commute and has no identity.
+  /// Reduces pairwise and in order, so the function need not commute or have an identity.
   Exprs tree(int offset, int count) {
     if (count == 1) return partial(first_ + offset);
     const Exprs left = tree(offset, count / 2);
@@ -122,7 +123,8 @@ class StageWriter : private Draft {
     return joined;
   }
 
-  /// Loops that the schedule splits. A position takes a second one, over the chunk just read.
+  /// Emits reduction loops, which the schedule splits. Finding a position takes a second loop over
+  /// the same chunk.
   Exprs loop() {
     Exprs result = fold(reduction_.join, plan_.element.components,
                         [&](const Exprs& each, int i) { return ordered(each[i]); });
@@ -139,11 +141,11 @@ class StageWriter : private Draft {
     std::vector<int> totals;
     const Type type = term(partial(first_), 0).type();
     for (int i = 0; i < count; ++i) set(totals.emplace_back(variable(type)), identity(join, type));
-    repeat(integer(plan_.chunk), [&](Value round) {
-      const Expr row = first_ + round;
+    repeat(integer(plan_.chunk), [&](Value iteration) {
+      const Expr row = first_ + iteration;
       const Exprs each = partial(row);
       for (int i = 0; i < count; ++i) {
-        // Past the end a read gives zero, which a sum can take.
+        // A read past the end gives zero, which does not change a sum.
         const Expr inside = join == Op::Add ? expr(boolean(true)) : row.apply(Op::ULt, length_);
         set(totals[i],
             op(join, {get(totals[i]), select(inside, term(each, i), identity(join, type))}));
@@ -186,11 +188,12 @@ bool splits_loops(const Target& target) { return target.has_vectors() || target.
 int choose_chunk(const Reduction& reduction, const View& view, const Target& target) {
   const auto whole = static_cast<int>(std::bit_ceil<unsigned>(std::min(view.length, kTile)));
   const bool splits = splits_loops(target) && reduction.function == nullptr && view.inner == 1;
-  if (splits && whole >= kLeastSplit / 2) return std::max(whole, kLeastSplit);
+  if (splits && whole >= kMinSplitLength / 2) return std::max(whole, kMinSplitLength);
   return whole <= 4 ? 4 : kLeaves;
 }
 
-/// The cost model's choice depends on the calls before, and the order of a sum must not.
+/// The cost model's choice depends on earlier calls. Fixing the schedule keeps the order of a sum,
+/// and so its rounding, the same in every call.
 std::string fixed_schedule(int chunk, int chunks, const Target& target) {
   const int parts = std::max(chunk / kPartLength, 16);
   const bool in_lanes = target.has_vectors();
@@ -233,7 +236,7 @@ AnyArray run_stages(const Reduction& reduction, const AnyArray& array, Axis axis
   }
 
   // Long rows stay rows in the first stage, so that a fused producer need not divide to find them.
-  const bool by_rows = !axis && array.shape()[rank - 1] >= kLeastSplit;
+  const bool by_rows = !axis && array.shape()[rank - 1] >= kMinSplitLength;
   const int joined = axis ? (*axis + rank) % rank : rank - 1;
   View view;
   Shape rest;

@@ -1,5 +1,6 @@
-// Scans and compaction. The sums of the tiles are scanned first, and then each group scans its own
-// tile from there. No group waits for another, which a shader may not, and the order is fixed.
+// Scans and compaction. The sums of the tiles are scanned first, and then each work group scans its
+// own tile, starting from that offset. The order is fixed, and no work group waits for another,
+// which shaders do not allow.
 
 #include "algorithms/element_function.hpp"
 #include "algorithms/launch.hpp"
@@ -9,10 +10,11 @@ namespace {
 
 using namespace ir;
 
-/// Takes the position of a run of terms, and the sum before each of them and after the last.
+/// Receives the position of a run of terms, and the prefix sums before each term and after the
+/// last.
 using Sink = std::function<void(Expr first, const Exprs& sums)>;
 
-/// The sums within a run, which do not wait for those before it.
+/// Prefix sums within one run. They do not depend on earlier runs, so they can be computed early.
 Exprs running_sums(const Exprs& terms) {
   Exprs sums{terms[0]};
   for (std::size_t i = 1; i < terms.size(); ++i) sums.push_back(sums.back() + terms[i]);
@@ -25,56 +27,57 @@ Exprs from(Expr start, const Exprs& sums) {
   return moved;
 }
 
-void scan_alone(GroupDraft& draft, int terms, Expr start, const Sink& sink) {
-  const int total = draft.variable(start.type());
-  draft.for_share(terms, draft.whole(kTile), [&](Expr first, const Exprs& few) {
+void scan_alone(WorkGroupBuilder& builder, int terms, Expr start, const Sink& sink) {
+  const int total = builder.variable(start.type());
+  builder.for_share(terms, builder.whole(kTile), [&](Expr first, const Exprs& few) {
     const Exprs run = running_sums(few);
-    const Expr before = draft.expr(draft.get(total));
-    draft.set(total, before + run.back());
+    const Expr before = builder.expr(builder.get(total));
+    builder.set(total, before + run.back());
     const Exprs sums = from(start + before, run);
     for (int i = 0; i < std::ssize(few); ++i) sink(first + i, {sums[i], sums[i + 1]});
   });
 }
 
-/// Successive threads take successive quads. What lies past the end spoils only sums past the end.
-void scan_together(GroupDraft& draft, int terms, Expr start, const Sink& sink) {
+/// Consecutive threads take consecutive quads. Garbage past the end affects only sums past the end.
+void scan_cooperatively(WorkGroupBuilder& builder, int terms, Expr start, const Sink& sink) {
   constexpr int kQuads = kTile / kQuad / kThreads;
-  const int totals = draft.shared_for_scan(kQuads, draft.function().buffers[terms].storage);
-  const auto quad = [&](int i) { return draft.thread() + i * kThreads; };
-  const auto first = [&](int i) { return draft.group() * kTile + quad(i) * kQuad; };
+  const int totals = builder.shared_for_scan(kQuads, builder.function().buffers[terms].storage);
+  const auto quad = [&](int i) { return builder.thread() + i * kThreads; };
+  const auto first = [&](int i) { return builder.group() * kTile + quad(i) * kQuad; };
   std::array<Exprs, kQuads> runs;
-  for (int i = 0; i < kQuads; ++i) runs[i] = running_sums(draft.load_run(terms, first(i)));
-  for (int i = 0; i < kQuads; ++i) draft.store(totals, GroupDraft::spread(quad(i)), runs[i].back());
-  draft.scan_shared(totals, kQuads, start);
+  for (int i = 0; i < kQuads; ++i) runs[i] = running_sums(builder.load_run(terms, first(i)));
+  for (int i = 0; i < kQuads; ++i)
+    builder.store(totals, WorkGroupBuilder::spread(quad(i)), runs[i].back());
+  builder.scan_shared(totals, kQuads, start);
   for (int i = 0; i < kQuads; ++i) {
-    const Exprs sums = from(draft.at(totals, GroupDraft::spread(quad(i))), runs[i]);
-    draft.if_then(first(i) < draft.length(terms), [&] { sink(first(i), sums); });
+    const Exprs sums = from(builder.at(totals, WorkGroupBuilder::spread(quad(i))), runs[i]);
+    builder.if_then(first(i) < builder.length(terms), [&] { sink(first(i), sums); });
   }
 }
 
-/// The first two inputs of the program are the terms and `tile_starts` of them.
+/// The program's first two inputs are the terms and the result of `tile_starts`.
 class TileScan {
  public:
-  TileScan(GroupDraft& draft, Storage storage)
-      : draft_(draft),
-        terms_(draft.input(storage, draft.run_length())),
-        starts_(draft.input(storage)) {}
+  TileScan(WorkGroupBuilder& builder, Storage storage)
+      : draft_(builder),
+        terms_(builder.input(storage, builder.run_length())),
+        starts_(builder.input(storage)) {}
 
   Expr length() const { return draft_.length(terms_); }
 
   Function finish(const Sink& sink) const {
     const Expr start = select(draft_.group() > 0, draft_.at(starts_, draft_.group()), 0);
-    (draft_.threaded() ? scan_together : scan_alone)(draft_, terms_, start, sink);
+    (draft_.threaded() ? scan_cooperatively : scan_alone)(draft_, terms_, start, sink);
     return draft_.finish();
   }
 
  private:
-  GroupDraft& draft_;
+  WorkGroupBuilder& draft_;
   int terms_;
   int starts_;
 };
 
-/// The first is never used, so where there is only one tile any array will do.
+/// The first tile's start is never read, so with only one tile any array will do.
 AnyArray tile_starts(const AnyArray& tile_sums) {
   return count_of(tile_sums) > 1 ? exclusive_scan(tile_sums) : tile_sums;
 }
@@ -85,11 +88,11 @@ AnyArray scan(const AnyArray& array, bool inclusive) {
   require_numbers(name, array);
   const Storage storage = promoted(array.element().storage);
   const auto build = [&] {
-    GroupDraft draft(name, threaded);
-    const int output = draft.output(storage, draft.run_length());
-    return TileScan(draft, storage).finish([&](Expr first, const Exprs& sums) {
+    WorkGroupBuilder builder(name, threaded);
+    const int output = builder.output(storage, builder.run_length());
+    return TileScan(builder, storage).finish([&](Expr first, const Exprs& sums) {
       const auto begin = sums.begin() + (inclusive ? 1 : 0);
-      draft.store_run(output, first, {begin, begin + draft.run_length()});
+      builder.store_run(output, first, {begin, begin + builder.run_length()});
     });
   };
   const AnyArray terms = converted(array, storage);
@@ -99,23 +102,23 @@ AnyArray scan(const AnyArray& array, bool inclusive) {
                     {{array.shape(), {storage}}})[0];
 }
 
-/// Scans ones and zeros. A word that is kept goes to the front, and any other blanks a place at the
-/// back, so that each place is written once.
+/// Scans the keep flags. A kept word goes to the front of the output, and each dropped word clears
+/// one place at the back, so that every place is written exactly once.
 Function write_compaction(bool threaded) {
-  GroupDraft draft("compact", threaded);
-  const TileScan scan(draft, Storage::Int32);
-  const int words = draft.input(Storage::Int32, draft.run_length());
-  const Expr blank = draft.take_number();
-  const int output = draft.output(Storage::Int32);
+  WorkGroupBuilder builder("compact", threaded);
+  const TileScan scan(builder, Storage::Int32);
+  const int words = builder.input(Storage::Int32, builder.run_length());
+  const Expr blank = builder.take_number();
+  const int output = builder.output(Storage::Int32);
   const Expr last = scan.length() - 1;
   return scan.finish([&](Expr first, const Exprs& sums) {
-    const Exprs run = draft.load_run(words, first);
-    for (int i = 0; i < draft.run_length(); ++i) {
+    const Exprs run = builder.load_run(words, first);
+    for (int i = 0; i < builder.run_length(); ++i) {
       const Expr position = first + i;
       const Expr kept = sums[i] < sums[i + 1];
-      draft.if_then(position <= last, [&] {
-        draft.store(output, select(kept, sums[i], last - (position - sums[i])),
-                    select(kept, run[i], blank));
+      builder.if_then(position <= last, [&] {
+        builder.store(output, select(kept, sums[i], last - (position - sums[i])),
+                      select(kept, run[i], blank));
       });
     }
   });
@@ -133,8 +136,8 @@ Compacted<> compact_flagged(const AnyArray& values, const AnyArray& flags, bool 
   return {payload.unpack(kept), count_of(counts) > 1 ? sum(counts) : counts};
 }
 
-Exprs flag(Draft& draft, const Exprs& number) {
-  return {select(equal(number[0], 0), draft.whole(0), 1)};
+Exprs flag(CellBuilder& builder, const Exprs& number) {
+  return {select(equal(number[0], 0), builder.whole(0), 1)};
 }
 
 }  // namespace
@@ -162,9 +165,9 @@ Compacted<> compact(const AnyArray& values, const AnyKernel& keep) {
     throw ArgumentError(
         fmt::format("the function '{}' given to compact must give one number", keep.name()));
   }
-  const auto test = [&](Draft& draft, const Exprs& element) {
-    draft.function().math = function.math();
-    return flag(draft, function(draft, element));
+  const auto test = [&](CellBuilder& builder, const Exprs& element) {
+    builder.function().math = function.math();
+    return flag(builder, function(builder, element));
   };
   return compact_flagged(
       values, map_elements(values, "flag " + function.key(), {Storage::Int32}, test), threaded);

@@ -1,6 +1,6 @@
-// Histograms and scatter-add. Each group adds its share into a table of its own where that is small
-// enough. A GPU then adds to the output with atomics. The CPU gives each group a row, and sums
-// those.
+// Histograms and scatter-add. If the table is small enough, each work group accumulates into a
+// private copy. A GPU then adds the copies to the output with atomics. The CPU writes each copy to
+// a row of its own, and sums the rows.
 
 #include <algorithm>
 #include <cmath>
@@ -13,37 +13,38 @@ namespace {
 
 using namespace ir;
 
-/// In words. Every GPU has shared memory for the large one.
+/// Sizes of private tables, in words. The large one fits in every GPU's shared memory.
 constexpr int kSmallTable = 1024;
 constexpr int kLargeTable = 4096;
 constexpr int kTilesPerGroup = 8;
-/// Enough keys to be worth a core's while.
-constexpr int kLeastShare = 1 << 16;
+/// With fewer keys than this, using another core does not pay.
+constexpr int kMinKeysPerCore = 1 << 16;
 
-/// What a program has compiled in.
+/// What a program is specialised for.
 struct Scatter {
   std::string name;
   /// Floats fall into bins, and integers are indices.
   Storage keys = Storage::Int32;
-  /// Of what is added; with none, keys are counted.
+  /// The type of the values to add. Without it, keys are counted.
   std::optional<Element> values;
   bool threaded = false;
-  /// The words of a group's own table; with 0, it adds straight to the output.
+  /// The size in words of a work group's private table. With 0, it adds straight to the output.
   int own_words = 0;
 
   Element sum() const { return values.value_or(Element{Storage::Int32}); }
 };
 
-/// Takes the least and greatest key, and the bins in one unit, as a function's next arguments.
+/// Maps float keys to bins. It declares three arguments: the least key, the greatest key, and the
+/// number of bins per unit.
 class Bins {
  public:
-  Bins(Draft& draft, Expr count)
+  Bins(CellBuilder& builder, Expr count)
       : count_(count),
-        low_(draft.take_number(Storage::Float32)),
-        high_(draft.take_number(Storage::Float32)),
-        scale_(draft.take_number(Storage::Float32)) {}
+        low_(builder.take_number(Storage::Float32)),
+        high_(builder.take_number(Storage::Float32)),
+        scale_(builder.take_number(Storage::Float32)) {}
 
-  /// A key that is in no bin gets their count.
+  /// A key outside every bin gets the number of bins as its index.
   Expr index_of(Expr key) const {
     const Expr inside = (key >= low_) & (key <= high_);
     const Expr offset = select(inside, (key - low_) * scale_, 0);
@@ -57,11 +58,12 @@ class Bins {
   Expr scale_;
 };
 
-/// Takes keys, the table's size, each group's share, and then the bins' range or the values.
-class ScatterWriter : private GroupDraft {
+/// The program's arguments are the keys, the table's size, the keys per work group, and then the
+/// bins' range or the values.
+class ScatterWriter : private WorkGroupBuilder {
  public:
   explicit ScatterWriter(const Scatter& scatter)
-      : GroupDraft(scatter.name, scatter.threaded),
+      : WorkGroupBuilder(scatter.name, scatter.threaded),
         scatter_(scatter),
         sum_(scatter.sum()),
         keys_(input(scatter.keys, run_length())),
@@ -70,7 +72,7 @@ class ScatterWriter : private GroupDraft {
         words_(size_ * sum_.components),
         values_(scatter.values ? input(sum_.storage) : 0),
         output_(output(scatter.threaded ? Storage::Int32 : sum_.storage)) {
-    if (scatter.keys == Storage::Float32) bins_.emplace(static_cast<Draft&>(*this), size_);
+    if (scatter.keys == Storage::Float32) bins_.emplace(static_cast<CellBuilder&>(*this), size_);
   }
 
   Function write() {
@@ -92,7 +94,7 @@ class ScatterWriter : private GroupDraft {
         store(output_, row + word, at(output_, row + word) + term);
       });
     }
-    // Cores that kept adding to short rows side by side would take each other's cache lines.
+    // Accumulate in a local array, since short adjacent rows would cause false sharing.
     const int table = variable(type_of(sum_.storage), scatter_.own_words);
     deliver_share([&](Expr word, Expr term) { set_at(table, word, term + get_at(table, word)); });
     repeat(words_, [&](Value i) { store(output_, row + i, get_at(table, i)); });
@@ -127,7 +129,7 @@ class ScatterWriter : private GroupDraft {
     });
   }
 
-  /// Calls `add` with each word of the table that a key adds to, and with what it adds.
+  /// Calls `add` for each word of the table that this key updates, with the amount to add.
   void deliver(Expr key, Expr position, Expr exists, const std::function<void(Expr, Expr)>& add) {
     const Expr index = bins_ ? bins_->index_of(key) : key;
     if_then(exists & index.apply(Op::ULt, size_), [&] {
@@ -157,13 +159,14 @@ void check_size(std::string_view algorithm, std::int64_t size, Element element) 
   }
 }
 
-/// The CPU finds the bins in a kernel of their own, where it can use its vectors.
+/// The CPU computes bin indices in a separate kernel, which can be vectorised.
 AnyArray find_bins(const AnyArray& keys, std::int64_t count, const std::vector<Argument>& range) {
   const Storage storage = count < 1 << 16 ? Storage::Uint16 : Storage::Int32;
   const AnyKernel kernel = built_kernel(fmt::format("find bins {}", name_of(storage)), [&] {
-    Draft draft("find bins");
-    const Expr key = draft.expr(draft.read(draft.take_array({Storage::Float32}), {draft.cell(0)}));
-    return draft.finish({{storage}}, {Bins(draft, draft.take_number()).index_of(key)});
+    CellBuilder builder("find bins");
+    const Expr key =
+        builder.expr(builder.read(builder.take_array({Storage::Float32}), {builder.cell(0)}));
+    return builder.finish({{storage}}, {Bins(builder, builder.take_number()).index_of(key)});
   });
   std::vector<Argument> arguments{keys, count};
   arguments.insert(arguments.end(), range.begin(), range.end());
@@ -179,7 +182,7 @@ AnyArray run_scatter(Scatter scatter, const AnyArray& keys, std::int64_t size,
   const int count = count_of(keys);
   int share = kTilesPerGroup * kTile;
   if (!scatter.threaded) {
-    share = std::max({groups_for(count, 4 * target_of(keys).cores), words, kLeastShare});
+    share = std::max({groups_for(count, 4 * target_of(keys).cores), words, kMinKeysPerCore});
     share = groups_for(count, std::max(count / share, 1));
   }
   if (words <= kLargeTable) scatter.own_words = words <= kSmallTable ? kSmallTable : kLargeTable;

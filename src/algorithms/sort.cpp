@@ -1,6 +1,6 @@
-// A radix sort, from the lowest digit up. For each digit, every group counts its keys; a scan of
-// the counts, by digit and then by group, says where each group's keys go; and the groups move
-// them.
+// A radix sort, least significant digit first. For each digit, every work group counts its keys. A
+// scan of the counts, ordered by digit and then by work group, gives each work group's offsets in
+// the output. The work groups then move their keys there.
 
 #include <limits>
 #include <optional>
@@ -15,7 +15,7 @@ using namespace ir;
 constexpr int kEach = kTile / kThreads;
 constexpr int kSignBit = std::numeric_limits<std::int32_t>::min();
 
-/// What the programs have compiled in.
+/// What the programs are specialised for.
 struct Radix {
   Storage keys = Storage::Float32;
   Order order = Order::Ascending;
@@ -29,18 +29,19 @@ struct Radix {
 
 enum class Moved : std::uint8_t { Keys, Values, Both };
 
-/// Both programs take the keys' bits and the digit's lowest bit first.
-class PassWriter : private GroupDraft {
+/// Writes the two programs of a sorting pass, which count and move. The first two arguments of each
+/// are the keys' bits and the position of the digit.
+class PassWriter : private WorkGroupBuilder {
  public:
   PassWriter(std::string name, const Radix& radix)
-      : GroupDraft(std::move(name), radix.threaded),
+      : WorkGroupBuilder(std::move(name), radix.threaded),
         radix_(radix),
         keys_(input(Storage::Int32, run_length())),
         shift_(take_number()) {}
 
   Function write_count() {
     const int counts = output(Storage::Int32);
-    threaded() ? count_together(counts) : count_alone(counts);
+    threaded() ? count_cooperatively(counts) : count_alone(counts);
     return finish();
   }
 
@@ -52,7 +53,7 @@ class PassWriter : private GroupDraft {
     if (moved != Moved::Keys) {
       columns.push_back({input(Storage::Int32, run_length()), output(Storage::Int32)});
     }
-    threaded() ? move_together(starts, columns) : move_alone(starts, columns);
+    threaded() ? move_cooperatively(starts, columns) : move_alone(starts, columns);
     return finish();
   }
 
@@ -62,7 +63,7 @@ class PassWriter : private GroupDraft {
     std::optional<int> to;
   };
 
-  /// Of an unsigned number that has the key's place in the order.
+  /// Maps the key to an unsigned number with the same order, and extracts the digit from that.
   Expr digit_of(Expr key) {
     Expr rank = radix_.keys == Storage::Uint32 ? key : key ^ kSignBit;
     if (radix_.keys == Storage::Float32) {
@@ -105,11 +106,11 @@ class PassWriter : private GroupDraft {
     });
   }
 
-  /// How many keys this group has.
+  /// How many keys there are from the start of this work group's tile.
   Expr present() { return length(keys_) - group() * kTile; }
 
-  /// Each digit has a counter in every bank of shared memory, so that threads do not collide.
-  void count_together(int counts) {
+  /// Each digit has a counter in every bank of shared memory, which avoids bank conflicts.
+  void count_cooperatively(int counts) {
     constexpr int kBanks = 32;
     const int table = shared(radix_.digits() * kBanks);
     for (int i = 0; i < radix_.digits() * kBanks; i += kThreads) {
@@ -137,7 +138,7 @@ class PassWriter : private GroupDraft {
     });
   }
 
-  /// A thread's own run of the tile.
+  /// Loads this thread's run of the tile.
   Exprs load_own(int column) {
     Exprs words;
     for (int i = 0; i < kEach; i += kQuad) {
@@ -148,11 +149,12 @@ class PassWriter : private GroupDraft {
     return words;
   }
 
-  /// Where each of a thread's keys goes when the tile alone is sorted. Threads below the number of
-  /// digits also leave in `shifts` how far that digit's keys move from there to the output.
+  /// Returns the rank of each of this thread's keys within the tile. For each digit, one thread
+  /// also writes to `shifts` the offset from those ranks to positions in the output.
   ///
-  /// Every thread counts its own keys, and the counters are scanned by digit and then by thread. A
-  /// word holds two of them, for a digit of the lower half and one of the upper.
+  /// Every thread counts its own keys, and the counters are scanned by digit and then by thread.
+  /// Two counters share a word: one for a digit in the lower half, and one for a digit in the upper
+  /// half.
   Exprs rank_in_tile(const Exprs& keys, int starts, int shifts) {
     const int rows = radix_.digits() / 2;
     const int counters = shared_for_scan(rows, Storage::Int32);
@@ -194,7 +196,7 @@ class PassWriter : private GroupDraft {
   }
 
   /// The tile is sorted in shared memory first, so that successive threads write successive words.
-  void move_together(int starts, std::vector<Column> columns) {
+  void move_cooperatively(int starts, std::vector<Column> columns) {
     // The sorted keys say where the values go, even if they are not stored themselves.
     if (columns[0].from != keys_) columns.insert(columns.begin(), {keys_, std::nullopt});
     const int shifts = shared(radix_.digits());
@@ -243,7 +245,7 @@ Arrays sort_words(const AnyArray& keys, const AnyArray& values, const Radix& rad
 
   Arrays columns{converted(keys, radix.keys)};
   if (values) columns.push_back(values);
-  // The upper digits of a narrow key are all alike, unless it has a sign.
+  // The upper digits of a narrow unsigned key are all zero, so they need no pass.
   const Storage stored = keys.element().storage;
   const int key_bits = is_unsigned(stored) ? 8 * static_cast<int>(size_of(stored)) : 32;
   for (int shift = 0; shift < key_bits; shift += radix.bits()) {

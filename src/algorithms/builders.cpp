@@ -1,4 +1,4 @@
-#include "algorithms/draft.hpp"
+#include "algorithms/builders.hpp"
 
 #include <utility>
 
@@ -6,15 +6,15 @@ namespace cellwise::algorithms {
 
 using namespace ir;
 
-int Draft::take_array(Element element, int rank) {
+int CellBuilder::take_array(Element element, int rank) {
   const auto index = static_cast<int>(function().parameters.size());
   function().parameters.push_back({"#" + std::to_string(index + 1), element, rank});
   return index;
 }
 
-Expr Draft::take_number(Storage storage) { return expr(scalar(take_array({storage}, 0))); }
+Expr CellBuilder::take_number(Storage storage) { return expr(scalar(take_array({storage}, 0))); }
 
-Exprs Draft::read_element(int parameter, const std::vector<Value>& indices) {
+Exprs CellBuilder::read_element(int parameter, const std::vector<Value>& indices) {
   Exprs element;
   for (int i = 0; i < function().parameters[parameter].element.components; ++i) {
     element.push_back(expr(read(parameter, indices, i)));
@@ -22,32 +22,32 @@ Exprs Draft::read_element(int parameter, const std::vector<Value>& indices) {
   return element;
 }
 
-Function Draft::finish(std::vector<Element> outputs, const Exprs& components) {
+Function CellBuilder::finish(std::vector<Element> outputs, const Exprs& components) {
   function().outputs = std::move(outputs);
   yield({components.begin(), components.end()});
   return release();
 }
 
-GroupDraft::GroupDraft(std::string name, bool threaded) : Draft(std::move(name)) {
+WorkGroupBuilder::WorkGroupBuilder(std::string name, bool threaded) : CellBuilder(std::move(name)) {
   function().scheduled = true;
   function().group.threads[0] = threaded ? kThreads : 1;
 }
 
-int GroupDraft::input(Storage storage, int width) {
+int WorkGroupBuilder::input(Storage storage, int width) {
   return buffer({Buffer::Role::Input, take_array({storage}), storage, width});
 }
 
-int GroupDraft::output(Storage storage, int width) {
+int WorkGroupBuilder::output(Storage storage, int width) {
   const auto index = static_cast<int>(function().outputs.size());
   function().outputs.push_back({storage});
   return buffer({Buffer::Role::Output, index, storage, width});
 }
 
-int GroupDraft::shared(int length, Storage storage) {
+int WorkGroupBuilder::shared(int length, Storage storage) {
   return buffer({.role = Buffer::Role::Shared, .storage = storage, .length = length});
 }
 
-Exprs GroupDraft::load_run(int input, Expr first) {
+Exprs WorkGroupBuilder::load_run(int input, Expr first) {
   if (function().buffers[input].width == 1) return {at(input, first)};
   const Expr quad = at(input, min(first, length(input) - 1) >> 2);
   Exprs values;
@@ -55,14 +55,14 @@ Exprs GroupDraft::load_run(int input, Expr first) {
   return values;
 }
 
-// Buffers are padded to whole quads.
-void GroupDraft::store_run(int output, Expr first, const Exprs& values) {
+// Buffers are padded to a multiple of four numbers, so a whole quad can always be stored.
+void WorkGroupBuilder::store_run(int output, Expr first, const Exprs& values) {
   if (values.size() == 1) return store(output, first, values[0]);
   store(output, first >> 2, pack({values.begin(), values.end()}));
 }
 
-void GroupDraft::for_share(int input, Expr share,
-                           const std::function<void(Expr, const Exprs&)>& body) {
+void WorkGroupBuilder::for_share(int input, Expr share,
+                                 const std::function<void(Expr, const Exprs&)>& body) {
   constexpr int kFew = 8;
   const auto step = [&](Expr first, int count) {
     Exprs numbers;
@@ -75,11 +75,11 @@ void GroupDraft::for_share(int input, Expr share,
   repeat(count % kFew, [&](Value i) { step(first + count / kFew * kFew + i, 1); });
 }
 
-int GroupDraft::shared_for_scan(int each, Storage storage) {
+int WorkGroupBuilder::shared_for_scan(int each, Storage storage) {
   return shared(each * kThreads * 33 / 32, storage);
 }
 
-void GroupDraft::scan_shared(int buffer, int each, Expr start) {
+void WorkGroupBuilder::scan_shared(int buffer, int each, Expr start) {
   const Storage storage = function().buffers[buffer].storage;
   barrier();
   const Expr first = spread(thread() * each);
@@ -90,9 +90,9 @@ void GroupDraft::scan_shared(int buffer, int each, Expr start) {
   barrier();
 }
 
-// Each round multiplies by four the threads that a sum covers. Two buffers take turns, so that a
-// round needs one barrier.
-Expr GroupDraft::sum_of_earlier_threads(Expr value, Storage storage) {
+// A prefix sum across the work group. Each iteration quadruples the number of threads that a
+// partial sum covers. Two buffers alternate, so that an iteration needs only one barrier.
+Expr WorkGroupBuilder::sum_of_earlier_threads(Expr value, Storage storage) {
   int now = shared(kThreads, storage);
   int next = shared(kThreads, storage);
   const auto publish = [&](Expr number) {

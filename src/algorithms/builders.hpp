@@ -1,7 +1,8 @@
 #pragma once
 
-// Writing the algorithms in the IR. Those that are not cell functions have two forms. For a GPU, a
-// group is kThreads threads that share memory. For the CPU and the interpreter it is one thread.
+// Builders for writing the algorithms in the IR. An algorithm that is not a cell function has two
+// versions. On a GPU, a work group is kThreads threads that share memory. On the CPU and the
+// interpreter, it is one thread.
 
 #include <functional>
 #include <string>
@@ -11,20 +12,20 @@
 
 namespace cellwise::algorithms {
 
-/// As many as every GPU allows.
+/// The largest work group that every GPU allows.
 inline constexpr int kThreads = 128;
 inline constexpr int kQuad = 4;
-/// The numbers that a group of threads takes at once.
+/// How many numbers a work group processes at once.
 inline constexpr int kTile = 4 * kQuad * kThreads;
 
 using Exprs = std::vector<ir::Expr>;
 
-/// A cell function that is being written.
-class Draft : private ir::detail::RewriteResult, public ir::Builder {
+/// Builds a cell function.
+class CellBuilder : private ir::detail::RewriteResult, public ir::Builder {
  public:
-  explicit Draft(std::string name) : Builder(rewritten) { rewritten.name = std::move(name); }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
+  explicit CellBuilder(std::string name) : Builder(rewritten) { rewritten.name = std::move(name); }
+  CellBuilder(const CellBuilder&) = delete;
+  CellBuilder& operator=(const CellBuilder&) = delete;
 
   ir::Expr expr(ir::Value value) { return {*this, value}; }
   ir::Expr whole(int number) { return expr(integer(number)); }
@@ -42,14 +43,14 @@ class Draft : private ir::detail::RewriteResult, public ir::Builder {
   ir::Function release() { return std::move(rewritten); }
 };
 
-/// A scheduled program that is being written. Its grid counts groups, and its arrays have one axis
-/// of numbers, which for threads are of 32 bits.
-class GroupDraft : public Draft {
+/// Builds a scheduled program. Its grid counts work groups, and its arrays are one-dimensional. In
+/// the threaded version, their numbers have 32 bits.
+class WorkGroupBuilder : public CellBuilder {
  public:
-  GroupDraft(std::string name, bool threaded);
+  WorkGroupBuilder(std::string name, bool threaded);
 
   bool threaded() const { return function().group.threads[0] > 1; }
-  /// The neighbouring numbers that a thread should load or store at once.
+  /// How many consecutive numbers a thread should load or store at once.
   int run_length() const { return threaded() ? kQuad : 1; }
   ir::Expr group() { return expr(group_id()); }
   ir::Expr groups() { return expr(size(0)); }
@@ -62,22 +63,22 @@ class GroupDraft : public Draft {
 
   ir::Expr length(int input) { return expr(extent(function().buffers[input].index, 0)); }
   ir::Expr at(int buffer, ir::Value address) { return expr(load(buffer, address)); }
-  /// As many numbers as the buffer is wide, from a multiple of that. A quad may lie past the end,
-  /// and then holds anything.
+  /// Loads as many numbers as the buffer is wide. `first` must be a multiple of that width. Numbers
+  /// past the end of the array have arbitrary values.
   Exprs load_run(int input, ir::Expr first);
   void store_run(int output, ir::Expr first, const Exprs& values);
 
-  /// Calls `body` with the numbers of this group's share of an input, a few at a time and in order.
-  /// Each few are loaded before `body` stores anything, so the loads need not wait for the stores.
+  /// Calls `body` on this work group's share of an input, in order and in small batches. A batch is
+  /// loaded before `body` stores anything, so its loads need not wait for the stores.
   void for_share(int input, ir::Expr share,
                  const std::function<void(ir::Expr first, const Exprs& numbers)>& body);
 
-  /// Replaces the numbers in a shared buffer, `each` for every thread, by the sum of those before
-  /// them and of `start`. It begins and ends with a barrier.
+  /// Replaces a shared buffer, which has `each` numbers per thread, by its exclusive prefix sum
+  /// plus `start`. It begins and ends with a barrier.
   void scan_shared(int buffer, int each, ir::Expr start);
   /// Declares a buffer for `scan_shared`, which is addressed through `spread`.
   int shared_for_scan(int each, Storage storage);
-  /// Leaves a gap after each row of banks, so that threads which read runs do not collide.
+  /// Adds one word of padding after every 32, to avoid bank conflicts in shared memory.
   static ir::Expr spread(ir::Expr index) { return index + (index >> 5); }
 
   ir::Function finish() { return release(); }
