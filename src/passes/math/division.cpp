@@ -12,11 +12,11 @@ bool is_moderate(float x) { return std::abs(x) >= 0x1p-126F && std::abs(x) <= 0x
 
 bool is_power_of_two(float x) { return is_moderate(x) && bits(x) % (1 << kFractionBits) == 0; }
 
-/// a * reciprocal, or the true a / b where that is a float and `eligible` holds.
+/// Returns a * reciprocal, or exactly a / b where that is a float and `eligible` holds.
 ///
-/// A true quotient and its divisor have at most 25 significant bits between them. If the quotient
-/// has up to 12, `head` is that. If not, the divisor has, so the residue is exact with or without
-/// fusing, and the error in the correction is far below an ulp.
+/// An exact quotient and its divisor have at most 25 significant bits between them. If the quotient
+/// has at most 12, `head` equals it. Otherwise the divisor is short, so the residue is exact with
+/// or without a fused multiply-add, and the correction's error is far below an ulp.
 Expr corrected_quotient(Expr a, Expr b, Expr reciprocal, Expr eligible) {
   constexpr int kUlpsOfError = 16;
   const Expr rough = a * reciprocal;
@@ -34,7 +34,7 @@ struct Unpacked {
 
   /// `whole`, which is under 2^24, in units of this number's last place.
   Expr scale(const Machine& machine, Expr whole) const {
-    return machine.pin(to_float(whole) * 0x1p-23F) * from_bits(shl(exponent, kFractionBits));
+    return machine.opaque(to_float(whole) * 0x1p-23F) * from_bits(shl(exponent, kFractionBits));
   }
 
   Expr exponent;
@@ -45,7 +45,8 @@ struct Unpacked {
 /// then give the exact residue, which is small although the terms that make it are not.
 class Modulus {
  public:
-  explicit Modulus(Expr modulus) : modulus_(modulus), reciprocal_(over(1, to_float(modulus))) {}
+  explicit Modulus(Expr modulus)
+      : modulus_(modulus), reciprocal_(approximate_div(1, to_float(modulus))) {}
 
   /// Congruent to a * b, and at most about the modulus in magnitude.
   Expr multiply(Expr a, Expr b) const {
@@ -53,12 +54,12 @@ class Modulus {
     return reduce(rough, to_float(rough));
   }
 
-  /// A number from its low 32 bits and its rough value, less a multiple of the modulus.
+  /// Subtracts a multiple of the modulus from a number, given its low 32 bits and a float estimate.
   Expr reduce(Expr wrapped, Expr rough) const {
     return wrapped - (rough * reciprocal_).in_domain(Op::FloatToInt) * modulus_;
   }
 
-  /// For a residue that is off by one modulus at most.
+  /// Brings a residue into range, if it is off by at most one modulus.
   Expr settle(Expr residue) const {
     return select(residue < 0, residue + modulus_,
                   select(residue >= modulus_, residue - modulus_, residue));
@@ -89,7 +90,7 @@ Expr any_remainder(const Machine& machine, Expr a, Expr b) {
   return select(undefined, kNan, select(magnitude(a) < magnitude(b), abs(a), rest));
 }
 
-/// |a| % |b|, where `holds`.
+/// A cheap formula for |a| % |b|, which is valid where `holds` is true.
 struct Shortcut {
   Expr value;
   Expr holds;
@@ -97,7 +98,7 @@ struct Shortcut {
 
 /// A rounded quotient is the true one or one more, and either leaves a residue that is a float.
 Shortcut fused_remainder(Expr a, Expr b) {
-  const Expr times = over(abs(a), abs(b)).apply(Op::Trunc);
+  const Expr times = approximate_div(abs(a), abs(b)).apply(Op::Trunc);
   const Expr rest = mul_add(-times, abs(b), abs(a));
   return {select(rest < 0, rest + abs(b), rest), (times < 0x1p24F) & is_finite(b)};
 }
@@ -121,9 +122,9 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
   const std::optional<float> divisor = literal(b);
   if (divisor && (is_power_of_two(*divisor) || (machine.fast() && is_moderate(*divisor)))) {
     const Expr product = a * (1 / *divisor);
-    return machine.mode == MathMode::Strict ? machine.pin(product) : product;
+    return machine.mode == MathMode::Strict ? machine.opaque(product) : product;
   }
-  if (machine.target.divides_exactly || machine.fast()) return over(a, b);
+  if (machine.target.divides_exactly || machine.fast()) return approximate_div(a, b);
 
   if (divisor && is_moderate(*divisor)) {
     const Expr reciprocal = a.like(1 / *divisor);
@@ -131,17 +132,19 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
     return corrected_quotient(a, b, reciprocal, a.like(a.builder().boolean(true)));
   }
   // The only whole quotients are then 1 and -1, and a huge divisor makes a subnormal one.
-  if (const auto dividend = literal(a); dividend && std::abs(*dividend) == 1) return over(a, b);
+  if (const auto dividend = literal(a); dividend && std::abs(*dividend) == 1)
+    return approximate_div(a, b);
 
   // A GPU multiplies by the reciprocal, which must not be flushed to zero.
   const Expr scale = select(abs(b) > 0x1p126F, 0.25F, 1.0F);
-  const Expr scaled = machine.pin(b * scale);
-  return corrected_quotient(machine.pin(a * scale), scaled, over(1, scaled), abs(b) >= 1);
+  const Expr scaled = machine.opaque(b * scale);
+  return corrected_quotient(machine.opaque(a * scale), scaled, approximate_div(1, scaled),
+                            abs(b) >= 1);
 }
 
 Expr remainder(const Machine& machine, Expr a, Expr b) {
   if (const auto divisor = literal(b); divisor && is_power_of_two(*divisor) && *divisor >= 1) {
-    a = machine.pin(a);
+    a = machine.opaque(a);
     return copy_sign(mul_add((a * (1 / *divisor)).apply(Op::Trunc), -*divisor, a), a);
   }
   const Shortcut shortcut =

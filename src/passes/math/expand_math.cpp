@@ -72,7 +72,7 @@ Unary unary_formula(const Machine& machine, Op op) {
   return nullptr;
 }
 
-/// Likewise for two operands, which are Ints or else Floats.
+/// The same for an operation on two operands, which are both Ints or both Floats.
 Binary binary_formula(Op op, bool on_ints) {
   if (op == Op::Div) return on_ints ? math::signed_quotient : math::quotient;
   if (op == Op::Rem) return on_ints ? math::signed_remainder : math::remainder;
@@ -110,7 +110,7 @@ class Expander final : public Rewriter {
 
     const Expr b = operand(inst, 1);
     const bool on_floats = a.type() == kFloat32;
-    // Where lanes can trap, guard_arithmetic sees to the edge cases once there are lanes.
+    // On a target that traps, guard_arithmetic handles these edge cases after vectorisation.
     if (!on_floats && machine_.target.traps) return std::nullopt;
     if (is_shift(op)) return a.in_domain(op, b & 31);
     if (on_floats && machine_.mode == MathMode::Strict) {
@@ -128,11 +128,12 @@ class Expander final : public Rewriter {
     return formula != nullptr ? std::optional(formula(machine_, a, b)) : std::nullopt;
   }
 
-  /// Just this operation. Even a constant operand is hidden, or x * 0 would lose its sign.
+  /// Emits one operation that the driver cannot fuse or fold. Even a constant operand is made
+  /// opaque, or x * 0 would lose its sign.
   Expr rounded(Op op, Expr a, Expr b) const {
     // A driver takes x - x to be 0, even for an infinity.
     if (op == Op::Sub && machine_.target.relaxes_floats) return rounded(Op::Add, a, -b);
-    return machine_.pin(machine_.pin(a).apply(op, machine_.pin(b)));
+    return machine_.opaque(machine_.opaque(a).apply(op, machine_.opaque(b)));
   }
 
   bool is_inverse_sqrt(const Inst& inst) {

@@ -21,11 +21,11 @@ struct PowerOfTwo {
   Expr times(Expr value, int more = 0) const {
     const Expr word = n.word + more;
     const Expr half = shl(ushr(word, 1), kFractionBits);
-    return machine.pin(value * from_bits(half)) * from_bits(shl(word, kFractionBits) - half);
+    return machine.opaque(value * from_bits(half)) * from_bits(shl(word, kFractionBits) - half);
   }
 
   /// x - n * kLn2High, which is exact.
-  Expr head_of_rest(Expr x) const { return machine.pin(mul_add(n.value, -kLn2High, x)); }
+  Expr head_of_rest(Expr x) const { return machine.opaque(mul_add(n.value, -kLn2High, x)); }
   /// x - n ln 2.
   Expr rest(Expr x) const { return mul_add(n.value, -kLn2Low, head_of_rest(x)); }
 
@@ -47,14 +47,14 @@ Expr scaled_exp(const Machine& machine, Expr x, int more) {
 }
 
 /// A GPU's 2^t is good to 2 ulp, but rounding t = x / ln 2 would cost up to 88 more. So t is cut to
-/// 20 bits, which makes what it leaves of x easy to compute, and small enough for e^r = 1 + r.
+/// 20 bits. The remainder r = x - t ln 2 is then easy to compute, and small enough for e^r = 1 + r.
 Expr hardware_exp(const Machine& machine, Expr x) {
   constexpr float kLn2Head = 0x1.6p-1F;
   constexpr float kLn2Tail = 0x1.7217f8p-8F;
   const Expr t = leading_bits(x * kLog2E, 20);
-  const Expr r = mul_add(t, -kLn2Tail, machine.pin(mul_add(t, -kLn2Head, x)));
+  const Expr r = mul_add(t, -kLn2Tail, machine.opaque(mul_add(t, -kLn2Head, x)));
   // Beyond this the power is 0 or infinite, and r is junk.
-  return t.approximate(Op::Exp2) * select(abs(x) < 128, machine.pin(r) + 1, 1);
+  return t.approximate(Op::Exp2) * select(abs(x) < 128, machine.opaque(r) + 1, 1);
 }
 
 }  // namespace
@@ -62,14 +62,14 @@ Expr hardware_exp(const Machine& machine, Expr x) {
 Expr extended_exp(const Machine& machine, Sum x) {
   const PowerOfTwo power(machine, x.high + x.low, kLog2E);
   const Expr head = power.head_of_rest(x.high);
-  const Expr tail = machine.pin(mul_add(power.n.value, -kLn2Low, x.low));
-  const Expr r = machine.pin(head + tail);
-  const Expr lost = machine.pin(head - r) + tail;
-  const Expr beyond_linear = machine.pin(mul_add(r * r, exp_tail(r), mul_add(lost, r, lost)));
-  // 1 + r, with what that sum loses put back, so that only the last addition rounds.
-  const Expr linear = machine.pin(r + 1);
-  const Expr rest = machine.pin(r - machine.pin(linear - 1)) + beyond_linear;
-  return power.times(linear + machine.pin(rest));
+  const Expr tail = machine.opaque(mul_add(power.n.value, -kLn2Low, x.low));
+  const Expr r = machine.opaque(head + tail);
+  const Expr lost = machine.opaque(head - r) + tail;
+  const Expr beyond_linear = machine.opaque(mul_add(r * r, exp_tail(r), mul_add(lost, r, lost)));
+  // Computes 1 + r as a compensated sum, so that only the last addition rounds.
+  const Expr linear = machine.opaque(r + 1);
+  const Expr rest = machine.opaque(r - machine.opaque(linear - 1)) + beyond_linear;
+  return power.times(linear + machine.opaque(rest));
 }
 
 Expr exp(const Machine& machine, Expr x) {
@@ -92,28 +92,28 @@ Expr expm1(const Machine& machine, Expr x) {
   const Expr r = power.rest(clamped);
   // 2^n (e^r - 1) + (2^n - 1), halved because n may be 128.
   const Expr half = power.times(x.like(1), -1);
-  const Expr sum = mul_add(machine.pin(mul_add(r * r, exp_tail(r), r)), half,  //
-                           machine.pin(half - 0.5F));
-  return select(is_within(x, 0x1p-25F), x, machine.pin(sum) * 2);
+  const Expr sum = mul_add(machine.opaque(mul_add(r * r, exp_tail(r), r)), half,  //
+                           machine.opaque(half - 0.5F));
+  return select(is_within(x, 0x1p-25F), x, machine.opaque(sum) * 2);
 }
 
 Expr sinh(const Machine& machine, Expr x) {
   const Expr a = abs(x);
   const Expr half = scaled_exp(machine, a, -1);
   const Expr near_zero = odd_polynomial(a, {0.166667163F, 0.00833027437F, 0.00020372837F});
-  return times_sign(select(is_within(x, 1), near_zero, half - over(0.25F, half)), x);
+  return times_sign(select(is_within(x, 1), near_zero, half - approximate_div(0.25F, half)), x);
 }
 
 Expr cosh(const Machine& machine, Expr x) {
   const Expr half = scaled_exp(machine, abs(x), -1);
-  return select(is_within(x, 0x1p-12F), 1.0F, half + over(0.25F, half));
+  return select(is_within(x, 0x1p-12F), 1.0F, half + approximate_div(0.25F, half));
 }
 
 Expr tanh(const Machine& machine, Expr x) {
   const Expr a = abs(x);
   const Expr near_zero =
       odd_polynomial(a, {-0.333332807F, 0.133314148F, -0.053737767F, 0.0206334945F, -0.005699364F});
-  const Expr far = 1 - over(2, exp(machine, a * 2) + 1);
+  const Expr far = 1 - approximate_div(2, exp(machine, a * 2) + 1);
   return times_sign(select(is_within(x, 0.625F), near_zero, far), x);
 }
 

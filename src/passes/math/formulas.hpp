@@ -64,14 +64,14 @@ Expr acos(const Machine& machine, Expr x);
 Expr atan(const Machine& machine, Expr x);
 Expr atan2(const Machine& machine, Expr y, Expr x);
 
-// What pow takes from the two files before it.
+// The parts of exponential.cpp and logarithm.cpp that pow uses.
 
 inline constexpr float kLn2 = 0x1.62e43p-1F;
 inline constexpr float kLog2E = 0x1.715476p0F;
-/// Their sum is ln 2, and the first times any exponent is exact.
+/// ln 2 in two parts. The high part is short enough that its product with any exponent is exact.
 inline constexpr float kLn2High = 0x1.62e4p-1F, kLn2Low = 0x1.7f7d1cp-20F;
 
-/// A number with more bits than a float holds.
+/// An unevaluated sum of two floats, which has more precision than one.
 struct Sum {
   Expr high;
   Expr low;

@@ -36,13 +36,13 @@ Expr float_to_int(const Machine& machine, Expr x) {
   return select(is_within(x, 0x1p31F), x.in_domain(Op::FloatToInt), beyond);
 }
 
-// These two go by way of signed conversions, which some drivers confuse with unsigned ones.
+// These two use only signed conversions, because some drivers confuse unsigned ones with them.
 Expr uint_to_float(const Machine& machine, Expr word) {
-  return machine.pin(mul_add(to_float(ushr(word, 16)), 0x1p16F, to_float(word & 0xFFFF)));
+  return machine.opaque(mul_add(to_float(ushr(word, 16)), 0x1p16F, to_float(word & 0xFFFF)));
 }
 
 Expr float_to_uint(const Machine& machine, Expr x) {
-  x = machine.pin(x);
+  x = machine.opaque(x);
   const Expr word = bits(x);
   const Expr beyond = select(word.apply(Op::ULe, bits(kInfinity)), word.like(-1), 0);
   const Expr wrapped = select(is_within(x, 0x1p31F), x, x - 0x1p32F);

@@ -8,7 +8,8 @@
 namespace cellwise::passes::math {
 namespace {
 
-/// One comparison, since only `x` can be a NaN and the winner of a tie is known.
+/// Min or max with a constant needs one comparison: only `x` can be a NaN, and the winner of a tie
+/// is known.
 Expr limit(const Machine& machine, Op op, Expr x, float bound) {
   if (std::isnan(bound)) return x.like(bound);
   const Expr edge = x.like(bound);
@@ -24,8 +25,8 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
   if (const auto bound = literal(a)) return limit(machine, op, b, *bound);
   if (!machine.target.relaxes_floats) return a.apply(op, b);
 
-  // Where neither is less, the union of their bits is a NaN if either is, and else their minimum.
-  // It is hidden, or a driver that finds b to be 0 would see b < a ? b : a.
+  // If neither is less, the OR of their bits is a NaN if either is, and otherwise their minimum.
+  // The extra zero hides it, or a driver that finds b to be 0 would recognise b < a ? b : a.
   const Expr either = bits(a) | bits(b) | a.builder().uniform(ir::slot::kZero);
   const Expr tie = from_bits(op == Op::Min ? either : either ^ ((bits(a) ^ bits(b)) & kSignBit));
   const bool least = op == Op::Min;
@@ -34,9 +35,9 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 
 }  // namespace
 
-// A driver that knows what is compared takes x == x to be true and x < 0 ? 0 : x to be a maximum,
-// and so loses NaNs. One operand is hidden: a constant for choice, which costs nothing in a loop.
-// `pin` would not do, since the value that is then selected may be pinned too.
+// A driver that can see both operands folds x == x to true and turns x < 0 ? 0 : x into a maximum,
+// which loses NaNs. So one operand is hidden, preferably a constant, which costs nothing in a loop.
+// `opaque` would not do, since the value that is then selected may be the same opaque value.
 Expr compare(const Machine& machine, Op op, Expr a, Expr b) {
   if (!machine.target.relaxes_floats || machine.fast()) return a.apply(op, b);
   Expr& hidden = literal(a) ? a : b;
@@ -49,9 +50,9 @@ Expr maximum(const Machine& machine, Expr a, Expr b) { return extreme(machine, O
 
 // Not floor(x + 0.5), whose sum may round up to the next whole number.
 Expr round(const Machine& machine, Expr x) {
-  x = machine.pin(x);
+  x = machine.opaque(x);
   const Expr below = x.apply(Op::Floor);
-  return copy_sign(select(machine.pin(x - below) >= 0.5F, below + 1, below), x);
+  return copy_sign(select(machine.opaque(x - below) >= 0.5F, below + 1, below), x);
 }
 
 Expr sign(const Machine& /*machine*/, Expr x) {

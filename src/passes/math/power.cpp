@@ -1,4 +1,4 @@
-// x ** y, with enough bits inside that a whole power of a whole number comes out exact.
+// x ** y, with enough extra precision that an integer power of an integer is exact.
 
 #include <cmath>
 
@@ -29,11 +29,11 @@ Expr power_of_magnitude(const Machine& machine, Expr x, Expr y) {
 
   const Sum logarithm = extended_log(machine, abs(x));
   const Expr y_high = leading_bits(y, 12);
-  const Expr low = mul_add(machine.pin(y - y_high), logarithm.high, y * logarithm.low);
-  const Expr power = extended_exp(machine, {y_high * logarithm.high, machine.pin(low)});
+  const Expr low = mul_add(machine.opaque(y - y_high), logarithm.high, y * logarithm.low);
+  const Expr power = extended_exp(machine, {y_high * logarithm.high, machine.opaque(low)});
 
   // This is a NaN just where JavaScript wants one, as for 1 ** Infinity.
-  const Expr rough = machine.pin(y) * machine.pin(logarithm.high);
+  const Expr rough = machine.opaque(y) * machine.opaque(logarithm.high);
   const Expr beyond = select(machine.is_nan(rough), kNan, select(has_sign(rough), 0.0F, kInfinity));
   return select(is_within(rough, 120), power, beyond);
 }
@@ -46,7 +46,7 @@ Expr pow(const Machine& machine, Expr x, Expr y) {
   }
   if (literal(x) == 2.0F) return exp2(machine, y);
 
-  y = literal(y) ? y : machine.pin(y);
+  y = literal(y) ? y : machine.opaque(y);
   const Expr is_whole = equal(y.apply(Op::Trunc), y);
   const Expr is_odd = is_whole & ((y * 0.5F).apply(Op::Floor) < y * 0.5F);
   const Expr power = power_of_magnitude(machine, x, y);

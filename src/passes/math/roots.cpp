@@ -1,4 +1,5 @@
-// Roots. Those of perfect squares and cubes are exact, as people who take their floor expect.
+// Square and cube roots. They are exact for perfect squares and cubes, so that their floor is
+// right.
 
 #include "passes/math/formulas.hpp"
 
@@ -14,7 +15,7 @@ Expr sqrt(const Machine& machine, Expr x) {
 
 Expr inverse_sqrt(const Machine& machine, Expr x) {
   if (machine.target.has_transcendentals) return x.approximate(Op::InverseSqrt);
-  if (!machine.target.estimates_inverse_sqrt) return over(1, x.approximate(Op::Sqrt));
+  if (!machine.target.estimates_inverse_sqrt) return approximate_div(1, x.approximate(Op::Sqrt));
   // One Newton step. For zero and infinity the estimate is right and its error is a NaN.
   const Expr estimate = x.approximate(Op::InverseSqrt);
   const Expr error = mul_add(-(x * estimate), estimate, 1);
@@ -22,22 +23,23 @@ Expr inverse_sqrt(const Machine& machine, Expr x) {
 }
 
 Expr cbrt(const Machine& machine, Expr x) {
-  // Toward 1, so that no cube below overflows or underflows.
+  // Scale toward 1, so that no cube below overflows or underflows.
   const Expr small = is_within(x, 1);
-  const Expr a = machine.pin(abs(x) * select(small, 0x1p48F, 0x1p-48F));
+  const Expr a = machine.opaque(abs(x) * select(small, 0x1p48F, 0x1p-48F));
 
   // A third of the exponent is within 3.2%, and a step of Halley's method then gives 15 bits.
   constexpr auto kBias = static_cast<std::int32_t>((kExponentBias * 2.0 / 3 - 0.033) * 0x1p23);
   const Expr guess = from_bits((to_float(bits(a)) * (1.0F / 3)).in_domain(Op::FloatToInt) + kBias);
   const Expr cube = guess * guess * guess;
-  const Expr near = guess * machine.pin(over(mul_add(a, 2, cube), mul_add(cube, 2, a)));
+  const Expr near =
+      guess * machine.opaque(approximate_div(mul_add(a, 2, cube), mul_add(cube, 2, a)));
 
   // root - head = (a - head^3) / (head^2 + head * root + root^2), and head^3 is exact.
   const Expr head = rounded_bits(near, 8);
-  const Expr residue = machine.pin(mul_add(-head * head, head, a));
-  const Expr root = head + over(residue, mul_add(head + near, near, head * head));
+  const Expr residue = machine.opaque(mul_add(-head * head, head, a));
+  const Expr root = head + approximate_div(residue, mul_add(head + near, near, head * head));
 
-  const Expr result = times_sign(machine.pin(root) * select(small, 0x1p-16F, 0x1p16F), x);
+  const Expr result = times_sign(machine.opaque(root) * select(small, 0x1p-16F, 0x1p16F), x);
   return select(is_finite(x) & (a > 0), result, x);
 }
 
@@ -45,8 +47,8 @@ Expr hypot(const Machine& machine, Expr a, Expr b) {
   const Expr largest = max(magnitude(a), magnitude(b)) & bits(kInfinity);
   const Expr unit = min(max(largest, bits(0x1p-126F)), bits(0x1p126F));
   const Expr inverse_unit = from_bits(unit.like(2 * bits(1.0F)) - unit);
-  const Expr u = machine.pin(a * inverse_unit);
-  const Expr v = machine.pin(b * inverse_unit);
+  const Expr u = machine.opaque(a * inverse_unit);
+  const Expr v = machine.opaque(b * inverse_unit);
   const Expr length = sqrt(machine, mul_add(u, u, v * v)) * from_bits(unit);
   return select(is_infinite(a) | is_infinite(b), kInfinity, length);
 }

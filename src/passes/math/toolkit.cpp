@@ -10,8 +10,8 @@ namespace {
 /// Floats near this are one apart, so adding it rounds to a whole number.
 constexpr float kRounder = 0x1.8p23F;
 
-/// Whether `x` is what `pin` returns.
-bool is_pinned(Expr x) {
+/// Whether `x` is already a result of `opaque`.
+bool is_opaque(Expr x) {
   const ir::Function& function = x.builder().function();
   if (function[x].op != Op::Bitcast) return false;
   const ir::Inst& word = function[function[x].operands[0]];
@@ -22,8 +22,8 @@ bool is_pinned(Expr x) {
 
 }  // namespace
 
-Expr Machine::pin(Expr x) const {
-  if (!target.relaxes_floats || is_pinned(x)) return x;
+Expr Machine::opaque(Expr x) const {
+  if (!target.relaxes_floats || is_opaque(x)) return x;
   return from_bits(bits(x) ^ x.builder().uniform(ir::slot::kZero));
 }
 
@@ -50,7 +50,7 @@ std::optional<float> literal(Expr x) {
 }
 
 Nearest::Nearest(const Machine& machine, Expr x, float factor, int offset)
-    : word(bits(machine.pin(mul_add(x, factor, kRounder + offset)))),
-      value(machine.pin(from_bits(word) - (kRounder + offset))) {}
+    : word(bits(machine.opaque(mul_add(x, factor, kRounder + offset)))),
+      value(machine.opaque(from_bits(word) - (kRounder + offset))) {}
 
 }  // namespace cellwise::passes::math

@@ -1,11 +1,12 @@
 #pragma once
 
-// What the formulas of this folder are written with. They hold to three rules:
+// Building blocks for the formulas in this folder. The formulas follow three rules:
 // - A product and a sum may or may not be fused, so a product that has to be exact is one of
 //   factors that `leading_bits` has shortened.
 // - A shader compiler may apply any identity of real numbers, so a value that only makes sense
-//   once rounded is pinned.
-// - A shader compiler may assume that there are no NaNs, so special values are told by their bits.
+//   once rounded goes through `Machine::opaque`.
+// - A shader compiler may assume that there are no NaNs, so special values are tested by their
+// bits.
 //
 // The polynomials are minimax in the function's relative error (Lawson's algorithm). Coefficients
 // were rounded to float one at a time, from the lowest degree, and the rest fitted again.
@@ -39,11 +40,12 @@ struct Machine {
   MathMode mode = MathMode::Default;
 
   bool fast() const { return mode == MathMode::Fast; }
-  /// Whether to take a GPU's instruction with all its faults.
+  /// Whether to use a GPU's own instruction, despite its errors.
   bool trusts_hardware() const { return target.has_transcendentals && fast(); }
 
-  /// The same value, but no shader compiler can tell what it was computed from.
-  Expr pin(Expr x) const;
+  /// An optimisation barrier: the same value, but no shader compiler can see how it was computed.
+  /// For example, `opaque(x + 1) - 1` is not folded to `x`.
+  Expr opaque(Expr x) const;
   Expr is_nan(Expr x) const;
 };
 
@@ -62,8 +64,8 @@ Expr ushr(Expr word, const auto& count) { return word.in_domain(Op::UShr, count)
 
 Expr mul_add(Expr a, const auto& b, const auto& c) { return a.apply(Op::MulAdd, b, c); }
 /// The machine's own division: on a GPU, within 2.5 ulp while the divisor is at most 2^126.
-Expr over(Expr a, const auto& b) { return a.approximate(Op::Div, b); }
-inline Expr over(float a, Expr b) { return over(b.like(a), b); }
+Expr approximate_div(Expr a, const auto& b) { return a.approximate(Op::Div, b); }
+inline Expr approximate_div(float a, Expr b) { return approximate_div(b.like(a), b); }
 
 inline Expr select(Expr condition, float if_true, Expr if_false) {
   return ir::select(condition, if_false.like(if_true), if_false);
@@ -114,7 +116,7 @@ struct Nearest {
   Expr value;
 };
 
-/// A Float or Int that a rare branch may replace.
+/// A Float or Int that a rarely taken slow path may overwrite.
 class Replaceable {
  public:
   explicit Replaceable(Expr usual)

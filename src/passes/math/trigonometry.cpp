@@ -69,12 +69,12 @@ Angle reduce(const Machine& machine, Expr x) {
   using Pieces = std::span<const float>;
   const float limit = machine.target.fuses_multiply_add ? 0x1p17F : 12800;
 
-  x = machine.pin(x);
+  x = machine.opaque(x);
   const Nearest n(machine, abs(x), 1 / kHalfPi);
   Expr near = abs(x);
   for (const float piece :
        machine.target.fuses_multiply_add ? Pieces(kFusedPieces) : Pieces(kShortPieces)) {
-    near = machine.pin(mul_add(n.value, -piece, near));
+    near = machine.opaque(mul_add(n.value, -piece, near));
   }
 
   const Replaceable quadrant(n.word);
@@ -104,8 +104,8 @@ Expr sin_of(Angle angle) {
 /// asin |x| where `!folded`, and else half of acos |x|.
 struct Arcsine {
   Arcsine(const Machine& machine, Expr x) : folded(magnitude(x) > bits(0.5F)), angle(abs(x)) {
-    const Expr a = machine.pin(abs(x));
-    const Expr square = select(folded, machine.pin(1 - a) * 0.5F, a * a);
+    const Expr a = machine.opaque(abs(x));
+    const Expr square = select(folded, machine.opaque(1 - a) * 0.5F, a * a);
     const Expr sine = select(folded, square.approximate(Op::Sqrt), a);
     const Expr tail = polynomial(
         square, {0.166667521F, 0.0749530941F, 0.0454691648F, 0.0241846163F, 0.0421587341F});
@@ -138,12 +138,13 @@ Expr cos(const Machine& machine, Expr x) {
 }
 
 Expr tan(const Machine& machine, Expr x) {
-  if (machine.trusts_hardware()) return over(x.approximate(Op::Sin), x.approximate(Op::Cos));
+  if (machine.trusts_hardware())
+    return approximate_div(x.approximate(Op::Sin), x.approximate(Op::Cos));
   const Angle angle = reduce(machine, x);
   const Expr even = equal(angle.quadrant & 1, 0);
   const Expr sine = small_sin(angle.rest);
   const Expr cosine = small_cos(angle.rest);
-  return times_sign(over(select(even, sine, -cosine), select(even, cosine, sine)), x);
+  return times_sign(approximate_div(select(even, sine, -cosine), select(even, cosine, sine)), x);
 }
 
 Expr asin(const Machine& machine, Expr x) {
@@ -159,7 +160,7 @@ Expr acos(const Machine& machine, Expr x) {
 
 Expr atan(const Machine& /*machine*/, Expr x) {
   const Expr steep = magnitude(x) > bits(1.0F);
-  return times_sign(arctangent(select(steep, over(1, abs(x)), abs(x)), steep), x);
+  return times_sign(arctangent(select(steep, approximate_div(1, abs(x)), abs(x)), steep), x);
 }
 
 Expr atan2(const Machine& machine, Expr y, Expr x) {
