@@ -45,14 +45,14 @@ auto count_arrays(const Function& cell) {
 
 class Fuser final : public Rewriter {
  public:
-  explicit Fuser(const Junction& junction)
-      : Rewriter(junction.consumer.cell),
-        junction_(junction),
-        producer_(junction.producer.cell),
-        joined_(source().parameters[junction.parameter]),
+  explicit Fuser(const FusionEdge& edge)
+      : Rewriter(edge.consumer.cell),
+        edge_(edge),
+        producer_(edge.producer.cell),
+        joined_(source().parameters[edge.parameter]),
         first_parameter_(static_cast<int>(source().parameters.size())) {
     std::vector<Parameter>& parameters = function().parameters;
-    parameters[junction.parameter] = {joined_.name, {Storage::Int32, joined_.rank}};
+    parameters[edge.parameter] = {joined_.name, {Storage::Int32, joined_.rank}};
     parameters.insert(parameters.end(), producer_.parameters.begin(), producer_.parameters.end());
     parameters.push_back({"grid", {Storage::Int32, 3}});
   }
@@ -60,7 +60,7 @@ class Fuser final : public Rewriter {
  private:
   Value rewrite(Value old) override {
     const Inst& read = source()[old];
-    if (read.op != Op::Read || read.parameter() != junction_.parameter) return copy(old);
+    if (read.op != Op::Read || read.parameter() != edge_.parameter) return copy(old);
     const Place place = locate(*this, read, joined_);
     const std::vector<Value> cell = coordinates(place);
     const std::vector<Value> results = inline_cell(*this, producer_, [&](Inst inst) {
@@ -70,7 +70,7 @@ class Fuser final : public Rewriter {
       return append(std::move(inst));
     });
     int result = read.component();
-    for (int i = 0; i < junction_.output; ++i) result += producer_.outputs[i].components;
+    for (int i = 0; i < edge_.output; ++i) result += producer_.outputs[i].components;
     return select(place.inside, expr(results[result]), 0);
   }
 
@@ -90,9 +90,9 @@ class Fuser final : public Rewriter {
 
   /// The producer's x, y and z. The inner axes that a reshaping left alone need no division.
   std::vector<Value> coordinates(const Place& place) {
-    const Uniforms& grid = junction_.producer.assumed.typical;
+    const Uniforms& grid = edge_.producer.assumed.typical;
     const int* extents =
-        &junction_.consumer.assumed.typical[slot::of_parameter(source(), junction_.parameter)];
+        &edge_.consumer.assumed.typical[slot::of_parameter(source(), edge_.parameter)];
     std::vector<Value> cell;
     Expr rest = place.position;
     if (joined_.boundary != Boundary::Flat) {
@@ -102,7 +102,7 @@ class Fuser final : public Rewriter {
       }
       rest = expr(integer(0));
       for (int axis = 0; axis < outer; ++axis) {
-        rest = rest * extent(junction_.parameter, axis) + place.indices[axis];
+        rest = rest * extent(edge_.parameter, axis) + place.indices[axis];
       }
     }
     for (auto axis = static_cast<int>(cell.size()); axis < 3; ++axis) {
@@ -114,7 +114,7 @@ class Fuser final : public Rewriter {
     return cell;
   }
 
-  const Junction& junction_;
+  const FusionEdge& edge_;
   const Function& producer_;
   const Parameter& joined_;
   int first_parameter_;
@@ -122,8 +122,8 @@ class Fuser final : public Rewriter {
 
 }  // namespace
 
-bool fusion_pays(const Junction& junction, const Target& target) {
-  const auto& [producer, output, consumer, parameter] = junction;
+bool fusion_pays(const FusionEdge& edge, const Target& target) {
+  const auto& [producer, output, consumer, parameter] = edge;
   const Element element = producer.cell.outputs[output];
   const auto arrays = count_arrays(producer.cell) + count_arrays(consumer.cell) - 1 +
                       std::ssize(consumer.cell.outputs);
@@ -133,7 +133,7 @@ bool fusion_pays(const Junction& junction, const Target& target) {
   }
 
   const auto is_joined = [&](const Inst& inst) {
-    return inst.op == Op::Read && inst.parameter() == junction.parameter ? 1 : 0;
+    return inst.op == Op::Read && inst.parameter() == edge.parameter ? 1 : 0;
   };
   int sites = 0;
   walk(consumer.cell, [&](Value, const Inst& inst) { sites += is_joined(inst); });
@@ -148,6 +148,6 @@ bool fusion_pays(const Junction& junction, const Target& target) {
   return (repeats - 1) * cost <= kTripCost * element.components;
 }
 
-Function fuse(const Junction& junction) { return Fuser(junction).run(); }
+Function fuse(const FusionEdge& edge) { return Fuser(edge).run(); }
 
 }  // namespace cellwise::passes

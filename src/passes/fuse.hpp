@@ -13,7 +13,7 @@ struct Stage {
 };
 
 /// One output of the producer is one array parameter of the consumer, perhaps reshaped.
-struct Junction {
+struct FusionEdge {
   Stage producer;
   int output = 0;
   Stage consumer;
@@ -22,11 +22,11 @@ struct Junction {
 
 /// Whether `fuse` keeps the meaning, and what it computes again costs less than the trip through
 /// memory that it saves.
-bool fusion_pays(const Junction& junction, const ir::Target& target);
+bool fusion_pays(const FusionEdge& edge, const ir::Target& target);
 
 /// The consumer, computing the producer's cell wherever it read one. The joined parameter becomes a
 /// vector of Ints that holds its extents. After the consumer's parameters come the producer's, and
 /// then its grid's size in x, y and z.
-ir::Function fuse(const Junction& junction);
+ir::Function fuse(const FusionEdge& edge);
 
 }  // namespace cellwise::passes

@@ -40,14 +40,14 @@ bool try_to_fuse(const Step& producer, int output, Step& consumer, int parameter
   if (!lost.schedule.empty() || lost.tune || lost.stop.stop_possible()) return false;
   const Resolved first(producer);
   const Resolved second(consumer);
-  const passes::Junction junction{first.stage(), output, second.stage(), parameter};
-  if (!passes::fusion_pays(junction, second.device->target())) return false;
+  const passes::FusionEdge edge{first.stage(), output, second.stage(), parameter};
+  if (!passes::fusion_pays(edge, second.device->target())) return false;
 
   // The cell has these two options in its code by now.
   Options options = consumer.kernel->options();
   options.checked = false;
   options.loop_cap.reset();
-  ir::Function cell = passes::fuse(junction);
+  ir::Function cell = passes::fuse(edge);
   cell.name = consumer.kernel->name();
   consumer.kernel = built_kernel(ir::print(cell), [&] { return cell; })
                         .with(std::move(options))

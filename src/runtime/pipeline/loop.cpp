@@ -57,11 +57,11 @@ void add_round(Loop& loop, Recording body, std::optional<double> bound) {
     same = count;
     loop.bodies.push_back(std::move(body));
   }
-  Loop::Stretch* const last = loop.stretches.empty() ? nullptr : &loop.stretches.back();
+  Loop::Segment* const last = loop.segments.empty() ? nullptr : &loop.segments.back();
   if (last != nullptr && last->body == same && last->bound == bound) {
     ++last->rounds;
   } else {
-    loop.stretches.push_back({same, bound});
+    loop.segments.push_back({same, bound});
   }
 }
 
@@ -99,9 +99,9 @@ Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
   std::vector<Layout> layouts;
   for (const AnyArray& array : state) layouts.push_back({array.shape(), array.element()});
   if (bound) layouts.push_back({1, {Storage::Int32}});
-  const bool host_ran_ahead = bound && loop->stretches.size() > 1;
+  const bool host_ran_ahead = bound && loop->segments.size() > 1;
   const std::string name =
-      bound ? fmt::format("repeat until below {}, at most {}:", *loop->stretches[0].bound, rounds)
+      bound ? fmt::format("repeat until below {}, at most {}:", *loop->segments[0].bound, rounds)
             : fmt::format("repeat {}:", rounds);
   Arrays results =
       recorder.add({.name = name, .loop = std::move(loop)}, operands, state[0].device(), layouts);

@@ -17,12 +17,12 @@ std::string list(const Recording& recording, int depth) {
   for (const Step& step : recording.steps) {
     text += std::string(2 * depth, ' ') + step.name + "\n";
     if (!step.loop) continue;
-    const bool is_uniform = step.loop->stretches.size() == 1;
-    for (const Loop::Stretch& stretch : step.loop->stretches) {
+    const bool is_uniform = step.loop->segments.size() == 1;
+    for (const Loop::Segment& segment : step.loop->segments) {
       if (!is_uniform) {
-        text += std::string(2 * depth + 2, ' ') + std::to_string(stretch.rounds) + " of them:\n";
+        text += std::string(2 * depth + 2, ' ') + std::to_string(segment.rounds) + " of them:\n";
       }
-      text += list(step.loop->bodies[stretch.body], depth + (is_uniform ? 1 : 2));
+      text += list(step.loop->bodies[segment.body], depth + (is_uniform ? 1 : 2));
     }
   }
   return text;

@@ -47,19 +47,19 @@ struct Recording {
 /// Rounds may differ through the host's state, so each is recorded. Equal ones share a body.
 struct Loop {
   /// Successive rounds that do the same.
-  struct Stretch {
+  struct Segment {
     int body = 0;
     /// Where there is one, the body's last result is tested against it.
     std::optional<double> bound;
     int rounds = 1;
 
-    friend bool operator==(const Stretch&, const Stretch&) = default;
+    friend bool operator==(const Segment&, const Segment&) = default;
   };
 
   /// A loop with a bound may allow more than were recorded.
   int rounds = 0;
   std::vector<Recording> bodies;
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
 };
 
 struct Step {

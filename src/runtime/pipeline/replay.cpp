@@ -56,16 +56,16 @@ class Replay {
 
   Arrays run_loop(const Step& step) {
     const Loop& loop = *step.loop;
-    auto stretch = loop.stretches.begin();
+    auto segment = loop.segments.begin();
     int done = 0;
     return run_rounds(loop.rounds, arrays(step.operands), [&](const Arrays& state) {
-      if (done++ == stretch->rounds) {
-        if (++stretch == loop.stretches.end()) throw RoundNotRecorded();
+      if (done++ == segment->rounds) {
+        if (++segment == loop.segments.end()) throw RoundNotRecorded();
         done = 1;
       }
-      std::pair<Arrays, Below> next{run(loop.bodies[stretch->body], state), {}};
-      if (stretch->bound) {
-        next.second = {next.first.back(), *stretch->bound};
+      std::pair<Arrays, Below> next{run(loop.bodies[segment->body], state), {}};
+      if (segment->bound) {
+        next.second = {next.first.back(), *segment->bound};
         next.first.pop_back();
       }
       return next;

@@ -56,7 +56,7 @@ bool is_same_launch(const Step& a, const Step& b) {
 }
 
 bool is_same_loop(const Loop& a, const Loop& b) {
-  return a.rounds == b.rounds && a.stretches == b.stretches &&
+  return a.rounds == b.rounds && a.segments == b.segments &&
          std::ranges::equal(a.bodies, b.bodies, is_same_work);
 }
 
