@@ -1,6 +1,6 @@
 #pragma once
 
-// The layout of compiled binaries. It is no file format: only the build that wrote one reads it.
+// Serialises compiled binaries. The layout is not stable: only the build that wrote it reads it.
 
 #include <concepts>
 #include <cstdint>
@@ -20,8 +20,8 @@ namespace archive {
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
-// Each lists a record's fields, for writing and reading alike. They are structured bindings so
-// that a field which is added to a record and not here fails to compile.
+// Each of these lists a record's fields, for both writing and reading. They use structured
+// bindings, so that adding a field to a record and not here fails to compile.
 
 void fields(auto& archive, Is<ir::FaultSite> auto& site) {
   auto& [message] = site;

@@ -34,8 +34,8 @@ class Buffer : public Resource {};
 
 class Executable : public Resource {
  public:
-  /// All that `Backend::load` needs, in this build and with this driver. Empty if there is nothing
-  /// worth keeping.
+  /// What `Backend::load` needs to recreate this executable with the same build and driver. Empty
+  /// if there is nothing worth caching.
   virtual std::vector<std::byte> binary() const { return {}; }
 };
 
@@ -48,7 +48,7 @@ class Download : public Resource {
   virtual std::span<const std::byte> wait() = 0;
 };
 
-/// Zeros in the host's memory, for an array's contents on their way to or from a device.
+/// Allocates zeroed host memory for an upload or a download.
 inline std::vector<std::byte> host_bytes(std::size_t count) try {
   return std::vector<std::byte>(count);
 } catch (const std::bad_alloc&) {
@@ -68,9 +68,10 @@ struct Launch {
   /// Holds an ir::FaultRecord. Null when the program has no Fault instruction.
   Buffer* faults = nullptr;
   std::span<const std::int32_t> uniforms;
-  /// For a stoppable program. Once it is set, a launch on the host soon throws Cancelled.
+  /// The stop flag of a stoppable program. Once it is set, a launch on the host soon throws
+  /// Cancelled.
   const std::atomic<bool>* stop = nullptr;
-  /// Without them, the whole launch runs.
+  /// The part of the launch to run. By default, all of it runs.
   std::optional<Slices> slices{};
 
   bool is_stopped() const { return stop != nullptr && *stop; }
@@ -89,9 +90,9 @@ struct Description {
   std::size_t max_buffer_bytes = 0;
   /// False in a web page's WebGPU, where a download can be used only once it is ready.
   bool can_wait = true;
-  /// A launch has ended when it returns.
+  /// Whether `launch` returns only when the work has ended.
   bool is_synchronous = false;
-  /// Of a device that runs shaders.
+  /// Meaningful only for a device that runs shaders.
   ir::targets::Driver driver = ir::targets::Driver::Unknown;
   ir::Target target;
 
@@ -104,9 +105,9 @@ class Backend : public Resource {
 
   /// Uninitialised. `bytes` is a multiple of 16.
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
-  /// To the start of the buffer. The data, of any length, may be reused on return.
+  /// Writes to the start of the buffer. The caller may reuse `data` as soon as this returns.
   virtual void upload(Buffer& to, std::span<const std::byte> data) = 0;
-  /// The same for float32 numbers, which a texture must know of.
+  /// Like `upload`, for float32 data. A back end that uses textures needs this to pick a format.
   virtual void upload_floats(Buffer& to, std::span<const std::byte> data) { upload(to, data); }
   virtual void copy(Buffer& to, Buffer& from, std::size_t bytes) = 0;
   /// Starts without waiting for queued work.
@@ -119,8 +120,8 @@ class Backend : public Resource {
     throw DeviceError("this device loads no binaries");
   }
   virtual void launch(Executable& executable, const Launch& launch) = 0;
-  /// Into how many parts a launch can be cut, each of about a work group, to run in any order. A
-  /// back end that gives 1 may ignore `Launch::slices`.
+  /// How many slices, of about one work group each, the launch can be cut into. They may run in any
+  /// order. A back end that returns 1 may ignore `Launch::slices`.
   virtual std::int64_t count_slices(Executable& /*executable*/, const Launch& /*launch*/) {
     return 1;
   }

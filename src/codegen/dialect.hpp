@@ -14,14 +14,14 @@ namespace cellwise::codegen {
 struct GlobalArray {
   std::string name;
   ir::Type element;
-  /// Nothing for a group's shared memory, which has a length instead.
+  /// Empty for a work group's shared memory, which has a length instead.
   std::optional<int> binding;
   int length = 0;
   bool written = false;
   bool atomic = false;
 };
 
-/// Where one shader language differs from the others. Declarations come without their newline.
+/// The syntax in which shader languages differ. Declarations are returned without a newline.
 class Dialect {
  public:
   virtual ~Dialect() = default;
@@ -30,14 +30,14 @@ class Dialect {
   virtual std::string type(ir::Type type) const = 0;
   virtual std::string_view unsigned_type() const = 0;
   virtual std::string_view integer_suffix() const = 0;
-  /// Whether no operator skips an operand, so that nesting expressions makes no branches.
+  /// Whether every operator evaluates all its operands, so that nested expressions add no branches.
   virtual bool is_eager() const { return false; }
 
   /// A format string over the operands, in which {int}, {uint} and {float} name types. It is empty
   /// where the common spelling holds.
   virtual std::string_view spelling(ir::Op op, ir::Scalar operand) const = 0;
-  /// The whole expression or statement for an instruction without a body, where a dialect has a way
-  /// of its own, as fragment shaders do with memory. Otherwise it is empty.
+  /// Lets a dialect print a whole instruction without a body, as fragment shaders do for loads and
+  /// stores. An empty result selects the common spelling.
   virtual std::string instruction(const ir::Inst& /*inst*/,
                                   const std::vector<std::string>& /*operands*/) const {
     return "";
@@ -69,13 +69,13 @@ class Dialect {
   virtual std::string_view thread_id() const = 0;
 };
 
-/// What the passes leave of a program for any shader language.
+/// The form that every shader printer requires.
 inline constexpr ir::Form kShaderForm{.with = ir::trait::kScheduled,
                                       .without = ir::trait::kNumbers | ir::trait::kExits |
                                                  ir::trait::kBlocks | ir::trait::kLanes |
                                                  ir::trait::kSpeculation | ir::trait::kLooseTexels |
                                                  ir::trait::kMasks | ir::trait::kFloatAtomics};
-/// And for one that has integers.
+/// The form for shader languages that have integers.
 inline constexpr ir::Form kIntegerShaderForm{
     .with = kShaderForm.with,
     .without = kShaderForm.without | ir::trait::kLibraryMath | ir::trait::kEdgeCases |
@@ -83,7 +83,7 @@ inline constexpr ir::Form kIntegerShaderForm{
 
 std::string print_shader(const ir::Function& program, const Dialect& dialect);
 
-/// Parts of it: the user's functions, and what stands between the braces of `main`.
+/// These print parts of a shader: the user's native functions, and the body of `main`.
 std::string print_natives(const ir::Function& program, const Dialect& dialect);
 std::string print_statements(const ir::Function& program, const Dialect& dialect);
 

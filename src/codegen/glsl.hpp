@@ -7,7 +7,7 @@
 
 namespace cellwise::codegen {
 
-/// GLSL ES 3.10, from which the dialects of fragment shaders depart.
+/// The GLSL ES 3.10 dialect. The dialects of fragment shaders derive from it.
 class Glsl : public Dialect {
  public:
   using Op = ir::Op;
@@ -63,7 +63,7 @@ class Glsl : public Dialect {
 
   std::string variable(const std::string& name, ir::Variable variable) const override {
     if (variable.length == 0) return value(name, variable.type, type(variable.type) + "(0)");
-    // Mesa takes time by the square of an initialiser's length.
+    // There is no initialiser, since Mesa's compile time is quadratic in an initialiser's length.
     return fmt::format("{} {}[{}];", type(variable.type), name, variable.length);
   }
 

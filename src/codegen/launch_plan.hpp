@@ -27,7 +27,8 @@ struct LaunchPlan {
   /// By binding point. A buffer that the program never touches has none. In WGSL the uniform block
   /// comes after them.
   std::vector<Binding> bindings;
-  /// The uniform block holds the launch's words and then, from here, the dispatch's first group.
+  /// The uniform block holds the launch's uniforms and then, from this slot, the ID of the
+  /// dispatch's first work group.
   int first_group_slot = 0;
   /// The block's size in vectors of four words.
   int uniform_vectors = 0;
@@ -37,13 +38,13 @@ struct LaunchPlan {
 
 LaunchPlan plan_launch(const ir::Function& program);
 
-/// The uniform block of a launch, whose first group `for_each_dispatch` fills in.
+/// The uniform block of a launch. `for_each_dispatch` fills in the first work group.
 ir::Uniforms uniform_block(const LaunchPlan& plan, std::span<const std::int32_t> uniforms);
 
 std::int64_t count_all_groups(const LaunchPlan& plan, std::span<const std::int32_t> uniforms);
 
-/// Covers the groups from `begin` to just before `end`, in row-major order, with boxes within the
-/// driver's `limit`. Calls `dispatch(groups)` for each, with `block` made ready for it.
+/// Splits the work groups from `begin` to just before `end`, in row-major order, into boxes that
+/// fit the driver's `limit`. For each box, it updates `block` and calls `dispatch(groups)`.
 template <typename Dispatch>
 void for_each_dispatch(const LaunchPlan& plan, ir::Uniforms& block, std::int64_t begin,
                        std::int64_t end, const ir::Extent3& limit, const Dispatch& dispatch) {
@@ -55,7 +56,7 @@ void for_each_dispatch(const LaunchPlan& plan, ir::Uniforms& block, std::int64_t
     std::int64_t covered = 1;
     for (int axis = 0; axis < 3; stride *= total[axis++]) {
       first[axis] = static_cast<std::int32_t>(next / stride % total[axis]);
-      // A box can grow along an axis only if it spans those before.
+      // A box can grow along an axis only if it spans all the earlier axes.
       if (covered < stride) continue;
       groups[axis] = static_cast<int>(
           std::min<std::int64_t>({total[axis] - first[axis], limit[axis], (end - next) / stride}));

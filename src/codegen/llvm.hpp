@@ -18,10 +18,10 @@ using LlvmEntry = void (*)(std::byte* const* arrays, const std::int32_t* uniform
                            std::byte* scratch, ir::FaultRecord* fault,
                            const std::atomic<bool>* stop, int x, int y, int z);
 inline constexpr const char* kLlvmEntry = "cellwise_group";
-/// LLVM warns where the entry needs more. It is half the stack of one of oneTBB's threads.
+/// LLVM warns if a kernel needs more stack. This is half the stack of a oneTBB thread.
 inline constexpr int kMaxStackBytes = 2 << 20;
 
-/// The scratch memory that holds the program's first `buffers` buffers, where they are shared.
+/// The scratch memory that the shared buffers among the program's first `buffers` need.
 std::size_t scratch_bytes(const ir::Function& program, std::size_t buffers);
 
 /// LLVM 19's assembly language, for a scheduled program whose vectors are explicit.

@@ -93,8 +93,8 @@ std::string_view common_spelling(Op op, Scalar operand) {
   return "";
 }
 
-/// Whether every shader compiler reads the decimal form back as these bits. They lose the sign of
-/// zero and flush subnormals, and the digits of the largest float lie just above it.
+/// Whether every shader compiler parses the decimal form back to these bits. Some lose the sign of
+/// zero or flush subnormals, and the largest float's digits overflow.
 bool has_literal(float value) {
   return std::bit_cast<std::int32_t>(value) == 0 ||
          (std::isnormal(value) && std::abs(value) < std::numeric_limits<float>::max());

@@ -18,7 +18,7 @@ class ShaderExpressions {
 
   /// Like `opaque` and `uniform`, it can be an operand without parentheses.
   std::string constant(ir::Type type, ir::Bits bits) const;
-  /// The same value in a form that no shader compiler can evaluate, and so none can reject or bend.
+  /// A constant that no shader compiler can evaluate, and so none can reject or fold wrongly.
   std::string opaque(ir::Type type, ir::Bits bits) const;
   std::string uniform(int slot, ir::Type type) const;
 

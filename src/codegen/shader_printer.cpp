@@ -1,5 +1,6 @@
-// One instruction becomes one statement, in the order of the program, unless it nests in its only
-// user. Global names begin with `cw_`, which keeps them apart from those in native functions.
+// The printer for all shader languages. Each instruction becomes one statement, in program order,
+// unless it is inlined into its only user. Global names begin with `cw_`, to avoid clashes with
+// native functions.
 
 #include <fmt/core.h>
 
@@ -149,7 +150,8 @@ class ShaderPrinter {
     return fmt::format("{}({}.{})", dialect_.type(ir::kInt32), vector, kLanes[axis]);
   }
 
-  /// Within one block, so that nothing moves into a loop.
+  /// Whether to inline the value into its only user. Both must be in one block, so that nothing
+  /// moves into a loop.
   bool may_nest(Value value) const {
     const auto [all, in_own_block] = uses_[value];
     const Op op = program_[value].op;
@@ -157,7 +159,7 @@ class ShaderPrinter {
     return dialect_.is_eager() && is_pure && all == 1 && in_own_block;
   }
 
-  /// Gives the value a name, or lets it stand where it is used.
+  /// Binds the value to a name, or keeps its text to be inlined where it is used.
   void define(Value value, const std::string& text) {
     const Inst& inst = program_[value];
     const bool written_in_place = inst.op == Op::Constant || inst.op == Op::Opaque ||
@@ -191,7 +193,7 @@ class ShaderPrinter {
     }
   }
 
-  /// Whoever raises the record's flag fills in the rest of it.
+  /// The first thread to set the record's flag fills in the rest of the record.
   void fault(const Inst& inst) {
     const auto exchange = [&](int word, const std::string& value) {
       const std::string field = dialect_.atomic_place(fmt::format("{}[{}]", kFaults, word));
@@ -288,7 +290,7 @@ class ShaderPrinter {
       // Each user comes later, so only those in this block are marked before a value is printed.
       for (const Value operand : program_[value].operands) uses_[operand].in_own_block = true;
     }
-    // Names end with their block, so the next one can have them again.
+    // Names go out of scope with their block, so the next block can reuse them.
     const int named = named_;
     for (const Value value : values) statement(value);
     named_ = named;

@@ -9,7 +9,7 @@
 
 namespace cellwise::codegen {
 
-/// Takes what passes::lower made. The target is WebGPU's, WebGL's, or for printed JavaScript the
+/// Takes the result of passes::lower for WebGPU or WebGL. For printed JavaScript, the target is the
 /// interpreter's.
 std::string web_plan(const ir::Function& program, const ir::Target& target);
 

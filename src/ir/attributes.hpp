@@ -1,6 +1,7 @@
 #pragma once
 
-// What an instruction says besides its operands. The table of operations gives each its kind.
+// The attributes of instructions: their compile-time arguments. The table of operations says which
+// kind each operation takes.
 
 #include <variant>
 
@@ -14,7 +15,7 @@ struct Literal {
   friend bool operator==(Literal, Literal) = default;
 };
 
-/// Among the uniforms.
+/// An index into the uniforms.
 struct Slot {
   int index = 0;
   friend bool operator==(Slot, Slot) = default;
@@ -62,12 +63,12 @@ struct Update {
 
 struct Lookahead {
   int buffer = 0;
-  /// In numbers.
+  /// How far ahead to prefetch, in numbers.
   int distance = 0;
   friend bool operator==(Lookahead, Lookahead) = default;
 };
 
-/// Add, Min or Max.
+/// The operator of a reduction: Add, Min or Max.
 struct Join {
   Op op = Op::Add;
   friend bool operator==(Join, Join) = default;

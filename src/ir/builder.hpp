@@ -47,7 +47,7 @@ class Builder {
   Value get_at(int variable, Value index);
   void set_at(int variable, Value index, Value value);
 
-  /// Adds a site with this message, and a fault there for the current cell.
+  /// Declares a fault site with this message, and emits a Fault for the current cell.
   void fault(Value condition, std::string message, Value detail);
   int fault_site(std::string message);
   void fault_in_no_cell(Value condition, int site);
@@ -87,7 +87,7 @@ class Builder {
   }
 
   int buffer(const Buffer& buffer);
-  /// One address's worth of a buffer.
+  /// Loads the `Buffer::width` numbers at one address.
   Value load(int buffer, Value address, Value mask = {});
   void store(int buffer, Value address, Value value, Value mask = {});
   void atomic(int buffer, Op update, Value address, Value value) {
@@ -104,7 +104,7 @@ class Builder {
   std::vector<Block*> blocks_;
 };
 
-/// The type that a rule gives for a data type, where it needs nothing else.
+/// The type that a rule gives for this data type. The rule must depend on nothing else.
 Type apply_rule(TypeRule rule, Type data);
 /// The type of what `Builder::op` makes.
 Type result_type(const Function& function, Op op, const std::vector<Value>& operands);

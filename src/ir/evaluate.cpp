@@ -20,7 +20,7 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 int32_t bits_of(float value) { return std::bit_cast<int32_t>(value); }
 
-/// Wider than the result, which the caller wraps.
+/// Computes in 64 bits. The caller wraps the result.
 std::int64_t on_ints(Op op, std::int64_t a, std::int64_t b) {
   const auto ua = static_cast<uint32_t>(a);
   const auto ub = static_cast<uint32_t>(b);

@@ -11,10 +11,10 @@ namespace cellwise::ir {
 Bits evaluate(Op op, Scalar operand, Bits a, Bits b = 0, Bits c = 0);
 std::int32_t evaluate_int32(Op op, std::int32_t a, std::int32_t b = 0);
 
-/// What changes nothing when it is joined to another value by Add, Min or Max.
+/// The identity element of a reduction by Add, Min or Max.
 Bits identity_of(Op join, Scalar scalar);
 
-/// An operation from Floats to a Float, before it is rounded. JavaScript's constants fold so.
+/// Evaluates a float operation without rounding to float, as folding JavaScript's constants needs.
 double evaluate_in_double(Op op, double a, double b = 0);
 
 /// JavaScript's `| 0`.

@@ -1,8 +1,7 @@
 #pragma once
 
-// Operators over a Builder, so that a pass can write a formula as a formula. Operands are named
-// or nested left to right, but C++ may evaluate `f(a) + g(b)` in either order: that only reorders
-// pure instructions.
+// Overloaded operators that emit IR, so that a pass can write `a * b + 1`. C++ may evaluate the two
+// sides of `f(a) + g(b)` in either order, which only reorders pure instructions.
 
 #include <cstdint>
 
@@ -43,7 +42,7 @@ class Expr {
   }
 
  private:
-  /// Gives a new constant as many lanes as this has.
+  /// Splats a new constant to this expression's number of lanes.
   Expr spread(Value constant) const {
     builder_->function()[constant].type.lanes = type().lanes;
     return like(constant);

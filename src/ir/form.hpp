@@ -1,7 +1,7 @@
 #pragma once
 
-// The passes lower a function in steps, and each works only on some forms of it. A form is told by
-// the traits that a function has and lacks, which the verifier finds by looking at its code.
+// The passes lower a function in steps, and each accepts only some forms of it. A form lists the
+// traits that a function must have and must lack. The verifier computes traits from the code.
 
 #include <cstdint>
 #include <string>
@@ -20,8 +20,8 @@ inline constexpr Traits kNumbers = 1 << 0;
 inline constexpr Traits kExits = 1 << 1;  ///< Scope or Exit.
 inline constexpr Traits kReads = 1 << 2;
 inline constexpr Traits kLibraryMath = 1 << 3;  ///< Functions that no hardware computes exactly.
-/// Integer divisions, shifts, float extremes and conversions to integers, with all their edge
-/// cases.
+/// Integer divisions, shifts, float min and max, or conversions to integers, whose edge cases have
+/// not been made explicit yet.
 inline constexpr Traits kEdgeCases = 1 << 4;
 inline constexpr Traits kUncheckedIndices = 1 << 5;  ///< Of local arrays.
 
@@ -30,7 +30,7 @@ inline constexpr Traits kBreaks = 1 << 6;
 inline constexpr Traits kAddresses = 1 << 7;  ///< Loads and stores.
 inline constexpr Traits kScheduled = 1 << 8;
 inline constexpr Traits kBlocks = 1 << 9;  ///< Cells instructions.
-/// More than one of them, not counting that which follows a failed speculation.
+/// More than one Cells instruction, not counting the one that reruns a failed speculation.
 inline constexpr Traits kVersions = 1 << 10;
 inline constexpr Traits kCooperation = 1 << 11;  ///< Shared memory, barriers or Combine.
 inline constexpr Traits kSpeculation = 1 << 12;  ///< Misguessed.
@@ -56,8 +56,8 @@ struct Form {
   std::string objection(Traits found) const;
 };
 
-/// A function that breaks the IR's rules, or is of the wrong form. That is our mistake, unless
-/// someone wrote the function by hand, for whom there is `reason`.
+/// A function breaks the IR's rules, or has the wrong form. This is a compiler bug, unless the IR
+/// was written by hand; tools then show `reason`.
 class MalformedError : public InternalError {
  public:
   explicit MalformedError(const std::string& why) : InternalError(why), reason(why) {}

@@ -28,7 +28,8 @@ struct Parameter {
   Boundary boundary = Boundary::Zero;
   /// Each component of this Float32 scalar takes three uniforms; see wide.hpp.
   bool wide = false;
-  /// The bits of an array of one axis that the compiler has made, and that no caller passes.
+  /// If not empty, the parameter is a constant table that the compiler made, and no caller passes
+  /// it.
   std::vector<std::int32_t> table;
 
   friend bool operator==(const Parameter&, const Parameter&) = default;
@@ -82,7 +83,8 @@ inline constexpr int kPartAxis = 3;
 inline constexpr int kAxes = 4;
 
 /// The cells that one Cells instruction covers. Along each axis there are `count` of them, in runs
-/// of `run` neighbours that begin `step` apart.
+/// of `run` neighbours that begin `step` apart. With count 4, run 2 and step 8, they are 0, 1, 8
+/// and 9.
 struct BlockShape {
   struct Axis {
     int count = 1;
@@ -104,7 +106,8 @@ struct WorkGroup {
   Extent3 cells{1, 1, 1};
   /// If not 0, the program sees its one-dimensional grid as rows of this length.
   int row_length = 0;
-  /// If not 0, one dispatch may hold only a row of this many groups, since they fill the scratch.
+  /// If not 0, a dispatch may hold only one row of this many work groups, since they fill the
+  /// scratch buffer.
   int most_at_once = 0;
 };
 
@@ -114,14 +117,15 @@ struct Declarations {
   std::vector<Parameter> parameters;
   std::vector<Element> outputs;
   MathMode math = MathMode::Default;
-  /// On the CPU, each iteration of each loop looks whether the launch is to stop.
+  /// On the CPU, every loop iteration checks whether the launch has been asked to stop.
   bool stoppable = false;
   std::vector<Variable> variables;
   std::vector<FaultSite> fault_sites;
   std::vector<NativeFunction> natives;
 
   bool scheduled = false;
-  /// Integers are held in floats, and each step of their arithmetic is checked as it stands.
+  /// Integers are held in floats. Each operation has been range-checked, so none may be
+  /// reassociated.
   bool confined_to_floats = false;
   WorkGroup group;
   std::vector<Buffer> buffers;
@@ -168,7 +172,7 @@ inline bool breaks(const Function& function, const Inst& loop) {
   return false;
 }
 
-/// A fact about each value of one function.
+/// A side table with one entry for each value of a function.
 template <typename T>
 class ValueMap {
  public:

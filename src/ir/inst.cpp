@@ -15,7 +15,7 @@ std::size_t hash_head(const Inst& inst) {
   constexpr std::size_t kPrime = 1000003;
   auto hash = static_cast<std::size_t>(inst.op) * kPrime + inst.type.lanes;
   for (const Value operand : inst.operands) hash = hash * kPrime + operand.index;
-  // The operands tell most instructions apart, and these three tell the rest.
+  // Operands distinguish most instructions. Hashing these three attributes distinguishes the rest.
   if (const auto* literal = std::get_if<attr::Literal>(&inst.attributes)) {
     hash = hash * kPrime + static_cast<std::size_t>(literal->bits);
   } else if (const auto* slot = std::get_if<attr::Slot>(&inst.attributes)) {

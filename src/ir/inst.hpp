@@ -27,7 +27,7 @@ struct Inst {
   Block body;
   Block otherwise;
 
-  /// The attributes as one kind. Asking for another kind than they are is an InternalError.
+  /// The attributes, which must be of this kind. Asking for another kind is an InternalError.
   template <typename Attribute>
   const Attribute& get() const {
     const Attribute* found = std::get_if<Attribute>(&attributes);
@@ -55,7 +55,7 @@ struct Inst {
   int pattern() const { return get<attr::Pattern>().index; }
   bool is_unsigned() const { return std::holds_alternative<attr::Unsigned>(attributes); }
 
-  /// Of any memory access.
+  /// The buffer of any memory access.
   int buffer() const {
     if (op == Op::Atomic) return get<attr::Update>().buffer;
     return op == Op::Prefetch ? get<attr::Lookahead>().buffer : get<attr::Access>().buffer;
@@ -91,7 +91,7 @@ inline Value mask_of(const Inst& access) {
                                                                   : Value{};
 }
 
-/// Agrees with `==` on the head of an instruction.
+/// Hashes an instruction without its bodies, consistently with `have_equal_heads`.
 std::size_t hash_head(const Inst& inst);
 
 inline bool have_equal_heads(const Inst& a, const Inst& b) {

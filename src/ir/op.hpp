@@ -73,7 +73,7 @@ enum class Op : std::uint8_t {
   GroupId,
   ThreadId,    ///< Within the work group.
   Cells,       ///< (x, y, z, part) {body}: runs the body for the block of cells that begins there
-  Combine,     ///< (value): joins the parts of a split reduction, inside Cells
+  Combine,     ///< (value): reduces the parts of a split reduction, inside Cells
   Misguessed,  ///< Whether a speculation may have failed so far; see guess_extremes.hpp
 
   // An address counts units of `Buffer::width` numbers. Where the optional mask is false, memory is
@@ -91,7 +91,7 @@ enum class Op : std::uint8_t {
   Extract,  ///< (vector)
   Shuffle,  ///< (a, b): picks lanes from a followed by b
   Any,      ///< (vector of Bools)
-  Reduce,   ///< (vector): joins its lanes
+  Reduce,   ///< (vector): reduces its lanes to one
   // clang-format on
 };
 
@@ -139,7 +139,7 @@ enum class Op : std::uint8_t {
 
 enum class Family : std::uint8_t {
   Leaf,         ///< Has no operands, and is written where it is used.
-  Elementwise,  ///< Works on each lane apart, so that `evaluate` can compute it.
+  Elementwise,  ///< Works on each lane independently, so `evaluate` can compute it.
   Variable,
   Construct,  ///< Has a body.
   Memory,
@@ -168,7 +168,7 @@ enum class TypeRule : std::uint8_t {
 
 enum class Effect : std::uint8_t {
   None,        ///< The result depends on the operands alone.
-  Reads,       ///< The result depends on where the instruction stands.
+  Reads,       ///< The result depends on mutable state, so the instruction cannot move.
   Assigns,     ///< Changes a variable.
   Controls,    ///< Decides what runs next.
   Hints,       ///< Changes only the speed.
@@ -178,7 +178,8 @@ enum class Effect : std::uint8_t {
 /// Where an operation may stand.
 enum class Level : std::uint8_t { Anywhere, CellFunction, ScheduledProgram };
 
-/// What an elementwise instruction does not need of its operation's full meaning.
+/// Permission for an elementwise instruction to ignore part of its operation's semantics, like
+/// LLVM's `nsw` and fast-math flags.
 enum class Relaxation : std::uint8_t {
   None,
   /// The integer result is known to fit.
@@ -188,7 +189,7 @@ enum class Relaxation : std::uint8_t {
   InDomain,
   /// The same holds in every lane, so a machine instruction that could trap will not.
   Guarded,
-  /// The hardware's own function will do, with its error.
+  /// The hardware's less accurate instruction may be used.
   Approximate,
   /// A minimum or maximum may give either operand for a NaN, or for zeros of both signs.
   Unordered,
@@ -199,7 +200,7 @@ enum class Relaxation : std::uint8_t {
 std::string_view name_of(Relaxation relaxation);
 
 struct OpInfo {
-  /// Empty for a number that is no operation.
+  /// Empty in unused rows of the table.
   std::string_view name;
   Family family = Family::Other;
   std::array<TypeRule, 4> operands{};
@@ -217,7 +218,7 @@ struct OpInfo {
   /// Roughly how many simple machine instructions it becomes.
   int cost = 1;
 
-  /// Counting an optional mask, and a list that is Declared as one.
+  /// The number of operands. An optional mask counts as one, and so does a Declared list.
   constexpr int arity() const {
     int count = 0;
     for (const TypeRule rule : operands) count += rule != TypeRule::None ? 1 : 0;
@@ -225,7 +226,7 @@ struct OpInfo {
   }
 };
 
-/// By the number of each operation.
+/// Indexed by Op.
 extern const std::array<OpInfo, 256> kOpTable;
 
 inline const OpInfo& info(Op op) { return kOpTable[static_cast<std::size_t>(op)]; }

@@ -10,7 +10,7 @@ namespace cellwise::ir {
 
 namespace detail {
 
-/// A base class, so that the result exists before the Builder that fills it.
+/// Holds the result in a base class, so that it is constructed before the Builder that fills it.
 struct RewriteResult {
   Function rewritten;
 };
@@ -25,12 +25,12 @@ class Rewriter : private detail::RewriteResult, public Builder {
   Rewriter& operator=(const Rewriter&) = delete;
   virtual ~Rewriter() = default;
 
-  /// Rewrites the whole body and gives up the result.
+  /// Rewrites the whole body, and returns the new function.
   Function run();
 
   const Function& source() const { return source_; }
 
-  /// What stands for a value of the source.
+  /// The new value that replaces a value of the source.
   Value mapped(Value old) const { return mapping_[old]; }
   void map(Value old, Value replacement) { mapping_[old] = replacement; }
   Expr operand(const Inst& old, int index) { return expr(mapped(old.operands[index])); }
@@ -44,7 +44,7 @@ class Rewriter : private detail::RewriteResult, public Builder {
   void rewrite_block(const Block& block);
 
  protected:
-  /// Appends whatever replaces an instruction, and returns what stands for its value.
+  /// Appends the replacement for an instruction, and returns the value that replaces its result.
   virtual Value rewrite(Value old) { return copy(old); }
   Function finish() { return std::move(rewritten); }
 
@@ -53,7 +53,8 @@ class Rewriter : private detail::RewriteResult, public Builder {
   ValueMap<Value> mapping_;
 };
 
-/// Gives a replacement, which is an empty Value for a statement, or nothing to keep the original.
+/// Returns the replacement, which is an empty Value for a statement, or nullopt to keep the
+/// original.
 using RewriteRule = std::function<std::optional<Value>(Rewriter&, const Inst&)>;
 
 /// A whole pass, for rules that look at one instruction at a time.

@@ -9,9 +9,10 @@ namespace cellwise::ir {
 
 /// Faults of drivers. Each is set only where a driver that has it may run the code.
 struct DriverFaults {
-  /// Mesa's software drivers end a shader's loops after 65,535 iterations in all, without a word.
+  /// Mesa's software drivers silently end a shader's loops after 65,535 iterations in all.
   bool cuts_long_loops = false;
-  /// They also fill a vector up with threads that load nothing, and whose loops may never end.
+  /// They also pad a work group with dummy threads that load nothing, and whose loops may never
+  /// end.
   bool pads_work_groups = false;
   /// WGSL clears every local array, and lavapipe compiles that in a time that grows with the square
   /// of its length.
@@ -41,19 +42,20 @@ struct Target {
 
   // Parallelism.
   int cores = 1;
-  /// The 32-bit numbers in one register, where code names its vectors.
+  /// How many 32-bit numbers fit in a vector register. It is 1 unless the code uses explicit
+  /// vectors.
   int vector_lanes = 1;
   int vector_registers = 16;
   int max_group_threads = 1;
-  /// The threads that run in step.
+  /// How many threads run in lockstep.
   int subgroup_size = 1;
   /// Threads are imitated on a CPU, where large unrolled tiles only cost compile time.
   bool emulates_threads = false;
 
   // Memory.
   int cache_line_bytes = 64;
-  /// The largest cache that a core has to itself, and that which the cores share. They are 0 where
-  /// code has no say in what is cached.
+  /// The largest cache that is private to a core, and the cache that the cores share. They are 0 if
+  /// code cannot influence what is cached.
   int core_cache_bytes = 0;
   int shared_cache_bytes = 0;
   /// The memory that the threads of a work group share.
@@ -68,7 +70,7 @@ struct Target {
 
   // Targets that draw. Each thread writes one texel of each output, and nothing else.
   int texel_words = 0;
-  /// The outputs of one draw, counting the marks of its faults.
+  /// How many outputs one draw may write, including its fault marks.
   int max_draw_outputs = 1;
 
   // Arithmetic.

@@ -1,8 +1,8 @@
 #pragma once
 
-// Targets to start from. A back end fills in what it learns from its machine. As they are, those of
-// shaders serve any driver: they have the least limits that their language promises, and the faults
-// of any GPU's driver that may run it.
+// Baseline targets, which a back end refines with what it learns from its machine. Unrefined, a
+// shader target works on any driver: it has the minimum limits of its language, and the faults of
+// every GPU driver that may run it.
 
 #include "ir/target.hpp"
 

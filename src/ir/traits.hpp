@@ -7,7 +7,7 @@
 
 namespace cellwise::ir {
 
-/// Of a function that the verifier has passed.
+/// The function must have passed the verifier.
 Traits traits_of(const Function& function);
 
 /// Throws a MalformedError that names `user`, unless the function is of the form that it needs.

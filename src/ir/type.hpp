@@ -15,7 +15,8 @@ namespace cellwise::ir {
 /// JavaScript's, and lasts until resolve_numbers makes each an integer or a float.
 enum class Scalar : std::uint8_t { Void, Bool, Int32, Float32, Number };
 
-/// What operations a scalar takes, whatever its width. These are bits, so that they form sets.
+/// Groups scalar types by the operations that they take, whatever their width. The values are bit
+/// flags, so that they form sets.
 enum ScalarClass : std::uint8_t {
   kNoClass = 0,
   kBools = 1,

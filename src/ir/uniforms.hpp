@@ -1,7 +1,8 @@
 #pragma once
 
-// Everything that may change from launch to launch, but for the arrays' contents, is one table of
-// 32-bit words. A compiled variant is a function plus what it assumes about that table.
+// The uniforms are one table of 32-bit words. They hold everything that may change between
+// launches, except the arrays' contents. A variant is a function specialised for ranges of these
+// words.
 
 #include <cstdint>
 #include <span>
@@ -22,7 +23,7 @@ inline constexpr int kBegin = 3;  ///< The cells to compute are those from here.
 inline constexpr int kEnd = 6;    ///< ...to just before here.
 
 inline constexpr int kSeed = 9;   ///< Two words.
-inline constexpr int kZero = 11;  ///< Always zero, which no compiler may know.
+inline constexpr int kZero = 11;  ///< Always zero, but opaque to the driver's compiler.
 inline constexpr int kFirstParameter = 12;
 
 /// Where a parameter's words begin: an array's extents, outermost first, or a scalar's components.

@@ -113,7 +113,7 @@ class Verifier {
         "it must stand directly in a loop");
   }
 
-  /// Holds the instruction to its row of the table of operations.
+  /// Checks the instruction's types against its row in the table of operations.
   void types(const Inst& inst) const {
     const OpInfo& row = info(inst.op);
     const auto given = static_cast<int>(inst.operands.size());
@@ -185,7 +185,7 @@ class Verifier {
     std::visit([&](const auto& attribute) { check(inst, attribute, data); }, inst.attributes);
   }
 
-  // One for each kind of attributes.
+  // There is one overload for each kind of attribute.
 
   void check(const Inst& /*inst*/, std::monostate /*none*/, Type /*data*/) const {}
 

@@ -11,7 +11,7 @@ namespace cellwise::ir {
 
 inline constexpr int kWideParts = 3;
 
-/// Whether a number is whole, and too large for floats to count in ones.
+/// Whether a number is an integer in the range where floats cannot hold every integer.
 inline bool is_wide(double number) {
   const double size = std::abs(number);
   return size > 0x1p24 && size <= std::numeric_limits<float>::max() && number == std::trunc(number);

@@ -7,7 +7,7 @@
 
 namespace cellwise::passes {
 
-/// What a compiled variant may take for granted. The runtime checks it at every launch.
+/// What a variant is specialised for. The runtime checks it at every launch.
 struct Assumptions {
   /// The range of each uniform. A point turns the uniform into a constant.
   std::vector<ir::Interval> ranges;

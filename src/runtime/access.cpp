@@ -20,7 +20,8 @@ AnyArray Access::allocate(const Device& device, const Shape& shape, Element elem
 backends::Buffer& Access::buffer(const AnyArray& array) { return memory(array)->buffer(); }
 
 bool Access::is_shared(const AnyArray& array) {
-  // Counting through a copy orders our writes after the reads of threads that have let go.
+  // Copying the pointer is an atomic update of the count. That orders our writes after the reads of
+  // threads that have dropped their references.
   return std::shared_ptr(memory(array)).use_count() > 2 || array.memory_->is_borrowed();
 }
 

@@ -8,9 +8,9 @@
 
 namespace cellwise::runtime {
 
-/// The way behind the public handles, for the runtime and for the drivers' own public headers.
+/// Gives the runtime and the interop code access to the private state of the public handles.
 struct Access {
-  /// A device of its own for a back end that was opened elsewhere, as on an adopted context.
+  /// Makes a Device for a back end that was opened elsewhere, such as on an adopted context.
   static Device adopt(std::string name, std::unique_ptr<backends::Backend> backend);
   static backends::Backend& backend(const Device& device);
 

@@ -24,7 +24,7 @@ class runtime::Transfer {
         contents_(memory_->backend().download(memory_->buffer(), memory_->bytes())) {}
 
   bool ready() {
-    // A thread that holds the lock may be waiting, and this must not.
+    // This call must not block, and a thread that holds the lock may be waiting for the device.
     const std::unique_lock lock(mutex_, std::try_to_lock);
     return lock && faults_.ready() && contents_->ready();
   }

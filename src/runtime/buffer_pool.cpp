@@ -7,7 +7,7 @@
 
 namespace cellwise::runtime {
 
-// With room reserved, giving a buffer back cannot fail.
+// Reserving space here means that returning a buffer to the pool cannot throw.
 BufferPool::BufferPool(backends::Backend& backend) : backend_(backend) {
   idle_.reserve(kMaxIdleBuffers + 1);
 }

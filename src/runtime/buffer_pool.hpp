@@ -27,7 +27,7 @@ class BufferPool {
 
   Allocation take(std::size_t bytes);
   void give_back(Allocation allocation) noexcept;
-  /// How often no idle buffer would do.
+  /// How many requests found no idle buffer, and allocated a new one.
   std::size_t allocations() const { return allocations_; }
 
  private:

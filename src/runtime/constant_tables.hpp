@@ -12,7 +12,7 @@ namespace cellwise::runtime {
 /// The arrays that passes::hoist_tables has added to a program's parameters, on a device.
 class ConstantTables {
  public:
-  /// What a cache keeps.
+  /// The part of the tables that is stored in the cache.
   struct Contents {
     std::vector<Storage> storages;
     std::vector<std::vector<std::int32_t>> words;

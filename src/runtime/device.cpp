@@ -30,7 +30,7 @@ const DeviceKind& kind_named(std::string_view name) {
   throw DeviceError(fmt::format("there is no such device; the names are auto{}", known));
 }
 
-/// Throws the bare reason.
+/// On failure, the error gives only the reason. The caller adds the context.
 Device open_or_share(std::string_view name) {
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<DeviceState>> opened;

@@ -27,7 +27,8 @@ class DeviceState {
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
   bool is_synchronous() const { return backend_->description().is_synchronous; }
-  /// Precedes a launch that should take this long, and ends the submission if it would not fit.
+  /// Call it before a launch of this estimated duration. It ends the current submission if the
+  /// launch would make that too long.
   void make_room(double seconds);
   /// Holds an ir::FaultRecord of zeros.
   backends::Buffer& blank_fault_record();
@@ -40,7 +41,8 @@ class DeviceState {
   std::unique_ptr<backends::Backend> backend_;
   DeviceInfo info_;
   BufferPool pool_;
-  /// At least what the current submission holds. Threads that race only cut it in another place.
+  /// An upper bound on the work in the current submission. A race only moves the point where it
+  /// ends.
   std::atomic<double> submission_seconds_ = 0;
   std::mutex mutex_;
   std::unique_ptr<backends::Buffer> blank_fault_record_;
@@ -52,7 +54,7 @@ class PooledBuffer {
  public:
   PooledBuffer(std::shared_ptr<DeviceState> device, std::size_t bytes)
       : device_(std::move(device)), allocation_(device_->pool().take(bytes)) {}
-  /// A buffer that is not the pool's, and so never joins it.
+  /// Wraps a buffer from outside the pool. It is never returned to the pool.
   PooledBuffer(std::shared_ptr<DeviceState> device, std::unique_ptr<backends::Buffer> borrowed)
       : device_(std::move(device)), allocation_{std::move(borrowed)} {}
   PooledBuffer(const PooledBuffer&) = delete;

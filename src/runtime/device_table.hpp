@@ -19,7 +19,7 @@ struct DeviceKind {
   bool automatic = true;
 };
 
-/// Best first, among those that run on hardware and among those that do not.
+/// The kinds of device. Hardware kinds are ordered best first, and so are the others.
 std::span<const DeviceKind> device_kinds();
 
 }  // namespace cellwise::runtime

@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 /// Temporary files end in it too, so that those of a killed process are trimmed like any other.
 constexpr std::string_view kExtension = ".cwcache";
 
-/// A file is this and then the bytes. It covers the key, so a file under another's name is damaged.
+/// A file holds this checksum and then the bytes. It covers the key too, so a renamed file is
+/// rejected.
 std::uint64_t checksum(std::string_view key, std::span<const std::byte> bytes) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(key.data(), key.size()));
 }
@@ -33,7 +34,7 @@ std::optional<DiskCache> DiskCache::from_environment() {
   if (const char* chosen = std::getenv("CELLWISE_CACHE_DIR")) {
     return *chosen != '\0' ? std::optional(DiskCache(chosen)) : std::nullopt;
   }
-  // The XDG specification has a relative path ignored.
+  // The XDG specification says to ignore a relative path.
   if (const char* xdg = std::getenv("XDG_CACHE_HOME"); xdg != nullptr && *xdg == '/') {
     return DiskCache(fmt::format("{}/cellwise", xdg));
   }
@@ -61,7 +62,7 @@ std::optional<std::vector<std::byte>> DiskCache::load(std::string_view key) cons
 
 void DiskCache::store(std::string_view key, std::span<const std::byte> bytes) const {
   std::error_code error;
-  // Entries are machine code, so nobody else may put one there.
+  // Entries are machine code, so only the owner may write to the folder.
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
 
   std::random_device entropy;

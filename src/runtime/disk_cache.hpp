@@ -23,8 +23,8 @@ class DiskCache {
   explicit DiskCache(std::string folder, std::uintmax_t capacity = kDefaultCapacity)
       : folder_(std::move(folder)), capacity_(capacity) {}
 
-  /// CELLWISE_CACHE_DIR, or else `cellwise` in the XDG cache folder. Nothing where the former is
-  /// set but empty.
+  /// Uses CELLWISE_CACHE_DIR, or else `cellwise` in the XDG cache folder. An empty
+  /// CELLWISE_CACHE_DIR turns the cache off.
   static std::optional<DiskCache> from_environment();
 
   std::optional<std::vector<std::byte>> load(std::string_view key) const;

@@ -1,7 +1,8 @@
 #pragma once
 
-// A launch that can fault writes a record on the device. Nobody waits for it: the result, and all
-// that is computed from that, carries the record along until an array is read.
+// A launch that can fault writes a fault record on the device. To avoid a wait, the record is not
+// read at once. It is attached to the result, and to every array computed from that, and is checked
+// when one of them is read.
 
 #include <atomic>
 #include <memory>
@@ -13,10 +14,10 @@
 
 namespace cellwise::runtime {
 
-/// Waits for it.
+/// Waits for the download, and decodes the record.
 ir::FaultRecord read_record(backends::Download& download);
 
-/// What the records of one compiled variant mean.
+/// What is needed to turn a variant's fault record into a message.
 struct FaultLegend {
   std::string kernel;
   std::vector<ir::FaultSite> sites;
@@ -37,7 +38,7 @@ struct PendingRecord {
   std::atomic<bool> cleared = false;
 };
 
-/// Whatever may make one array's contents bad.
+/// The faults, known or still pending, that may invalidate one array's contents.
 class Faults {
  public:
   /// With more records than this, `limit` waits for them.

@@ -17,8 +17,8 @@ constexpr int kLastStep = 5;
 
 bool is_begin(int index) { return index >= slot::kBegin && index < slot::kEnd; }
 
-/// Whether the slot says only that there is no region, or that the grid lacks an axis.
-bool is_idle(int index, Interval seen) {
+/// Whether the slot has its default value: a region that begins at 0, or an unused axis of size 1.
+bool is_trivial(int index, Interval seen) {
   if (is_begin(index)) return seen == Interval::point(0);
   return index < slot::kSeed && index % 3 != 0 && seen == Interval::point(1);
 }
@@ -27,7 +27,7 @@ bool is_idle(int index, Interval seen) {
 
 Generalizer::Generalizer(const ir::Declarations& function)
     : extent_slots_{slot::kSize, slot::kSize + 1, slot::kSize + 2},
-      // A program that comes with its schedule has nothing to gain from knowing its sizes.
+      // A scheduled program gains nothing from specialisation, so it starts fully general.
       steps_(function.scheduled ? kLastStep : 0) {
   for (int index = 0; index < slot::count(function); ++index) {
     if (slot::is_whole(function, index)) whole_slots_.push_back(index);
@@ -47,7 +47,7 @@ Ranges Generalizer::next(const ir::Uniforms& uniforms) {
   for (const int index : whole_slots_) {
     if (step >= kLastStep) {
       ranges[index] = domain(index);
-    } else if (!is_idle(index, seen_[index])) {
+    } else if (!is_trivial(index, seen_[index])) {
       ranges[index] = bucket(index, seen_[index], step == 3 ? kSmall : kLarge);
     }
   }

@@ -10,17 +10,17 @@ namespace cellwise::runtime {
 
 using Ranges = std::vector<ir::Interval>;
 
-/// Chooses what the next variant assumes, each time that a call fits none so far. The first fixes
-/// every size and whole scalar, and the fifth fits every call.
+/// Chooses how far to specialise the next variant, when a call fits none of the existing ones. The
+/// first variant fixes every size and integer argument, and the fifth fits every call.
 class Generalizer {
  public:
   explicit Generalizer(const ir::Declarations& function);
 
   Ranges next(const ir::Uniforms& uniforms);
-  /// Fixes the slots that hold a point in `seen`, and frees the other whole ones.
+  /// Fixes the slots that have had only one value in `seen`, and gives the others a wide range.
   Ranges around(const Ranges& seen) const;
 
-  /// The slots that a variant may make assumptions about.
+  /// The slots that a variant may be specialised for.
   const std::vector<int>& whole_slots() const { return whole_slots_; }
   /// Those among them that hold the extent of the output or of an argument.
   const std::vector<int>& extent_slots() const { return extent_slots_; }

@@ -1,3 +1,5 @@
+// The Program of a JavaScript kernel, which is specialised for the types of its arguments.
+
 #include "cellwise/js_kernel.hpp"
 
 #include <fmt/core.h>
@@ -143,7 +145,7 @@ class JsProgram final : public runtime::Program {
   JsSource source_;
   /// One for each parameter.
   std::vector<Boundary> boundaries_;
-  /// All of the signature but its arguments.
+  /// The part of the signature that does not depend on the arguments.
   js::Signature fixed_;
   std::vector<Argument> bound_;
 };

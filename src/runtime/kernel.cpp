@@ -59,7 +59,7 @@ std::vector<AnyArray> AnyKernel::call(std::span<const Argument> arguments) const
 
 std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments) const {
   const runtime::Call call(*this, arguments);
-  // JavaScript has Numbers of its own, so its code is tied to no sizes.
+  // Printed JavaScript keeps its Numbers, so it needs no specialisation.
   if (form == Listing::Js) return codegen::print_js(call.variants().cell());
   return runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
 }

@@ -21,7 +21,7 @@ class Memory : public PooledBuffer {
          std::size_t bytes)
       : PooledBuffer(device, std::move(borrowed)), bytes_(bytes) {}
 
-  /// Stands for an array while a pipeline is recorded, and has no buffer.
+  /// Makes a Memory without a buffer, which stands for an array while a pipeline is recorded.
   struct Placeholder {};
   Memory(Placeholder, const std::shared_ptr<DeviceState>& device, std::size_t bytes)
       : PooledBuffer(device, nullptr), bytes_(bytes) {}

@@ -1,3 +1,5 @@
+// Conversions between pixels and numbers, written as kernels.
+
 #include "cellwise/pixels.hpp"
 
 #include <fmt/core.h>
@@ -12,7 +14,7 @@
 namespace cellwise {
 namespace {
 
-/// What a kernel has compiled in.
+/// What a pixel kernel is specialised for.
 struct Layout {
   Storage storage = Storage::Float32;
   int channels = 1;
@@ -23,7 +25,7 @@ struct Layout {
   friend auto operator<=>(const Layout&, const Layout&) = default;
 };
 
-/// So that a value halfway between two levels rounds alike on every device.
+/// Strict math makes a value halfway between two levels round the same way on every device.
 Options exact() { return {.math = MathMode::Strict}; }
 
 template <typename Colour>

@@ -31,7 +31,7 @@ struct ArgumentType {
 
 using Signature = std::vector<ArgumentType>;
 
-/// What the copies of a kernel share: its source, and the way to its compiled code.
+/// The state that all copies of a kernel share: its source, and its variants on each device.
 class Program {
  public:
   Program(std::string name, std::vector<std::string> parameters);
@@ -55,11 +55,11 @@ class Program {
   Variants& variants(const std::shared_ptr<DeviceState>& device, const Signature& signature,
                      const Options& options);
 
-  /// What was shipped, and what has been compiled for the devices that are still open.
+  /// The binaries that came with the kernel, and those compiled for devices that are still open.
   Binaries binaries();
 
   std::atomic<int> compilations = 0;
-  /// Fixed before the first call.
+  /// The binaries that came with the kernel. They must be set before the first call.
   Binaries shipped;
 
  private:
@@ -71,7 +71,7 @@ class Program {
 
   std::string name_;
   std::vector<std::string> parameters_;
-  /// Is taken before the other.
+  /// When both mutexes are needed, lock this one first.
   std::mutex front_end_mutex_;
   std::mutex mutex_;
   std::vector<OnDevice> compiled_;

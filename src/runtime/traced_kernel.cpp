@@ -1,3 +1,5 @@
+// The Program of a traced C++ lambda, whose signature is fixed.
+
 #include "cellwise/traced_kernel.hpp"
 
 #include <fmt/format.h>

@@ -18,7 +18,8 @@
 namespace cellwise::backends {
 namespace {
 
-/// Instructions. Optimising more would take longer and longer for each.
+/// Programs with more instructions skip LLVM's optimisations, whose time grows faster than the
+/// code.
 constexpr std::size_t kMostOptimised = 30'000;
 
 /// In a forked child, oneTBB's threads are gone and may have taken its locks with them.
@@ -34,7 +35,7 @@ Processor choose_processor(std::string_view isa) {
   return isa == "avx2" ? Processor{"x86-64-v3", "+avx2,+fma"} : Processor{"x86-64-v2", "+sse4.2"};
 }
 
-/// Leaves the usual size where the system does not know.
+/// Keeps the default in `bytes` if the system does not report a size.
 void read_size(int name, int& bytes) {
   if (const long found = sysconf(name); found > 0)
     bytes = static_cast<int>(std::min(found, 1L << 30));
@@ -80,7 +81,7 @@ class CpuBackend final : public HostBackend {
  public:
   explicit CpuBackend(std::string_view isa)
       : processor_(choose_processor(isa)), description_(describe(processor_)) {
-    // The threads start with the device: that takes longer than loading a cached kernel.
+    // Start the threads now, since that takes longer than loading a cached kernel.
     thread_pool.note_use();
     if (!thread_pool.is_inherited()) tbb::parallel_for(0, description_.target.cores, [](int) {});
   }
@@ -135,7 +136,7 @@ class CpuBackend final : public HostBackend {
   }
 
  private:
-  /// The calling thread's own.
+  /// Scratch memory that is private to the calling thread.
   std::byte* scratch(std::size_t bytes) {
     thread_local std::unique_ptr<Buffer> buffer;
     thread_local std::size_t capacity = 0;

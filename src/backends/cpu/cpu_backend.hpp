@@ -7,7 +7,7 @@
 
 namespace cellwise::backends {
 
-/// `isa` is empty for all that the host has, or "avx2" or "sse4" for narrower vectors.
+/// `isa` is empty to use every extension of the host, or "avx2" or "sse4" for narrower vectors.
 std::unique_ptr<Backend> open_cpu(std::string_view isa);
 
 }  // namespace cellwise::backends

@@ -22,10 +22,10 @@ struct Processor {
 
 std::string llvm_version();
 
-/// With Least, the time is in proportion to the program's length, and the code is slower.
+/// With Least, compile time is linear in the program's length, but the code is slower.
 enum class Effort : std::uint8_t { Least, Full };
 
-/// From LLVM's assembly language to an object file. Throws a DeviceError for what LLVM warns of.
+/// Compiles LLVM assembly to an object file. A warning from LLVM becomes a DeviceError.
 std::vector<std::byte> compile_object(std::string_view assembly, const Processor& processor,
                                       Effort effort);
 

@@ -104,7 +104,7 @@ void draw_fragments(Driver& driver, const Drawing& drawing,
   glUniform4f(glGetUniformLocation(program, "cw_known"), 0, 1,
               std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN());
   if (set_uniforms) set_uniforms();
-  // What the driver has refused so far must throw before anything is drawn.
+  // An empty draw makes any error in the state so far throw before a texel is changed.
   driver.run([] { glDrawArrays(GL_TRIANGLE_STRIP, 0, 0); });
   glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
 }

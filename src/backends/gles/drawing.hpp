@@ -1,7 +1,7 @@
 #pragma once
 
-// The GL calls behind textures and fragment shaders, for use inside a Driver's calls. They take
-// names rather than objects, so that queued work needs to own nothing.
+// The GL calls behind textures and fragment shaders, for use inside `Driver::run` and `post`. They
+// take GL names rather than our objects, so queued work need not keep anything alive.
 
 #include <epoxy/gl.h>
 
@@ -16,7 +16,7 @@ namespace cellwise::gl {
 
 struct FormatInfo {
   GLenum internal;
-  /// How the host gives and takes texels.
+  /// The pixel format in which the host writes and reads texels.
   GLenum channels;
   GLenum type;
   Element texel;
@@ -38,11 +38,11 @@ struct Surface {
   Texture::Format format{};
 };
 
-/// The whole where there is no region. One that is empty or not inside is an ArgumentError.
+/// Without a region, returns the whole area. An empty or out-of-range region is an ArgumentError.
 Rectangle checked_region(const std::optional<Rectangle>& region, int width, int height);
 
 struct ActiveUniform {
-  /// Without an array's `[0]`.
+  /// For an array, the name lacks the `[0]` that GL appends.
   std::string name;
   GLenum type = 0;
   GLint length = 0;
@@ -53,10 +53,11 @@ std::vector<ActiveUniform> active_uniforms(GLuint program);
 /// `texels` is an address, or an offset into a buffer that is not 0.
 void write_texels(const Driver& driver, const Surface& to, const Rectangle& area, GLuint buffer,
                   const void* texels);
-/// Likewise. It gives four channels for each texel, which is all that drivers must offer.
+/// The counterpart of `write_texels`. It reads four channels per texel, the only format that every
+/// driver supports.
 void read_texels(const Driver& driver, const Surface& from, const Rectangle& area, GLuint buffer,
                  void* texels);
-/// To the same place.
+/// Copies a rectangle to the same position in another surface.
 void copy_texels(const Driver& driver, const Surface& to, const Surface& from,
                  const Rectangle& area);
 
@@ -70,7 +71,7 @@ struct Drawing {
   std::vector<Surface> outputs;
   std::vector<Sampler> inputs;
   Rectangle area;
-  /// Those that are written.
+  /// The channels that the draw writes.
   std::array<bool, 4> channels{true, true, true, true};
 };
 

@@ -87,7 +87,7 @@ Capabilities capabilities_of_current(Version version) {
   return able;
 }
 
-/// Clears the error flags, and gives the gravest.
+/// Clears GL's error flags, and returns the most serious error.
 GLenum take_error() {
   GLenum gravest = GL_NO_ERROR;
   for (GLenum error = glGetError(); error != GL_NO_ERROR; error = glGetError()) {
@@ -148,7 +148,7 @@ Driver::Driver() {
 Driver::~Driver() {
   if (!worker_) return;
   if (backends::drivers_are_gone()) {
-    // Even the end of the context's thread would call the driver.
+    // Leak the context: even ending its thread would call the driver.
     std::ignore = own_.release();
     std::ignore = worker_.release();
     return;
@@ -211,7 +211,7 @@ void Driver::dispose(Calls calls) noexcept {
 }
 
 void Driver::enter_adopted() {
-  // The application's own errors must not pass for ours.
+  // Discard the application's pending errors, so that they are not reported as ours.
   if (take_error() == GL_CONTEXT_LOST) fail(kLost);
   const std::scoped_lock lock(disposals_mutex_);
   for (const Calls& disposal : std::exchange(disposals_, {})) disposal();

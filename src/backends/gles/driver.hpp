@@ -38,9 +38,9 @@ struct Capabilities {
   bool reports_resets = false;
 };
 
-/// The one way to a context: it runs GL calls where the context is current, and turns their errors
-/// into exceptions. A context of our own is current on a worker thread. The application's is used
-/// on the spot.
+/// All GL calls go through this class. It runs them on the thread where the context is current, and
+/// turns their errors into exceptions. Our own contexts are current on a worker thread. An adopted
+/// context is called directly, on the application's thread.
 class Driver : public std::enable_shared_from_this<Driver> {
  public:
   using Calls = std::function<void()>;
@@ -56,21 +56,21 @@ class Driver : public std::enable_shared_from_this<Driver> {
 
   /// Waits until the calls have been made.
   void run(const Calls& calls);
-  /// May return before the calls are made, so they must own what they use. Nobody can tell what a
-  /// failure here has spoiled, so every later call reports it.
+  /// May return before the calls are made, so they must own what they use. If one fails, any array
+  /// may be corrupt, so every later call reports the failure.
   void post(Calls calls);
   /// Has the driver submit what it was given so far.
   void flush();
   /// Deletes something as soon as the context is current, if it ever is.
   void dispose(Calls calls) noexcept;
 
-  // The rest is for use inside the calls.
+  // The methods below may be used only inside the calls that `run` or `post` makes.
 
-  /// Orders what compute shaders wrote, where there are any.
+  /// Makes compute shaders' writes visible. It does nothing in a context without compute shaders.
   void memory_barrier(unsigned bits) const;
-  /// Throws if the GPU has been reset, after which fences pass with their work undone.
+  /// Throws if the GPU has been reset. After a reset, fences signal although their work was lost.
   void check_for_reset();
-  /// How often the driver has said that its clock was disturbed. It says so only once each time.
+  /// How often the driver has reported a disjoint timer. Reading GL's flag clears it, so we count.
   std::uint64_t clock_disturbances();
 
  private:

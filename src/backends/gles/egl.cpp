@@ -61,7 +61,7 @@ EGLContext create_context(EGLDisplay display, ContextOptions options) {
   if (options.debug) {
     attributes.insert(attributes.end(), {EGL_CONTEXT_FLAGS_KHR, EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR});
   }
-  // Without this, a reset of the GPU goes unreported and its buffers hold anything.
+  // Without robustness, a GPU reset would go unreported and leave garbage in the buffers.
   if (epoxy_has_egl_extension(display, "EGL_EXT_create_context_robustness")) {
     attributes.insert(attributes.end(), {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
                                          EGL_LOSE_CONTEXT_ON_RESET_EXT});

@@ -1,4 +1,4 @@
-// The marks in a context's queue: fences and timers.
+// Fences and timer queries.
 
 #include <epoxy/gl.h>
 
@@ -11,7 +11,7 @@
 namespace cellwise::gl {
 
 struct Fence::State {
-  /// In the context.
+  /// Must be called with the context current.
   void poll(Driver& driver, GLuint64 nanoseconds) {
     if (sync != nullptr &&
         glClientWaitSync(sync, GL_SYNC_FLUSH_COMMANDS_BIT, nanoseconds) == GL_TIMEOUT_EXPIRED)
@@ -64,7 +64,7 @@ bool Fence::ready() const {
 }
 
 void Fence::wait() const {
-  // In slices, so that other threads get their turns.
+  // Wait in short slices, so that other threads can use the context in between.
   constexpr GLuint64 kSliceNanoseconds = 5'000'000;
   while (!state().passed) driver_->run([&] { state_->poll(*driver_, kSliceNanoseconds); });
   // The task that saw the fence pass may have calls left to make.

@@ -30,7 +30,7 @@ Rectangle rows_of(std::size_t texels) {
           static_cast<int>((texels - 1) / kTextureWidth + 1)};
 }
 
-/// A buffer has no format until something is written to it.
+/// A buffer that is stored in a texture. It has no format until something is written to it.
 struct TextureBuffer final : Buffer {
   explicit TextureBuffer(Rectangle size) : size(size) {}
 
@@ -190,7 +190,7 @@ class FragmentBackend final : public Backend {
     return half_ ? Format::Rgba16f : quads ? Format::Rgba32f : Format::R32f;
   }
 
-  /// The contents stay only if the format does.
+  /// Gives the buffer a texture of this format. Changing the format discards the contents.
   Surface hold(Buffer& buffer, Format format) {
     auto& held = static_cast<TextureBuffer&>(buffer);
     if (!held.texture || held.texture->format() != format) {
@@ -199,7 +199,7 @@ class FragmentBackend final : public Backend {
     return Surface(*held.texture);
   }
 
-  /// A texture that includes `area`, until it is next asked for.
+  /// A scratch texture that covers `area`. It is valid until the next call with the same purpose.
   Surface scratch(int purpose, Format format, const Rectangle& area) {
     std::optional<gl::Texture>& texture = scratch_[{purpose, format}];
     const int width = std::max(area.width, texture ? texture->width() : 0);
@@ -251,7 +251,7 @@ class FragmentBackend final : public Backend {
     };
   }
 
-  /// A row of a texture counts as the work groups that would have as many threads.
+  /// A row of a texture counts as many slices as its texels would fill work groups.
   std::int64_t slices_in(const codegen::DrawPlan& kernel, const Launch& launch) const {
     return codegen::cover(kernel.outputs[0], target(), launch.uniforms).rows *
            (kTextureWidth / 256);
@@ -295,7 +295,7 @@ class FragmentBackend final : public Backend {
     }
     drawing.outputs.push_back(marks);
     post_draw(std::move(drawing), setter(true));
-    // Around a region, texels repeat the faults of other cells.
+    // Texels outside a region repeat the faults of other cells, so they cannot name the cell.
     const bool names_cell = size_of(element) % texel_bytes() == 0 && !covered.has_region;
     search_marks(marks, area, names_cell ? static_cast<int>(texels_in(size_of(element))) : 0,
                  Surface(texture_of(*launch.faults)));

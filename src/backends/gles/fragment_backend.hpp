@@ -12,7 +12,7 @@ namespace cellwise::backends {
 enum class Texels : std::uint8_t {
   Quads,
   HalfQuads,  ///< Floats are rounded to 16 bits as they are stored.
-  Single,     ///< One word a texel, to measure packing against.
+  Single,     ///< One word per texel. It exists to measure what packing gains.
 };
 
 /// Fragment shaders: gles20 in a context of that version, and otherwise gles30.
@@ -21,7 +21,7 @@ std::unique_ptr<Backend> open_fragment(const gl::Context& context, Texels texels
 /// Null for another kind of back end.
 const gl::Context* fragment_context_of(const Backend& backend);
 
-/// Fills a texture with the first texels of one of that back end's buffers, within the GPU.
+/// Copies the first texels of a fragment back end's buffer into a texture, without leaving the GPU.
 void unfold(Backend& backend, Buffer& from, gl::Texture& to);
 
 }  // namespace cellwise::backends

@@ -22,7 +22,8 @@ std::size_t place_of(std::size_t row, std::size_t column, int texture_width, Lay
   return (row / 2 * texture_width + column / 2) * 4 + row % 2 * 2 + column % 2;
 }
 
-/// Along one axis of a packed texture: a run of texels, and which of its two cells each gives up.
+/// A run of texels along one axis of a packed texture, and which of each texel's two cells to
+/// write.
 struct Span {
   int first;
   int count;
@@ -110,7 +111,7 @@ void Program::draw(const Output& output, const std::vector<Input>& inputs) const
     }
     check_samplers(id_, inputs);
     if (output.layout == Layout::Plain) return draw_fragments(driver(), drawing);
-    // The texels on an odd edge are drawn apart, with their other cells masked.
+    // Texels that straddle the region's edge are drawn separately, with their outer cells masked.
     const Rectangle cells = drawing.area;
     for (const Span& rows : split_at_texels(cells.y, cells.height)) {
       for (const Span& columns : split_at_texels(cells.x, cells.width)) {

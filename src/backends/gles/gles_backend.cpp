@@ -23,7 +23,8 @@ struct GlesBuffer final : Buffer {
   gl::Buffer storage;
 };
 
-/// What a queued launch needs of an executable, which may be gone by then.
+/// The parts of an executable that a queued launch needs, since the executable may be destroyed
+/// first.
 struct Launcher {
   GLuint program = 0;
   GLint uniform_location = -1;
@@ -53,7 +54,7 @@ class GlesExecutable final : public Executable {
     launcher_ = std::make_shared<Launcher>(Launcher{program_.id(), location, std::move(plan)});
   }
 
-  /// The source serves a driver that has no program binaries.
+  /// The binary includes the source, for drivers that have no program binaries.
   std::vector<std::byte> binary() const override {
     return pack(launcher_->plan, source_, program_.binary());
   }

@@ -1,3 +1,5 @@
+// Implements gl::Program of cellwise/gl.hpp: compiling, program binaries and dispatches.
+
 #include <epoxy/gl.h>
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -27,9 +29,9 @@ std::string log_of(GLuint id, PFNGLGETPROGRAMIVPROC get, PFNGLGETPROGRAMINFOLOGP
 
 bool is_linked(GLuint program) { return parameter(program, GL_LINK_STATUS, glGetProgramiv) != 0; }
 
-/// Comes before the driver's bytes. Drivers may crash on a binary that is not theirs.
+/// Precedes the driver's bytes, and is checked first: a driver may crash on another's binary.
 struct BinaryHeader {
-  /// Of the driver's identity and of all that follows.
+  /// Covers the driver's identity and all the bytes that follow.
   std::uint64_t checksum = 0;
   std::uint64_t format = 0;
 };

@@ -1,3 +1,5 @@
+// Implements gl::Readback of cellwise/gl.hpp: reading texels without stalling the caller.
+
 #include <algorithm>
 #include <mutex>
 

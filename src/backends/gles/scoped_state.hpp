@@ -10,8 +10,8 @@
 
 namespace cellwise::gl {
 
-/// Every change that we make to a context's state goes through here, and in an adopted context is
-/// undone at the end of the scope.
+/// All our changes to GL state go through this class. In an adopted context, it restores the
+/// application's state at the end of the scope.
 class ScopedState {
  public:
   explicit ScopedState(const Driver& driver)
@@ -31,15 +31,15 @@ class ScopedState {
   void bind_new_framebuffer();
   /// Feeds an attribute the corners of the unit square, as a strip of triangles.
   void bind_corners(GLuint attribute);
-  /// Has each fragment in `area` replace these channels of its texel, and do nothing else.
+  /// Sets the state so that each fragment in `area` simply overwrites these channels of its texel.
   void draw_plainly(const Rectangle& viewport, const Rectangle& area, std::array<bool, 4> channels);
-  /// Pixels will come from this buffer, or for 0 from memory, in rows without gaps.
+  /// Uploads will read tightly packed rows from this buffer, or from host memory if it is 0.
   void unpack_from(GLuint buffer);
-  /// Likewise for where they go.
+  /// The same as `unpack_from`, for downloads.
   void pack_to(GLuint buffer);
 
  private:
-  /// Has `restore` called with the present value of a state variable.
+  /// Reads a state variable now, and calls `restore` with that value at the end of the scope.
   void save(GLenum variable, const std::function<void(GLint)>& restore);
   void save_four(GLenum variable, const std::function<void(const GLint*)>& restore);
   void enable(GLenum feature, bool on);

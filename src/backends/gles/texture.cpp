@@ -1,3 +1,5 @@
+// Implements gl::Texture of cellwise/gl.hpp.
+
 #include <epoxy/gl.h>
 #include <fmt/core.h>
 

@@ -17,7 +17,7 @@ struct OpenBackends {
   std::vector<Backend*> all;
 };
 
-/// Never destroyed, since a global device may close at any point of the exit.
+/// Never destroyed, since a global device may close at any time during exit.
 OpenBackends& open_backends() {
   static OpenBackends& open = *new OpenBackends;
   return open;
@@ -42,12 +42,12 @@ struct Finisher {
     if (drivers_are_inherited()) return;
     finish_all();
     exiting = true;
-    // Or a context's thread might still be tidying up as its driver is torn down.
+    // Otherwise a context's thread might still be cleaning up while its driver is unloaded.
     finish_all();
   }
 };
 
-// The main thread's own variables end before any global does, whenever that was made.
+// The main thread's thread-local variables are destroyed before any global is.
 [[maybe_unused]] const bool kFinisherInstalled = [] {
   if (gettid() != getpid()) return false;
   thread_local const Finisher finisher;

@@ -1,6 +1,6 @@
 #pragma once
 
-// When a GPU's driver may be called: neither after a fork, nor late in the exit.
+// Tracks when it is safe to call a GPU's driver. It is not after a fork, nor late during exit.
 
 #include "backends/backend.hpp"
 
@@ -8,14 +8,14 @@ namespace cellwise::backends {
 
 /// Call it before a GPU's driver is loaded. Throws like `require_own_drivers`.
 void claim_drivers();
-/// Whether this is a forked child of a process that had loaded one. The drivers' threads and their
-/// connections to the GPU stayed there, so any call of a driver might hang.
+/// Whether this is a forked child of a process that had loaded a driver. The driver's threads and
+/// its connection to the GPU stayed in the parent, so any call might hang.
 bool drivers_are_inherited();
 /// Throws a DeviceError in such a child.
 void require_own_drivers();
 
-/// Whether nothing may be given back to a driver any more: in such a child, and once the process
-/// has begun to exit, since a driver may be gone before a global device or array is.
+/// Whether resources must be leaked rather than released. That is so in a forked child, and during
+/// exit, when a driver may be unloaded before a global device or array is destroyed.
 bool drivers_are_gone();
 
 /// While this lives, the process waits for the back end's work before it exits. A driver's threads

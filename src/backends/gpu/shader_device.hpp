@@ -14,7 +14,7 @@ namespace cellwise::backends {
 /// Whether an adapter's name is that of a driver that imitates a GPU on the CPU.
 bool is_software_renderer(std::string_view name);
 
-/// The description of an adapter, but for its limits. `language` is one of ir::targets.
+/// Describes an adapter, except for its limits. `language` is one of ir::targets.
 Description describe_adapter(const ir::Target& language, std::string model,
                              std::string driver_identity, bool hardware);
 
@@ -29,7 +29,7 @@ inline Slices groups_of(const codegen::LaunchPlan& plan, const Launch& launch) {
 /// Throws for a shader that the driver refused. Only a native function can be the user's mistake.
 [[noreturn]] void throw_refused(const ir::Function& program, std::string_view log);
 
-/// What `compile` gives, or else that error.
+/// Returns the result of `compile`, and calls `throw_refused` if the driver refuses the shader.
 auto accepted(const ir::Function& program, const auto& compile) {
   try {
     return compile();

@@ -4,8 +4,8 @@
 
 namespace cellwise::backends {
 
-/// A forked child has a library's memory but none of its threads, and would wait for them for ever.
-/// This tells whether some library was started before a fork. It is quick, and takes no lock.
+/// Detects that a library was started before a fork. The child has the library's memory but none of
+/// its threads, and would wait for them for ever. The check is quick, and takes no lock.
 class ForkWatch {
  public:
   /// Call it before each use that may start the library.
@@ -15,7 +15,7 @@ class ForkWatch {
  private:
   static constexpr int kUnused = -1;
 
-  /// How many forks lay behind the process that first used the library.
+  /// The fork depth of the process that first used the library.
   std::atomic<int> generation_ = kUnused;
 };
 

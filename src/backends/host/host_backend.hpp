@@ -16,7 +16,7 @@ class HostBackend : public Backend {
     return buffer != nullptr ? bytes_of(*buffer) : nullptr;
   }
   static std::vector<std::byte*> addresses_of(std::span<Buffer* const> buffers);
-  /// A buffer to read `bytes` through, or null where they are misaligned.
+  /// Wraps `bytes` as a read-only buffer without copying. Returns null if they are misaligned.
   static std::unique_ptr<Buffer> view(std::span<const std::byte> bytes, std::size_t alignment);
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override;

@@ -85,8 +85,8 @@ class Interpreter {
     const Inst& inst = function_[construct];
     Value left;
     if (inst.op == Op::For) {
-      Bits& round = values_[construct];
-      for (round = 0; !left && round < operand(inst, 0); ++round) {
+      Bits& iteration = values_[construct];
+      for (iteration = 0; !left && iteration < operand(inst, 0); ++iteration) {
         left = run_block(inst.body, construct);
       }
     } else {

@@ -1,4 +1,4 @@
-// How a Connection comes by its device.
+// Finds adapters, and opens or adopts the device of a Connection.
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -59,9 +59,9 @@ WGPUInstance create_instance() {
   return wgpu().CreateInstance(&descriptor);
 }
 
-/// The best first.
+/// Lists the adapters, best first.
 std::vector<Owned<WGPUAdapter>> find_adapters() {
-  // Releasing an instance unloads the drivers, which not all of them survive.
+  // The instance is never released. That would unload the drivers, and some of them crash then.
   static WGPUInstance instance = create_instance();
 
   std::vector<WGPUAdapter> handles(wgpu().InstanceEnumerateAdapters(instance, nullptr, nullptr));
@@ -150,7 +150,7 @@ void Connection::describe(WGPUAdapter adapter) {
       std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
   target.faults.stalls_on_long_arrays = description_.driver == ir::targets::Driver::MesaSoftware;
   target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
-  // The group also holds the uniforms.
+  // The bind group also holds the uniforms.
   target.max_buffers = static_cast<int>(std::min(
       {limits_.maxStorageBuffersPerShaderStage, limits_.maxBindingsPerBindGroup - 1, 1U << 16}));
 }

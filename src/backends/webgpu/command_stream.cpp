@@ -49,8 +49,7 @@ void CommandStream::dispatch(WGPUComputePipeline pipeline, WGPUBindGroup group,
 }
 
 void CommandStream::write(WGPUBuffer to, std::span<const std::byte> data) {
-  // The queue puts a write before the next submission, and the batch may still use the old
-  // contents.
+  // A queue write runs before the next submission, so submit the batch that needs the old contents.
   submit();
   const std::size_t whole = data.size() / 4 * 4;
   if (whole > 0) wgpu().QueueWriteBuffer(connection_.queue(), to, 0, data.data(), whole);
@@ -59,7 +58,7 @@ void CommandStream::write(WGPUBuffer to, std::span<const std::byte> data) {
     std::ranges::copy(data.subspan(whole), last.begin());
     wgpu().QueueWriteBuffer(connection_.queue(), to, whole, last.data(), last.size());
   }
-  // Now there is a batch to submit, which frees the write's staging memory.
+  // Start a batch, so that there is a submission to free the write's staging memory.
   encoder();
 }
 

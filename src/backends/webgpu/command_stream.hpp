@@ -26,16 +26,17 @@ class CommandStream {
                 std::span<const std::int32_t> uniforms, const ir::Extent3& groups);
   void write(WGPUBuffer to, std::span<const std::byte> data);
   void copy(WGPUBuffer to, WGPUBuffer from, std::size_t bytes);
-  /// Notes the GPU's clock when it has done all earlier work.
+  /// Records a GPU timestamp once all earlier work is done.
   void stamp(WGPUQuerySet queries, std::uint32_t index);
   /// For commands outside passes.
   WGPUCommandEncoder encoder();
 
   void submit();
-  /// Submits commands that may be invalid in a batch of their own, so that they spoil nothing.
+  /// Submits possibly invalid commands in a batch of their own, so that a failure loses no other
+  /// work.
   void submit_alone(const std::function<void(WGPUCommandEncoder)>& record);
 
-  /// The end of the last submission.
+  /// Completes when the last submission has ended.
   Outcome last_submission() const { return submissions_.back(); }
   bool is_idle() { return connection_.poll(submissions_.back()); }
 
@@ -51,7 +52,7 @@ class CommandStream {
   Owned<WGPUComputePassEncoder> pass_;
   std::vector<std::int32_t> words_;
   int commands_ = 0;
-  /// The latest few, oldest first.
+  /// The most recent submissions, oldest first.
   std::deque<Outcome> submissions_;
 };
 

@@ -47,7 +47,7 @@ std::exception_ptr Connection::pop_scopes() {
       caught.message.ends_with("Not enough memory left.\n")) {
     return std::make_exception_ptr(DeviceError("out of memory on the GPU"));
   }
-  // An adopted device tells only the application of its loss. To us it is a validation error.
+  // An adopted device reports its loss only to the application. We see it as a validation error.
   if (caught.message.ends_with("Parent device is lost\n")) fail(kLost);
   return std::make_exception_ptr(Refusal("WebGPU reports: " + caught.message));
 }
@@ -66,9 +66,9 @@ bool Connection::poll(const Outcome& outcome) {
   return outcome.is_settled();
 }
 
-// A blocking poll would keep other threads from submitting. A short wait for a GPU spins, since
-// waking takes longer than a small kernel; a longer one sleeps for a small share of the time so
-// far.
+// Polls without blocking, since a blocking poll would keep other threads from submitting. A short
+// wait for a GPU spins, because waking up takes longer than a small kernel. A longer wait sleeps
+// for a small fraction of the time waited so far.
 void Connection::wait(const Outcome& outcome) {
   using Clock = std::chrono::steady_clock;
   constexpr Clock::duration kShortestSleep = std::chrono::microseconds(50);
@@ -122,8 +122,8 @@ Owned<WGPUComputePipeline> Connection::create_pipeline(std::string_view source,
   throw CompileError(refusal.what());
 }
 
-Owned<WGPUComputePipeline> Connection::create_pipeline_aside(std::string_view source,
-                                                             WGPUPipelineLayout layout) try {
+Owned<WGPUComputePipeline> Connection::create_pipeline_concurrently(std::string_view source,
+                                                                    WGPUPipelineLayout layout) try {
   const Owned<WGPUShaderModule> module = create_module(source);
   const WGPUComputePipelineDescriptor descriptor{
       .layout = layout, .compute = {.module = module.get(), .entryPoint = view_of("main")}};

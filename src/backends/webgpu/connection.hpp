@@ -21,7 +21,7 @@ class Refusal : public DeviceError {
   using DeviceError::DeviceError;
 };
 
-/// What becomes of something asynchronous. Its callback may come on any thread, at any later time.
+/// The result of an asynchronous call. Its callback may run on any thread, at any later time.
 class Outcome {
  public:
   /// A callback's user data, which it must pass to `settle`.
@@ -55,7 +55,8 @@ class Connection {
   const WGPULimits& limits() const { return limits_; }
   const backends::Description& description() const { return description_; }
 
-  /// Makes calls alone and within error scopes, and throws their first error as a DeviceError.
+  /// Runs `calls` under the lock and within error scopes, and throws the first error as a
+  /// DeviceError.
   template <typename Calls>
   void checked(const Calls& calls) {
     backends::require_own_drivers();
@@ -75,9 +76,9 @@ class Connection {
 
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
 
-  /// For a failure that spoils arrays: every later call reports it.
+  /// Records a failure that may have corrupted arrays. Every later call reports it.
   void fail(std::string reason);
-  /// With the lock held.
+  /// The caller must hold the lock.
   bool has_failed() const { return !failure_.empty(); }
 
   /// Runs the callbacks that are due, and says whether that settled the outcome.
@@ -93,8 +94,8 @@ class Connection {
                                              WGPUPipelineLayout layout);
   /// The same, but other threads can use the device while the driver compiles. The caller must not
   /// hold the lock.
-  Owned<WGPUComputePipeline> create_pipeline_aside(std::string_view source,
-                                                   WGPUPipelineLayout layout);
+  Owned<WGPUComputePipeline> create_pipeline_concurrently(std::string_view source,
+                                                          WGPUPipelineLayout layout);
 
  private:
   static constexpr const char* kLost = "the WebGPU device was lost, and its arrays with it";
@@ -108,7 +109,7 @@ class Connection {
 
   /// Error scopes belong to the device, and not to a thread.
   std::recursive_mutex mutex_;
-  /// For `create_pipeline_aside`, whose scopes stay open without the other lock.
+  /// Serialises `create_pipeline_concurrently`, whose error scopes stay open without `mutex_`.
   std::mutex compiling_;
   std::string failure_;
   bool adopted_ = false;

@@ -13,10 +13,10 @@ constexpr std::size_t kMaxBindGroups = 1024;
 KernelPipeline::KernelPipeline(Connection& connection, codegen::LaunchPlan plan, std::string source)
     : plan_(std::move(plan)), source_(std::move(source)) {
   create_layout(connection);
-  pipeline_ = connection.create_pipeline_aside(source_, layout_.get());
+  pipeline_ = connection.create_pipeline_concurrently(source_, layout_.get());
 }
 
-// With the least sizes given here, wgpu need not check them at each dispatch.
+// The layout gives minimum binding sizes, so that wgpu need not check them at each dispatch.
 void KernelPipeline::create_layout(Connection& connection) {
   std::vector<WGPUBindGroupLayoutEntry> entries;
   const auto add = [&](const WGPUBufferBindingLayout& buffer) {

@@ -32,13 +32,13 @@ class KernelPipeline {
   Owned<WGPUComputePipeline> pipeline_;
 };
 
-/// Making a bind group costs more than a dispatch, and pooled buffers bring the same few back.
+/// Creating a bind group costs more than a dispatch. Buffers are pooled, so the same few recur.
 class BindGroupCache {
  public:
   /// Valid until the next call. Both methods must be called with the connection's lock held.
   WGPUBindGroup get(Connection& connection, const KernelPipeline& pipeline,
                     std::span<const WGPUBuffer> buffers);
-  /// Must follow the end of any pipeline or buffer, which the groups would keep alive.
+  /// Call this after destroying any pipeline or buffer, which a cached bind group would keep alive.
   void clear() { groups_.clear(); }
 
  private:

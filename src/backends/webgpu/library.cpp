@@ -18,8 +18,8 @@ namespace {
 
 void* open_library() {
   const char* chosen = std::getenv("CELLWISE_WGPU_LIBRARY");
-  // By name it is the one that the program links, as an adopted device needs, or else the copy that
-  // our run path leads to.
+  // Opening by name finds the copy that the program links, which an adopted device needs. Failing
+  // that, it finds the copy on our run path.
   return dlopen(chosen != nullptr && *chosen != '\0' ? chosen : "libwgpu_native.so", RTLD_NOW);
 }
 

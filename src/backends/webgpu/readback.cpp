@@ -26,7 +26,8 @@ Readback::Readback(CommandStream& stream, backends::StagingPool<Staging>& pool, 
   });
 }
 
-// A buffer whose mapping is still pending is not reused, lest that request answer for the next.
+// A buffer with a pending map request is not reused, since that request would complete in place of
+// the next one.
 Readback::~Readback() {
   const auto lock = connection_.lock();
   if (mapping_ != nullptr && !connection_.has_failed() && !backends::drivers_are_gone()) {

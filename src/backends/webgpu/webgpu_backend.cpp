@@ -47,7 +47,7 @@ struct WebGpuExecutable final : Bindable<Executable, webgpu::KernelPipeline> {
   std::unique_ptr<Buffer> scratch;
 };
 
-/// A launch that is likely to take longer than a submission does.
+/// Whether the launch is likely to take longer than a submission does.
 bool is_large(const codegen::LaunchPlan& plan, Slices groups) {
   constexpr std::int64_t kLargeThreads = 1 << 14;
   const auto [x, y, z] = plan.group.threads;
@@ -117,7 +117,7 @@ class WebGpuBackend final : public Backend {
                         [&](const ir::Extent3& groups) {
                           stream_.dispatch(pipeline.handle(), group, block, groups);
                         });
-      // Batching must not keep real work from a GPU that has none.
+      // Do not hold back a large launch for batching while the GPU is idle.
       if (is_large(plan, slices) && stream_.is_idle()) stream_.submit();
     });
   }

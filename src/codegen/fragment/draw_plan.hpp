@@ -27,13 +27,13 @@ inline constexpr int kTextureWidth = 2048;
 struct Draw {
   /// GLSL ES 3.00, or 1.00 where there are only floats.
   std::string source;
-  /// By colour attachment.
+  /// The output that each colour attachment holds.
   std::vector<int> outputs;
   /// The parameter that each sampler reads. After the last one come the outputs' old contents,
   /// which matter only outside the region.
   std::vector<int> inputs;
-  /// Each fragment then marks whether it faulted: in one more attachment or, where there are only
-  /// floats, in place of its result while `cw_marking` is 1.
+  /// If so, each fragment writes a fault mark to one more attachment. A target with only floats
+  /// writes the mark in place of the result while `cw_marking` is 1.
   bool can_fault = false;
 };
 
@@ -41,7 +41,7 @@ struct DrawPlan {
   std::vector<Draw> draws;
   std::vector<Element> outputs;
   int parameters = 0;
-  /// The words of a launch that hold integers, where the others hold the bits of floats.
+  /// The uniforms that hold integers. The others hold the bits of floats.
   std::vector<int> whole_words;
 };
 
@@ -57,7 +57,7 @@ struct Coverage {
 
 Coverage cover(Element output, const ir::Target& target, std::span<const std::int32_t> uniforms);
 
-/// `cw_words` where there are only floats.
+/// The value of `cw_words` for a target that has only floats.
 std::vector<float> words_as_floats(const DrawPlan& plan, std::span<const std::int32_t> uniforms);
 
 /// Two more draws turn the fragments' marks into an ir::FaultRecord.
@@ -72,10 +72,11 @@ struct FaultSearch {
 
 FaultSearch fault_search(const ir::Target& target);
 
-/// Copies `cw_array`, of four bytes or else four floats a cell, to a texture of its own shape,
-/// whose size is `cw_size`.
+/// A shader that copies `cw_array`, with four bytes or four floats per cell, to a texture of the
+/// image's own size, `cw_size`.
 std::string unfolding(const ir::Target& target, bool bytes);
-/// The other way, from the texture `cw_image`. Where there are only floats, it takes only bytes.
+/// The inverse of `unfolding`, which reads the texture `cw_image`. A target with only floats
+/// supports only bytes.
 std::string folding(const ir::Target& target, bool bytes);
 /// Shows `cw_array`, of four floats a cell, on a canvas of the size `cw_size`. `cw_style` is 1 in x
 /// where row 0 is the top, and in y where the canvas takes premultiplied colours.

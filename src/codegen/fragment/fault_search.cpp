@@ -1,4 +1,5 @@
-// Fragments share no memory, so none can claim the fault record. Each marks its own texel instead.
+// Shaders that find the first fault of a draw. Fragments share no memory, so they cannot write one
+// fault record. Each marks its own texel instead, and these shaders search the marks.
 
 #include <fmt/core.h>
 
@@ -40,7 +41,7 @@ uniform vec2 cw_marks_size, cw_rows_size, cw_earlier_size;
 uniform vec4 cw_area;
 )";
 
-// A mark has no room for its place, so this gives the column, counted from 1.
+// A mark has no room for its position, so this shader outputs the column, counted from 1.
 constexpr std::string_view kInRows100 = R"(
 void main() {
   float column = 0.0;

@@ -1,4 +1,5 @@
-// GLSL ES 1.00 promises nothing of its ints, so every Int is held in a float.
+// The GLSL ES 1.00 dialect. That language guarantees too little about ints, so every Int is held in
+// a float.
 
 #include <fmt/core.h>
 
@@ -23,7 +24,7 @@ std::string literal(float value) {
   if (std::isnan(value)) return "cw_known.w";
   if (std::signbit(value)) return value == 0 ? "(-cw_known.x)" : "(-" + literal(-value) + ")";
   if (std::isinf(value)) return "cw_known.z";
-  // Its own digits lie just above the largest float.
+  // The usual decimal form of the largest float is slightly too large, and would overflow.
   if (value == std::numeric_limits<float>::max()) return "3.4028234e38";
   return float_digits(value);
 }
@@ -51,7 +52,7 @@ std::string_view int_spelling(Op op) {
     case Op::Le: return "{0} <= {1}";
     case Op::ULt: return "cw_below({0}, {1})";
     case Op::ULe: return "!cw_below({1}, {0})";
-    // An Int's zero may have come to have a sign.
+    // An Int that is held in a float may be -0. Adding zero makes it +0.
     case Op::IntToFloat: return "{0} + cw_known.x";
     case Op::UintToFloat: return "{0} + ({0} < 0.0 ? 4294967296.0 : cw_known.x)";
     case Op::Add: return "{0} + {1}";
@@ -73,7 +74,7 @@ std::string_view int_spelling(Op op) {
 /// Empty where the prologue has a function by the name of the operation.
 std::string_view float_spelling(Op op) {
   switch (op) {
-    // A compiler that knows what is compared, or what becomes of the answer, may rule out NaNs.
+    // Hide the operand and the result, or the driver's compiler may assume that there is no NaN.
     case Op::Eq: return "cw_is({0} == {1} * cw_known.y)";
     case Op::Ne: return "cw_not({0} == {1} * cw_known.y)";
     case Op::Lt: return "cw_is({0} < {1} * cw_known.y)";
@@ -133,7 +134,8 @@ std::string_view float_spelling(Op op) {
   ir::unexpected(op, "the GLSL ES 1.00 printer");
 }
 
-/// Each operation is rounded by itself. A compiler would take x - x to be 0, even for an infinity.
+/// In strict math each operation is rounded separately. Operands are hidden from the driver's
+/// compiler, which would fold x - x to 0 even for an infinity.
 std::string_view strict_spelling(Op op) {
   if (op == Op::Add) return "cw_pin(cw_pin({0}) + cw_pin({1}))";
   if (op == Op::Sub) return "cw_pin(cw_pin({0}) + cw_pin(-{1}))";
@@ -159,7 +161,7 @@ std::string_view spelling_of(Op op, Scalar operand) {
   ir::unexpected(op, "the GLSL ES 1.00 printer");
 }
 
-/// What a constant is as a float, which holds integers too.
+/// The constant's value as a float, which is how integers are held too.
 float value_of(const ir::Inst& constant) {
   return constant.type.is_float() ? constant.float32() : static_cast<float>(constant.bits());
 }
@@ -186,7 +188,7 @@ class Glsl100 final : public Glsl {
       case Op::GetAt: return fmt::format("var{}[int({})]", inst.variable(), operands[0]);
       case Op::SetAt:
         return fmt::format("var{}[int({})] = {};", inst.variable(), operands[0], operands[1]);
-      // After a fault the numbers mean nothing, and a loop might never end.
+      // Leave the loop after a fault too: the values are then garbage, and it might never end.
       case Op::BreakIf:
         return stage_.draw.can_fault ? fmt::format("if ({} || cw_mark.x > 0.0) break;", operands[0])
                                      : "";
@@ -279,7 +281,7 @@ class Glsl100 final : public Glsl {
     return fmt::format("{} - floor({}) * {}", a, scaled, literal(factor));
   }
 
-  /// The user's function has real ints.
+  /// A native function takes and returns true ints, so convert them.
   std::string call(const ir::Inst& inst, const std::vector<std::string>& operands) const {
     const ir::NativeFunction& native = program_.natives[inst.callee()];
     std::string list;

@@ -1,3 +1,5 @@
+// The GLSL ES 3.00 dialect, in which loads fetch texels and stores write colour attachments.
+
 #include <fmt/core.h>
 
 #include "codegen/fragment/stage.hpp"

@@ -7,9 +7,9 @@
 
 namespace cellwise::codegen {
 
-/// One draw's share of a program.
+/// The part of a program that one draw runs.
 struct Stage {
-  /// Its body is the draw's.
+  /// The function's body is the code of this draw only.
   const ir::Function& program;
   const Draw& draw;
   /// For each of the program's buffers, its sampler or its attachment.

@@ -1,4 +1,4 @@
-// Shaders between arrays, which are folded into rows of one width, and pictures.
+// Shaders that convert between images and arrays, whose textures all have rows of one fixed width.
 
 #include <fmt/core.h>
 

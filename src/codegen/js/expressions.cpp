@@ -11,8 +11,7 @@ namespace {
 using ir::Op;
 using ir::Scalar;
 
-// In these patterns, {0} to {2} are the operands. Each gives nothing for an operation that it
-// leaves to `on_numbers`.
+// In these patterns, {0} to {2} are the operands. An empty pattern defers to `on_numbers`.
 
 std::string_view on_bools(Op op) {
   if (op == Op::And) return "{0} && {1}";
@@ -59,7 +58,7 @@ std::string_view on_ints(Op op) {
   return {};
 }
 
-/// Gives nothing for the functions that Math has under the IR's name.
+/// Returns an empty pattern if JavaScript's Math has a function with the operation's name.
 std::string_view on_numbers(Op op) {
   switch (op) {
     case Op::Add: return "{0} + {1}";

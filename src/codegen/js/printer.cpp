@@ -1,3 +1,5 @@
+// Prints a function as JavaScript, for pages that have no GPU.
+
 #include "codegen/js.hpp"
 
 #include <fmt/format.h>
@@ -88,7 +90,7 @@ class Printer {
     line(" */");
   }
 
-  /// A parameter's words are `u` and their slot.
+  /// A parameter's uniforms are named `u` followed by their slot.
   void unpack_arguments() {
     for (int i = 0; i < std::ssize(cell_.parameters); ++i) {
       const Parameter& parameter = cell_.parameters[i];

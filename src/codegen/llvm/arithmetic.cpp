@@ -11,7 +11,8 @@ Operand divide(Writer& out, bool is_signed, const Operand& a, const Operand& b) 
   if (a.lanes == 1 || b.text.starts_with("splat")) {
     return out.binary(is_signed ? "sdiv" : "udiv", a, b);
   }
-  // There is no such vector instruction, but a double holds enough bits to truncate correctly.
+  // x86 has no vector integer division. A double has enough bits for the quotient to truncate
+  // correctly.
   const auto widen = [&](const Operand& x) {
     return out.cast(is_signed ? "sitofp" : "uitofp", x, "double");
   };
@@ -67,7 +68,7 @@ Operand truncate(Writer& out, std::string_view name, const Operand& a) {
   return out.define(bare, "freeze {}", bare);
 }
 
-/// AVX-512's estimate, which comes only for whole registers.
+/// AVX-512's estimate instruction works only on whole registers.
 Operand estimate_inverse_sqrt(Writer& out, const Operand& a) {
   constexpr int kRegister = 16;
   const Operand whole{"float", kRegister};

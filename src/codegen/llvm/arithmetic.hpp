@@ -7,7 +7,7 @@
 
 namespace cellwise::codegen::llvm {
 
-/// An elementwise operation that expand_math and guard_arithmetic have left.
+/// Emits an elementwise operation that remains after expand_math and guard_arithmetic.
 Operand write_arithmetic(Writer& out, const ir::Inst& inst, const std::vector<Operand>& operands,
                          MathMode mode, const ir::Target& target);
 

@@ -40,7 +40,7 @@ Operand load_stored(Writer& out, const Access& access, bool unchanging) {
                       alignment(access).text, unchanging ? ", !invariant.load !0" : "");
   };
   if (access.index.lanes == 1 && (access.lanes == 1 || access.stride == 0)) {
-    // No array is empty, so its first number can be read in place of one that nobody wants.
+    // No array is empty, so a masked-off load can safely read the first number instead.
     const Operand index = access.mask
                               ? out.select(out.any(*access.mask), access.index, access.index.zero())
                               : access.index;
@@ -64,7 +64,7 @@ Operand write_load(Writer& out, const Access& access, bool unchanging) {
 
 void write_prefetch(Writer& out, const Access& access, int distance) {
   const Operand index = out.binary("add", access.index, access.index.literal(distance));
-  // To read data, into every level of the cache.
+  // The arguments mean: prefetch data, for reading, into every level of the cache.
   out.line("call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", pointer(out, access, index));
 }
 

@@ -22,7 +22,7 @@ Operand write_load(Writer& out, const Access& access, bool unchanging);
 void write_prefetch(Writer& out, const Access& access, int distance);
 void write_store(Writer& out, const Access& access, const Operand& value, bool bypass_cache);
 
-/// What the module must hold for these.
+/// The metadata that these loads and stores refer to. The module must include it.
 inline constexpr const char* kMemoryMetadata = "!0 = !{}\n!1 = !{i32 1}\n";
 
 }  // namespace cellwise::codegen::llvm

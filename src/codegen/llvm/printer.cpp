@@ -1,3 +1,5 @@
+// Prints a scheduled program as LLVM assembly: its entry point, variables and control flow.
+
 #include <utility>
 
 #include "cellwise/error.hpp"
@@ -12,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-// LLVM's time grows with the square of a block's length, so a long program gets short blocks.
+// LLVM's time is quadratic in a basic block's length, so a long program gets short basic blocks.
 constexpr std::size_t kLongProgram = 4000;
 constexpr int kLongestBlock = 192;
 constexpr const char* kEnd = "end";
@@ -36,7 +38,7 @@ class Printer {
     for (const Variable& variable : program_.variables) variables_.push_back(allocate(variable));
     block(program_.body);
     out_.jump(kEnd, kEnd);
-    // Stores that bypass the cache are not ordered by anything less.
+    // Non-temporal stores are ordered only by a full fence.
     if (bypasses_cache_) out_.line("fence seq_cst");
     return fmt::format(
         "define void @{}(ptr noalias %arrays, ptr noalias %uniforms, ptr noalias %scratch, "
@@ -49,7 +51,8 @@ class Printer {
  private:
   static bool is_exact_sum(const Inst& inst) { return inst.relaxation() == Relaxation::NoWrap; }
 
-  /// Addresses are computed in 64 bits too, where LLVM can turn them into moving pointers.
+  /// Address arithmetic is also emitted in 64 bits, so that LLVM can strength-reduce it to
+  /// pointers.
   void mark_address(Value address) {
     for (Block pending{address}; !pending.empty();) {
       const Inst& inst = program_[pending.back()];
@@ -113,14 +116,14 @@ class Printer {
     }
   }
 
-  /// The branch is never taken, but LLVM cannot know that and join the blocks again.
+  /// Splits the basic block with a branch that is never taken, but that LLVM cannot remove.
   void end_block() {
     const Operand zero =
         out_.define({"i32"}, "load volatile i32, {}", field({"i32"}, "%uniforms", slot::kZero));
     out_.continue_if(out_.compare("eq", zero, zero.zero()), kEnd);
   }
 
-  /// Ends the group if the launch has been asked to stop.
+  /// Returns from the work group if the launch has been asked to stop.
   void poll() {
     const Operand stop = out_.define({"i8"}, "load atomic i8, ptr %stop monotonic, align 1");
     out_.continue_if(out_.compare("eq", stop, stop.zero()), kEnd);

@@ -10,7 +10,7 @@
 
 namespace cellwise::codegen::llvm {
 
-/// A register or a constant. It formats as its type and its text, as most instructions want it.
+/// An LLVM register or constant. It formats as "type text", which most instructions expect.
 struct Operand {
   std::string element;
   int lanes = 1;

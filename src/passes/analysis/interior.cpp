@@ -11,7 +11,8 @@ namespace {
 
 using namespace ir;
 
-/// Typical ranges choose the outcomes. They are only a guess, which the requirements make safe.
+/// The analysis picks outcomes from the ranges of a typical launch. That is only a guess, so it
+/// records requirements that are tested at run time.
 class InteriorAnalysis {
  public:
   InteriorAnalysis(const Function& program, const Inst& cells, const Assumptions& assumed)
@@ -73,7 +74,7 @@ class InteriorAnalysis {
            typical(ordering.above).low * (ordering.doubled ? 2 : 1);
   }
 
-  /// Takes on all of the orderings, if they typically hold.
+  /// If all the orderings hold in a typical launch, adds them to the requirements.
   bool assume(std::initializer_list<Ordering> orderings) {
     if (!std::ranges::all_of(orderings, [&](const Ordering& each) { return is_typical(each); }))
       return false;

@@ -1,7 +1,8 @@
 #pragma once
 
-// Away from the edges of the grid, clamps, wraps, edge tests and bounds checks all come out one
-// way. This finds which way, and what must hold of a block of cells for that to be so.
+// The interior of a grid is the part away from its edges, where every clamp, wrap and bounds check
+// has the same outcome. This analysis finds those outcomes, and the conditions under which a block
+// of cells lies in the interior.
 
 #include <map>
 #include <optional>
@@ -12,24 +13,24 @@
 
 namespace cellwise::passes {
 
-/// How the least and greatest of an Int, over a block and all threads of its group, can be known
-/// before the block runs.
+/// How to bound an Int before a block runs, over all its cells and all threads of the work group.
 enum class Bounding : std::uint8_t {
-  Static,   ///< Only by its range.
-  Fixed,    ///< It is the same throughout, and can be computed ahead.
-  Derived,  ///< From the bounds of its operands.
+  Static,   ///< Use its compile-time range. An example is a loaded value.
+  Fixed,    ///< Compute it, since it is the same for all. An example is an array's width.
+  Derived,  ///< Combine its operands' bounds, since it is monotonic, as `x + 1` is.
 };
 
-/// The greatest of `below` is less than, or at most, the least of `above`. An empty value is zero.
+/// The condition `max(below) <= min(above)` over a block, or `<` if `strict`. An empty value is
+/// zero. For example, `min(x + 1, last)` is just `x + 1` where {x + 1, last} holds.
 struct Ordering {
   ir::Value below;
   ir::Value above;
   bool strict = false;
-  /// It is `above` twice over that must be greater.
+  /// Compare with `2 * above` instead. Where `n <= i < 2 * n`, `i % n` is just `i - n`.
   bool doubled = false;
 };
 
-/// An Int comes to `value`, less `minus` if there is one.
+/// In the interior, an Int equals `value - minus`. An empty `minus` is zero.
 struct Replacement {
   ir::Value value;
   ir::Value minus;

@@ -13,7 +13,7 @@ namespace {
 using namespace ir;
 using Word = std::optional<Bits>;
 
-/// Instructions that loops may run in all. That takes about 0.1 s.
+/// The most instructions to interpret in all loops together. That takes about 0.1 s.
 constexpr int kMaxSteps = 1 << 22;
 
 class ConstantPropagation {
@@ -32,13 +32,13 @@ class ConstantPropagation {
  private:
   struct Contents {
     std::vector<Word> words;
-    /// Which table the words are, once a read has asked.
+    /// The index of the table with these contents, once a read has needed one.
     std::optional<int> table;
   };
   using Snapshot = std::map<int, Contents>;
   enum class Outcome : std::uint8_t { Finished, Broke, Unknown };
 
-  /// What the variables that a construct may change hold now.
+  /// Saves the current contents of the variables that a construct may change.
   Snapshot snapshot(Value construct) const {
     Snapshot before;
     for (const Op op : {Op::Set, Op::SetAt}) {
@@ -96,7 +96,7 @@ class ConstantPropagation {
     result_.reads[read] = *array.table;
   }
 
-  /// Takes one step that has no body, and says whether all that it needed was known.
+  /// Evaluates one instruction without a body. Returns whether all its inputs were known.
   bool compute(Value value) {
     const Inst& inst = cell_[value];
     const auto is_known = [&](Value operand) { return values_[operand].has_value(); };

@@ -12,9 +12,9 @@ namespace cellwise::passes {
 using Table = std::vector<ir::Bits>;
 
 struct KnownContents {
-  /// Distinct.
+  /// The tables, without duplicates.
   std::vector<Table> tables;
-  /// For each GetAt of an array that is known in full there, which of the tables that is.
+  /// Maps each GetAt of a fully known array to its table.
   std::map<ir::Value, int> reads;
 };
 

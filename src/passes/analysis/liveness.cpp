@@ -40,7 +40,7 @@ class LivenessAnalysis {
     for (const int variable : variables) live_[variable] = true;
   }
 
-  /// Gives the live ones among these, and leaves none of them live.
+  /// Returns those of `variables` that are live, and marks them all as dead.
   VariableSet take(const VariableSet& variables) {
     VariableSet taken;
     for (const int variable : variables) {

@@ -7,15 +7,15 @@
 
 namespace cellwise::passes {
 
-/// Some of a function's variables, in order.
+/// Indices of variables, sorted.
 using VariableSet = std::vector<int>;
 
 inline bool holds(const VariableSet& set, int variable) {
   return std::ranges::binary_search(set, variable);
 }
 
-/// What it says of a construct covers only the variables that are accessed within it, so its cost
-/// does not grow with those of the whole function.
+/// Liveness of variables. The sets of a construct cover only the variables that it accesses, so
+/// their size does not grow with the whole function.
 struct Liveness {
   /// For an If or a loop: the variables that may be read later by a cell that skips or leaves the
   /// body, before they are set again.

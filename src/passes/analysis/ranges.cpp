@@ -106,7 +106,7 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     case Op::Splat: return operand(0);
     case Op::Read: return stored_range(function.parameters[inst.parameter()].element.storage);
     case Op::Load: return stored_range(function.buffers[inst.buffer()].storage);
-    // These may give any Int.
+    // These operations may give any Int.
     case ANY_VARIABLE_ACCESS:
     case ANY_SCHEDULING:
     case Op::Opaque:
@@ -116,7 +116,7 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     case Op::Extract:
     case Op::Shuffle:
     case Op::Reduce:
-    // These give none.
+    // These operations never give an Int.
     case Op::Any:
     case Op::If:
     case Op::Scope:

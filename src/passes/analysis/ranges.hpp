@@ -1,7 +1,7 @@
 #pragma once
 
-// The range of each Int. Ranges come from the assumptions and from loop counts, never from the
-// branch that a value stands in, so they hold wherever the value is moved.
+// Range analysis for Ints. Ranges come from the assumptions and from loop counts, never from branch
+// conditions, so they stay valid when a value is moved.
 
 #include <functional>
 

@@ -14,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-/// The cost model guesses at a typical loop, and a watchdog calls for a long one.
+/// The cost model assumes a typical trip count, but the watchdog must allow for a much longer loop.
 constexpr double kMarginWithoutBound = 128;
 
 int uncounted_loops(const Function& function) {

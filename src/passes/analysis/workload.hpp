@@ -5,9 +5,10 @@
 
 namespace cellwise::passes {
 
-/// What one cell of a launch has to do. For a scheduled program, a cell is a work group.
+/// An estimate of the work in one cell of a launch. For a scheduled program, a cell is a work
+/// group.
 struct Workload {
-  /// In simple instructions, where each loop runs to its bound. A loop without one is a guess.
+  /// Counted in simple instructions, with each loop run to its bound. An unbounded loop is guessed.
   double cost = 0;
   /// Some loop's iterations depend on the cell or on data, so the cost may be far from the truth.
   bool is_irregular = false;

@@ -51,7 +51,7 @@ class LoopAnchorer final : public Rewriter {
     });
   }
 
-  /// A variable, once some loop needs it.
+  /// The variable that keeps loops alive, or -1 until some loop needs it.
   int anchor_ = -1;
 };
 

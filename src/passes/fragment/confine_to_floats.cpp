@@ -14,12 +14,12 @@ using namespace ir;
 
 constexpr Interval kExact{1 - kWholeLimit, kWholeLimit - 1};
 
-/// Rounding a constant beyond the limit leaves it beyond every other Int.
+/// Comparisons tolerate a constant beyond the limit: even rounded, it is beyond every other Int.
 bool only_compares(Op op) {
   return is_predicate(op) || op == Op::Min || op == Op::Max || op == Op::UMin || op == Op::UMax;
 }
 
-/// Its result is one that has been checked already.
+/// These operations pass on a value that has been checked already.
 bool only_moves(Op op) {
   return op == Op::Get || op == Op::GetAt || op == Op::Select || op == Op::Extract || op == Op::For;
 }
@@ -83,7 +83,7 @@ class Confiner final : public Rewriter {
   }
 
   const Assumptions& assumed_;
-  /// As they are in a launch that has not faulted.
+  /// The ranges that hold as long as the launch has not faulted.
   ValueMap<Interval> ranges_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // A fragment writes one texel of each output, so only outputs whose texels hold the same cells can
-// be drawn together. A program for fragment shaders is a row of Scopes, one for each draw.
+// be drawn together. A program for fragment shaders is a sequence of Scopes, one for each draw.
 
 #include <vector>
 

@@ -50,7 +50,7 @@ class TexelGatherer final : public Rewriter {
     return {};
   }
 
-  /// Those of the block's numbers that fall in this texel.
+  /// Selects the numbers of the block that belong to this texel.
   std::vector<Value> pick_numbers(const TexelLayout& layout, int collected) {
     const Expr texel = expr(thread_id());
     const Expr phase = texel * layout.numbers % layout.components;

@@ -17,7 +17,7 @@ inline constexpr int kLoopBound = 1'000'000;
 /// Int may reach the limit. Its messages all begin alike, with "gles20 cannot".
 ir::Function confine_to_floats(const ir::Function& program, const Assumptions& assumed);
 
-/// Finds a local array's element by walking the array, unless its index is a constant.
+/// Replaces an access to a local array at a run-time index by a linear search over the array.
 ir::Function scan_local_arrays(const ir::Function& program);
 
 /// Makes every loop a For with a constant count. One that needs more than kLoopBound is a Fault.

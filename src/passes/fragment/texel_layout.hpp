@@ -19,7 +19,7 @@ struct TexelLayout {
   bool holds_whole_cells() const { return phase_step == components; }
 
   int components;
-  /// In one texel.
+  /// How many numbers one texel holds.
   int numbers;
   /// A texel begins at a component that is a multiple of this.
   int phase_step;

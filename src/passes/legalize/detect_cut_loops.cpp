@@ -13,14 +13,14 @@ using namespace ir;
 
 constexpr std::int64_t kDriverIterations = 65535;
 
-/// The most iterations that a block may use up, or kDriverIterations if that is as many or unknown.
-/// The driver runs both sides of a branch, and one more iteration of each loop to find its end.
+/// An upper bound on the loop iterations in a block, capped at kDriverIterations, which also stands
+/// for unknown. The driver runs both sides of a branch, and one extra iteration of each loop.
 std::int64_t most_iterations(const Function& program, const Block& block) {
   std::int64_t total = 0;
   for (const Value value : block) {
     const Inst& inst = program[value];
     if (inst.op == Op::Loop || inst.op == Op::Call) return kDriverIterations;
-    // Where nothing has expanded it, this is a loop.
+    // A float remainder that expand_math has not replaced is printed as a loop.
     if (inst.op == Op::Rem && inst.type.is_float()) return kDriverIterations;
     std::int64_t iterations =
         most_iterations(program, inst.body) + most_iterations(program, inst.otherwise);

@@ -26,9 +26,9 @@ Expr guarded_division(Op op, Expr a, Expr b, bool is_safe) {
   return is_remainder ? result : select(by_zero, a.like(0), select(negates, -a, result));
 }
 
-/// The machine's instruction gives its second operand for a NaN or a tie. Tried both ways
-/// iteration, the union of the bits is a NaN if either is, and only the sign of a maximum needs
-/// more care. Min and Max commute in the IR, so this is written with comparisons.
+/// The machine's min and max return their second operand for a NaN or a tie. So this computes both
+/// operand orders and ORs the bits. That gives a NaN if either is one, and only a maximum's sign
+/// needs more care. It uses comparisons, because the IR's Min and Max may be commuted.
 Expr exact_extreme(Op op, Expr a, Expr b) {
   const auto pick = [&](Expr x, Expr y) {
     return select(op == Op::Min ? x < y : x > y, x, y).apply(Op::Bitcast);

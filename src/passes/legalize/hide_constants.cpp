@@ -39,7 +39,7 @@ class ConstantHider final : public Rewriter {
   bool must_hide(const Inst& user, int position, const Inst& constant) const {
     const Bits value = constant.bits();
     if (is_elementwise(user.op)) {
-      // With a known truth value, a compiler might find a negation again.
+      // If it knew the Bool, the driver's compiler could undo hide_negations.
       if (constant.type == kBool) return true;
       if (position + 1 < std::ssize(user.operands)) return false;
       return std::ranges::all_of(user.operands, [&](Value each) { return is_constant(each); }) ||

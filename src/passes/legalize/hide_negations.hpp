@@ -4,8 +4,8 @@
 
 namespace cellwise::passes {
 
-/// For a driver that turns `!(a < b)` into `a >= b`, so that `while (NaN < b)` would run. Each
-/// negation becomes an exclusive or with a truth that the driver cannot see.
+/// Works around a driver that turns `!(a < b)` into `a >= b`, so that `while (NaN < b)` would run.
+/// Each negation becomes an exclusive or with a `true` that the driver cannot evaluate.
 ir::Function hide_negations(const ir::Function& program);
 
 }  // namespace cellwise::passes

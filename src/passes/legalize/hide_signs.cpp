@@ -42,7 +42,7 @@ class SignHider final : public Rewriter {
            std::ranges::any_of(inst.operands, [&](Value each) { return suspect_[each]; });
   }
 
-  /// A driver also makes one of a < b ? a : b.
+  /// A driver also turns `a < b ? a : b` into a minimum or maximum.
   bool picks_extreme(const Inst& inst) const {
     if (inst.op != Op::Select)
       return inst.op == Op::Min || inst.op == Op::Max || inst.op == Op::UMin || inst.op == Op::UMax;

@@ -34,21 +34,22 @@ class NestingLimiter final : public Rewriter {
  private:
   using Label = int;
 
-  /// One construct on its way to being basic blocks.
+  /// A construct that is being flattened into basic blocks.
   struct Region {
     /// The variable that holds the label of the next block to run.
     int next = 0;
-    /// Of the code inside the guards.
+    /// The nesting depth of the code inside the guards.
     int depth = 0;
     Label labels = 0;
   };
 
-  /// A loop around the blocks, for jumps backwards, and each block's guard.
+  /// Flattening adds two levels: a loop around the basic blocks for back edges, and each one's
+  /// guard.
   static constexpr int kRegionLevels = 2;
 
   bool must_dissolve(Value construct, int depth) const {
     if (depth + heights_[construct] <= limit_ || heights_[construct] == 0) return false;
-    // An outer loop is cheaper whole, and a barrier must not come to stand under a guard.
+    // An outer loop is cheaper left structured, and a barrier must not end up under a guard.
     if (is_loop(source()[construct].op) && depth < limit_ / 2) return false;
     return !contains(source(), {construct}, Op::Barrier);
   }
@@ -76,12 +77,14 @@ class NestingLimiter final : public Rewriter {
 
   void fetch_operands(const Inst& inst) {
     for (const Value used : inst.operands) {
-      if (const auto home = homes_.find(used); home != homes_.end()) map(used, get(home->second));
+      if (const auto home = spill_variables_.find(used); home != spill_variables_.end())
+        map(used, get(home->second));
     }
   }
 
-  /// A later block cannot see the value. The simplifier removes the variables that none needs.
-  void keep(Value old, Value value) { set(homes_[old] = variable(type(value)), value); }
+  /// Spills the value to a variable, since later basic blocks cannot see it. The simplifier removes
+  /// the variables that are never read.
+  void keep(Value old, Value value) { set(spill_variables_[old] = variable(type(value)), value); }
 
   void dissolve(Value construct) {
     Region region{variable(kInt32), depth_ + kRegionLevels};
@@ -138,10 +141,11 @@ class NestingLimiter final : public Rewriter {
     cut(region, top, top);
     if (inst.op == Op::For) {
       fetch_operands(inst);
-      cut_unless(region, expr(get(homes_.at(construct))) < operand(inst, 0), after);
+      cut_unless(region, expr(get(spill_variables_.at(construct))) < operand(inst, 0), after);
     }
     linearize(region, inst.body, after);
-    if (inst.op == Op::For) set(homes_.at(construct), expr(get(homes_.at(construct))) + 1);
+    if (inst.op == Op::For)
+      set(spill_variables_.at(construct), expr(get(spill_variables_.at(construct))) + 1);
     cut(region, top, after);
   }
 
@@ -161,7 +165,7 @@ class NestingLimiter final : public Rewriter {
 
   int limit_;
   ValueMap<int> heights_;
-  std::map<Value, int> homes_;
+  std::map<Value, int> spill_variables_;
   int depth_ = 0;
 };
 

@@ -12,7 +12,8 @@ using namespace ir;
 
 void collect(const Function& program, const Block& block, std::vector<Neighbours>& found) {
   std::map<std::tuple<int, Op, int, int, Value, Value, int>, std::size_t> sets;
-  // Inputs never change, and a cell is stored once. Shared memory changes hands at a barrier.
+  // Accesses may be merged only within a phase, which a barrier or control flow ends. Inputs never
+  // change, so loads from them ignore phases. A cell is stored once, so stores need no order.
   int phase = 0;
   for (const Value value : block) {
     const Inst& inst = program[value];

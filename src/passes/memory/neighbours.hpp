@@ -12,7 +12,7 @@ namespace cellwise::passes {
 struct Neighbours {
   /// Empty where the addresses are constants.
   ir::Value base;
-  /// By the constant.
+  /// Keyed by the constant offset from `base`.
   std::multimap<int, ir::Value> accesses;
 };
 

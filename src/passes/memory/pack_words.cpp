@@ -65,9 +65,9 @@ class WordPacker final : public Rewriter {
     return {};
   }
 
-  /// The buffers in which threads share words.
+  /// The buffers in which several threads write to one word.
   std::set<int> contended_;
-  /// By the last store to each.
+  /// The stores to each word, keyed by the last of them.
   std::map<Value, Window> words_;
 };
 

@@ -18,7 +18,7 @@ constexpr int kLeadIterations = 8;
 /// A loop with more streams than this would only crowd out its own loads.
 constexpr std::size_t kMaxHints = 16;
 
-/// How far each Int moves in an iteration of the loop, where that is one constant.
+/// Finds the stride of each Int per iteration of a loop, where that is a constant.
 class Steps {
  public:
   Steps(const Function& program, Value loop) : steps_{{loop, 1}} {
@@ -61,7 +61,7 @@ bool is_large_input(const Function& program, const Buffer& buffer, const Assumpt
   return bytes >= 2.0 * target.core_cache_bytes;
 }
 
-/// For each load that earns hints, how many numbers further on they point.
+/// For each load that is worth prefetching, the distances to prefetch at, in numbers.
 using Hints = std::map<Value, std::vector<int>>;
 
 Hints hints_in(const Function& program, Value loop, const Assumptions& assumed,

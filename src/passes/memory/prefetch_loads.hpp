@@ -6,8 +6,8 @@
 
 namespace cellwise::passes {
 
-/// For the CPU, whose own prefetching stops at each page: where an inner loop moves through a large
-/// array, by vectors or by whole rows, it asks for what later iterations will load.
+/// Adds software prefetches, since a CPU's own prefetcher stops at each page boundary. It applies
+/// to inner loops that move through a large array by vectors or by whole rows.
 ir::Function prefetch_loads(const ir::Function& program, const Assumptions& assumed,
                             const ir::Target& target);
 

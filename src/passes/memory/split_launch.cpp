@@ -27,12 +27,13 @@ class LaunchPart final : public Rewriter {
     if (inst.op != Op::Store && inst.op != Op::Atomic) return copy(old);
     const Buffer& written = source().buffers[inst.buffer()];
     if (written.role != Buffer::Role::Output || writes(written.index)) return copy(old);
-    // To see that a loop was cut short in another part, this one must run it too.
+    // To detect that the driver cut a loop short in another program, this one must run the loop
+    // too.
     if (target_.faults.cuts_long_loops && writes_record()) keep_alive(operand(inst, 1));
     return {};
   }
 
-  /// Uses the value in a fault that never happens, which no driver can know.
+  /// Uses the value in a fault that never happens, but that no driver can remove.
   void keep_alive(Expr value) {
     const Type scalar = value.type().with_lanes(1);
     for (int lane = 0; lane < value.type().lanes; ++lane) {

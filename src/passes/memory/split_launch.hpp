@@ -7,9 +7,9 @@
 
 namespace cellwise::passes {
 
-/// Programs to launch in turn, which together do what a lowered cell function does. There is more
-/// than one only where a compute shader cannot bind the outputs and the fault record beside the
-/// inputs. Each then writes as many of those as fit, and computes what it needs for them.
+/// Splits a lowered cell function into programs to launch in turn. There is more than one only if a
+/// compute shader cannot bind the inputs, the outputs and the fault record at once. Each program
+/// then writes as many outputs as fit, and computes what those need.
 std::vector<ir::Function> split_launch(const ir::Function& program, const ir::Target& target);
 
 }  // namespace cellwise::passes

@@ -17,7 +17,7 @@ constexpr int kQuad = 4;
 struct Usage {
   /// The aligned windows.
   std::vector<Window> quads;
-  /// Some quad has several accesses.
+  /// Some quad serves several accesses, so widening pays.
   bool gains = false;
   /// Some access cannot be made as a quad.
   bool needs_scalars = false;
@@ -48,12 +48,12 @@ std::vector<Usage> find_usages(const Function& program) {
 class AccessWidener final : public Rewriter {
  public:
   AccessWidener(const Function& source, const Target& target) : Rewriter(source) {
-    // One is left for the fault record, which a later pass may yet need.
+    // One binding is reserved for the fault record, which a later pass may need.
     int spare_bindings =
         target.max_buffers - 1 -
         static_cast<int>(std::ranges::count_if(
             source.buffers, [](const Buffer& each) { return each.role != Buffer::Role::Shared; }));
-    // A texture is read in either way through one binding.
+    // One binding of a texture serves both scalar and quad reads.
     if (target.draws()) spare_bindings = static_cast<int>(source.buffers.size());
     if (!target.has_quad_accesses) return;
     const std::vector<Usage> usages = find_usages(source);

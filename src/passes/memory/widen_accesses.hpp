@@ -5,9 +5,9 @@
 
 namespace cellwise::passes {
 
-/// For shaders: loads and stores four numbers at once where they are known to be aligned, and
-/// spells out every mask. A shader declares each buffer as one type, so an input that is read in
-/// both ways is bound twice, and what is written is wide throughout or not at all.
+/// For shaders: merges four aligned loads or stores into one, and turns masks into explicit code. A
+/// shader declares each buffer with one type. So an input that is read both ways is bound twice,
+/// and a buffer that is written is widened everywhere or nowhere.
 ir::Function widen_accesses(const ir::Function& program, const ir::Target& target);
 
 }  // namespace cellwise::passes

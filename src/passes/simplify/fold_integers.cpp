@@ -1,4 +1,5 @@
-// The Folder's rules for scalar Ints: sums in one canonical form, and what ranges decide.
+// The Folder's rules for scalar Ints. They put sums in a canonical form, and fold what ranges
+// decide.
 
 #include <algorithm>
 #include <numeric>

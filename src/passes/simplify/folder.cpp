@@ -60,7 +60,7 @@ Value Folder::fold(Inst inst) {
 }
 
 Value Folder::fold_constants(const Inst& inst) {
-  // Whether MulAdd is fused is the target's business.
+  // MulAdd is not folded, since only the target knows whether it is fused.
   const bool computable = is_elementwise(inst.op) && inst.op != Op::MulAdd;
   if (!computable && inst.op != Op::Splat && inst.op != Op::Any) return {};
   std::array<Bits, 3> bits{};
@@ -100,7 +100,7 @@ Value Folder::fold_select(const Inst& inst) {
   if (function_[condition].op == Op::Not) {
     return fold(Op::Select, {function_[condition].operands[0], b, a});
   }
-  // An early return leaves the same choice twice.
+  // An early return leaves nested selects on the same condition.
   const auto repeats = [&](Value arm) {
     return function_[arm].op == Op::Select && function_[arm].operands[0] == condition;
   };
@@ -114,7 +114,7 @@ Value Folder::fold_select(const Inst& inst) {
   return {};
 }
 
-/// Sees through an Int that went by way of Float.
+/// Folds a round trip from Int to Float and back.
 Value Folder::fold_conversion(const Inst& inst) {
   const Inst& operand = function_[inst.operands[0]];
   if (operand.op != Op::IntToFloat) return {};

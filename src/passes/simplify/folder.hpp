@@ -13,19 +13,19 @@ namespace cellwise::passes {
 /// folded, exactly as the interpreter would compute them.
 class Folder {
  public:
-  Folder(ir::Function& function, Numbering& numbering, const Assumptions& assumed)
+  Folder(ir::Function& function, ValueNumbering& numbering, const Assumptions& assumed)
       : function_(function), numbering_(numbering), assumed_(assumed) {}
 
-  /// For an instruction with no effect.
+  /// Folds and places a pure instruction.
   ir::Value fold(ir::Inst inst);
-  /// For any other.
+  /// Appends an instruction that is not pure, without folding it.
   ir::Value append(ir::Inst inst) { return record(numbering_.append(std::move(inst))); }
 
   ir::Value constant(ir::Type type, ir::Bits bits);
   ir::Interval range(ir::Value value) const { return facts_[value.index].range; }
 
  private:
-  /// About an Int.
+  /// What is known about an Int.
   struct Facts {
     ir::Interval range;
     Linear form;
@@ -46,14 +46,14 @@ class Folder {
   ir::Value fold_comparison(const ir::Inst& inst);
 
   const Linear& form(ir::Value value) const { return facts_[value.index].form; }
-  /// Before wrapping. One that does not fit an Int says no more than that.
+  /// The range before wrapping. If it does not fit an Int, its bounds mean nothing more than that.
   ir::Interval range(const Linear& form) const;
   ir::Interval difference(ir::Value a, ir::Value b) const;
   ir::Value build(const Linear& form);
   ir::Value build_step(ir::Op op, std::vector<ir::Value> operands, const Linear& form);
 
   ir::Function& function_;
-  Numbering& numbering_;
+  ValueNumbering& numbering_;
   const Assumptions& assumed_;
   std::deque<Facts> facts_;
 };

@@ -6,10 +6,10 @@ namespace cellwise::passes {
 
 using namespace ir;
 
-Numbering::Numbering(Function& function)
+ValueNumbering::ValueNumbering(Function& function)
     : function_(function), levels_{{.block = &function.body}} {}
 
-Value Numbering::place(Inst inst) {
+Value ValueNumbering::place(Inst inst) {
   if (const auto found = visible_.find(&inst); found != visible_.end()) return found->second;
   const int level = level_for(inst);
   const Value value = insert(std::move(inst), level);
@@ -18,32 +18,32 @@ Value Numbering::place(Inst inst) {
   return value;
 }
 
-Value Numbering::append(Inst inst) { return insert(std::move(inst), innermost()); }
+Value ValueNumbering::append(Inst inst) { return insert(std::move(inst), innermost()); }
 
-void Numbering::enter(Value construct, Block& body) {
+void ValueNumbering::enter(Value construct, Block& body) {
   levels_.push_back({construct, &body});
   depths_[construct.index] = innermost();
 }
 
-void Numbering::leave() {
+void ValueNumbering::leave() {
   for (const Value value : levels_.back().placed) visible_.erase(&function_[value]);
   levels_.pop_back();
 }
 
-const Inst* Numbering::cells() const {
+const Inst* ValueNumbering::cells() const {
   const int level = level_of_cells();
   return level > 0 ? &function_[levels_[level].construct] : nullptr;
 }
 
-int Numbering::level_of_cells() const {
+int ValueNumbering::level_of_cells() const {
   int level = innermost();
   while (level > 0 && construct_at(level) != Op::Cells) --level;
   return level;
 }
 
-Op Numbering::construct_at(int level) const { return function_[levels_[level].construct].op; }
+Op ValueNumbering::construct_at(int level) const { return function_[levels_[level].construct].op; }
 
-int Numbering::level_for(const Inst& inst) const {
+int ValueNumbering::level_for(const Inst& inst) const {
   if (inst.operands.empty()) return inst.op == Op::Cell ? level_of_cells() : 0;
   int outermost = 0;
   for (const Value operand : inst.operands) outermost = std::max(outermost, depth(operand));
@@ -59,7 +59,7 @@ int Numbering::level_for(const Inst& inst) const {
   return chosen;
 }
 
-Value Numbering::insert(Inst inst, int level) {
+Value ValueNumbering::insert(Inst inst, int level) {
   const Value value{static_cast<int>(function_.insts.size())};
   function_.insts.push_back(std::move(inst));
   depths_.push_back(level);

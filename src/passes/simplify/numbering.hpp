@@ -8,11 +8,11 @@
 
 namespace cellwise::passes {
 
-/// Places instructions that have no effect: each distinct one once, and outside every loop that it
-/// does not depend on.
-class Numbering {
+/// Value numbering and loop-invariant code motion. Each distinct pure instruction is placed once,
+/// outside every loop that it does not depend on.
+class ValueNumbering {
  public:
-  explicit Numbering(ir::Function& function);
+  explicit ValueNumbering(ir::Function& function);
 
   /// Gives an equal instruction that is visible here, or adds this one.
   ir::Value place(ir::Inst inst);

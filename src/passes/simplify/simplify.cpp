@@ -88,7 +88,7 @@ class Simplifier final : public Rewriter {
         return {};
       }
     }
-    // What the loop only reads is fetched before it, so that it counts as invariant.
+    // Read the variables that the loop never assigns before it, so that their values are invariant.
     for (const int variable : variables_used(source(), body, Op::Get)) content(variable);
     forget_what_is_set(body);
     return construct(old, std::move(inst));
@@ -117,7 +117,7 @@ class Simplifier final : public Rewriter {
     for (const int variable : variables_used(source(), block, Op::Set)) remember(variable, {});
   }
 
-  Numbering numbering_;
+  ValueNumbering numbering_;
   Folder folder_;
   /// The value that each variable is known to hold, if any.
   std::vector<Value> contents_;
