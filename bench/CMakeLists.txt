@@ -2,7 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
 add_library(bench_checks STATIC)
-cellwise_add_sources(bench_checks case.cpp check.cpp formulas.cpp inputs.cpp)
+cellwise_add_sources(bench_checks case.cpp check.cpp formulas.cpp inputs.cpp supervise.cpp)
+cellwise_add_folders(bench_checks formulas)
 cellwise_configure(bench_checks)
 target_include_directories(bench_checks PUBLIC .)
 target_link_libraries(bench_checks PUBLIC tools_support)
@@ -37,7 +38,12 @@ add_executable(cellwise-peer-openblas peers/openblas.cpp)
 cellwise_configure(cellwise-peer-openblas)
 target_link_libraries(cellwise-peer-openblas PRIVATE host_peer PkgConfig::OpenBLAS)
 
-add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas)
+# This one compiles its loops as it runs, and so needs OpenMP's library only through them.
+add_executable(cellwise-peer-plain peers/plain.cpp)
+cellwise_configure(cellwise-peer-plain)
+target_link_libraries(cellwise-peer-plain PRIVATE host_peer tools_support ${CMAKE_DL_LIBS})
+
+add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas cellwise-peer-plain)
 
 foreach(name overheads packing scaling)
   add_executable(cellwise-${name} ${name}.cpp)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -7,22 +8,35 @@
 
 namespace cellwise::bench {
 
-/// Which of the two sizes in workloads.json a device gets.
-enum class Scale : std::uint8_t { Cpu, Gpu };
+/// Each is a folder of kernels, whose sizes are in a JSON file of the same name.
+inline constexpr std::array kSets = {"workloads", "everyday", "assorted", "pipelines"};
+
+/// Which of a case's sizes to take. A case with no small size gives its CPU size.
+enum class Scale : std::uint8_t { Small, Cpu, Gpu };
 
 struct Size {
-  /// The last index first, as in workloads.json.
+  /// The last index first, as in the JSON files.
   std::vector<int> extents;
 
-  int width() const { return extents.at(0); }
-  int height() const { return extents.size() > 1 ? extents[1] : 1; }
-  std::size_t count() const { return static_cast<std::size_t>(width()) * height(); }
+  int along(std::size_t axis) const { return axis < extents.size() ? extents[axis] : 1; }
+  int width() const { return along(0); }
+  int height() const { return along(1); }
+  int depth() const { return along(2); }
+  std::size_t count() const;
 };
 
-/// A workload, or a variant of one, at one scale.
+/// One call in a pipeline.
+struct Step {
+  std::string kernel_file;
+  /// The pipeline's arguments have the first numbers, and each step's result has the next.
+  std::vector<std::size_t> arguments;
+};
+
+/// A kernel, a variant of one, or a pipeline, at one scale.
 struct Case {
   std::string name;
-  /// The workload that this varies; a workload's own name.
+  std::string set;
+  /// The case that this varies, or else its own name.
   std::string base;
   std::string kernel_file;
   /// The name of the formula that gives the right results.
@@ -31,15 +45,22 @@ struct Case {
   bool flat = false;
   /// The base's C++ lambda takes the place of the kernel file.
   bool lambda = false;
+  /// A pipeline has these in place of a kernel file.
+  std::vector<Step> steps;
+  /// Unless zero, the steps run so many times, each time with the last result as first argument.
+  int repeat = 0;
 
   Size size;
   std::vector<Size> arguments;
+  /// The patterns of the arguments that hold indices, by position. The others hold random floats.
+  std::map<std::size_t, std::string> indices;
   std::map<std::string, int> constants;
 
   bool is_variant() const { return name != base; }
+  bool is_pipeline() const { return !steps.empty(); }
 };
 
-/// Every workload in `folder`, each followed by its variants.
+/// Every case in `folder`, set by set, each followed by its variants.
 std::vector<Case> load_cases(const std::string& folder, Scale scale);
 
 }  // namespace cellwise::bench

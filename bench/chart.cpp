@@ -23,7 +23,9 @@ std::vector<Bar> bars_of(const Table& table) {
   for (const Row& row : table.rows) {
     if (row.ratio && !row.variant) bars.push_back({row.name, *row.ratio});
   }
-  if (const auto mean = table.geometric_mean()) bars.push_back({"geometric mean", *mean});
+  if (const auto summary = table.summary()) {
+    bars.push_back({"geometric mean", summary->geometric_mean});
+  }
   return bars;
 }
 
@@ -36,8 +38,8 @@ std::string title_of(const Table& table) {
           peers.empty() ? answer.peer : fmt::format("the faster of {} and {}", peers, answer.peer);
     }
   }
-  return fmt::format("{} on {}: speed relative to {}", table.device.name, table.device.model,
-                     peers);
+  return fmt::format("{}, {} on {}: speed relative to {}", table.set, table.device.name,
+                     table.device.model, peers);
 }
 
 std::string escaped(std::string_view text) {

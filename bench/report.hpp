@@ -4,14 +4,15 @@
 
 namespace cellwise::bench {
 
-// A table is printed piece by piece, as its rows are measured.
-void print_heading(const DeviceInfo& device, const std::vector<PeerAnswer>& answers);
-void print_row(const Row& row);
+// A device's tables are printed piece by piece, as their rows are measured.
+void print_device(const DeviceInfo& device, const PeerResults& results);
+void print_heading(const Table& table);
+void print_last_row(const Table& table);
 void print_summary(const Table& table);
 
 std::string to_json(const std::vector<Table>& tables);
 
-/// A bar for each workload's ratio, on a logarithmic axis.
+/// A bar for each case's ratio, on a logarithmic axis.
 std::string to_svg(const std::vector<Table>& tables);
 
 }  // namespace cellwise::bench

@@ -41,9 +41,11 @@ target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE
 if(CELLWISE_BENCHMARKS)
   cellwise_add_tests(bench bench_checks)
   if(CELLWISE_CPU)
-    add_test(NAME bench-results COMMAND cellwise-bench --device cpu --variants --no-timing
+    add_test(NAME bench-results COMMAND cellwise-bench all --device cpu --variants --small --no-timing
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    add_test(NAME bench-peers COMMAND cellwise-bench --device cpu matvec
+    add_test(NAME bench-peers
+             COMMAND cellwise-bench matvec sparse separable-blur --device cpu --small --quick
+                     --peers loops,OpenBLAS
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endif()

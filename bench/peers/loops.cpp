@@ -172,9 +172,9 @@ void run() {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   return cellwise::bench::serve(
-      "loops", PEER_COMPILER,
+      argv[argc - 1], PEER_COMPILER,
       {{"saxpy", saxpy::run, {saxpy::a, saxpy::b}, saxpy::out},
        {"transpose", transpose::run, {transpose::a}, transpose::out},
        {"jacobi", jacobi::run, {jacobi::u, jacobi::source}, jacobi::out},

@@ -37,8 +37,8 @@ std::string describe() {
 
 }  // namespace
 
-int main() {
-  return cellwise::bench::serve("OpenBLAS", describe(),
+int main(int argc, char** argv) {
+  return cellwise::bench::serve(argv[argc - 1], describe(),
                                 {{"matvec", matvec::run, {matvec::a, matvec::v}, matvec::out},
                                  {"matmul", matmul::run, {matmul::a, matmul::b}, matmul::out}});
 }

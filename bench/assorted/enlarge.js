@@ -1,0 +1,4 @@
+function enlarge(a) {
+  const { x, y } = this.thread;
+  return a[y / 2][x / 2];
+}

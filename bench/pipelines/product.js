@@ -1,0 +1,4 @@
+function product(a, b) {
+  const { x, y } = this.thread;
+  return a[y][x] * b[y][x];
+}
