@@ -70,6 +70,11 @@ json job_for(const Case& subject, const Inputs& inputs, const Settings& settings
 void become(std::vector<std::string> command, Channel channel) {
   std::vector<char*> words(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  // Unbound, OpenMP's threads may stay on one core, where each spins away the others' time.
+  setenv("OMP_PROC_BIND", "true", /*overwrite=*/0);
+  // A result's memory is then used again, as from Cellwise's pool, and not mapped for each call.
+  setenv("MALLOC_MMAP_MAX_", "0", /*overwrite=*/0);
+  setenv("MALLOC_TRIM_THRESHOLD_", "17179869184", /*overwrite=*/0);
   dup2(channel.descriptor, STDOUT_FILENO);
   execvp(command[0].c_str(), words.data());
 }

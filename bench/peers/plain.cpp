@@ -17,6 +17,10 @@ namespace {
 
 using Entry = void (*)(void* const* arrays);
 
+/// Nine cache lines. Arrays that start at the same place in a page evict each other from the cache,
+/// which halves the speed of some loops.
+constexpr std::size_t kStagger = 144;
+
 /// The library stays loaded, since OpenMP's threads outlive a call.
 Entry compile(const HostJob& job) {
   const tools::ScratchFolder scratch;
@@ -47,8 +51,9 @@ std::optional<HostKernel> plain_kernel(const HostJob& job) {
   std::vector<void*> addresses;
   std::vector<HostArray> arrays;
   for (const std::size_t count : job.counts) {
-    addresses.push_back(owners.emplace_back(allocate(count)).get());
-    arrays.emplace_back(static_cast<float*>(addresses.back()), count);
+    const std::size_t offset = kStagger * arrays.size();
+    auto* memory = static_cast<float*>(owners.emplace_back(allocate(offset + count)).get());
+    addresses.push_back(arrays.emplace_back(memory + offset, count).data());
   }
   return HostKernel{job.name,
                     [entry = compile(job), owners, addresses] { entry(addresses.data()); },

@@ -1,6 +1,7 @@
 """What the peers in Python share. ../peers.hpp describes what they read and print."""
 
 import contextlib
+import itertools
 import json
 import math
 import os
@@ -64,11 +65,15 @@ with requirements():
     import numpy
 
 
+# As kStagger in plain.cpp, in bytes.
+PAGE_OFFSETS = itertools.count(0, 576)
+
+
 def empty(size: list[int], dtype: str = "float32") -> Array:
     """Starts on a cache line. The size has its last index first."""
     length = 4 * math.prod(size)
-    memory = numpy.empty(length + 64, "uint8")
-    start = -memory.ctypes.data % 64
+    memory = numpy.empty(length + 4096, "uint8")
+    start = (next(PAGE_OFFSETS) - memory.ctypes.data) % 4096
     return memory[start:start + length].view(dtype).reshape(size[::-1])
 
 

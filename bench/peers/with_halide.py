@@ -237,7 +237,8 @@ def estimates_of(array: Array) -> list[Any]:
 def compile_with(autoscheduler: str, case: str, inputs: list[Array], out: Array) -> Any:
     parameters = []
     for array in inputs:
-        parameter = hl.ImageParam(hl.Int(32) if array.dtype == "int32" else hl.Float(32), array.ndim)
+        element = hl.Int(32) if array.dtype == "int32" else hl.Float(32)
+        parameter = hl.ImageParam(element, array.ndim)
         parameter.set_estimates(estimates_of(array))
         fix_size(parameter, array)
         parameters.append(parameter)

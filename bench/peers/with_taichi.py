@@ -1,10 +1,14 @@
 """The kernels in Taichi, on fields. It runs each outermost loop in parallel."""
 
+import contextlib
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from protocol import CORES, Array, Job, Peer, Way, inputs_of, output_for, requirements
 
+# Taichi would ask its makers' server for a newer version.
+os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
 with requirements():
     import taichi as ti
 
@@ -223,8 +227,12 @@ def field_of(array: Array) -> Array:
 
 def ways_for(job: Job) -> Iterator[Way]:
     # Starting anew frees the fields of the job before.
-    ti.init(arch=ti.cpu, cpu_max_num_threads=CORES, offline_cache=False, log_level=ti.ERROR)
-    kernel = ti.kernel(KERNELS[job["case"]])
+    with contextlib.redirect_stdout(None):
+        ti.init(arch=ti.cpu, cpu_max_num_threads=CORES, offline_cache=False, unrolling_limit=0)
+    function = KERNELS[job["case"]]
+    # Taichi fails on `-> None`, and takes this for no results.
+    function.__annotations__["return"] = ()
+    kernel = ti.kernel(function)
     fields = [field_of(array) for array in (*inputs_of(job), output_for(job))]
 
     def call() -> Array:
