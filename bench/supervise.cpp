@@ -26,9 +26,8 @@ class Child {
   explicit Child(const std::function<void(Channel)>& work) {
     std::array<int, 2> ends{};
     std::fflush(nullptr);
-    if (pipe2(ends.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot start a process");
-    }
+    id_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (id_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
     if (id_ == 0) live(work, {ends[1]});
     close(ends[1]);
     pipe_ = ends[0];
