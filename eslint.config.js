@@ -37,7 +37,7 @@ module.exports = [
   },
   {
     // A kernel file declares a function for Cellwise to call.
-    files: ['bench/{workloads,variants}/*.js', 'examples/*.js'],
+    files: ['bench/*/*.js', 'examples/*.js'],
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] },
     languageOptions: { sourceType: 'script' },
   },

@@ -70,11 +70,14 @@ TEST_P(LeastGpu, ASumOfFloatsRetriesFromWhatItsSwapFound) {
   EXPECT_EQ(scatter_add(indices, halves, 5000).read()[0], 1500);
   const ir::Function& program = gpu.spy.programs.back();
   EXPECT_THAT(codegen::print_glsl(program), HasSubstr("coherent buffer cw_output"));
-  EXPECT_THAT(
-      codegen::print_glsl(program),
-      ::testing::ContainsRegex(
-          "while \\(true\\) \\{\n *int found = atomicCompSwap[^\n]*\n[^\n]*\n *v[0-9]+ = found;"));
-  EXPECT_THAT(codegen::print_wgsl(program), HasSubstr(" = found.old_value;"));
+  int loops = 0;
+  walk(program, [&](ir::Value, const ir::Inst& inst) {
+    if (inst.op != ir::Op::Loop) return;
+    ++loops;
+    EXPECT_TRUE(contains(program, inst.body, ir::Op::CompareExchange));
+    EXPECT_FALSE(contains(program, inst.body, ir::Op::Load));
+  });
+  EXPECT_GT(loops, 0);
 }
 
 }  // namespace

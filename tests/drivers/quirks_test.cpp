@@ -264,7 +264,8 @@ TEST_P(Quirks, ReusedMemoryKeepsTheOrderOfQueuedWork) {
 TEST_P(Quirks, LoopsMayCancelOut) {
   // Software drivers get the code that is meant for NVIDIA's, and hardware gets its own.
   const cw::testing::Spied<cw::testing::Spy> gpu(device());
-  gpu.spy.claimed().target.faults.crashes_on_dead_loops |= !description().hardware;
+  gpu.spy.claimed().target.faults.crashes_on_dead_loops |=
+      !description().hardware && !description().target.only_floats;
   for (const std::string result : {"sum - sum", "sum * 0", "sum - (x < 3 ? 676 : 1356)"}) {
     const auto kernel = cw::js_kernel(R"(function f(m, v) {
       const { x } = this.thread;

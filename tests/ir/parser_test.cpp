@@ -15,7 +15,7 @@ using testing::ThrowsMessage;
 
 TEST(Parser, ReadsEveryKindOfDeclarationAndAttribute) {
   const std::string text =
-      R"ir(program "two words"(a: uint8x4[][] wrap, #1 "size": int32x2, #2 "a": float32 wide, t: int32[]) -> float32, int32 fast {
+      R"ir(program "two words"(a: uint8x4[][] wrap, #2 "size": int32x2, #3 "a": float32 wide, t: int32[]) -> float32, int32 fast {
   stoppable
   work_group threads=64x1x1 cells=16x4x1
   row_length 32
@@ -27,7 +27,7 @@ TEST(Parser, ReadsEveryKindOfDeclarationAndAttribute) {
   !0: "a \22quoted\22 line\0a// and no comment"
   &0: wgsl "f"(f32, boolx2) -> i32 "fn f() {}"
   $0: f32x4[3]
-  cells [x=8/4/64 y=2 lanes=x] group.x, thread.x, 0, #1.1 {
+  cells [x=8/4/64 y=2 lanes=x] group.x, thread.x, 0, #2.1 {
     %0: i32 = add [no_wrap] cell.x, a.extent1
     %1: i32 = combine [max] %0
     atomic @2 [or] cell.part, %1
@@ -38,7 +38,7 @@ TEST(Parser, ReadsEveryKindOfDeclarationAndAttribute) {
   %5: f32 = extract [lane=1] %4
   store @1 [stride=1 streaming] 0, %3, boolx4(true)
   prefetch @0 [distance=-64] opaque(5)
-  %6: i32 = call &0 #2.2, boolx2(false)
+  %6: i32 = call &0 #3.2, boolx2(false)
   %7 = loop {
     %8: bool = lt %5, -1.5e-07f
     if %8 {
@@ -68,8 +68,8 @@ TEST(Parser, SaysWhereAndWhatIsWrong) {
            {"%0: f32 = get $0", "expected a declared variable"},
            {"!0: \"open", "does not end on its line"},
            {"if true {", "expected an operation, not the end of the text"}}) {
-    EXPECT_THAT([&, text = body] { parse("cell k(a: float32[]) -> float32 {\n" + text + "\n}"); },
-                ThrowsMessage<CompileError>(HasSubstr(message)));
+    const std::string text = "cell k(a: float32[]) -> float32 {\n" + body + "\n}";
+    EXPECT_THAT([&] { parse(text); }, ThrowsMessage<CompileError>(HasSubstr(message)));
   }
 }
 
@@ -80,9 +80,8 @@ TEST(Parser, VerifiesWhatItReads) {
            {"%0: f32 = load @3 0", "no such buffer"},
            {"%0: number = to_number [unsigned] 1f", "only an integer can be unsigned"},
            {"%0: f32 = read a [component=1] 0", "no such component"}}) {
-    EXPECT_THAT(
-        [&, text = body] { parse("cell k(a: float32[]) -> float32 {\n" + text + "\nyield 0f\n}"); },
-        ThrowsMessage<MalformedError>(HasSubstr(message)));
+    const std::string text = "cell k(a: float32[]) -> float32 {\n" + body + "\nyield 0f\n}";
+    EXPECT_THAT([&] { parse(text); }, ThrowsMessage<MalformedError>(HasSubstr(message)));
   }
 }
 

@@ -22,7 +22,7 @@ TEST(Contributing, APass) {
   const ir::Expr x(builder, builder.cell(0));
   builder.yield({x + x + 1});
   EXPECT_THAT(ir::print(double_sums(function)),
-              ::testing::HasSubstr("%0: int = mul cell.x, 2\n  %1: int = add %0, 1"));
+              ::testing::HasSubstr("%0: i32 = mul cell.x, 2\n  %1: i32 = add %0, 1"));
 }
 
 TEST(Contributing, ABackEnd) {

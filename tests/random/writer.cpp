@@ -143,8 +143,8 @@ Domain domain_of(Op op, const std::vector<Term>& operands) {
   const Term& a = operands[op == Op::Select ? 1 : 0];
   const Term& b = operands.back();
   if (is_predicate(op) || b.type == kBool) return {kBool, {0, 1}};
-  if (info(op).typing == Typing::ToInt) return {kInt32, {}};
-  return {info(op).typing == Typing::ToFloat ? kFloat32 : b.type,
+  if (info(op).result == TypeRule::Ints) return {kInt32, {}};
+  return {info(op).result == TypeRule::Floats ? kFloat32 : b.type,
           op == Op::Select ? hull(a.range, b.range) : range_of(op, a, b), fraction_of(op, a, b)};
 }
 

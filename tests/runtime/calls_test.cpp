@@ -154,7 +154,7 @@ TEST_P(Calls, NeitherOutputsNorTheFaultRecordNeedABindingOfTheirOwn) {
   const cw::ir::Target& target = cw::runtime::Access::backend(device()).description().target;
   // wgpu-native can bind more arrays than a test has time for.
   const int count =
-      target.max_buffers < ir::Target::kUnlimited ? std::min(target.max_buffers - 1, 64) : 40;
+      target.max_buffers < cw::ir::Target::kUnlimited ? std::min(target.max_buffers - 1, 64) : 40;
   std::string parameters;
   std::string sum = "0";
   for (int i = 0; i < count; ++i) {

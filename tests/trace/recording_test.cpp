@@ -48,17 +48,17 @@ TEST(Recording, LeavesTheIrThatOneWouldWrite) {
   const cw::Argument a = cw::testing::shared_device("reference").zeros({2, 2});
   EXPECT_EQ(matmul.listing(cw::Listing::Ir, std::array{a, a}),
             R"(cell lambda(#1: float32[][], #2: float32[][]) -> float32 {
-  $0: float
+  $0: f32
   set $0 0f
-  %0: int = for #1.extent1 {
-    %1: float = read #1 cell.y, %0
-    %2: float = read #2 %0, cell.x
-    %3: float = mul %1, %2
-    %4: float = get $0
-    %5: float = add %4, %3
+  %0: i32 = for #1.extent1 {
+    %1: f32 = read #1 cell.y, %0
+    %2: f32 = read #2 %0, cell.x
+    %3: f32 = mul %1, %2
+    %4: f32 = get $0
+    %5: f32 = add %4, %3
     set $0 %5
   }
-  %6: float = get $0
+  %6: f32 = get $0
   yield %6
 }
 )");

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the command, the benchmark and its peers take times. bench/peers/nvidia.py does the same.
+// How the command, the benchmark and its peers take times. bench/peers/protocol.py does the same.
 
 #include <algorithm>
 #include <chrono>

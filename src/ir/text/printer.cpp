@@ -81,7 +81,7 @@ class Printer {
     auto label = parameters_.begin();
     const auto parameter = [&](const Parameter& each) {
       std::string text = *label++;
-      if (text != each.name || text[0] == '#') text += " " + quoted(each.name);
+      if (text != each.name) text += " " + quoted(each.name);
       text += ": " + print_element(each.element);
       for (int axis = 0; axis < each.rank; ++axis) text += "[]";
       if (each.boundary != Boundary::Zero) {

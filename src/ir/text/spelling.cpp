@@ -40,7 +40,7 @@ std::vector<std::string> parameter_labels(const Declarations& function) {
   std::vector<std::string> labels;
   for (const Parameter& parameter : function.parameters) {
     const bool serves = is_identifier(parameter.name) && taken.insert(parameter.name).second;
-    labels.push_back(serves ? parameter.name : fmt::format("#{}", labels.size()));
+    labels.push_back(serves ? parameter.name : fmt::format("#{}", labels.size() + 1));
   }
   return labels;
 }

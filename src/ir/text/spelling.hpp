@@ -23,7 +23,7 @@ std::string quoted(std::string_view text);
 
 bool is_identifier(std::string_view name);
 
-/// What the code calls each parameter: its name, or `#2` for the third if its name is no identifier
+/// What the code calls each parameter: its name, or `#3` for the third if its name is no identifier
 /// or could be mistaken for something else.
 std::vector<std::string> parameter_labels(const Declarations& function);
 
