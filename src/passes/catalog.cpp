@@ -25,19 +25,22 @@
 #include "passes/memory/spill_local_arrays.hpp"
 #include "passes/memory/stream_outputs.hpp"
 #include "passes/memory/widen_accesses.hpp"
+#include "passes/model/choose_schedule.hpp"
+#include "passes/normalize/collapse_loops.hpp"
 #include "passes/normalize/count_loops.hpp"
 #include "passes/normalize/flatten_branches.hpp"
 #include "passes/normalize/hoist_tables.hpp"
 #include "passes/normalize/lower_reads.hpp"
 #include "passes/normalize/remove_exits.hpp"
+#include "passes/normalize/reverse_loops.hpp"
 #include "passes/normalize/split_local_arrays.hpp"
 #include "passes/normalize/unflatten_grid.hpp"
 #include "passes/normalize/unroll_loops.hpp"
 #include "passes/pass.hpp"
 #include "passes/resolve_numbers.hpp"
 #include "passes/schedule/block_cells.hpp"
-#include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/distribute_loads.hpp"
+#include "passes/schedule/even_out_loops.hpp"
 #include "passes/schedule/guess_extremes.hpp"
 #include "passes/schedule/pack_panels.hpp"
 #include "passes/schedule/split_border.hpp"
@@ -66,7 +69,7 @@ Schedule schedule_of(const Unit& unit) { return unit.schedule.value_or(Schedule{
 const Schedule& settle_schedule(Unit& unit) {
   if (unit.schedule) return *unit.schedule;
   const Profile profile = analyze_profile(unit.function, unit.assumed);
-  return unit.schedule.emplace(Scheduler(profile, unit.assumed, unit.target).choose());
+  return unit.schedule.emplace(Scheduler(profile, unit.assumed, unit.target).choose().schedule);
 }
 
 ir::Function tile_draw(Unit& unit) {
@@ -136,6 +139,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.without = kUnsimplifiable | kLanes},
      .acts_on = kUncheckedIndices,
      .run = [](Unit& unit) { return split_local_arrays(unit.function); }},
+    {.name = "reverse_loops",
+     .applies = [](const Unit& unit) { return has_uneven_loops(unit.function); },
+     .needs = {.without = kNotPlainCell},
+     .leaves = {.without = kNotPlainCell},
+     .run = [](Unit& unit) { return reverse_loops(unit.function); }},
     {.name = "hoist_tables",
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
@@ -150,6 +158,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell | kReads},
      .run = [](Unit& unit) { return lower_reads(unit.function); }},
+    {.name = "collapse_loops",
+     .applies = [](const Unit& unit) { return has_nested_loops(unit.function); },
+     .needs = {.without = kNotPlainCell | kReads},
+     .leaves = {.without = kNotPlainCell},
+     .run = [](Unit& unit) { return collapse_loops(unit.function, unit.assumed); }},
 
     // ---- Distributing the grid
     {.name = "tile_grid",
@@ -167,6 +180,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation | kSpeculation},
      .leaves = {.with = kBlocks, .without = kVersions},
      .run = [](Unit& unit) { return split_reductions(unit.function, *unit.schedule, unit.target); }},
+    {.name = "even_out_loops",
+     .applies = [](const Unit& unit) { return schedule_of(unit).parts == 1 && has_uneven_loops(unit.function); },
+     .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation},
+     .leaves = {.with = kBlocks},
+     .run = [](Unit& unit) { return even_out_loops(unit.function, schedule_of(unit), unit.assumed, unit.target); }},
     {.name = "guess_extremes",
      .applies = [](const Unit& unit) { return schedule_of(unit).parts == 1 && !unit.target.draws(); },
      .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation | kSpeculation},

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "passes/fragment/draws.hpp"
-#include "passes/schedule/choose_schedule.hpp"
+#include "passes/model/choose_schedule.hpp"
 #include "passes/schedule/explain.hpp"
 
 namespace cellwise::passes {
@@ -21,20 +21,34 @@ class Lowering {
 
   Lowered lower_cell(std::string_view forced) {
     normalize();
+    lower_accesses();
     const Profile profile = analyze_profile(code(), unit().assumed);
     const Scheduler scheduler(profile, unit().assumed, unit().target);
     const Schedule schedule = unit().schedule.emplace(
-        forced.empty() ? scheduler.choose() : scheduler.legalize(parse_schedule(forced)));
+        (forced.empty() ? scheduler.choose() : scheduler.legalize(parse_schedule(forced)))
+            .schedule);
     unit().target.draws() ? make_draws() : make_program();
 
     Lowered lowered{
         .schedule = print(schedule),
         .explanation = explain(schedule, profile, code(), unit().target, has_interior_)};
-    for (const Schedule& other : scheduler.neighbours(schedule)) {
+    for (const Schedule& other : scheduler.alternatives(schedule)) {
       lowered.alternatives.push_back(print(other));
     }
     lowered.program = std::move(code());
     return lowered;
+  }
+
+  Function normalized() && {
+    normalize();
+    return std::move(code());
+  }
+
+  double estimate() {
+    normalize();
+    lower_accesses();
+    const Profile profile = analyze_profile(code(), unit().assumed);
+    return Scheduler(profile, unit().assumed, unit().target).choose().seconds;
   }
 
   /// An algorithm comes with its schedule and its memory accesses as the target wants them.
@@ -57,11 +71,16 @@ class Lowering {
   void normalize() {
     run({"remove_exits"});
     expose_constants();
+    run({"reverse_loops"});
+  }
+
+  /// Turns what the cell reads into loads.
+  void lower_accesses() {
     const std::size_t parameters = code().parameters.size();
     run({"hoist_tables"});
     // The code that filled a long table may have kept loops from being unrolled.
     if (code().parameters.size() > parameters) expose_constants();
-    run({"unflatten_grid", "lower_reads"});
+    run({"unflatten_grid", "lower_reads", "collapse_loops"});
   }
 
   /// Each time round can uncover constant bounds and indices for the loops one level further out.
@@ -85,8 +104,8 @@ class Lowering {
 
   void make_program() {
     // Who computes what, and where it is kept meanwhile.
-    run({"tile_grid", "tile_texels", "split_reductions", "guess_extremes", "stage_tiles",
-         "pack_panels", "unroll_inner_loops"});
+    run({"tile_grid", "tile_texels", "split_reductions", "even_out_loops", "guess_extremes",
+         "stage_tiles", "pack_panels", "unroll_inner_loops"});
     const std::size_t versions = code().shapes.size();
     run({"split_border"});
     has_interior_ = code().shapes.size() > versions;
@@ -122,6 +141,14 @@ class Lowering {
 };
 
 }  // namespace
+
+Function normalize(const Function& cell, const Assumptions& assumed, const Target& target) {
+  return Lowering({cell, assumed, target}, {}).normalized();
+}
+
+double estimate_seconds(const Function& cell, const Assumptions& assumed, const Target& target) {
+  return Lowering({cell, assumed, target}, {}).estimate();
+}
 
 Lowered lower(const Function& cell, const Assumptions& assumed, const Target& target,
               std::string_view schedule, const Observer& observer) {

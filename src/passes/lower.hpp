@@ -27,4 +27,13 @@ struct Lowered {
 Lowered lower(const ir::Function& cell, const Assumptions& assumed, const ir::Target& target,
               std::string_view schedule = {}, const Observer& observer = {});
 
+/// The first passes alone, which count and unroll loops. Arrays are still read by their indices.
+ir::Function normalize(const ir::Function& cell, const Assumptions& assumed,
+                       const ir::Target& target);
+
+/// The cost model's time for one typical launch under its best schedule. The target must not
+/// interpret. It serves to compare two ways of computing something, and may be far from the truth.
+double estimate_seconds(const ir::Function& cell, const Assumptions& assumed,
+                        const ir::Target& target);
+
 }  // namespace cellwise::passes

@@ -15,9 +15,11 @@ using namespace ir;
 /// records requirements that are tested at run time.
 class InteriorAnalysis {
  public:
-  InteriorAnalysis(const Function& program, const Inst& cells, const Assumptions& assumed)
+  InteriorAnalysis(const Function& program, const Inst& cells, const Assumptions& assumed,
+                   bool by_subgroup)
       : program_(program),
         cells_(cells),
+        by_subgroup_(by_subgroup),
         typical_launch_(Assumptions::exactly(program, assumed.typical)),
         typical_(program),
         result_{analyze_ranges(program, assumed), ValueMap<Bounding>(program)} {}
@@ -41,7 +43,8 @@ class InteriorAnalysis {
   Bounding bounding(Value value, bool inside) const {
     const Inst& inst = program_[value];
     if (inst.op == Op::For) return inside ? Bounding::Derived : Bounding::Fixed;
-    if (inst.op == Op::ThreadId || !is_pure(inst.op)) return Bounding::Static;
+    if (inst.op == Op::ThreadId) return by_subgroup_ ? Bounding::Derived : Bounding::Static;
+    if (!is_pure(inst.op)) return Bounding::Static;
     const auto is_fixed = [&](Value operand) {
       return result_.bounding[operand] == Bounding::Fixed;
     };
@@ -174,6 +177,7 @@ class InteriorAnalysis {
 
   const Function& program_;
   const Inst& cells_;
+  bool by_subgroup_;
   Assumptions typical_launch_;
   ValueMap<Interval> typical_;
   Interior result_;
@@ -188,8 +192,9 @@ Interval middle_coordinates(const Assumptions& assumed, int axis) {
           assumed.typical[slot::kEnd + axis] - 1 - margin};
 }
 
-Interior analyze_interior(const Function& program, const Inst& cells, const Assumptions& assumed) {
-  return InteriorAnalysis(program, cells, assumed).run();
+Interior analyze_interior(const Function& program, const Inst& cells, const Assumptions& assumed,
+                          bool by_subgroup) {
+  return InteriorAnalysis(program, cells, assumed, by_subgroup).run();
 }
 
 }  // namespace cellwise::passes

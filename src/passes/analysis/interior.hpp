@@ -49,7 +49,8 @@ struct Interior {
 /// The middle of a typical grid along an axis.
 ir::Interval middle_coordinates(const Assumptions& assumed, int axis);
 
+/// The requirements are tested for a whole work group, or for each of its subgroups.
 Interior analyze_interior(const ir::Function& program, const ir::Inst& cells,
-                          const Assumptions& assumed);
+                          const Assumptions& assumed, bool by_subgroup);
 
 }  // namespace cellwise::passes

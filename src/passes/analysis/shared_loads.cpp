@@ -19,7 +19,7 @@ std::vector<SharedLoad> find_shared_loads(const Function& function, const Block&
         (is_pure(each.op) || each.op == Op::Load || value == loop) &&
         std::ranges::all_of(each.operands, [&](Value operand) { return computable[operand]; });
   });
-  const Variances variances = analyze_variance(function, block, {.iterations_of = loop});
+  const Variances variances = analyze_variance(function, block, {.iterations_of = {loop}});
   const Variance& count = variances.values[inst.operands[0]];
   if (!computable[loop] || count.varies(0) || count.varies(1)) return {};
 
@@ -31,7 +31,8 @@ std::vector<SharedLoad> find_shared_loads(const Function& function, const Block&
       continue;
     }
     const Variance& address = variances.values[function[value].operands[0]];
-    loads.push_back({value, variance.varies(0) ? 0 : 1, address.stride[kPartAxis] == 1});
+    const std::int32_t step = address.stride[kPartAxis].value_or(0);
+    loads.push_back({value, variance.varies(0) ? 0 : 1, step == 1 || step == -1});
   }
   return loads;
 }

@@ -1,5 +1,7 @@
 #include "passes/analysis/variance.hpp"
 
+#include <algorithm>
+
 #include "ir/evaluate.hpp"
 #include "passes/analysis/liveness.hpp"
 
@@ -59,7 +61,9 @@ class VarianceAnalysis {
   void construct(Value value) {
     const Inst& inst = function_[value];
     for (const Value operand : inst.operands) absorb(result_.paths[value], result_.values[operand]);
-    if (value == options_.iterations_of) result_.values[value].stride[kPartAxis] = 1;
+    if (std::ranges::count(options_.iterations_of, value) > 0) {
+      result_.values[value].stride[kPartAxis] = 1;
+    }
     enclosing_.push_back(value);
     visit(inst.body);
     visit(inst.otherwise);

@@ -33,8 +33,8 @@ struct Variances {
 struct VarianceOptions {
   /// The axis that will become vector lanes, or -1.
   int lane_axis = -1;
-  /// A For whose iterations are to count as the part axis, to see how reads move with it.
-  ir::Value iterations_of;
+  /// Loops whose iterations are to count as the part axis, to see how reads move with them.
+  ir::Block iterations_of;
 };
 
 /// Of the code in `block`; whatever it uses from outside is uniform.

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "ir/target.hpp"
-#include "passes/analysis/profile.hpp"
+#include "passes/model/profile.hpp"
 #include "passes/schedule/schedule.hpp"
 
 namespace cellwise::passes {

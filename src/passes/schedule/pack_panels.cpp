@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.hpp"
+#include "passes/analysis/cost.hpp"
 #include "passes/analysis/ranges.hpp"
 #include "passes/analysis/shared_loads.hpp"
 #include "passes/schedule/recompute.hpp"
@@ -19,19 +20,30 @@ constexpr int kMaxPackedNumbers = 4 << 20;
 class PanelPacker final : public Rewriter {
  public:
   PanelPacker(const Function& source, const Assumptions& assumed)
-      : Rewriter(source), width_(source.group.cells[0]) {
+      : Rewriter(source), width_(source.group.cells[0]), by_block_(source) {
     const Block& body = find_cells(source).body;
     const ValueMap<Interval> ranges = analyze_ranges(source, assumed);
+    // The loops around the block have not begun when the panels are packed.
+    walk(source, [&](Value value, const Inst& inst) {
+      const auto is_late = [&](Value operand) { return by_block_[operand]; };
+      by_block_[value] = inst.op == Op::For ? contains(source, inst.body, Op::Cells)
+                                            : std::ranges::any_of(inst.operands, is_late);
+    });
     int room = kMaxPackedNumbers / width_;
     for (const Value loop : loops_to_stage(source, body)) {
       std::vector<SharedLoad> loads = find_shared_loads(source, body, loop);
-      std::erase_if(loads, [](const SharedLoad& shared) { return shared.axis != 0; });
+      std::erase_if(loads, [&](const SharedLoad& shared) {
+        return shared.axis != 0 || by_block_[shared.load];
+      });
       if (loads.empty() || room < std::ssize(loads)) continue;
       // The pages of a panel that a launch does not reach cost nothing.
       const auto iterations = static_cast<int>(std::clamp<std::int64_t>(
           wrapped(ranges[source[loop].operands[0]]).high, 1, room / std::ssize(loads)));
       room -= iterations * static_cast<int>(loads.size());
-      pack(loop, loads, iterations);
+      // Where blocks need different numbers of iterations, a typical launch's are packed.
+      const auto typical = typical_iterations(source[loop], typical_ranges(source, assumed));
+      const bool has_any = wrapped(ranges[source[loop].operands[0]]).high > 0;
+      pack(loop, loads, iterations, has_any ? static_cast<int>(typical) : 0);
     }
   }
 
@@ -42,12 +54,14 @@ class PanelPacker final : public Rewriter {
     std::map<Value, int> buffers;
   };
 
-  void pack(Value loop, const std::vector<SharedLoad>& loads, int capacity) {
+  void pack(Value loop, const std::vector<SharedLoad>& loads, int capacity, int most) {
     const Expr origin = group_origin(*this, 0);
     const Expr z = group_origin(*this, 2);
-    const Expr count = Recomputer(*this, [&](Value old) {
+    const Value wanted = source()[loop].operands[0];
+    Recomputer recompute(*this, [&](Value old) {
       return source()[old].op == Op::Cell ? group_origin(*this, source()[old].axis()) : Value{};
-    })(source()[loop].operands[0]);
+    });
+    const Expr count = by_block_[wanted] ? expr(integer(most)) : recompute(wanted);
     Panels& panels = panels_[loop];
     panels.iterations = min(max(count, 0), capacity);
 
@@ -75,7 +89,10 @@ class PanelPacker final : public Rewriter {
     if (!panels_.contains(old)) return copy(old);
     const Panels& panels = panels_[old];
     const Inst& loop = source()[old];
-    repeat(panels.iterations, [&](Value iteration) {
+    const Expr count = max(operand(loop, 0), 0);
+    const Expr packed =
+        by_block_[loop.operands[0]] ? min(count, panels.iterations) : expr(panels.iterations);
+    repeat(packed, [&](Value iteration) {
       map(old, iteration);
       for (const Value each : loop.body) {
         const auto panel = panels.buffers.find(each);
@@ -83,14 +100,16 @@ class PanelPacker final : public Rewriter {
             panel == panels.buffers.end() ? copy(each) : load(panel->second, address(iteration)));
       }
     });
-    repeat(max(operand(loop, 0), 0) - panels.iterations, [&](Value iteration) {
-      map(old, expr(iteration) + panels.iterations);
+    repeat(count - packed, [&](Value iteration) {
+      map(old, expr(iteration) + packed);
       rewrite_block(loop.body);
     });
     return {};
   }
 
   int width_;
+  /// What differs from one block of the group to the next, other than by its coordinates.
+  ValueMap<bool> by_block_;
   std::map<Value, Panels> panels_;
 };
 

@@ -14,10 +14,10 @@ namespace {
 constexpr std::array<std::string_view, ir::kAxes> kAxisNames{"x", "y", "z", "parts"};
 
 [[noreturn]] void refuse(std::string_view field) {
-  throw ArgumentError(
-      fmt::format("cannot read '{}' in the schedule; its fields are block=XxY, group=XxY, run=N, "
-                  "lanes=x|y|parts, parts=N, stage=N and unroll=N, with numbers from 1 to 65536",
-                  field));
+  throw ArgumentError(fmt::format(
+      "cannot read '{}' in the schedule; its fields are block=XxYxZ, group=XxY, run=N, "
+      "lanes=x|y|parts, parts=N, stage=N, unroll=N and launches=1, with numbers from 1 to 65536",
+      field));
 }
 
 int parse_number(std::string_view text, std::string_view field) {
@@ -27,10 +27,16 @@ int parse_number(std::string_view text, std::string_view field) {
   return number;
 }
 
-std::array<int, 2> parse_pair(std::string_view text, std::string_view field) {
-  const std::size_t cross = text.find('x');
-  if (cross == std::string_view::npos) return {parse_number(text, field), 1};
-  return {parse_number(text.substr(0, cross), field), parse_number(text.substr(cross + 1), field)};
+/// Such as `8x4`. Those that are left out are 1.
+template <std::size_t kAxes>
+void parse_sizes(std::string_view text, std::string_view field, std::array<int, kAxes>& sizes) {
+  sizes.fill(1);
+  for (std::size_t axis = 0; axis < kAxes; ++axis) {
+    const std::size_t cross = axis + 1 < kAxes ? text.find('x') : std::string_view::npos;
+    sizes[axis] = parse_number(text.substr(0, cross), field);
+    if (cross == std::string_view::npos) break;
+    text.remove_prefix(cross + 1);
+  }
 }
 
 void parse_field(std::string_view field, Schedule& schedule) {
@@ -39,9 +45,9 @@ void parse_field(std::string_view field, Schedule& schedule) {
   const std::string_view name = field.substr(0, equals);
   const std::string_view value = field.substr(equals + 1);
   if (name == "block") {
-    schedule.block = parse_pair(value, field);
+    parse_sizes(value, field, schedule.block);
   } else if (name == "group") {
-    schedule.group = parse_pair(value, field);
+    parse_sizes(value, field, schedule.group);
   } else if (name == "run") {
     schedule.run = parse_number(value, field);
   } else if (name == "lanes") {
@@ -53,6 +59,8 @@ void parse_field(std::string_view field, Schedule& schedule) {
     schedule.stage = value == "0" ? 0 : parse_number(value, field);
   } else if (name == "unroll") {
     schedule.unroll = parse_number(value, field);
+  } else if (field == "launches=1") {
+    schedule.may_split = false;
   } else {
     refuse(field);
   }
@@ -61,13 +69,15 @@ void parse_field(std::string_view field, Schedule& schedule) {
 }  // namespace
 
 std::string print(const Schedule& schedule) {
-  std::string text = fmt::format("block={}x{} group={}x{}", schedule.block[0], schedule.block[1],
-                                 schedule.group[0], schedule.group[1]);
+  std::string text = fmt::format("block={}x{}", schedule.block[0], schedule.block[1]);
+  if (schedule.block[2] > 1) text += fmt::format("x{}", schedule.block[2]);
+  text += fmt::format(" group={}x{}", schedule.group[0], schedule.group[1]);
   if (schedule.run > 1) text += fmt::format(" run={}", schedule.run);
   if (schedule.lane_axis > 0) text += fmt::format(" lanes={}", kAxisNames[schedule.lane_axis]);
   if (schedule.parts > 1) text += fmt::format(" parts={}", schedule.parts);
   if (schedule.stage > 0) text += fmt::format(" stage={}", schedule.stage);
   if (schedule.unroll > 1) text += fmt::format(" unroll={}", schedule.unroll);
+  if (!schedule.may_split) text += " launches=1";
   return text;
 }
 

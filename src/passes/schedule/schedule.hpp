@@ -11,8 +11,8 @@ constexpr int kQuad = 4;
 
 /// How the cells of a grid are dealt out. No schedule changes a result, but for the order of sums.
 struct Schedule {
-  /// Along x and y: the cells that one thread computes together.
-  std::array<int, 2> block{1, 1};
+  /// Along x, y and z: the cells that one thread computes together.
+  std::array<int, 3> block{1, 1, 1};
   /// Along x and y: the blocks of a work group. On the CPU one core runs them in turn.
   std::array<int, 2> group{1, 1};
   /// Shaders: how many neighbours along the lane axis go to one thread. 4 allows vector loads.
@@ -25,6 +25,8 @@ struct Schedule {
   int stage = 0;
   /// The iterations of an inner loop that are written out.
   int unroll = 1;
+  /// Whether shared work may move to earlier launches. The other fields are of the last launch.
+  bool may_split = true;
 
   friend bool operator==(const Schedule&, const Schedule&) = default;
 };

@@ -16,12 +16,19 @@ using namespace ir;
 constexpr int kMaxSplitSize = 6000;
 /// A border whose copies would come to more than this takes them in turn, to save compile time.
 constexpr int kMaxBorderSize = 1000;
+/// A border that holds more than this share of the blocks may be this many times as large.
+constexpr double kWideBorder = 0.1;
+constexpr int kWideBorderAllowance = 32;
 
 /// Emits the test for the interior.
 class InteriorTest {
  public:
-  InteriorTest(Rewriter& to, const Inst& cells, const Interior& interior)
-      : to_(to), cells_(cells), interior_(interior), recompute_(to) {}
+  InteriorTest(Rewriter& to, const Inst& cells, const Interior& interior, int subgroup_size)
+      : to_(to),
+        cells_(cells),
+        interior_(interior),
+        subgroup_size_(subgroup_size),
+        recompute_(to) {}
 
   Value emit() {
     Expr holds = to_.expr(to_.boolean(true));
@@ -61,6 +68,10 @@ class InteriorTest {
     if (interior_.bounding[value] == Bounding::Fixed) return {recompute_(value), recompute_(value)};
 
     const Inst& inst = to_.source()[value];
+    if (inst.op == Op::ThreadId) {
+      const Expr first = to_.expr(to_.thread_id()) / subgroup_size_ * subgroup_size_;
+      return {first, min(first + subgroup_size_, to_.source().group.threads[0]) - 1};
+    }
     if (inst.op == Op::Cell) {
       const Bounds origin = bounds(cells_.operands[inst.axis()]);
       return {origin.low,
@@ -79,6 +90,7 @@ class InteriorTest {
   Rewriter& to_;
   const Inst& cells_;
   const Interior& interior_;
+  int subgroup_size_;
   Recomputer recompute_;
   std::map<Value, Bounds> known_;
 };
@@ -99,10 +111,11 @@ class BorderSplitter final : public Rewriter {
     if (inst.op != Op::Cells || is_rare_ || code_size(source(), inst.body) > kMaxSplitSize)
       return copy(old);
 
-    const Interior interior = analyze_interior(source(), inst, assumed_);
+    const bool by_subgroup = target_.has_threads() && !contains(source(), inst.body, Op::Barrier);
+    const Interior interior = analyze_interior(source(), inst, assumed_, by_subgroup);
     if (interior.requirements.empty()) return copy(old);
     if_else(
-        InteriorTest(*this, inst, interior).emit(),
+        InteriorTest(*this, inst, interior, target_.subgroup_size).emit(),
         [&] {
           interior_ = &interior;
           copy(old);
@@ -124,10 +137,18 @@ class BorderSplitter final : public Rewriter {
 
   void border(Value old) {
     const Inst& cells = source()[old];
+    const BlockShape& shape = source().shapes[cells.shape()];
     int copies = 1;
-    for (const BlockShape::Axis& axis : source().shapes[cells.shape()].axes) copies *= axis.count;
-    const bool is_large =
-        copies * code_size(source(), cells.body) > kMaxBorderSize * target_.vector_lanes;
+    for (const BlockShape::Axis& axis : shape.axes) copies *= axis.count;
+    double share = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int tile = target_.has_threads() ? source().group.cells[axis] : shape.axes[axis].span();
+      if (const int extent = assumed_.typical_extent(axis); extent > tile)
+        share += 2.0 * tile / extent;
+    }
+    const bool matters = share > kWideBorder && !target_.emulates_threads && !target_.draws();
+    const int most = kMaxBorderSize * (matters ? kWideBorderAllowance : 1);
+    const bool is_large = copies * code_size(source(), cells.body) > most * target_.vector_lanes;
     if (is_large && !contains(source(), cells.body, Op::Barrier))
       return rewrite_in_turns(*this, cells, target_);
     copy(old);

@@ -110,9 +110,11 @@ class TileStager final : public Rewriter {
 
   void consume(Value loop, Expr tile) {
     const std::vector<Staged>& loads = staged_[loop];
-    repeat(integer(depth_ / unroll_), [&](Value turn) {
-      for (int i = 0; i < unroll_; ++i) {
-        const Expr row = expr(turn) * unroll_ + i;
+    // Only the first loop is written out at length, to save compile time.
+    const int unroll = loop == staged_.begin()->first ? unroll_ : std::min(unroll_, 2);
+    repeat(integer(depth_ / unroll), [&](Value turn) {
+      for (int i = 0; i < unroll; ++i) {
+        const Expr row = expr(turn) * unroll + i;
         map(loop, tile * depth_ + row);
         for (const Value old : source()[loop].body) {
           const auto staged = std::ranges::find(loads, old, &Staged::load);

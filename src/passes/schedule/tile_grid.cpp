@@ -22,11 +22,14 @@ class GridTiler final : public Rewriter {
     for (const int axis : {0, 1}) {
       function().group.cells[axis] = schedule.block[axis] * schedule.group[axis];
     }
+    function().group.cells[2] = schedule.block[2];
+    overhangs_[2] = !assumed.is_covered_by(2, schedule.block[2]);
   }
 
   /// One core takes the group's blocks in turn.
   Function for_vectors() {
     BlockShape shape{.lane_axis = schedule_.lane_axis};
+    shape.axes[2] = {schedule_.block[2], schedule_.block[2]};
     shape.axes[kPartAxis] = {schedule_.parts, schedule_.parts};
     std::vector<Value> origin{{}, {}, group_origin(*this, 2), integer(0)};
     for (const int axis : {1, 0}) {
@@ -64,6 +67,7 @@ class GridTiler final : public Rewriter {
 
     // Along the lane axis, threads take turns, so that together they touch successive addresses.
     BlockShape shape;
+    shape.axes[2] = {schedule_.block[2], schedule_.block[2]};
     for (const int axis : {0, 1}) {
       const int block = schedule_.block[axis];
       const int run = axis == first || schedule_.stage > 0 ? schedule_.run : block;
@@ -82,8 +86,9 @@ class GridTiler final : public Rewriter {
   bool shifts_rows() const {
     const Interval width = assumed_.ranges[slot::kSize];
     const int block = schedule_.block[0];
-    return schedule_.lane_axis == 0 && schedule_.block[1] == 1 && schedule_.stage == 0 &&
-           width.is_point() && assumed_.coordinates(0) == Interval{0, width.low - 1} &&
+    return schedule_.lane_axis == 0 && schedule_.block[1] * schedule_.block[2] == 1 &&
+           schedule_.stage == 0 && width.is_point() &&
+           assumed_.coordinates(0) == Interval{0, width.low - 1} &&
            assumed_.ranges[slot::kBegin].is_point() && assumed_.coordinates(1).high > 0 &&
            width.low % line_cells_ != 0 && block % line_cells_ == 0 &&
            Interval{4 * block, function().group.cells[0]}.contains(width);
@@ -144,7 +149,7 @@ class GridTiler final : public Rewriter {
 
   Value should_store(Element element) {
     Expr wanted = stores_once_ ? equal(expr(cell(kPartAxis)), 0) : expr(boolean(true));
-    for (const int axis : {0, 1}) {
+    for (const int axis : {0, 1, 2}) {
       if (!overhangs_[axis]) continue;
       const int run = axis == 0 && may_write_padding(element) ? schedule_.run : 1;
       const Expr first_of_run = expr(cell(axis)).apply(Op::UDiv, run) * run;
@@ -204,7 +209,7 @@ void zero_variables(Rewriter& to) {
 void rewrite_in_turns(Rewriter& to, const Inst& cells, const Target& target) {
   BlockShape shape = to.source().shapes[cells.shape()];
   std::vector<Value> origin = to.translate(cells).operands;
-  for (const int axis : {1, 0}) {
+  for (const int axis : {2, 1, 0}) {
     const auto [count, run, step] = shape.axes[axis];
     // A shader keeps its runs along x, whose stores must stay vectors.
     int kept = axis == 0 && !target.has_vectors() ? run : 1;
@@ -215,7 +220,7 @@ void rewrite_in_turns(Rewriter& to, const Inst& cells, const Target& target) {
   }
   open_cells(to, origin, shape);
   to.rewrite_block(cells.body);
-  for (int level = 0; level < 3; ++level) to.close();
+  for (int level = 0; level < 4; ++level) to.close();
 }
 
 const Inst& find_cells(const Function& program) {

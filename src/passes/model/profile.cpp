@@ -1,0 +1,317 @@
+#include "passes/model/profile.hpp"
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/cost.hpp"
+#include "passes/analysis/interior.hpp"
+#include "passes/analysis/liveness.hpp"
+#include "passes/analysis/offsets.hpp"
+#include "passes/analysis/ranges.hpp"
+#include "passes/analysis/reductions.hpp"
+#include "passes/analysis/shared_loads.hpp"
+#include "passes/analysis/uneven_loops.hpp"
+#include "passes/analysis/variance.hpp"
+#include "passes/model/shifts.hpp"
+#include "passes/simplify/simplify.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+using Work = Profile::Work;
+using AxisFlags = std::array<bool, 3>;
+
+AxisFlags axes_of(const Variance& variance) {
+  return {variance.varies(0), variance.varies(1), variance.varies(2)};
+}
+
+AxisFlags either(AxisFlags a, const AxisFlags& b) {
+  for (int axis = 0; axis < 3; ++axis) a[axis] = a[axis] || b[axis];
+  return a;
+}
+
+/// The function as the models see it: a loop that even_out_loops would take has its mean count.
+class MeanCounts final : public Rewriter {
+ public:
+  MeanCounts(const Function& source, const Assumptions& middle)
+      : Rewriter(source),
+        ranges_(analyze_ranges(source, middle)),
+        variances_(analyze_variance(source, source.body)) {}
+
+  /// For the loops of the result.
+  std::map<Value, AxisFlags> uneven;
+
+ private:
+  Value rewrite(Value old) override {
+    if (!is_evenable(source(), old, ranges_)) return copy(old);
+    const Value count = source()[old].operands[0];
+    const std::int64_t mean =
+        (std::max<std::int64_t>(ranges_[count].low, 0) + ranges_[count].high) / 2;
+    const Value loop = open(Op::For, {integer(static_cast<int>(mean))});
+    uneven[loop] = axes_of(variances_.values[count]);
+    map(old, loop);
+    rewrite_block(source()[old].body);
+    close();
+    return loop;
+  }
+
+  ValueMap<Interval> ranges_;
+  Variances variances_;
+};
+
+class Profiler {
+ public:
+  Profiler(const Function& function, const Assumptions& assumed, std::map<Value, AxisFlags> uneven)
+      : function_(function),
+        assumed_(assumed),
+        uneven_(std::move(uneven)),
+        typical_(analyze_ranges(function, assumed)),
+        liveness_(analyze_liveness(function)),
+        inner_(along(false)),
+        outer_(along(true)),
+        places_(function),
+        uses_(function),
+        chains_(function, -1) {}
+
+  Profile run() {
+    profile_.size = code_size(function_, function_.body);
+    profile_.cost = running_cost(function_, function_.body, typical_);
+    describe_memory();
+    profile_.loops.push_back({.size = profile_.size});
+    visit(function_.body, {});
+    for (const ShiftClass& each : find_shift_classes(function_, inner_.values)) add_work(each);
+    for (const auto& [key, work] : merged_) profile_.work.push_back(work);
+    return std::move(profile_);
+  }
+
+ private:
+  /// Where an instruction stands.
+  struct Place {
+    int loop = 0;
+    /// The axes along which cells take different paths to it.
+    AxisFlags apart{};
+  };
+
+  /// With the iterations of the outermost or of the innermost loops as the part axis.
+  Variances along(bool outermost) const {
+    constexpr std::size_t kMaxLoops = 64;
+    Block loops;
+    walk(function_, [&](Value value, const Inst& inst) {
+      if (inst.op != Op::For || loops.size() == kMaxLoops) return;
+      if (outermost ? std::ranges::count(function_.body, value) > 0
+                    : !contains(function_, inst.body, Op::For)) {
+        loops.push_back(value);
+      }
+    });
+    return analyze_variance(function_, function_.body, {.iterations_of = loops});
+  }
+
+  void describe_memory() {
+    for (const Variable& variable : function_.variables) profile_.local_numbers += variable.length;
+    for (const Element output : function_.outputs) {
+      profile_.output_bytes += static_cast<int>(size_of(output));
+      profile_.output_numbers += output.components;
+    }
+    for (const Buffer& buffer : function_.buffers) {
+      const Parameter& array = function_.parameters[buffer.index];
+      auto bytes = static_cast<double>(size_of(array.element));
+      for (int axis = 0; axis < array.rank; ++axis) {
+        bytes *= assumed_.typical[slot::of_parameter(function_, buffer.index) + axis];
+      }
+      profile_.array_bytes.push_back(bytes);
+    }
+  }
+
+  void visit(const Block& block, Place place) {
+    for (const Value value : block) {
+      const Inst& inst = function_[value];
+      places_[value] = place;
+      for (const Value operand : inst.operands) ++uses_[operand];
+      extend_chain(value, place.loop);
+      if (inst.op == Op::Load) {
+        const auto [base, constant] = split_offset(function_, inst.operands[0]);
+        constants_[{inst.buffer(), base}].insert(constant);
+      }
+      if (!has_body(inst.op)) continue;
+      const AxisFlags paths = axes_of(inner_.paths[value]);
+      if (inst.op == Op::If && (paths[0] || paths[1])) profile_.branches_diverge = true;
+      const Place inside{is_loop(inst.op) ? add_loop(value, place) : place.loop,
+                         either(place.apart, paths)};
+      visit(inst.body, inside);
+      visit(inst.otherwise, inside);
+    }
+  }
+
+  int add_loop(Value value, Place around) {
+    const Inst& inst = function_[value];
+    const auto index = static_cast<int>(profile_.loops.size());
+    Profile::Loop& parent = profile_.loops[around.loop];
+    parent.is_innermost = false;
+    const double iterations = typical_iterations(inst, typical_);
+    const bool is_top = std::ranges::count(function_.body, value) > 0;
+    const Profile::Loop loop{
+        .parent = around.loop,
+        .outermost = around.loop == 0 ? index : parent.outermost,
+        .iterations = iterations,
+        .times = parent.times * iterations,
+        .size = code_size(function_, inst.body),
+        .is_reduction = is_top && find_accumulators(function_, liveness_, value).has_value(),
+        .diverges = axes_of(inner_.paths[value]),
+        .is_uneven = uneven_[value]};
+    profile_.loops.push_back(loop);
+    carried_.push_back(liveness_.read_first[value]);
+    for (const int variable : variables_used(function_, inst.body, Op::Set)) {
+      if (!holds(liveness_.read_first[value], variable)) continue;
+      merge({.kind = Work::Kind::Carried,
+             .loop = index,
+             .varies = axes_of(inner_.variables[variable]),
+             .weight = 1});
+    }
+    if (std::ranges::count(loops_to_stage(function_, function_.body), value) > 0) {
+      for (const SharedLoad& shared : find_shared_loads(function_, function_.body, value)) {
+        shared_axes_[shared.load] = shared.axis;
+      }
+    }
+    return index;
+  }
+
+  /// In a loop, only what depends on the iteration before counts.
+  void extend_chain(Value value, int loop) {
+    const Inst& inst = function_[value];
+    const bool begins = loop == 0 || (inst.op == Op::Get && holds(carried_[loop], inst.variable()));
+    double longest = begins ? 0 : -1;
+    for (const Value operand : inst.operands) {
+      if (places_[operand].loop == loop) longest = std::max(longest, chains_[operand]);
+    }
+    if (longest < 0) return;
+    // Integers take a quarter as long as floats, and a formula's steps overlap in part.
+    const double own = inst.type.is_float() ? (cost_of(inst) + 1) / 2 : cost_of(inst) / 4.0;
+    chains_[value] = longest + own;
+    profile_.loops[loop].chain = std::max(profile_.loops[loop].chain, chains_[value]);
+  }
+
+  void add_work(const ShiftClass& shifts) {
+    const Value value = shifts.member;
+    const Inst& inst = function_[value];
+    const Variance& variance = inner_.values[value];
+    Work work{.loop = places_[value].loop,
+              .varies = either(axes_of(variance), places_[value].apart),
+              .count = shifts.count,
+              .spread = shifts.spread,
+              .weight = static_cast<double>(cost_of(inst))};
+    if (inst.op == Op::Load) {
+      work.kind = Work::Kind::Load;
+      work.access = describe_load(value);
+    } else if (inst.type == kInt32 && is_elementwise(inst.op) &&
+               std::ranges::all_of(variance.stride, [](auto each) { return each.has_value(); })) {
+      // A constant offset is part of the load that uses it.
+      if (inst.op == Op::Add && constant_of(function_, inst.operands[1])) return;
+      work.kind = Work::Kind::Index;
+    } else if (inst.op == Op::GetAt || inst.op == Op::SetAt) {
+      constexpr double kLocalAccessCost = 8;
+      work.weight = kLocalAccessCost;
+      work.varies = either(work.varies, axes_of(inner_.variables[inst.variable()]));
+    } else if (fuses_with_product(value)) {
+      return;
+    }
+    if (work.weight > 0 && inst.op != Op::Yield) merge(work);
+  }
+
+  /// Whether a sum and one of its terms become one fused multiply-add.
+  bool fuses_with_product(Value value) const {
+    const Inst& inst = function_[value];
+    if ((inst.op != Op::Add && inst.op != Op::Sub) || !inst.type.is_float() ||
+        function_.math == MathMode::Strict) {
+      return false;
+    }
+    return std::ranges::any_of(inst.operands, [&](Value term) {
+      return function_[term].op == Op::Mul && uses_[term] == 1 &&
+             places_[term].loop == places_[value].loop &&
+             axes_of(inner_.values[term]) == axes_of(inner_.values[value]);
+    });
+  }
+
+  Profile::Access describe_load(Value value) {
+    constexpr int kFieldReach = 16;
+    const Inst& load = function_[value];
+    const Value address = load.operands[0];
+    const auto [x, y, z, iteration] = inner_.values[address].stride;
+    const auto [base, constant] = split_offset(function_, address);
+    const std::set<std::int64_t>& constants = constants_[{load.buffer(), base}];
+    const auto shared = shared_axes_.find(value);
+    return {
+        .buffer = load.buffer(),
+        .bytes = static_cast<int>(size_of(function_.buffers[load.buffer()].storage)),
+        .strides = {x, y, z},
+        .along_loop = iteration,
+        .along_outermost = outer_.values[address].stride[kPartAxis],
+        .fields = static_cast<int>(
+            std::distance(constants.upper_bound(std::int64_t{constant} - kFieldReach),
+                          constants.lower_bound(std::int64_t{constant} + kFieldReach))),
+        .shared_axis = shared != shared_axes_.end() ? std::optional(shared->second) : std::nullopt};
+  }
+
+  void merge(const Work& work) {
+    const auto [entry, is_new] = merged_.try_emplace(
+        {work.kind, work.loop, work.varies, work.count, work.spread, work.access}, work);
+    if (!is_new) entry->second.weight += work.weight;
+  }
+
+  const Function& function_;
+  const Assumptions& assumed_;
+  std::map<Value, AxisFlags> uneven_;
+  ValueMap<Interval> typical_;
+  Liveness liveness_;
+  Variances inner_;
+  Variances outer_;
+  ValueMap<Place> places_;
+  ValueMap<int> uses_;
+  /// Negative for a value that is on no chain.
+  ValueMap<double> chains_;
+  /// By loop.
+  std::vector<VariableSet> carried_{{}};
+  std::map<Value, int> shared_axes_;
+  std::map<std::pair<int, Value>, std::set<std::int64_t>> constants_;
+  std::map<std::tuple<Work::Kind, int, AxisFlags, int, Extent3, Profile::Access>, Work> merged_;
+  Profile profile_;
+};
+
+}  // namespace
+
+int Profile::shared_loads(int axis) const {
+  std::vector<int> by_loop(loops.size());
+  for (const Work& each : work) {
+    if (each.access.shared_axis == axis)
+      by_loop[each.loop] += static_cast<int>(each.weight) * each.count;
+  }
+  return std::ranges::max(by_loop);
+}
+
+bool Profile::shares_along(int axis) const {
+  return extent[axis] > 1 && std::ranges::any_of(work, [&](const Work& each) {
+           const bool is_transposed = axis > 0 && each.access.strides[axis] == 1;
+           return each.kind != Work::Kind::Index &&
+                  (!each.varies[axis] || each.spread[axis] > 1 || is_transposed);
+         });
+}
+
+Profile analyze_profile(const Function& function, const Assumptions& assumed) {
+  // With only the middle to compute, the simplifier takes out the clamps and the edge tests.
+  Assumptions middle = Assumptions::exactly(function, assumed.typical);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Interval coordinates = middle_coordinates(assumed, axis);
+    middle.ranges[slot::kBegin + axis] = Interval::point(coordinates.low);
+    middle.ranges[slot::kEnd + axis] = Interval::point(coordinates.high + 1);
+  }
+  const Function interior = simplify(function, middle);
+  MeanCounts means(interior, middle);
+  const Function even = means.run();
+  Profile profile = Profiler(even, middle, std::move(means.uneven)).run();
+  for (int axis = 0; axis < 3; ++axis) profile.extent[axis] = assumed.typical_extent(axis);
+  return profile;
+}
+
+}  // namespace cellwise::passes

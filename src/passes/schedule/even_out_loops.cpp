@@ -1,0 +1,125 @@
+#include "passes/schedule/even_out_loops.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "ir/rewriter.hpp"
+#include "passes/analysis/liveness.hpp"
+#include "passes/analysis/ranges.hpp"
+#include "passes/analysis/uneven_loops.hpp"
+#include "passes/schedule/tile_grid.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+class LoopEvener final : public Rewriter {
+ public:
+  LoopEvener(const Function& source, const Schedule& schedule, const Assumptions& assumed,
+             const Target& target)
+      : Rewriter(source),
+        ranges_(analyze_ranges(source, assumed)),
+        liveness_(analyze_liveness(source)),
+        whole_group_(schedule.stage > 0 && target.has_threads()),
+        step_(whole_group_ ? schedule.stage : 1) {}
+
+ private:
+  struct Bounds {
+    Expr low;
+    Expr high;
+  };
+
+  Value rewrite(Value old) override {
+    const Inst& inst = source()[old];
+    if (inst.op == Op::Cells) cells_ = &inst;
+    if (inst.op == Op::Set && wanted_ && holds(kept_, inst.variable())) {
+      set(inst.variable(), select(expr(wanted_), operand(inst, 0), get(inst.variable())));
+      return {};
+    }
+    if (cells_ == nullptr || !is_evenable(source(), old, ranges_) || !differs(inst.operands[0])) {
+      return copy(old);
+    }
+    even_out(old);
+    return {};
+  }
+
+  int span(int axis) const {
+    return whole_group_ && axis != kPartAxis ? source().group.cells[axis]
+                                             : source().shapes[cells_->shape()].axes[axis].span();
+  }
+
+  /// Among the cells that stay together.
+  bool differs(Value value) const {
+    const Inst& inst = source()[value];
+    if (inst.op == Op::Cell) return span(inst.axis()) > 1;
+    return is_elementwise(inst.op) &&
+           std::ranges::any_of(inst.operands, [&](Value each) { return differs(each); });
+  }
+
+  Bounds bounds(Value value) {
+    if (!differs(value)) return {expr(mapped(value)), expr(mapped(value))};
+    const Inst& inst = source()[value];
+    if (inst.op == Op::Cell) {
+      const Expr first =
+          whole_group_ ? group_origin(*this, inst.axis()) : operand(*cells_, inst.axis());
+      return {first, first + (span(inst.axis()) - 1)};
+    }
+    const Bounds a = bounds(inst.operands[0]);
+    const Bounds b = bounds(inst.operands[1]);
+    if (inst.op == Op::Sub) return {a.low - b.high, a.high - b.low};
+    if (inst.op == Op::Mul && ranges_[inst.operands[1]].high < 0) {
+      return {a.high * b.low, a.low * b.low};
+    }
+    return {a.low.apply(inst.op, b.low), a.high.apply(inst.op, b.high)};
+  }
+
+  void even_out(Value loop) {
+    const Inst& inst = source()[loop];
+    // The body relies on the range of its iteration, which the bounds might exceed.
+    const auto most = static_cast<int>(std::max<std::int64_t>(ranges_[inst.operands[0]].high, 0));
+    const auto [low, high] = bounds(inst.operands[0]);
+    const Expr common = min(max(low, 0), most) / step_ * step_;
+    repeat(common, [&](Value iteration) {
+      map(loop, iteration);
+      rewrite_block(inst.body);
+    });
+    kept_.clear();
+    std::ranges::set_union(liveness_.beside_body[loop], liveness_.read_first[loop],
+                           std::back_inserter(kept_));
+    repeat(min(max(high, 0), most) - common, [&](Value later) {
+      const Expr iteration = common + later;
+      map(loop, iteration);
+      wanted_ = iteration < operand(inst, 0);
+      rewrite_block(inst.body);
+      wanted_ = {};
+    });
+  }
+
+  ValueMap<Interval> ranges_;
+  Liveness liveness_;
+  bool whole_group_;
+  /// The common iterations are a whole number of these.
+  int step_;
+  const Inst* cells_ = nullptr;
+  /// Whether the cell still runs the loop, and the variables that must not change if it does not.
+  Value wanted_;
+  VariableSet kept_;
+};
+
+}  // namespace
+
+Function even_out_loops(const Function& program, const Schedule& schedule,
+                        const Assumptions& assumed, const Target& target) {
+  return LoopEvener(program, schedule, assumed, target).run();
+}
+
+bool has_uneven_loops(const Function& program) {
+  bool found = false;
+  walk(program, [&](Value, const Inst& inst) {
+    found = found || (inst.op == Op::For && moves_with_cell(program, inst.operands[0]));
+  });
+  return found;
+}
+
+}  // namespace cellwise::passes
