@@ -101,7 +101,14 @@ Schedule parse_schedule_line(text::Scanner& in) {
     fields += in.take();
     if (!fields.ends_with('=') && in.peek() != "=") fields += ' ';
   }
-  return parse_schedule(fields);
+  const Schedule schedule = parse_schedule(fields);
+  const std::int64_t columns = schedule.group[0];
+  const std::int64_t rows = schedule.group[1];
+  if (std::max({columns * schedule.block[0], rows * schedule.block[1],
+                columns * rows * schedule.parts}) > 1 << 30) {
+    in.fail("a work group may have at most 2^30 threads, and as many cells along an axis");
+  }
+  return schedule;
 }
 
 }  // namespace
