@@ -36,8 +36,9 @@ find_package(PNG REQUIRED)
 cellwise_add_tests(io JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::libzip)
 
 cellwise_add_tests(command)
-add_dependencies(command_tests command)
-target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>")
+add_dependencies(command_tests command cellwise-opt)
+target_compile_definitions(command_tests PRIVATE CELLWISE_COMMAND="$<TARGET_FILE:command>"
+                           CELLWISE_OPT="$<TARGET_FILE:cellwise-opt>")
 
 if(CELLWISE_BENCHMARKS)
   cellwise_add_tests(bench bench_checks)
@@ -92,7 +93,7 @@ if(CELLWISE_NODE AND CELLWISE_BENCHMARKS AND BUILD_SHARED_LIBS)
   set_property(TEST project PROPERTY ENVIRONMENT CELLWISE_BUILD=${PROJECT_BINARY_DIR})
 endif()
 
-foreach(name js npy cwk)
+foreach(name js ir npy cwk)
   # Without libFuzzer they are only compiled, which also shows the linter how to read them.
   if(CELLWISE_FUZZERS)
     add_executable(fuzz_${name} fuzz/${name}.cpp)

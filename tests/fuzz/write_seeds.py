@@ -1,6 +1,7 @@
-"""Writes the fuzzers' first inputs into the subfolders js, npy and cwk of a folder."""
+"""Writes the fuzzers' first inputs into the subfolders js, ir, npy and cwk of a folder."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -31,11 +32,20 @@ def kernels():
             yield types, path.read_text()
 
 
+def units():
+    """The input of each pass's cases, after a line that has ir.cpp run that pass."""
+    for path in sorted(ROOT.glob('tests/passes/cases/*.ir')):
+        for unit in re.findall(r'^=== .*?\n(.*?)^--- ', path.read_text(), re.M | re.S):
+            yield f'// {path.stem}\n{unit}'
+
+
 def main(folder):
-    for name in ('js', 'npy', 'cwk'):
+    for name in ('js', 'ir', 'npy', 'cwk'):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for i, (types, source) in enumerate(kernels()):
         (folder / f'js/seed-{i}').write_text(f'//{chr(48 + i % 42)}{types}\n{source}')
+    for i, unit in enumerate(units()):
+        (folder / f'ir/seed-{i}').write_text(unit)
     for i, dtype in enumerate('<f4 >f8 <f2 |b1 >i8 <u8 >i2 |u1 <c16'.split()):
         with open(folder / f'npy/seed-{i}', 'wb') as file:
             array = np.arange(6).reshape(2, 3).astype(dtype, order='CF'[i % 2])
