@@ -46,6 +46,20 @@ class Manual(InFolder):
     def test_command(self):
         self.check_transcript(block('command/the-command.console'))
 
+    def test_compiler_tools(self):
+        (self.folder / 'shift.js').write_text(block('compiler-tools/compiler-tools.js'))
+        self.check_transcript(block('compiler-tools/compiler-tools.console'))
+
+        (self.folder / 'sum.ir').write_text(block('compiler-tools/the-text.ir'))
+        self.assertIn('cells [x=4 lanes=x]',
+                      self.shell('cellwise-opt lower_reads tile_grid < sum.ir'))
+        command, message = block('compiler-tools/forms.console').removeprefix('$ ').split('\n', 1)
+        self.assertEqual(self.attempt('bash', '-c', command).stderr, message)
+
+        before, after = block('compiler-tools/cases.ir').split('\n', 1)[1].split('--- becomes\n')
+        (self.folder / 'case.ir').write_text(before)
+        self.assertIn(after, self.shell('cellwise-opt simplify < case.ir'))
+
     def test_kernel_language(self):
         (self.folder / 'blur.js').write_text(block('kernel-language/the-kernel-language.js'))
         self.assertEqual(json.loads(self.shell('cellwise run blur.js image=[[0,9]]')), [[3, 6]])
