@@ -1,0 +1,82 @@
+#include "passes/analysis/footprint.hpp"
+
+#include <algorithm>
+
+#include "passes/analysis/ranges.hpp"
+#include "passes/plain_cell.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+/// The elements along one axis that these indices stand for. It may be empty.
+Interval under_rule(Interval indices, std::int64_t extent, Boundary boundary) {
+  const Interval whole{0, extent - 1};
+  switch (boundary) {
+    case Boundary::Zero:
+    case Boundary::Flat: break;
+    case Boundary::Clamp:
+      return {std::clamp(indices.low, whole.low, whole.high),
+              std::clamp(indices.high, whole.low, whole.high)};
+    case Boundary::Wrap: {
+      const std::int64_t low = (indices.low % extent + extent) % extent;
+      const Interval moved{low, low + indices.high - indices.low};
+      return whole.contains(moved) ? moved : whole;
+    }
+  }
+  return intersection(indices, whole);
+}
+
+/// `extents` are the array's, outermost first.
+std::optional<Box> elements_of(const Inst& read, const Parameter& array,
+                               const std::int32_t* extents, const ValueMap<Interval>& ranges) {
+  Box whole;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    whole.axes[axis] = {0, extents[array.rank - 1 - axis] - 1};
+  }
+  if (std::ssize(read.operands) != array.rank) return whole;
+
+  Box box;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    const Interval indices = wrapped(ranges[read.operands[array.rank - 1 - axis]]);
+    // A flat index that leaves its row goes on in another.
+    if (array.boundary == Boundary::Flat && array.rank > 1 && !whole.axes[axis].contains(indices)) {
+      return whole;
+    }
+    box.axes[axis] = under_rule(indices, whole.extent(axis), array.boundary);
+    if (box.extent(axis) < 1) return std::nullopt;
+  }
+  return box;
+}
+
+}  // namespace
+
+void include(std::optional<Box>& box, const Box& more) {
+  if (!box) box = more;
+  std::ranges::transform(box->axes, more.axes, box->axes.begin(), hull);
+}
+
+Footprints::Footprints(const Function& cell, const Uniforms& uniforms)
+    : assumed_(Assumptions::exactly(cell, uniforms)), cell_(plain_cell(cell, assumed_)) {}
+
+std::vector<std::optional<Box>> Footprints::of(const Box& cells) const {
+  Assumptions within = assumed_;
+  for (int axis = 0; axis < 3; ++axis) {
+    within.ranges[slot::kBegin + axis] = Interval::point(cells.axes[axis].low);
+    within.ranges[slot::kEnd + axis] = Interval::point(cells.axes[axis].high + 1);
+  }
+  const ValueMap<Interval> ranges = analyze_ranges(cell_, within);
+  std::vector<std::optional<Box>> footprints(cell_.parameters.size());
+  walk(cell_, [&](Value, const Inst& inst) {
+    if (inst.op != Op::Read) return;
+    const int array = inst.parameter();
+    const std::int32_t* extents = &assumed_.typical[slot::of_parameter(cell_, array)];
+    if (const auto elements = elements_of(inst, cell_.parameters[array], extents, ranges)) {
+      include(footprints[array], *elements);
+    }
+  });
+  return footprints;
+}
+
+}  // namespace cellwise::passes

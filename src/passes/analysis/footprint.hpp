@@ -1,0 +1,46 @@
+#pragma once
+
+// The footprint of some cells: which elements of each array they may read. It follows from range
+// analysis, so it never leaves an element out, and is exact for a stencil.
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "passes/assumptions.hpp"
+
+namespace cellwise::passes {
+
+/// Cells of a grid or elements of an array, by their range along each axis. Axis 0 is the
+/// innermost, and those that the array lacks hold only 0.
+struct Box {
+  std::array<ir::Interval, 4> axes{{{0, 0}, {0, 0}, {0, 0}, {0, 0}}};
+
+  std::int64_t extent(int axis) const { return axes[axis].high - axes[axis].low + 1; }
+  std::int64_t count() const { return extent(0) * extent(1) * extent(2) * extent(3); }
+
+  friend bool operator==(const Box&, const Box&) = default;
+};
+
+/// Grows `box`, which may be empty, until it holds `more`.
+void include(std::optional<Box>& box, const Box& more);
+
+class Footprints {
+ public:
+  /// For the launch with these uniforms, of a cell function without Numbers.
+  Footprints(const ir::Function& cell, const ir::Uniforms& uniforms);
+
+  /// For each parameter, what these cells of the grid may read, once its boundary rule has been
+  /// applied. It is empty for a scalar, and for an array of which they read nothing.
+  std::vector<std::optional<Box>> of(const Box& cells) const;
+
+  /// What is analysed; see plain_cell.hpp.
+  const ir::Function& cell() const { return cell_; }
+
+ private:
+  Assumptions assumed_;
+  ir::Function cell_;
+};
+
+}  // namespace cellwise::passes

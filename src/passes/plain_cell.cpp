@@ -1,0 +1,85 @@
+#include "passes/plain_cell.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "passes/analysis/workload.hpp"
+#include "passes/pass.hpp"
+
+namespace cellwise::passes {
+namespace {
+
+using namespace ir;
+
+int count_constructs(const Function& cell) {
+  int count = 0;
+  walk(cell, [&](Value, const Inst& inst) { count += has_body(inst.op) ? 1 : 0; });
+  return count;
+}
+
+Assumptions any_launch(const Function& cell, const Uniforms& typical) {
+  Assumptions any{std::vector<Interval>(typical.size()), typical};
+  for (int axis = 0; axis < 3; ++axis) {
+    any.ranges[slot::kBegin + axis].low = 0;
+    any.ranges[slot::kSize + axis].low = any.ranges[slot::kEnd + axis].low = 1;
+  }
+  for (int parameter = 0; parameter < std::ssize(cell.parameters); ++parameter) {
+    for (int axis = 0; axis < cell.parameters[parameter].rank; ++axis) {
+      any.ranges[slot::of_parameter(cell, parameter) + axis].low = 1;
+    }
+  }
+  return any;
+}
+
+bool belongs_to_launch(const Function& cell) {
+  bool found = false;
+  walk(cell, [&](Value, const Inst& inst) {
+    const bool is_seed =
+        inst.op == Op::Uniform && inst.slot() >= slot::kSeed && inst.slot() < slot::kZero;
+    found = found || is_seed || inst.op == Op::Fault || inst.op == Op::Call;
+  });
+  return found;
+}
+
+/// What range analysis proved for the cells of the grid need not hold outside it.
+void forget_ranges(Function& cell) {
+  for (Inst& inst : cell.insts) {
+    if (inst.is_relaxed()) inst.relax(Relaxation::None);
+    if (is_variable_access(inst.op)) inst.edit<attr::Variable>().in_range = false;
+  }
+}
+
+}  // namespace
+
+Function plain_cell(const Function& cell, const Assumptions& assumed) {
+  constexpr int kMaxLevels = 6;
+  PassRunner runner({cell, assumed});
+  runner.run("remove_exits");
+  for (int level = 0, before = 0; level < kMaxLevels; ++level) {
+    const int constructs = count_constructs(runner.unit.function);
+    if (constructs == 0 || std::exchange(before, constructs) == constructs) break;
+    for (const char* pass :
+         {"flatten_branches", "count_loops", "unroll_short_loops", "split_local_arrays"}) {
+      runner.run(pass);
+    }
+  }
+  return std::move(runner.unit.function);
+}
+
+std::optional<Function> as_formula(const Function& cell, const Assumptions& assumed) {
+  constexpr int kMaxLocalNumbers = 4;
+  if (belongs_to_launch(cell)) return std::nullopt;
+  Function formula = plain_cell(cell, any_launch(cell, assumed.typical));
+  if (has_loops(formula)) formula = plain_cell(cell, assumed);
+  bool has_long_array = false;
+  walk(formula, [&](Value, const Inst& inst) {
+    has_long_array =
+        has_long_array || (is_variable_access(inst.op) &&
+                           formula.variables[inst.variable()].length > kMaxLocalNumbers);
+  });
+  if (has_loops(formula) || has_long_array) return std::nullopt;
+  forget_ranges(formula);
+  return formula;
+}
+
+}  // namespace cellwise::passes
