@@ -33,7 +33,7 @@ class Steps {
 
  private:
   std::optional<std::int32_t> derive(const Function& program, const Inst& inst) const {
-    if (inst.op == Op::Constant) return 0;
+    if (inst.op == Op::Constant || inst.op == Op::For) return 0;
     if (inst.op != Op::Add && inst.op != Op::Mul) return {};
     const auto left = of(inst.operands[0]);
     const auto right =
@@ -61,10 +61,19 @@ bool is_large_input(const Function& program, const Buffer& buffer, const Assumpt
   return bytes >= 2.0 * target.core_cache_bytes;
 }
 
+/// Whether the launch covers only a short part of each of an array's rows, as a tile does.
+bool reads_short_rows(const Function& program, const Buffer& buffer, const Assumptions& assumed) {
+  const Parameter& array = program.parameters[buffer.index];
+  const int row = assumed.typical[slot::of_parameter(program, buffer.index) + array.rank - 1];
+  return array.rank > 1 && assumed.typical_extent(0) < row * 0.75 &&
+         assumed.typical_extent(0) * size_of(array.element) < 8 * kLeadBytes;
+}
+
 /// For each load that is worth prefetching, the distances to prefetch at, in numbers.
 using Hints = std::map<Value, std::vector<int>>;
 
-Hints hints_in(const Function& program, Value loop, const Assumptions& assumed,
+/// `outer` is the loop around `loop`, if any.
+Hints hints_in(const Function& program, Value loop, Value outer, const Assumptions& assumed,
                const Target& target) {
   const Steps steps(program, loop);
   Hints hints;
@@ -79,12 +88,18 @@ Hints hints_in(const Function& program, Value loop, const Assumptions& assumed,
     const bool by_rows = std::abs(step) * size >= kLeadBytes;
     const int span = inst.stride() == 1 ? inst.type.lanes : 1;
     if (!by_rows && (step < 0 || span * size < target.cache_line_bytes / 2)) return;
+    int lead = by_rows ? kLeadIterations * step : kLeadBytes / size;
+    if (!by_rows && outer && reads_short_rows(program, buffer, assumed)) {
+      // What lies further along the row will not be read soon, but the next rows will.
+      if (const int next = Steps(program, outer).of(inst.operands[0]).value_or(0); next > lead)
+        lead = next;
+    }
     const auto [base, constant] = split_offset(program, inst.operands[0]);
     const int per_line = target.cache_line_bytes / size;
     for (int at = 0; at < span; at += per_line) {
       const auto line = static_cast<int>((std::int64_t{constant} + at + per_line / 2) / per_line);
       if (!lines.emplace(inst.buffer(), base, line).second) continue;
-      hints[value].push_back(at + (by_rows ? kLeadIterations * step : kLeadBytes / size));
+      hints[value].push_back(at + lead);
     }
   });
   return lines.size() <= kMaxHints ? hints : Hints();
@@ -94,13 +109,23 @@ class Prefetcher final : public Rewriter {
  public:
   Prefetcher(const Function& source, const Assumptions& assumed, const Target& target)
       : Rewriter(source) {
-    walk(source, [&](Value value, const Inst& inst) {
-      if (inst.op != Op::For || contains(source, inst.body, Op::For)) return;
-      hints_.merge(hints_in(source, value, assumed, target));
-    });
+    find_hints(source.body, {}, assumed, target);
   }
 
  private:
+  void find_hints(const Block& block, Value outer, const Assumptions& assumed,
+                  const Target& target) {
+    for (const Value value : block) {
+      const Inst& inst = source()[value];
+      if (inst.op == Op::For && !contains(source(), inst.body, Op::For)) {
+        hints_.merge(hints_in(source(), value, outer, assumed, target));
+        continue;
+      }
+      find_hints(inst.body, inst.op == Op::For ? value : outer, assumed, target);
+      find_hints(inst.otherwise, outer, assumed, target);
+    }
+  }
+
   Value rewrite(Value old) override {
     if (const auto found = hints_.find(old); found != hints_.end()) {
       const Inst& load = source()[old];

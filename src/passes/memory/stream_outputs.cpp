@@ -14,7 +14,7 @@ Function stream_outputs(const Function& program, const Assumptions& assumed, con
   const double room = std::min(0.375 * target.shared_cache_bytes, 12.0 * target.core_cache_bytes);
   double bytes = 0;
   for (const Element output : program.outputs) bytes += static_cast<double>(size_of(output));
-  for (int axis = 0; axis < 3; ++axis) bytes *= assumed.typical_extent(axis);
+  for (int axis = 0; axis < 3; ++axis) bytes *= assumed.typical[slot::kSize + axis];
   if (bytes < room) return program;
 
   return rewrite_each(program, [&](Rewriter& to, const Inst& inst) -> std::optional<Value> {
