@@ -73,6 +73,8 @@ struct Launch {
   const std::atomic<bool>* stop = nullptr;
   /// The part of the launch to run. By default, all of it runs.
   std::optional<Slices> slices{};
+  /// Keeps a launch on the host to the calling thread; see `Backend::run_on_cores`.
+  bool on_caller = false;
 
   bool is_stopped() const { return stop != nullptr && *stop; }
   void throw_if_stopped() const {
@@ -124,6 +126,11 @@ class Backend : public Resource {
   /// order. A back end that returns 1 may ignore `Launch::slices`.
   virtual std::int64_t count_slices(Executable& /*executable*/, const Launch& /*launch*/) {
     return 1;
+  }
+  /// Calls `task` with each number below `count`, at the same time if the device is the host's
+  /// cores.
+  virtual void run_on_cores(int count, const std::function<void(int)>& task) {
+    for (int i = 0; i < count; ++i) task(i);
   }
   /// Ends the current submission, so that later work goes into another. It does not wait.
   virtual void flush() {}

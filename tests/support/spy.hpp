@@ -45,6 +45,9 @@ class Spy : public backends::Backend {
                             const backends::Launch& launch) override {
     return real_.count_slices(executable, launch);
   }
+  void run_on_cores(int count, const std::function<void(int)>& task) override {
+    real_.run_on_cores(count, task);
+  }
   void flush() override { real_.flush(); }
   double time(const std::function<void()>& enqueue) override { return real_.time(enqueue); }
   void finish() override { real_.finish(); }

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
 
 #include <limits>
@@ -131,8 +132,15 @@ class CpuBackend final : public HostBackend {
               row % groups[1], row / groups[1]);
       }
     };
-    all.size() == 1 || thread_pool.is_inherited() ? run(all) : tbb::parallel_for(all, run);
+    const bool is_alone = launch.on_caller || all.size() == 1 || thread_pool.is_inherited();
+    is_alone ? run(all) : tbb::parallel_for(all, run);
     launch.throw_if_stopped();
+  }
+
+  void run_on_cores(int count, const std::function<void(int)>& task) override {
+    if (thread_pool.is_inherited()) return Backend::run_on_cores(count, task);
+    // The caller may hold a lock, so it must not take up other work while it waits.
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, task); });
   }
 
  private:
