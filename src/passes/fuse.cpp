@@ -6,8 +6,6 @@
 #include "passes/analysis/cost.hpp"
 #include "passes/inline_cell.hpp"
 #include "passes/normalize/lower_reads.hpp"
-#include "passes/normalize/remove_exits.hpp"
-#include "passes/simplify/simplify.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -17,27 +15,19 @@ using namespace ir;
 /// Simple instructions that run in the time that one number takes to go to memory and back.
 constexpr double kTripCost = 32;
 /// The most code that the copies of a producer may come to.
-constexpr double kMaxInlinedSize = 4000;
+constexpr std::int64_t kMaxInlinedSize = 4000;
 
-double cells_of(const Stage& stage) {
-  return 1.0 * stage.assumed.typical_extent(0) * stage.assumed.typical_extent(1) *
-         stage.assumed.typical_extent(2);
+double cells_of(const FusedKernel& kernel) {
+  return 1.0 * kernel.assumed.typical_extent(0) * kernel.assumed.typical_extent(1) *
+         kernel.assumed.typical_extent(2);
 }
 
-Function tidied(const Stage& stage) { return simplify(remove_exits(stage.cell), stage.assumed); }
-
-/// Whether a cell may be computed anywhere, even outside the grid, and any number of times. Faults
-/// and random numbers belong to a launch, and a loop deserves a schedule of its own.
-bool is_formula(const Function& cell) {
-  bool formula = true;
-  walk(cell, [&](Value, const Inst& inst) {
-    const bool is_seed =
-        inst.op == Op::Uniform && inst.slot() >= slot::kSeed && inst.slot() < slot::kZero;
-    formula = formula && !is_seed && !is_loop(inst.op) && !inst.is_relaxed() &&
-              inst.op != Op::Fault && inst.op != Op::Call;
-  });
-  return formula && std::ranges::all_of(cell.variables, [](auto each) { return each.length <= 4; });
+int is_joined(const Inst& inst, const FusionEdge& edge) {
+  return inst.op == Op::Read && inst.parameter() == edge.parameter ? 1 : 0;
 }
+
+/// Leaves an array's parameter with the same uniforms, and no buffer.
+void keep_only_extents(Parameter& array) { array = {array.name, {Storage::Int32, array.rank}}; }
 
 auto count_arrays(const Function& cell) {
   return std::ranges::count_if(cell.parameters, [](const auto& each) { return each.rank > 0; });
@@ -52,7 +42,7 @@ class Fuser final : public Rewriter {
         joined_(source().parameters[edge.parameter]),
         first_parameter_(static_cast<int>(source().parameters.size())) {
     std::vector<Parameter>& parameters = function().parameters;
-    parameters[edge.parameter] = {joined_.name, {Storage::Int32, joined_.rank}};
+    keep_only_extents(parameters[edge.parameter]);
     parameters.insert(parameters.end(), producer_.parameters.begin(), producer_.parameters.end());
     parameters.push_back({"grid", {Storage::Int32, 3}});
   }
@@ -122,32 +112,43 @@ class Fuser final : public Rewriter {
 
 }  // namespace
 
-bool fusion_pays(const FusionEdge& edge, const Target& target) {
+bool can_fuse(const FusionEdge& edge, const Target& target) {
   const auto& [producer, output, consumer, parameter] = edge;
-  const Element element = producer.cell.outputs[output];
   const auto arrays = count_arrays(producer.cell) + count_arrays(consumer.cell) - 1 +
                       std::ssize(consumer.cell.outputs);
-  if (!is_formula(producer.cell) || producer.cell.math != consumer.cell.math ||
-      element != consumer.cell.parameters[parameter].element || arrays >= target.max_buffers) {
-    return false;
-  }
-
-  const auto is_joined = [&](const Inst& inst) {
-    return inst.op == Op::Read && inst.parameter() == edge.parameter ? 1 : 0;
-  };
   int sites = 0;
-  walk(consumer.cell, [&](Value, const Inst& inst) { sites += is_joined(inst); });
-  const Function formula = tidied(producer);
-  const auto cost = static_cast<double>(code_size(formula, formula.body));
-  if (sites * cost > kMaxInlinedSize) return false;
+  walk(consumer.cell, [&](Value, const Inst& inst) { sites += is_joined(inst, edge); });
+  return producer.cell.math == consumer.cell.math && arrays < target.max_buffers &&
+         producer.cell.outputs[output] == consumer.cell.parameters[parameter].element &&
+         sites * code_size(producer.cell, producer.cell.body) <= kMaxInlinedSize;
+}
 
-  const Function reader = tidied(consumer);
-  const double reads =
-      running_cost(reader, reader.body, typical_ranges(reader, consumer.assumed), is_joined);
-  const double repeats = reads * cells_of(consumer) / element.components / cells_of(producer);
-  return (repeats - 1) * cost <= kTripCost * element.components;
+bool repeats_little(const FusionEdge& edge) {
+  const auto& [producer, output, consumer, parameter] = edge;
+  const int components = producer.cell.outputs[output].components;
+  const double reads = running_cost(consumer.cell, consumer.cell.body,
+                                    typical_ranges(consumer.cell, consumer.assumed),
+                                    [&](const Inst& inst) { return is_joined(inst, edge); });
+  const double repeats = reads * cells_of(consumer) / components / cells_of(producer);
+  const auto cost = static_cast<double>(code_size(producer.cell, producer.cell.body));
+  return (repeats - 1) * cost <= kTripCost * components;
 }
 
 Function fuse(const FusionEdge& edge) { return Fuser(edge).run(); }
+
+Function merge_arrays(const Function& cell, int kept, int dropped) {
+  const int first = slot::of_parameter(cell, dropped);
+  const Interval extents{first, first + cell.parameters[dropped].rank - 1};
+  Function merged = cell;
+  keep_only_extents(merged.parameters[dropped]);
+  for (Inst& inst : merged.insts) {
+    if (inst.op == Op::Read && inst.parameter() == dropped) {
+      inst.edit<attr::Element>().parameter = kept;
+    } else if (inst.op == Op::Uniform && extents.contains(inst.slot())) {
+      inst.edit<attr::Slot>().index += slot::of_parameter(cell, kept) - first;
+    }
+  }
+  return merged;
+}
 
 }  // namespace cellwise::passes

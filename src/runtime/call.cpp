@@ -18,15 +18,6 @@ namespace {
 
 bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }
 
-/// The seed is a cipher's key, so consecutive ones give unrelated streams.
-std::uint64_t fresh_seed() {
-  thread_local std::uint64_t next = [] {
-    std::random_device entropy;
-    return std::uniform_int_distribution<std::uint64_t>()(entropy);
-  }();
-  return next++;
-}
-
 bool lies_within(const Region& region, const Shape& grid) {
   if (region.offset.rank() != grid.rank() || region.shape.rank() != grid.rank()) return false;
   for (int axis = 0; axis < grid.rank(); ++axis) {
@@ -38,6 +29,15 @@ bool lies_within(const Region& region, const Shape& grid) {
 }
 
 }  // namespace
+
+/// The seed is a cipher's key, so consecutive ones give unrelated streams.
+std::uint64_t fresh_seed() {
+  thread_local std::uint64_t next = [] {
+    std::random_device entropy;
+    return std::uniform_int_distribution<std::uint64_t>()(entropy);
+  }();
+  return next++;
+}
 
 Call::Call(const AnyKernel& kernel, std::span<const Argument> arguments)
     : kernel_(kernel), program_(*kernel.program_), arguments_(arguments) {

@@ -14,6 +14,9 @@ namespace cellwise::runtime {
 class Faults;
 class Recorder;
 
+/// For a call whose options give none.
+std::uint64_t fresh_seed();
+
 /// One call of a kernel, checked and turned into what a launch needs.
 class Call {
  public:

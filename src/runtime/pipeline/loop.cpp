@@ -16,7 +16,7 @@ std::string describe(const AnyArray& array) {
                      runtime::describe(array.element()), array.device().name());
 }
 
-void check_round(const Arrays& before, const Arrays& after, const Below& stop) {
+void check_iteration(const Arrays& before, const Arrays& after, const Below& stop) {
   for (std::size_t i = 0; i < before.size(); ++i) {
     if (before[i].shape() != after[i].shape() || before[i].element() != after[i].element() ||
         before[i].device() != after[i].device()) {
@@ -46,8 +46,8 @@ bool holds(const Below& stop) {
   throw InternalError("a loop was let stop on a narrow number");
 }
 
-/// Adds a round, with the body of a recent one if that does the same.
-void add_round(Loop& loop, Recording body, std::optional<double> bound) {
+/// Adds an iteration, with the body of a recent one if that does the same.
+void add_iteration(Loop& loop, Recording body, std::optional<double> bound) {
   constexpr int kRecentBodies = 8;
   const auto count = static_cast<int>(loop.bodies.size());
   const int oldest = std::max(count - kRecentBodies, 0);
@@ -59,23 +59,23 @@ void add_round(Loop& loop, Recording body, std::optional<double> bound) {
   }
   Loop::Segment* const last = loop.segments.empty() ? nullptr : &loop.segments.back();
   if (last != nullptr && last->body == same && last->bound == bound) {
-    ++last->rounds;
+    ++last->iterations;
   } else {
     loop.segments.push_back({same, bound});
   }
 }
 
-Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
-                     const detail::Round& round) {
+Arrays record_iterations(Recorder& recorder, int iterations, const Arrays& state,
+                         const detail::Round& iteration) {
   // The limit of a loop with a bound may be far more than it will ever need.
   constexpr std::int64_t kMaxStepsAhead = 1 << 17;
 
   std::optional<double> bound;
-  const Action one_round = [&](std::span<const Argument> parameters) {
+  const Action one_iteration = [&](std::span<const Argument> parameters) {
     Arrays before;
     for (const Argument& parameter : parameters) before.push_back(parameter.array());
-    auto [after, stop] = round(before);
-    check_round(before, after, stop);
+    auto [after, stop] = iteration(before);
+    check_iteration(before, after, stop);
     if (stop.value) {
       bound = stop.bound;
       after.push_back(stop.value);
@@ -83,15 +83,15 @@ Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
     return after;
   };
   const std::vector<Argument> operands(state.begin(), state.end());
-  auto loop = std::make_unique<Loop>(Loop{.rounds = rounds});
+  auto loop = std::make_unique<Loop>(Loop{.iterations = iterations});
   const std::int64_t first_step = recorder.steps_taken();
   const int first_slot = recorder.slots();
   int end_slot = first_slot;
-  for (int done = 0; done < rounds; ++done) {
+  for (int done = 0; done < iterations; ++done) {
     if (bound && recorder.steps_taken() - first_step + done > kMaxStepsAhead) break;
     recorder.continue_from(first_slot);
-    Recording body = recorder.record(one_round, operands);
-    add_round(*loop, std::move(body), bound);
+    Recording body = recorder.record(one_iteration, operands);
+    add_iteration(*loop, std::move(body), bound);
     end_slot = std::max(end_slot, recorder.slots());
   }
   recorder.continue_from(end_slot);
@@ -101,8 +101,9 @@ Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
   if (bound) layouts.push_back({1, {Storage::Int32}});
   const bool host_ran_ahead = bound && loop->segments.size() > 1;
   const std::string name =
-      bound ? fmt::format("repeat until below {}, at most {}:", *loop->segments[0].bound, rounds)
-            : fmt::format("repeat {}:", rounds);
+      bound
+          ? fmt::format("repeat until below {}, at most {}:", *loop->segments[0].bound, iterations)
+          : fmt::format("repeat {}:", iterations);
   Arrays results =
       recorder.add({.name = name, .loop = std::move(loop)}, operands, state[0].device(), layouts);
   if (host_ran_ahead) {
@@ -115,13 +116,13 @@ Arrays record_rounds(Recorder& recorder, int rounds, const Arrays& state,
 
 }  // namespace
 
-Arrays run_rounds(int rounds, Arrays state, const detail::Round& round) {
-  for (std::int32_t done = 0; done < rounds;) {
-    auto [next, stop] = round(state);
-    check_round(state, next, stop);
+Arrays run_iterations(int iterations, Arrays state, const detail::Round& iteration) {
+  for (std::int32_t done = 0; done < iterations;) {
+    auto [next, stop] = iteration(state);
+    check_iteration(state, next, stop);
     state = std::move(next);
     ++done;
-    if (stop.value && (holds(stop) || done == rounds)) {
+    if (stop.value && (holds(stop) || done == iterations)) {
       state.push_back(state[0].device().upload({done}));
       break;
     }
@@ -137,8 +138,8 @@ detail::Arrays detail::repeat(int rounds, Arrays state, const Round& round) {
   if (rounds < 0) throw ArgumentError(fmt::format("a loop cannot run {} rounds", rounds));
   if (state.empty()) throw ArgumentError("a loop's state needs at least one array");
   runtime::Recorder* const recorder = runtime::Recorder::active();
-  return recorder != nullptr ? runtime::record_rounds(*recorder, rounds, state, round)
-                             : runtime::run_rounds(rounds, std::move(state), round);
+  return recorder != nullptr ? runtime::record_iterations(*recorder, rounds, state, round)
+                             : runtime::run_iterations(rounds, std::move(state), round);
 }
 
 }  // namespace cellwise

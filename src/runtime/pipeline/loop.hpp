@@ -4,8 +4,8 @@
 
 namespace cellwise::runtime {
 
-/// Runs a loop now. Where the rounds give a condition, it waits for each, and their count follows
-/// the state.
-detail::Arrays run_rounds(int rounds, detail::Arrays state, const detail::Round& round);
+/// Runs a loop now. Where the iterations give a condition, it waits for each, and their count
+/// follows the state.
+detail::Arrays run_iterations(int iterations, detail::Arrays state, const detail::Round& iteration);
 
 }  // namespace cellwise::runtime

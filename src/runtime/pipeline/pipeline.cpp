@@ -3,6 +3,7 @@
 #include <bit>
 #include <mutex>
 
+#include "runtime/pipeline/improve.hpp"
 #include "runtime/pipeline/replay.hpp"
 
 namespace cellwise {
@@ -17,10 +18,13 @@ std::string list(const Recording& recording, int depth) {
   for (const Step& step : recording.steps) {
     text += std::string(2 * depth, ' ') + step.name + "\n";
     if (!step.loop) continue;
-    const bool is_uniform = step.loop->segments.size() == 1;
+    const bool is_uniform = step.loop->segments.size() == 1 && step.loop->segments[0].unrolled == 1;
     for (const Loop::Segment& segment : step.loop->segments) {
       if (!is_uniform) {
-        text += std::string(2 * depth + 2, ' ') + std::to_string(segment.rounds) + " of them:\n";
+        text += std::string(2 * depth + 2, ' ') +
+                std::to_string(segment.iterations * segment.unrolled) + " of them";
+        if (segment.unrolled > 1) text += ", " + std::to_string(segment.unrolled) + " at a time";
+        text += ":\n";
       }
       text += list(step.loop->bodies[segment.body], depth + (is_uniform ? 1 : 2));
     }
@@ -76,7 +80,8 @@ class AnyPipeline::Recordings {
     Recorder recorder;
     wanted.recording = recorder.record(function_, arguments);
     wanted.slots = recorder.slots();
-    fuse_steps(wanted.recording);
+    // Once the list is full, the arguments may well differ at every call.
+    improve(wanted.recording, wanted.slots, entries_.size() == kMaxRecordings);
     mark_last_uses(wanted.recording);
     if (entries_.size() == kMaxRecordings) entries_.erase(entries_.begin());
     return entries_.emplace_back(std::make_shared<const Entry>(std::move(wanted)));

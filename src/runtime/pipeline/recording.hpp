@@ -35,29 +35,32 @@ struct Operand {
   int slot = -1;
 };
 
+class Resolved;
 struct Step;
 
-/// A whole function, or one round of a loop.
+/// A whole function, or one iteration of a loop.
 struct Recording {
   std::vector<int> parameters;
   std::vector<Step> steps;
   std::vector<Operand> results;
 };
 
-/// Rounds may differ through the host's state, so each is recorded. Equal ones share a body.
+/// Iterations may differ through the host's state, so each is recorded. Equal ones share a body.
 struct Loop {
-  /// Successive rounds that do the same.
+  /// Successive iterations that do the same.
   struct Segment {
     int body = 0;
     /// Where there is one, the body's last result is tested against it.
     std::optional<double> bound;
-    int rounds = 1;
+    int iterations = 1;
+    /// How many of the function's own iterations each of them does.
+    int unrolled = 1;
 
     friend bool operator==(const Segment&, const Segment&) = default;
   };
 
   /// A loop with a bound may allow more than were recorded.
-  int rounds = 0;
+  int iterations = 0;
   std::vector<Recording> bodies;
   std::vector<Segment> segments;
 };
@@ -75,6 +78,8 @@ struct Step {
   std::optional<Region> region;
   /// Makes the launch, unless it is a plain call over the whole grid, which may be fused.
   Action action;
+  /// Kept while the recording is being improved; see resolved.hpp.
+  mutable std::shared_ptr<const Resolved> resolved;
   // or a loop over its operands.
   std::unique_ptr<Loop> loop;
 };
@@ -98,7 +103,7 @@ class Recorder {
   void refuse_further_steps(std::string reason) { refusal_ = std::move(reason); }
 
   int slots() const { return slots_; }
-  /// The rounds of a loop use the same slots.
+  /// The iterations of a loop use the same slots.
   void continue_from(int slot) { slots_ = slot; }
   std::int64_t steps_taken() const { return steps_taken_; }
 
@@ -116,10 +121,7 @@ class Recorder {
 /// With placeholders for the arrays that have slots.
 std::vector<Argument> arguments_of(const Step& step);
 
-/// Calls `visit` for each slot that a step reads, in its rounds too.
+/// Calls `visit` for each slot that a step reads, in its iterations too.
 void for_each_use(const Step& step, const std::function<void(int)>& visit);
-
-/// Joins each kernel to the one step that reads its result, where that pays.
-void fuse_steps(Recording& recording);
 
 }  // namespace cellwise::runtime

@@ -9,7 +9,7 @@
 namespace cellwise::runtime {
 namespace {
 
-struct RoundNotRecorded : std::exception {};
+struct IterationNotRecorded : std::exception {};
 
 class Replay {
  public:
@@ -58,9 +58,9 @@ class Replay {
     const Loop& loop = *step.loop;
     auto segment = loop.segments.begin();
     int done = 0;
-    return run_rounds(loop.rounds, arrays(step.operands), [&](const Arrays& state) {
-      if (done++ == segment->rounds) {
-        if (++segment == loop.segments.end()) throw RoundNotRecorded();
+    return run_iterations(loop.iterations, arrays(step.operands), [&](const Arrays& state) {
+      if (done++ == segment->iterations) {
+        if (++segment == loop.segments.end()) throw IterationNotRecorded();
         done = 1;
       }
       std::pair<Arrays, Below> next{run(loop.bodies[segment->body], state), {}};
@@ -95,7 +95,7 @@ void mark_last_uses(Recording& recording) {
 
 std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters) try {
   return Replay(slots).run(recording, parameters);
-} catch (const RoundNotRecorded&) {
+} catch (const IterationNotRecorded&) {
   return std::nullopt;
 }
 

@@ -5,11 +5,11 @@
 namespace cellwise::runtime {
 
 /// Has a replay let go of each array after the last step that reads it, so that the pool can hand
-/// its buffer to the next. What a round reads from outside lives until the loop ends.
+/// its buffer to the next. What an iteration reads from outside lives until the loop ends.
 void mark_last_uses(Recording& recording);
 
 /// Queues the steps, on the arrays among the arguments. Gives nothing if a loop goes on past the
-/// rounds that were recorded.
+/// iterations that were recorded.
 std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters);
 
 }  // namespace cellwise::runtime

@@ -11,7 +11,7 @@
 namespace cellwise::runtime {
 namespace {
 
-/// A round that uploads the same numbers each time needs only one array of them.
+/// An iteration that uploads the same numbers each time needs only one array of them.
 bool has_same_contents(const AnyArray& a, const AnyArray& b) {
   if (Access::memory(a) == Access::memory(b)) return true;
   return std::ranges::equal(a.map<std::byte>(), b.map<std::byte>());
@@ -34,7 +34,7 @@ auto effects_of(const Options& options) {
                   options.tune, options.stop);
 }
 
-/// For kernels that were each made in their own round.
+/// For kernels that were each made in their own iteration.
 bool has_same_code(const Step& a, const Step& b) {
   if (a.action || b.action) return false;
   const std::vector<Argument> arguments = arguments_of(a);
@@ -56,7 +56,7 @@ bool is_same_launch(const Step& a, const Step& b) {
 }
 
 bool is_same_loop(const Loop& a, const Loop& b) {
-  return a.rounds == b.rounds && a.segments == b.segments &&
+  return a.iterations == b.iterations && a.segments == b.segments &&
          std::ranges::equal(a.bodies, b.bodies, is_same_work);
 }
 
