@@ -15,6 +15,8 @@ namespace {
 // Each is for one core, while all of them work.
 constexpr double kInstructionsPerCycle = 2;
 constexpr double kMemoryBytesPerCycle = 2;
+/// A line that is written is usually read first.
+constexpr double kWriteCost = 2;
 constexpr double kCacheBytesPerCycle = 32;
 constexpr double kLaunchCycles = 200;
 /// The ends of a row, and the start of a stream from memory.
@@ -29,7 +31,7 @@ constexpr double kMaxInstructions = 500;
 /// With its arrays in the core's cache.
 double cycles_per_cell(const Resolved& kernel) {
   double bytes = 0;
-  for (const Element output : kernel.request.cell.outputs) bytes += 2.0 * size_of(output);
+  for (const Element output : kernel.request.cell.outputs) bytes += kWriteCost * size_of(output);
   return kernel.instructions() / kInstructionsPerCycle / kernel.target().vector_lanes +
          bytes / kCacheBytesPerCycle;
 }
@@ -54,7 +56,8 @@ class TileChooser {
     for (const auto& member : group.members) per_cell_.push_back(cycles_per_cell(*member.kernel));
     for (const auto& array : group.arrays) {
       if (array.producer >= 0 && !array.escapes) continue;
-      memory_bytes_ += 1.0 * array.layout.shape.count() * size_of(array.layout.element);
+      memory_bytes_ += (array.escapes ? kWriteCost : 1) * array.layout.shape.count() *
+                       size_of(array.layout.element);
       streams_ += array.layout.shape.count() >= group.grid().count() ? 1 : 0;
     }
   }
@@ -141,8 +144,9 @@ double cycles_in_cache(const Step& step) {
 
 double cycles_apart(const Step& step) {
   double bytes = 0;
-  for (const Layout& result : step.layouts)
-    bytes += 1.0 * result.shape.count() * size_of(result.element);
+  for (const Layout& result : step.layouts) {
+    bytes += kWriteCost * result.shape.count() * size_of(result.element);
+  }
   for (const Operand& operand : all_operands(step)) {
     const AnyArray& array = operand.argument.array();
     if (array) bytes += static_cast<double>(Access::memory(array)->bytes());
