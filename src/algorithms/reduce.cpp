@@ -199,8 +199,8 @@ std::string fixed_schedule(int chunk, int chunks, const Target& target) {
   const bool in_lanes = target.has_vectors();
   const int cells = in_lanes ? 16 * kTile / chunk : 2 * kThreads / parts;
   const int across = chunks >= 4 ? cells : 1;
-  return fmt::format("group={}x{} lanes=parts parts={} run={} unroll={}", across, cells / across,
-                     parts, kQuad, in_lanes || target.emulates_threads ? 1 : 8);
+  return fmt::format("group={}x{} lanes=parts parts={} run={} unroll={} launches=1", across,
+                     cells / across, parts, kQuad, in_lanes || target.emulates_threads ? 1 : 8);
 }
 
 Arrays run_stage(const Reduction& reduction, const Arrays& partials, const View& view, int chunk,

@@ -19,12 +19,14 @@ constexpr double kTripCost = 32;
 /// The most code that the copies of a producer may come to.
 constexpr double kMaxInlinedSize = 4000;
 
-double cells_of(const Stage& stage) {
+double cells_of(const FusedKernel& stage) {
   return 1.0 * stage.assumed.typical_extent(0) * stage.assumed.typical_extent(1) *
          stage.assumed.typical_extent(2);
 }
 
-Function tidied(const Stage& stage) { return simplify(remove_exits(stage.cell), stage.assumed); }
+Function tidied(const FusedKernel& stage) {
+  return simplify(remove_exits(stage.cell), stage.assumed);
+}
 
 /// Whether a cell may be computed anywhere, even outside the grid, and any number of times. Faults
 /// and random numbers belong to a launch, and a loop deserves a schedule of its own.

@@ -7,16 +7,16 @@
 namespace cellwise::passes {
 
 /// A cell function without Numbers, and a launch of it.
-struct Stage {
+struct FusedKernel {
   const ir::Function& cell;
   const Assumptions& assumed;
 };
 
 /// One output of the producer is one array parameter of the consumer, perhaps reshaped.
 struct FusionEdge {
-  Stage producer;
+  FusedKernel producer;
   int output = 0;
-  Stage consumer;
+  FusedKernel consumer;
   int parameter = 0;
 };
 

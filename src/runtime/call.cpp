@@ -236,8 +236,9 @@ void Call::launch(std::span<AnyArray> results) const {
   const std::shared_ptr<const Variant> variant = variants_->choose(launch, kernel_.options());
 
   Faults faults = inherited_faults();
-  if (variant->legend) launch.faults = &faults.add_record(device_, variant->legend, grid_);
-  variant->pacer->launch(variant->compiled, launch);
+  variant->code->launch(launch, [&](const auto& legend) -> backends::Buffer& {
+    return faults.add_record(device_, legend, grid_);
+  });
   if (device().is_synchronous()) faults.settle();
   for (const AnyArray& result : results) Access::memory(result)->faults = faults;
 }

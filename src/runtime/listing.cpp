@@ -8,6 +8,7 @@
 #include "passes/lower.hpp"
 #include "runtime/access.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/staged_code.hpp"
 
 #ifdef CELLWISE_HAS_CPU
 #include "codegen/llvm.hpp"
@@ -66,9 +67,7 @@ std::string fragment_listing(const CompileRequest& request, DeviceState& device,
   return text;
 }
 
-}  // namespace
-
-std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {
+std::string list_launch(Listing form, const CompileRequest& request, DeviceState& device) {
   switch (form) {
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
@@ -82,6 +81,29 @@ std::string listing(Listing form, const CompileRequest& request, DeviceState& de
     case Listing::Js: break;  // Printed before there is a request.
   }
   throw ArgumentError("there is no such form of listing");
+}
+
+}  // namespace
+
+std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {
+  if (form == Listing::Ir) return list_launch(form, request, device);
+  const passes::Stage last = plan_stages(request, device);
+  if (last.producers.empty()) return list_launch(form, request, device);
+  const char* comment = form == Listing::Schedule ? "" : form == Listing::Llvm ? "; " : "// ";
+  std::string text;
+  int number = 0;
+  for_each_stage(last, [&](const passes::Stage& stage, std::string_view description) {
+    const auto results = stage.cell.outputs.size();
+    const std::string what = &stage == &last ? "the output"
+                                             : fmt::format("{} value{} {}", results,
+                                                           results > 1 ? "s" : "", description);
+    const auto extent = [&](int axis) { return stage.assumed.typical_extent(axis); };
+    text += fmt::format("{}{}Stage {} computes {}, over {} x {} x {} cells.\n{}",
+                        text.empty() ? "" : "\n", comment, ++number, what, extent(0), extent(1),
+                        extent(2),
+                        list_launch(form, request_for(stage, &stage == &last, request), device));
+  });
+  return text;
 }
 
 std::string listing_after(std::string_view pass, const ir::Function& cell, const Options& options,
@@ -99,8 +121,8 @@ std::string listing_after(std::string_view pass, const ir::Function& cell, const
   options.checked ? void(early.run("check_reads")) : observer("check_reads", early.unit);
   early.run("cap_loops");
   if (!found) {
-    passes::lower(request.cell, request.assumed, target, schedule_in_force(request, device),
-                  observer);
+    const CompileRequest last = request_for(plan_stages(request, device), true, request);
+    passes::lower(last.cell, last.assumed, target, schedule_in_force(last, device), observer);
   }
   if (!found) throw ArgumentError(fmt::format("the pass '{}' never sees this kernel", pass));
   return print(*found);

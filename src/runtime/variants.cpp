@@ -11,7 +11,6 @@
 #include "ir/verifier.hpp"
 #include "passes/cap_loops.hpp"
 #include "passes/check_reads.hpp"
-#include "runtime/cache_slot.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -185,20 +184,12 @@ std::shared_ptr<const Variant> Variants::add(Ranges ranges, passes::NumberPlan p
 std::shared_ptr<const Variant> Variants::build(Ranges ranges, passes::NumberPlan plan,
                                                const backends::Launch& launch,
                                                const Options& options) const {
-  const CompileRequest wanted = request(ranges, plan, launch.uniforms);
-  Compiled compiled = options.tune && options.schedule.empty()
-                          ? compile_tuned(wanted, device_, launch, options.on_tuning)
-                          : compile(wanted, device_);
+  auto code = std::make_unique<const StagedCode>(request(ranges, plan, launch.uniforms), device_,
+                                                 launch, options);
   ++program_.compilations;
-  std::shared_ptr<const FaultLegend> legend;
-  if (compiled.can_fault) {
-    legend =
-        std::make_shared<const FaultLegend>(FaultLegend{program_.name(), compiled.fault_sites});
-  }
   const bool plan_serves_all = passes::plan_serves(cell_, plan, ranges);
   return std::make_shared<const Variant>(
-      Variant{std::move(ranges), std::move(plan), plan_serves_all, std::move(compiled),
-              std::move(legend), std::make_unique<Pacer>(device_, wanted.cell)});
+      Variant{std::move(ranges), std::move(plan), plan_serves_all, std::move(code)});
 }
 
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {
@@ -227,10 +218,7 @@ CompileRequest Variants::request(const Ranges& ranges, const passes::NumberPlan&
 
 void Variants::collect(Binaries& binaries) {
   const std::scoped_lock lock(mutex_);
-  for (const auto& variant : variants_) {
-    const Compiled& compiled = variant->compiled;
-    if (!compiled.key.empty()) binaries[compiled.key] = encode(compiled);
-  }
+  for (const auto& variant : variants_) variant->code->collect(binaries);
 }
 
 /// A loop is taken to run along the longest axis in sight.

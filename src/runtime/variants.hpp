@@ -8,11 +8,9 @@
 
 #include "cellwise/kernel.hpp"
 #include "passes/resolve_numbers.hpp"
-#include "runtime/compile.hpp"
-#include "runtime/faults.hpp"
 #include "runtime/generalizer.hpp"
-#include "runtime/pacer.hpp"
 #include "runtime/program.hpp"
+#include "runtime/staged_code.hpp"
 
 namespace cellwise::runtime {
 
@@ -22,10 +20,7 @@ struct Variant {
   passes::NumberPlan plan;
   /// Every launch within the ranges may take this plan. Planning costs more than a small launch.
   bool plan_serves_all = false;
-  Compiled compiled;
-  /// Null where the code cannot fault.
-  std::shared_ptr<const FaultLegend> legend;
-  std::unique_ptr<Pacer> pacer;
+  std::unique_ptr<const StagedCode> code;
 };
 
 /// The code for one cell function, set of options and device. It grows more general while sizes

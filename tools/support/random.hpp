@@ -1,7 +1,7 @@
 #pragma once
 
 // Random arguments that depend only on a seed, a name and the position, so that another process
-// can make the same ones. bench/peers/nvidia.py does.
+// can make the same ones.
 
 #include <cstdint>
 #include <string_view>

@@ -13,6 +13,8 @@ std::optional<Compiled> CacheSlot::load() const { return std::nullopt; }
 
 void CacheSlot::store(Compiled& /*compiled*/) const {}
 
+std::vector<std::byte> encode(const Compiled& /*compiled*/) { return {}; }
+
 Binaries unpack_binaries(std::span<const std::byte> /*bytes*/) { return {}; }
 
 std::span<const DeviceKind> device_kinds() { return {}; }

@@ -26,7 +26,8 @@ class AccessShuffler final : public Rewriter {
       for (const Window& window : split_into_windows(neighbours, width, false)) {
         const bool applies = sample.op == Op::Store
                                  ? is_short && window.is_full(width)
-                                 : is_short || (window.is_full(width) && !mask_of(sample));
+                                 : is_short || (std::has_single_bit(1U * width) &&
+                                                window.is_full(width) && !mask_of(sample));
         if (!applies) continue;
         for (const auto& [position, access] : window.accesses) windows_[access] = window;
       }

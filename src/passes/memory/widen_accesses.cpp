@@ -60,7 +60,9 @@ class AccessWidener final : public Rewriter {
     for (int id = 0; id < std::ssize(usages); ++id) {
       const auto& [quads, gains, needs_scalars] = usages[id];
       Buffer wide = source.buffers[id];
-      if (wide.width > 1 || size_of(wide.storage) != 4) continue;
+      // Scratch memory changes between barriers too, so its accesses must keep their order.
+      if (wide.width > 1 || size_of(wide.storage) != 4 || wide.role == Buffer::Role::Scratch)
+        continue;
       if (!gains || (needs_scalars && (wide.role != Buffer::Role::Input || spare_bindings-- <= 0)))
         continue;
       wide.width = kQuad;
@@ -85,6 +87,7 @@ class AccessWidener final : public Rewriter {
     const Expr mask = expr(mask_of(inst) ? mapped(mask_of(inst)) : boolean(true));
     const auto found = quads_.find(old);
     if (found == quads_.end()) {
+      if (!mask_of(inst)) return copy(old);
       if (inst.op == Op::Load)
         return or_zero(mask, load(inst.buffer(), or_zero(mask, operand(inst, 0))));
       return if_then(mask, [&] { store(inst.buffer(), operand(inst, 0), operand(inst, 1)); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 namespace cellwise::passes {
@@ -19,9 +20,13 @@ Scheduler::Choice Scheduler::legalize(const Schedule& wish) const {
 }
 
 std::vector<Scheduler::Choice> Scheduler::ranked_candidates() const {
+  std::multimap<double, Schedule> by_time;
+  for (const Schedule& each : model_->candidates()) {
+    const auto [legal, seconds] = legalize(each);
+    by_time.emplace(seconds, legal);
+  }
   std::vector<Choice> ranked;
-  for (const Schedule& each : model_->candidates()) ranked.push_back(legalize(each));
-  std::ranges::stable_sort(ranked, {}, &Choice::seconds);
+  for (const auto& [seconds, schedule] : by_time) ranked.push_back({schedule, seconds});
   return ranked;
 }
 

@@ -28,7 +28,7 @@ class TileStager final : public Rewriter {
       for (const SharedLoad& shared : find_shared_loads(source, body, loop)) {
         const int cells = source.group.cells[shared.axis];
         const int bytes = staged_bytes(cells, depth_);
-        if (bytes > room) continue;
+        if (bytes > room || cells % kQuad != 0) continue;
         room -= bytes;
         const Storage storage = storage_of(source[shared.load].type);
         const int tile =

@@ -23,7 +23,7 @@ struct Resolved {
     device = call.shared_device();
   }
 
-  passes::Stage stage() const { return {request.cell, request.assumed}; }
+  passes::FusedKernel stage() const { return {request.cell, request.assumed}; }
 
   std::vector<Operand> operands;
   CompileRequest request;
