@@ -22,6 +22,7 @@
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/prefetch_loads.hpp"
 #include "passes/memory/shuffle_accesses.hpp"
+#include "passes/memory/shuffle_gathers.hpp"
 #include "passes/memory/spill_local_arrays.hpp"
 #include "passes/memory/stream_outputs.hpp"
 #include "passes/memory/widen_accesses.hpp"
@@ -32,7 +33,9 @@
 #include "passes/normalize/remove_exits.hpp"
 #include "passes/normalize/split_local_arrays.hpp"
 #include "passes/normalize/unflatten_grid.hpp"
+#include "passes/normalize/unroll_array_loops.hpp"
 #include "passes/normalize/unroll_loops.hpp"
+#include "passes/normalize/unroll_to_hoist.hpp"
 #include "passes/pass.hpp"
 #include "passes/resolve_numbers.hpp"
 #include "passes/schedule/block_cells.hpp"
@@ -127,6 +130,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
      .run = [](Unit& unit) { return count_loops(unit.function, unit.assumed); }},
+    {.name = "unroll_array_loops",
+     .needs = {.without = kNotPlainCell},
+     .leaves = {.without = kNotPlainCell},
+     .acts_on = kUncheckedIndices,
+     .run = [](Unit& unit) { return unroll_array_loops(unit.function, unit.assumed); }},
     {.name = "unroll_short_loops",
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
@@ -135,7 +143,7 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.without = kUnsimplifiable | kLanes},
      .leaves = {.without = kUnsimplifiable | kLanes},
      .acts_on = kUncheckedIndices,
-     .run = [](Unit& unit) { return split_local_arrays(unit.function); }},
+     .run = [](Unit& unit) { return split_local_arrays(unit.function, unit.assumed); }},
     {.name = "hoist_tables",
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
@@ -150,6 +158,10 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell | kReads},
      .run = [](Unit& unit) { return lower_reads(unit.function); }},
+    {.name = "unroll_to_hoist",
+     .needs = {.without = kNotPlainCell | kReads},
+     .leaves = {.without = kNotPlainCell | kReads},
+     .run = [](Unit& unit) { return unroll_to_hoist(unit.function, unit.assumed); }},
 
     // ---- Distributing the grid
     {.name = "tile_grid",
@@ -196,7 +208,7 @@ constexpr auto kPasses = std::to_array<Pass>({
      .applies = [](const Unit& unit) { return unit.target.has_vectors() && unit.target.has_masks; },
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kLanes},
      .leaves = {.with = kScheduled, .without = kUnsimplifiable | kLanes},
-     .run = [](Unit& unit) { return distribute_loads(unit.function); }},
+     .run = [](Unit& unit) { return distribute_loads(unit.function, unit.assumed); }},
 
     // ---- Computing blocks of cells
     {.name = "hide_signs",
@@ -231,6 +243,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
      .leaves = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
      .run = [](Unit& unit) { return shuffle_accesses(unit.function); }},
+    {.name = "shuffle_gathers",
+     .applies = [](const Unit& unit) { return unit.target.has_vectors() && unit.target.has_masks; },
+     .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
+     .leaves = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
+     .run = [](Unit& unit) { return shuffle_gathers(unit.function, unit.assumed); }},
     {.name = "guard_local_arrays",
      .applies = [](const Unit& unit) { return !unit.target.only_floats; },
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},

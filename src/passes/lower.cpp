@@ -61,7 +61,7 @@ class Lowering {
     run({"hoist_tables"});
     // The code that filled a long table may have kept loops from being unrolled.
     if (code().parameters.size() > parameters) expose_constants();
-    run({"unflatten_grid", "lower_reads"});
+    run({"unflatten_grid", "lower_reads", "unroll_to_hoist"});
   }
 
   /// Each time round can uncover constant bounds and indices for the loops one level further out.
@@ -69,16 +69,17 @@ class Lowering {
     constexpr int kMaxLevels = 6;
     for (int level = 0; level < kMaxLevels; ++level) {
       const std::vector<Op> before = outline();
-      run({"flatten_branches", "count_loops", "unroll_short_loops", "split_local_arrays"});
+      run({"flatten_branches", "count_loops", "unroll_array_loops", "unroll_short_loops",
+           "split_local_arrays"});
       if (outline() == before) break;
     }
   }
 
-  /// The constructs of the code, in order.
+  /// The constructs of the code in order, and the assignments that keep a branch from flattening.
   std::vector<Op> outline() {
     std::vector<Op> constructs;
     walk(code(), [&](Value, const Inst& inst) {
-      if (has_body(inst.op)) constructs.push_back(inst.op);
+      if (has_body(inst.op) || inst.op == Op::SetAt) constructs.push_back(inst.op);
     });
     return constructs;
   }
@@ -93,9 +94,9 @@ class Lowering {
 
     run({"distribute_loads", "hide_signs", "expand_math", "block_cells", "watch_guesses"});
     if (runner_.run("gather_texels")) run({"split_local_arrays"});
-    run({"shuffle_accesses", "guard_local_arrays", "pack_words", "widen_accesses",
-         "spill_local_arrays", "expand_float_atomics", "limit_nesting", "stream_outputs",
-         "prefetch_loads"});
+    run({"shuffle_accesses", "shuffle_gathers", "guard_local_arrays", "pack_words",
+         "widen_accesses", "spill_local_arrays", "expand_float_atomics", "limit_nesting",
+         "stream_outputs", "prefetch_loads"});
     finish();
   }
 

@@ -137,13 +137,16 @@ void Generator::choose_outputs() {
 void Generator::write_body() {
   Builder& builder = out_.builder();
   whole_body_ = builder.open(Op::Scope);
-  const int family = dice_.weighted({4, 9, 7});
+  const int family = dice_.weighted({5, 9, 7, 3});
   if (family == 0) {
     rearrangement();
   } else if (family == 1) {
     // With little around it, so that the passes for long sums and for stencils take it.
     if (dice_.percent(30)) statements(2);
     reduction();
+    if (dice_.percent(25)) statements(2);
+  } else if (family == 3) {
+    array_work();
     if (dice_.percent(25)) statements(2);
   } else {
     for (int count = dice_.between(1, 3); count > 0; --count) declaration();

@@ -83,9 +83,17 @@ class Generator {
   Term read_along(const std::vector<Axis>& axes, int depth);
   Term read_array(Access access);
   Term index_along(const Axis& axis, int depth);
+  Term coarse_index(const Axis& axis);
   Term keep_inside(const Term& index, const Term& length);
   int array_for(const std::vector<int>& extents);
   Term local_index(const Place& array);
+
+  // local_arrays.cpp
+  void array_work();
+  void insert(const Place& array, const Term& end, const Term& value);
+  void bubble_sort(const Place& array);
+  void selection_sort(const Place& array);
+  void swap_elements(const Place& array, const Term& a, const Term& b);
 
   // statements.cpp
   void nested(const Writer::Body& body);

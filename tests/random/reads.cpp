@@ -99,7 +99,7 @@ Term Generator::read_array(Access access) {
 Term Generator::index_along(const Axis& axis, int depth) {
   const Term& position = axis.position;
   Term index;
-  switch (dice_.weighted({6, 2, 1, 2, 2, depth > 0 ? 4 : 0, 1})) {
+  switch (dice_.weighted({6, 2, 1, 2, 2, depth > 0 ? 4 : 0, 5, 1})) {
     case 0: index = offset(position, dice_.pick({1, -1, 2, -2, 4, -3, -4, 17})); break;
     case 1: {
       const Term scaled = out_.apply(Op::Mul, {position, out_.integer(dice_.pick({2, 3, 4, -1}))});
@@ -120,9 +120,26 @@ Term Generator::index_along(const Axis& axis, int depth) {
       break;
     }
     case 5: index = any(kInt32, depth); break;
+    case 6: index = coarse_index(axis); break;
     default: index = out_.apply(Op::Add, {position, scalar(kInt32, dice_.between(-5, 5))});
   }
   return dice_.percent(35) ? keep_inside(index, axis.length) : index;
+}
+
+/// An index that neighbouring cells share or repeat, as in enlarging and in tiling.
+Term Generator::coarse_index(const Axis& axis) {
+  Term line = axis.position;
+  if (dice_.percent(25)) line = out_.apply(Op::Sub, {axis.length, line});
+  if (dice_.percent(20)) line = out_.apply(Op::Mul, {line, out_.integer(dice_.pick({2, 3}))});
+  line = offset(line, dice_.pick({0, 0, 1, 5, -1}));
+  const int divisor = dice_.pick({2, 3, 4, 7, 8, 16, 40});
+  const Term period = dice_.percent(20) ? length(divisor) : out_.integer(divisor);
+  const int kind = dice_.weighted({specimen_.cell.math == MathMode::Fast ? 0 : 4, 2, 3, 2});
+  if (kind == 0) return out_.apply(Op::Div, {line, period});
+  if (kind == 1) return out_.apply(Op::Shr, {line, out_.integer(dice_.between(1, 5))});
+  if (kind == 2) return out_.apply(Op::Rem, {line, period});
+  const Term scaled = arithmetic(Op::Mul, convert(line, kFloat32), out_.real(dice_.between(1, 24)));
+  return convert(out_.apply(Op::Floor, {scaled}), kInt32);
 }
 
 /// A clamp or a wrap, as kernels write them.

@@ -33,6 +33,11 @@ Operand active_lanes(const Access& access) {
   return access.mask.value_or(Operand{"i1", access.lanes}.literal(1));
 }
 
+/// A masked load from a page that is not mapped takes hundreds of cycles, even if no lane wants it.
+Operand index_if_wanted(Writer& out, const Access& access) {
+  return out.select(out.any(*access.mask), access.index, access.index.zero());
+}
+
 Operand load_stored(Writer& out, const Access& access, bool unchanging) {
   const Operand stored = stored_type(access);
   const auto load = [&](const Operand& like, const Operand& index) {
@@ -48,8 +53,8 @@ Operand load_stored(Writer& out, const Access& access, bool unchanging) {
     return access.mask ? out.select(*access.mask, value, value.zero()) : value;
   }
   if (is_contiguous(access) && !access.mask) return load(stored, access.index);
-  const Operand from =
-      is_contiguous(access) ? pointer(out, access, access.index) : lane_pointers(out, access);
+  const Operand from = is_contiguous(access) ? pointer(out, access, index_if_wanted(out, access))
+                                             : lane_pointers(out, access);
   return out.intrinsic(stored, is_contiguous(access) ? "masked.load" : "masked.gather",
                        {from, alignment(access), active_lanes(access), stored.zero()});
 }

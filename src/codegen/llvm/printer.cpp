@@ -181,6 +181,8 @@ class Printer {
                           program_.buffers[inst.buffer()].role == Buffer::Role::Input);
       case Op::Splat: return out_.splat(operands[0], result.lanes);
       case Op::Iota: return Writer::ramp(result.lanes, 1);
+      case Op::Extract:
+        return out_.define(result, "extractelement {}, i32 {}", operands[0], inst.lane());
       case Op::Any: return out_.any(operands[0]);
       case Op::Shuffle:
         return out_.define(result, "shufflevector {}, {}, {} <i32 {}>", operands[0], operands[1],
@@ -223,7 +225,6 @@ class Printer {
       case Op::CompareExchange:
       case Op::Barrier:
       case Op::Pack:
-      case Op::Extract:
       case ANY_SCHEDULING: ir::unexpected(inst.op, "the LLVM printer");
     }
     return std::nullopt;

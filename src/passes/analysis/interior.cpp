@@ -55,6 +55,8 @@ class InteriorAnalysis {
       monotonic = constant_of(program_, inst.operands[1]) || (least(0) >= 0 && least(1) >= 0);
     } else if (inst.op == Op::UDiv) {
       monotonic = least(0) >= 0 && least(1) > 0;
+    } else if (inst.op == Op::Div || inst.op == Op::Shr) {
+      monotonic = constant_of(program_, inst.operands[1]) > 0;
     }
     return monotonic ? Bounding::Derived : Bounding::Static;
   }

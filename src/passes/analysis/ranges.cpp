@@ -81,7 +81,26 @@ Interval of_arithmetic(Op op, Interval a, Interval b) {
   return {};
 }
 
+/// A masked load may also give zero.
+Interval of_entries(const std::vector<std::int32_t>& table, Interval addresses, bool is_masked) {
+  constexpr int kMaxEntries = 256;
+  const auto [low, high] = intersection(addresses, {0, std::ssize(table) - 1});
+  if (low > high || high - low >= kMaxEntries) return {};
+  const auto [least, most] = std::minmax_element(table.begin() + low, table.begin() + high + 1);
+  return hull({*least, *most}, Interval::point(is_masked ? 0 : *least));
+}
+
 }  // namespace
+
+const std::vector<std::int32_t>* table_of(const Function& function, const Inst& load) {
+  const Buffer& buffer = function.buffers[load.buffer()];
+  if (buffer.role != Buffer::Role::Input || buffer.index >= std::ssize(function.parameters) ||
+      buffer.width != 1 || load.stride() != 0) {
+    return nullptr;
+  }
+  const std::vector<std::int32_t>& table = function.parameters[buffer.index].table;
+  return table.empty() ? nullptr : &table;
+}
 
 Interval exact_range(const Function& function, const Inst& inst, const Inst* cells,
                      const Assumptions& assumed, const RangeOf& range_of) {
@@ -105,7 +124,10 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     case Op::Iota: return {0, inst.type.lanes - 1};
     case Op::Splat: return operand(0);
     case Op::Read: return stored_range(function.parameters[inst.parameter()].element.storage);
-    case Op::Load: return stored_range(function.buffers[inst.buffer()].storage);
+    case Op::Load:
+      if (const auto* table = table_of(function, inst))
+        return of_entries(*table, operand(0), static_cast<bool>(mask_of(inst)));
+      return stored_range(function.buffers[inst.buffer()].storage);
     // These operations may give any Int.
     case ANY_VARIABLE_ACCESS:
     case ANY_SCHEDULING:

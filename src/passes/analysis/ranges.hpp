@@ -17,6 +17,9 @@ using RangeOf = std::function<ir::Interval(ir::Value)>;
 ir::Interval exact_range(const ir::Function& function, const ir::Inst& inst, const ir::Inst* cells,
                          const Assumptions& assumed, const RangeOf& range_of);
 
+/// The constant table in which each lane of a Load reads the entry at its address, or null.
+const std::vector<std::int32_t>* table_of(const ir::Function& function, const ir::Inst& load);
+
 /// The range once the result has wrapped.
 inline ir::Interval wrapped(ir::Interval exact) {
   return exact.fits_int() ? exact : ir::Interval{};

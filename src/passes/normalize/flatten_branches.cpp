@@ -24,7 +24,7 @@ class BranchFlattener final : public Rewriter {
     int cost = 0;
     const auto add = [&](Value, const Inst& inst) {
       const bool harmless = (is_pure(inst.op) && inst.op != Op::Call) || inst.op == Op::Get ||
-                            inst.op == Op::Set || inst.op == Op::If;
+                            inst.op == Op::GetAt || inst.op == Op::Set || inst.op == Op::If;
       cost += harmless ? cost_of(inst) : kMaxCost + 1;
     };
     walk(source(), branch.body, add);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "ir/function.hpp"
+#include "passes/assumptions.hpp"
 
 namespace cellwise::passes {
 
 /// Gives each element of a local array a variable of its own, where the indices are constants or
-/// the array is short enough to select from.
-ir::Function split_local_arrays(const ir::Function& function);
+/// selecting among the elements that they may mean costs less than memory does.
+ir::Function split_local_arrays(const ir::Function& function, const Assumptions& assumed);
 
 }  // namespace cellwise::passes

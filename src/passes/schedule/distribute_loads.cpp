@@ -1,6 +1,7 @@
 #include "passes/schedule/distribute_loads.hpp"
 
 #include "ir/rewriter.hpp"
+#include "passes/analysis/ranges.hpp"
 #include "passes/analysis/variance.hpp"
 
 namespace cellwise::passes {
@@ -13,7 +14,8 @@ constexpr int kMaxDepth = 8;
 
 class LoadDistributor final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  LoadDistributor(const Function& source, const Assumptions& assumed)
+      : Rewriter(source), ranges_(analyze_ranges(source, assumed)) {}
 
  private:
   struct Choice {
@@ -48,6 +50,7 @@ class LoadDistributor final : public Rewriter {
   Choices choices(Value old, int depth) {
     if (!is_free(old)) return {{expr(boolean(true)), expr(mapped(old))}};
     const Inst& inst = source()[old];
+    if (inst.op == Op::URem && depth < kMaxDepth) return periods(inst, depth);
     const bool scales = inst.op == Op::Mul && source()[inst.operands[1]].op == Op::Constant;
     const bool picks = inst.op == Op::Select || inst.op == Op::Min || inst.op == Op::Max;
     const bool sums = inst.op == Op::Add || inst.op == Op::Sub;
@@ -74,12 +77,43 @@ class LoadDistributor final : public Rewriter {
     return result.size() <= kMaxChoices ? result : Choices{};
   }
 
+  /// A remainder whose dividend spans few periods is one of a few differences.
+  Choices periods(const Inst& remainder, int depth) {
+    const Interval dividend = wrapped(ranges_[remainder.operands[0]]);
+    const Interval period = wrapped(ranges_[remainder.operands[1]]);
+    if (dividend.low < 0 || period.low < 1 ||
+        variances_->values[remainder.operands[1]].varies(lane_axis_)) {
+      return {};
+    }
+    const auto first = static_cast<int>(dividend.low / period.high);
+    const auto last = static_cast<int>(dividend.high / period.low);
+    const Choices whole = choices(remainder.operands[0], depth + 1);
+    if (whole.empty() || whole.size() * (std::size_t{1} + (last - first)) > kMaxChoices ||
+        !Interval{}.contains(last * period.high)) {
+      return {};
+    }
+    Choices result;
+    const Expr length = operand(remainder, 1);
+    for (const auto& [chosen, value] : whole) {
+      for (int passed = 0; passed <= last - first; ++passed) {
+        const Expr begin = length * (first + passed);
+        Expr here = passed > 0 ? chosen & (value >= begin) : chosen;
+        if (first + passed < last) here = here & (value < begin + length);
+        result.push_back({here, value - begin});
+      }
+    }
+    return result;
+  }
+
+  ValueMap<Interval> ranges_;
   int lane_axis_ = 0;
   std::optional<Variances> variances_;
 };
 
 }  // namespace
 
-Function distribute_loads(const Function& program) { return LoadDistributor(program).run(); }
+Function distribute_loads(const Function& program, const Assumptions& assumed) {
+  return LoadDistributor(program, assumed).run();
+}
 
 }  // namespace cellwise::passes

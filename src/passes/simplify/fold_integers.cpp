@@ -147,6 +147,13 @@ Value Folder::fold_comparison(const Inst& inst) {
   const int limit = inst.op == Op::Le ? 1 : 0;
   if (apart.high < limit || apart.low >= limit) return constant(kBool, apart.high < limit ? 1 : 0);
 
+  // A division that rounds down asks whether the signs differ. Only the dividend's is in doubt.
+  if (const Inst& signs = function_[a]; signs.op == Op::Xor && inst.op == Op::Lt &&
+                                        constant_of(function_, b) == 0 &&
+                                        range(signs.operands[1]).low >= 0) {
+    return fold(Op::Lt, {signs.operands[0], b});
+  }
+
   // 4 * t + 1 < 100 and 4 * t + 2 < 100 are one test, which lets their stores be one too.
   const auto bound = constant_of(function_, b);
   if (!bound || !range(form(a)).fits_int()) return {};

@@ -48,6 +48,8 @@ Value Folder::fold(Inst inst) {
   Value simpler;
   if (inst.op == Op::Select) {
     simpler = fold_select(inst);
+  } else if (inst.op == Op::Load) {
+    simpler = fold_entry(inst);
   } else if (inst.op == Op::Extract && function_[operands[0]].op == Op::Pack) {
     simpler = function_[operands[0]].operands[inst.lane()];
   } else if (is_elementwise(inst.op)) {
@@ -74,17 +76,42 @@ Value Folder::fold_constants(const Inst& inst) {
   return constant(inst.type, evaluate(inst.op, operand, bits[0], bits[1], bits[2]));
 }
 
+Value Folder::fold_entry(const Inst& load) {
+  const auto* table = table_of(function_, load);
+  const auto address = constant_of(function_, load.operands[0]);
+  if (table == nullptr || !address || *address < 0 || *address >= std::ssize(*table)) return {};
+  const Value entry = constant(load.type, (*table)[*address]);
+  const Value mask = mask_of(load);
+  if (!mask) return entry;
+  if (function_[mask].type.lanes != load.type.lanes) return {};
+  return fold(Op::Select, {mask, entry, constant(load.type, 0)});
+}
+
+Value Folder::negated(Value condition) const {
+  return function_[condition].op == Op::Not ? function_[condition].operands[0] : Value{};
+}
+
+bool Folder::excludes(Value both, Value other) const {
+  return both && function_[both].op == Op::And &&
+         std::ranges::any_of(function_[both].operands, [&](Value part) {
+           return negated(part) == other || negated(other) == part;
+         });
+}
+
 Value Folder::fold_logic(const Inst& inst) {
   const Value a = inst.operands[0];
   if (inst.op == Op::Not) {
-    const Inst& negated = function_[a];
-    if (negated.op == Op::Not) return negated.operands[0];
-    if (negated.op != Op::Lt && negated.op != Op::Le) return {};
-    if (function_[negated.operands[0]].type.scalar != Scalar::Int32) return {};
-    return fold(negated.op == Op::Lt ? Op::Le : Op::Lt, {negated.operands[1], negated.operands[0]});
+    const Inst& test = function_[a];
+    if (test.op == Op::Not) return test.operands[0];
+    if (test.op != Op::Lt && test.op != Op::Le) return {};
+    if (function_[test.operands[0]].type.scalar != Scalar::Int32) return {};
+    return fold(test.op == Op::Lt ? Op::Le : Op::Lt, {test.operands[1], test.operands[0]});
   }
   const Value b = inst.operands[1];
   if (a == b) return inst.op == Op::Xor ? constant(inst.type, 0) : a;
+  // A cell that has left a loop at one break has also left it by the next.
+  if (inst.op == Op::And && excludes(negated(a), b)) return b;
+  if (inst.op == Op::And && excludes(negated(b), a)) return a;
   const auto known = constant_of(function_, b);
   if (!known) return {};
   if (inst.op == Op::Xor) return *known != 0 ? fold(Op::Not, {a}) : a;
@@ -106,6 +133,16 @@ Value Folder::fold_select(const Inst& inst) {
   };
   if (repeats(a)) return fold(Op::Select, {condition, function_[a].operands[1], b});
   if (repeats(b)) return fold(Op::Select, {condition, a, function_[b].operands[2]});
+  // (!p & q) ? a : (p ? x : y) needs no logic as p ? x : (q ? a : y).
+  if (function_[condition].op == Op::And && function_[b].op == Op::Select) {
+    const std::vector<Value>& parts = function_[condition].operands;
+    const std::vector<Value>& inner = function_[b].operands;
+    for (const int side : {0, 1}) {
+      if (negated(parts[side]) != inner[0]) continue;
+      return fold(Op::Select,
+                  {inner[0], inner[1], fold(Op::Select, {parts[1 - side], a, inner[2]})});
+    }
+  }
   if (inst.type.scalar != Scalar::Bool) return {};
   if (a == condition || constant_of(function_, a) == 1) return fold(Op::Or, {condition, b});
   if (b == condition || constant_of(function_, b) == 0) return fold(Op::And, {condition, a});

@@ -39,11 +39,17 @@ class Folder {
   ir::Value fold_constants(const ir::Inst& inst);
   ir::Value fold_logic(const ir::Inst& inst);
   ir::Value fold_select(const ir::Inst& inst);
+  ir::Value fold_entry(const ir::Inst& load);
   ir::Value fold_conversion(const ir::Inst& inst);
   ir::Value fold_integer(const ir::Inst& inst);
   ir::Value fold_sum(const ir::Inst& inst);
   ir::Value fold_division(const ir::Inst& inst);
   ir::Value fold_comparison(const ir::Inst& inst);
+
+  /// What a Not negates, or an empty value.
+  ir::Value negated(ir::Value condition) const;
+  /// Whether `both` is a conjunction with the opposite of `other`.
+  bool excludes(ir::Value both, ir::Value other) const;
 
   const Linear& form(ir::Value value) const { return facts_[value.index].form; }
   /// The range before wrapping. If it does not fit an Int, its bounds mean nothing more than that.
