@@ -14,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-/// How many loads in each iteration of `inner` would leave `outer`. Those that all cells share are
+/// How many loads in each iteration of `inner` would leave `outer`. Those that a row shares are
 /// cheap where they are.
 int count_hoisted_loads(const Function& cell, Value outer, Value inner,
                         const Variances& variances) {
@@ -27,7 +27,7 @@ int count_hoisted_loads(const Function& cell, Value outer, Value inner,
   return static_cast<int>(std::ranges::count_if(cell[inner].body, [&](Value value) {
     if (cell[value].op != Op::Load || std::ranges::any_of(cell[value].operands, changes))
       return false;
-    return variances.values[value].varies(0) || variances.values[value].varies(1);
+    return variances.values[value].varies(0);
   }));
 }
 
