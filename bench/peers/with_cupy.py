@@ -30,7 +30,8 @@ def ways_for(job: Job) -> Iterator[Way]:
 
     for block in LINE_BLOCKS if height == 1 else GRID_BLOCKS:
         grid = (math.ceil(width / block[0]), math.ceil(height / block[1]), depth)
-        if grid[1] <= MOST_BLOCKS_ALONG_Y:
+        fits = math.prod(block) <= kernel.max_threads_per_block
+        if fits and grid[1] <= MOST_BLOCKS_ALONG_Y:
             yield Way(f"{block[0]}x{block[1]}", functools.partial(launch, grid, block))
 
 

@@ -13,6 +13,9 @@ struct Assumptions {
   std::vector<ir::Interval> ranges;
   /// The uniforms of a typical launch. They guide the schedule, and never affect correctness.
   ir::Uniforms typical;
+  /// Takes the Ints in arrays not to be negative, as indices and counts are not. Nothing checks
+  /// this, so it is only for estimates.
+  bool data_is_natural = false;
 
   /// The coordinates that a cell may have along an axis.
   ir::Interval coordinates(int axis) const {

@@ -13,7 +13,7 @@ struct FusedKernel {
 };
 
 /// One output of the producer is one array parameter of the consumer, perhaps reshaped. The
-/// producer is a formula; see plain_cell.hpp.
+/// producer is a formula; see formula.hpp.
 struct FusionEdge {
   FusedKernel producer;
   int output = 0;

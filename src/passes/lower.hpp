@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/function.hpp"
-#include "ir/target.hpp"
+#include "ir/targets.hpp"
 #include "passes/assumptions.hpp"
 #include "passes/pass.hpp"
 
@@ -29,7 +29,7 @@ Lowered lower(const ir::Function& cell, const Assumptions& assumed, const ir::Ta
 
 /// The first passes alone, which count and unroll loops. Arrays are still read by their indices.
 ir::Function normalize(const ir::Function& cell, const Assumptions& assumed,
-                       const ir::Target& target);
+                       const ir::Target& target = ir::targets::cpu());
 
 /// The cost model's time for one typical launch under its best schedule. The target must not
 /// interpret. It serves to compare two ways of computing something, and may be far from the truth.

@@ -52,7 +52,8 @@ void fix_grid(Assumptions& assumed, std::vector<int> sizes) {
 }
 
 std::string print_assumptions(const Unit& unit) {
-  const auto& [ranges, typical] = unit.assumed;
+  const std::vector<Interval>& ranges = unit.assumed.ranges;
+  const Uniforms& typical = unit.assumed.typical;
   Assumptions grid = unit.assumed;
   fix_grid(grid, {typical[slot::kSize], typical[slot::kSize + 1], typical[slot::kSize + 2]});
   const bool is_fixed = grid.ranges == ranges && grid.typical == typical;

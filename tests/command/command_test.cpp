@@ -231,7 +231,8 @@ TEST_P(CommandOnDevice, KeepsOrReportsLargeWholeResults) {
 TEST_P(CommandOnDevice, EndsAtCtrlCAndKeepsTheOutputFile) {
   // Mesa ends each cell's loops, so there are many cells too.
   tools::write_file(path("endless.js"),
-                    "() => { let s = this.thread.x + 1; while (s > 0) s = s / 2 + 1; return s }");
+                    "() => { let s = this.thread.x + this.thread.y + 1; "
+                    "while (s > 0) s = s / 2 + 1; return s }");
   tools::write_file(path("out.npy"), "precious");
   const tools::Finished process =
       tools::run_process({"timeout", "--preserve-status", "--signal=INT", "--kill-after=10", "1",

@@ -72,7 +72,7 @@ class Watchdog : public DeviceTest {
     let extra = -1;
     for (let i = 0; i < rounds; i++) {
       extra += 1;
-      if (extra + 1 > stop) break;
+      if (extra + 1 > stop - x - y - z) break;
     }
     return (z * this.output.y + y) * this.output.x + x + extra;
   })");

@@ -64,7 +64,9 @@ void expect_plain_integers(const ir::Function& function) {
 TEST(Numbers, TheBenchmarksIndexWithPlainIntegers) {
   int kernels = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator("bench")) {
-    if (entry.path().extension() != ".js") continue;
+    // Only in these can the parameters be guessed.
+    const std::filesystem::path set = entry.path().parent_path().filename();
+    if (entry.path().extension() != ".js" || (set != "workloads" && set != "variants")) continue;
     std::ostringstream text;
     text << std::ifstream(entry.path()).rdbuf();
     const Planned kernel(text.str());

@@ -5,7 +5,7 @@
 #include "ir/text/parser.hpp"
 #include "ir/text/printer.hpp"
 #include "passes/fixture.hpp"
-#include "passes/plain_cell.hpp"
+#include "passes/formula.hpp"
 #include "passes/simplify/simplify.hpp"
 #include "passes/use_windows.hpp"
 

@@ -75,7 +75,7 @@ void Generator::choose_arithmetic() {
 }
 
 void Generator::choose_grid() {
-  const int rank = 1 + dice_.weighted({3, 8, 1});
+  const int rank = 1 + dice_.weighted({3, 7, 2});
   const bool flattened = rank == 2 && dice_.percent(20);
   Extent3 size{1, 1, 1};
   for (int axis = 0; axis < rank; ++axis) {

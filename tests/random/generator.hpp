@@ -107,6 +107,7 @@ class Generator {
   void fault();
   void loop(const Writer::Body& body);
   void counted_loop(const Term& count, int first, int step, const Writer::Body& body);
+  void uneven_loop(const Term& length, const Writer::Body& body);
   Writer::Round round_of(const Term& count, const Writer::Body& body);
   int most_rounds() const;
   void rearrangement();

@@ -9,9 +9,9 @@
 #include <memory>
 
 #include "cellwise/error.hpp"
-#include "support/devices.hpp"
-
 #include "runtime/constant_tables.hpp"
+#include "runtime/stage_launches.hpp"
+#include "support/devices.hpp"
 
 namespace cellwise::testing {
 namespace {
@@ -51,6 +51,11 @@ std::optional<std::string> compare_number(Storage storage, const std::byte* actu
 }  // namespace
 
 Results launch(backends::Backend& backend, const Function& program, const Specimen& specimen) {
+  return launch(backend, {}, {program}, specimen).value();
+}
+
+std::optional<Results> launch(backends::Backend& backend, const passes::Stage& last,
+                              const std::vector<Function>& programs, const Specimen& specimen) {
   std::vector<std::unique_ptr<backends::Buffer>> owned;
   const auto upload = [&](Bytes bytes, Element element) {
     bytes.resize(padded(bytes.size()), kFiller);
@@ -77,22 +82,30 @@ Results launch(backends::Backend& backend, const Function& program, const Specim
   std::vector<backends::Buffer*> outputs(specimen.cell.outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i)
     outputs[i] = upload(Bytes(guarded_size(i), kFiller), specimen.cell.outputs[i]);
-  const Bytes no_fault(sizeof(FaultRecord));
-  backends::Buffer* faults =
-      contains(program, program.body, Op::Fault) ? upload(no_fault, {Storage::Int32}) : nullptr;
 
-  const auto executable = backend.compile(program);
-  const runtime::ConstantTables tables(runtime::ConstantTables::of(program), backend);
-  tables.bind({inputs, outputs, faults, specimen.uniforms},
-              [&](const backends::Launch& whole) { backend.launch(*executable, whole); });
+  Results results;
+  const auto launch_one = [&](int stage, backends::Launch own) {
+    const Function& program = programs[stage];
+    if (contains(program, program.body, Op::Fault))
+      own.faults = upload(Bytes(sizeof(FaultRecord)), {Storage::Int32});
+    const auto executable = backend.compile(program);
+    const runtime::ConstantTables tables(runtime::ConstantTables::of(program), backend);
+    tables.bind(own, [&](const backends::Launch& whole) { backend.launch(*executable, whole); });
+    if (own.faults == nullptr) return;
 
-  FaultRecord record;
-  if (faults != nullptr)
-    std::memcpy(static_cast<void*>(&record), download(faults, sizeof record).data(), sizeof record);
-  if (record.raised != 0 && is_refusal(program.fault_sites.at(record.site).message)) {
-    throw KernelFault(program.fault_sites[record.site].message);
+    FaultRecord record;
+    std::memcpy(static_cast<void*>(&record), download(own.faults, sizeof record).data(),
+                sizeof record);
+    if (record.raised == 0) return;
+    const std::string& message = program.fault_sites.at(record.site).message;
+    if (is_refusal(message)) throw KernelFault(message);
+    results.faulted = true;
+  };
+  runtime::BufferPool pool(backend);
+  if (!runtime::launch_stages(last, {inputs, outputs, nullptr, specimen.uniforms}, pool,
+                              kMostTemporaryBytes, launch_one)) {
+    return std::nullopt;
   }
-  Results results{.faulted = record.raised != 0};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     results.outputs.push_back(download(outputs[i], guarded_size(i)));
     // A draw fills whole rows of a texture, and cannot leave it.

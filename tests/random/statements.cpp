@@ -152,6 +152,23 @@ void Generator::loop(const Writer::Body& body) {
   counted_loop(count, first, dice_.pick({1, 1, 1, 1, 2, -1, -3}), body);
 }
 
+/// Up to the cell's position, as in a running total, or from there on, as in a triangular product.
+void Generator::uneven_loop(const Term& length, const Writer::Body& body) {
+  const Term position = offset(dice_.pick(grid_).position, dice_.pick({0, 1, 1, -3}));
+  const Term reached = out_.named(clamp(position, out_.integer(0), length));
+  const bool is_prefix = dice_.percent(60);
+  const Term count = is_prefix ? (dice_.percent(50) && position.range.high <= most_rounds()
+                                      ? position
+                                      : reached)
+                               : out_.named(out_.apply(Op::Sub, {length, reached}));
+  counted_loop(count, 0, 1, [&] {
+    Axis& counter = visible_.counters.back();
+    if (!is_prefix) counter.position = out_.named(out_.apply(Op::Add, {counter.position, reached}));
+    counter.length = length;
+    body();
+  });
+}
+
 /// A few reads and no loop, as in a transposition or a step of a simulation.
 void Generator::rearrangement() {
   for (int edges = dice_.weighted({6, 2, 1}); edges > 0; --edges) {
@@ -196,6 +213,8 @@ void Generator::reduction() {
     // A loop that looks at its total must add in order.
     if (dice_.percent(8)) visible_.constants.push_back(out_.named(out_.get(totals[0].first)));
     if (dice_.percent(15)) statements(2);
+    // As the scores of an attention layer.
+    if (most_rounds() >= 8 && dice_.percent(12)) reduction();
     if (!dice_.percent(15)) return accumulate();
     out_.branch(any(kBool, 1), [&] { nested(accumulate); });
   };
@@ -211,8 +230,7 @@ void Generator::reduction() {
     int count = dice_.between(1, std::min(most, dice_.pick({20, 70, kMostRounds})));
     if (count > 16 && dice_.percent(40)) count -= count % dice_.pick({4, 16});
     Term rounds = length(count);
-    if (dice_.percent(8))
-      rounds = out_.named(out_.apply(Op::Min, {rounds, dice_.pick(grid_).position}));
+    if (dice_.percent(25)) return uneven_loop(rounds, body);
     counted_loop(rounds, dice_.percent(8) ? 1 : 0, 1, body);
   };
   const bool twice = dice_.percent(window ? 75 : 10);
@@ -233,8 +251,9 @@ Term Generator::contraction_term() {
     if (grid_.size() == 3 && dice_.percent(70)) axes.insert(axes.begin(), grid_[2]);
     return read_along(axes, -1);
   };
+  // A whole row or column may share the sum, as in a normalisation.
+  if (dice_.percent(20)) return operand(dice_.between(0, 3));
   Term a = operand(0);
-  if (dice_.percent(10)) return a;
   const Term b = operand(1);
   const Type type = a.type == kInt32 && b.type == kInt32 ? kInt32 : kFloat32;
   const Op op = dice_.pick({Op::Mul, Op::Mul, Op::Mul, Op::Add, Op::Sub, Op::Min});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cfenv>
 #include <exception>
 #include <set>
@@ -40,18 +41,22 @@ std::string choose_schedule(Dice& dice, const Target& target, std::size_t size) 
     const int x = dice.pick(xs);
     return fmt::format("{}x{}", x, dice.pick(ys));
   };
+  const auto block = [&](std::initializer_list<int> xs, std::initializer_list<int> ys) {
+    const std::string plane = pair(xs, ys);
+    return fmt::format("{}x{}", plane, dice.pick({1, 1, 2, 3}));
+  };
   if (target.has_vectors()) {
     const bool along_y = lane_axis == "y";
     const int width = target.vector_lanes;
     const std::initializer_list<int> lanes{width,     width,     width, 2 * width,
                                            4 * width, width / 2, 2,     1};
     const std::initializer_list<int> copies{1, 1, 2, 2, 3, 4, 6};
-    maybe(90, "block", [&] { return along_y ? pair(copies, lanes) : pair(lanes, copies); });
+    maybe(90, "block", [&] { return along_y ? block(copies, lanes) : block(lanes, copies); });
     maybe(size < 60 ? 30 : 0, "block", [&] { return fmt::format("{0}x{0}", width); });
     maybe(70, "group", [&] { return pair({1, 2, 3, 8, 64, 64}, {1, 2, 5, 16}); });
     maybe(50, "stage", [] { return 1; });
   } else {
-    maybe(90, "block", [&] { return pair({1, 2, 4, 4, 4, 8, 3}, {1, 1, 2, 2, 4, 3}); });
+    maybe(90, "block", [&] { return block({1, 2, 4, 4, 4, 8, 3}, {1, 1, 2, 2, 4, 3}); });
     maybe(80, "group", [&] { return pair({1, 2, 4, 8, 8, 16, 3}, {1, 2, 4, 8, 8, 5}); });
     maybe(70, "run", [&] { return dice.pick({4, 4, 1}); });
     maybe(75, "stage", [&] { return dice.pick({4, 8, 16, 0}); });
@@ -86,6 +91,16 @@ passes::Assumptions choose_assumptions(Dice& dice, const Function& cell, const U
   for (int call = 0; call < earlier_calls; ++call) generalizer.next(earlier);
   return {generalizer.next(uniforms), dice.percent(50) ? earlier : uniforms};
 }
+
+struct Attempt {
+  const char* name;
+  bool is_forced;
+  bool is_staged;
+};
+
+constexpr std::array kAttempts{Attempt{"the default schedule", false, false},
+                               Attempt{"a forced schedule", true, false},
+                               Attempt{"every stage cut off", true, true}};
 
 struct Failure {
   /// Where it happened, which shrinking must not change.
@@ -133,24 +148,41 @@ class Trial {
     }
     if (target_.interprets) return std::nullopt;
 
-    for (const bool forced : {false, true}) {
+    for (const auto& [name, is_forced, is_staged] : kAttempts) {
       const Dice::Branch branch(dice_);
-      stage_ = forced ? "a forced schedule" : "the default schedule";
+      stage_ = name;
       assumed_ = choose_assumptions(dice_, cell, specimen_.uniforms);
-      schedule_ = forced ? choose_schedule(dice_, target_, specimen_.cell.insts.size()) : "";
-      passes::Lowered lowered = passes::lower(cell, assumed_, target_, schedule_);
-      if (lowered.program.insts.size() >
-          (target_.emulates_threads ? kMostInSoftware : kMostInstructions)) {
-        schedule_ = lowered.schedule + " block=2x1 unroll=1 stage=0";
-        lowered = passes::lower(cell, assumed_, target_, schedule_);
+      passes::Stage last{cell, assumed_};
+      if (is_staged) {
+        last = passes::plan_stages(cell, assumed_, target_, {1e12, /*is_eager=*/true});
+        if (last.producers.empty()) continue;
       }
-      verify(lowered.program, "lower");
-      schedule_ = lowered.schedule;
-      const Results actual = launch(backend_, lowered.program, specimen_);
-      auto difference = compare(actual, expected, specimen_, cell.math == MathMode::Strict);
+      schedule_.clear();
+      std::vector<Function> programs;
+      for_each_stage(last, [&](const passes::Stage& each, std::string_view) {
+        programs.push_back(lower(each, is_forced && (!is_staged || dice_.percent(50))));
+      });
+      const std::optional<Results> actual = launch(backend_, last, programs, specimen_);
+      if (!actual) continue;
+      auto difference = compare(*actual, expected, specimen_, cell.math == MathMode::Strict);
       if (difference && comparable) return difference;
     }
     return std::nullopt;
+  }
+
+  Function lower(const passes::Stage& stage, bool is_forced) {
+    const std::string wish =
+        is_forced ? choose_schedule(dice_, target_, specimen_.cell.insts.size()) : "";
+    const std::string earlier = std::exchange(schedule_, schedule_ + wish);
+    passes::Lowered lowered = passes::lower(stage.cell, stage.assumed, target_, wish);
+    if (lowered.program.insts.size() >
+        (target_.emulates_threads ? kMostInSoftware : kMostInstructions)) {
+      lowered = passes::lower(stage.cell, stage.assumed, target_,
+                              lowered.schedule + " block=2x1x1 unroll=1 stage=0");
+    }
+    schedule_ = earlier + lowered.schedule + "; ";
+    verify(lowered.program, "lower");
+    return std::move(lowered.program);
   }
 
   std::string report(const std::string& what) const {

@@ -254,10 +254,12 @@ TEST_F(Adopted, SeesALoopCutShortWhereTheFaultRecordDoesNotFit) {
     return walk.call(arguments)[0].read();
   };
   EXPECT_THAT(after(3), Each(2));
+  // Too many for the driver, however far the loop is unrolled.
+  constexpr int kMany = 2'000'000;
   if (cw::runtime::Access::backend(device).description().target.faults.cuts_long_loops) {
-    expect_error<cw::KernelFault>([&] { after(100'000); }, {"65,535"});
+    expect_error<cw::KernelFault>([&] { after(kMany); }, {"65,535"});
   } else {
-    EXPECT_THAT(after(100'000), Each(2));
+    EXPECT_THAT(after(kMany), Each(2));
   }
 }
 

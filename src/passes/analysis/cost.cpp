@@ -25,7 +25,7 @@ double typical_iterations(const Inst& loop, const ValueMap<Interval>& typical) {
   constexpr double kUnknownIterations = 32;
   if (loop.op != Op::For) return kUnknownIterations;
   const std::int64_t most = typical[loop.operands[0]].high;
-  return most >= Interval{}.high ? kUnknownIterations
+  return most > Interval{}.high / 2 ? kUnknownIterations
                                  : static_cast<double>(std::max<std::int64_t>(most, 1));
 }
 

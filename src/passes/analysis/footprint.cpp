@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "passes/analysis/ranges.hpp"
-#include "passes/plain_cell.hpp"
+#include "passes/lower.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -58,7 +58,7 @@ void include(std::optional<Box>& box, const Box& more) {
 }
 
 Footprints::Footprints(const Function& cell, const Uniforms& uniforms)
-    : assumed_(Assumptions::exactly(cell, uniforms)), cell_(plain_cell(cell, assumed_)) {}
+    : assumed_(Assumptions::exactly(cell, uniforms)), cell_(normalize(cell, assumed_)) {}
 
 std::vector<std::optional<Box>> Footprints::of(const Box& cells) const {
   Assumptions within = assumed_;

@@ -35,7 +35,7 @@ class Footprints {
   /// applied. It is empty for a scalar, and for an array of which they read nothing.
   std::vector<std::optional<Box>> of(const Box& cells) const;
 
-  /// What is analysed; see plain_cell.hpp.
+  /// Normalised, so that a stencil's offsets are constants.
   const ir::Function& cell() const { return cell_; }
 
  private:

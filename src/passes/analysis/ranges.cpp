@@ -107,6 +107,10 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
   if (inst.type.scalar != Scalar::Int32) return {};
   const auto operand = [&](int index) { return range_of(inst.operands[index]); };
   if (inst.op == Op::Select) return hull(operand(1), operand(2));
+  const auto of_data = [&](Storage storage) {
+    const Interval stored = stored_range(storage);
+    return assumed.data_is_natural ? Interval{0, stored.high} : stored;
+  };
   switch (inst.op) {
     case ANY_ELEMENTWISE: return of_arithmetic(inst.op, operand(0), range_of(inst.operands.back()));
     case Op::Constant: return Interval::point(inst.bits());
@@ -123,11 +127,11 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     case Op::For: return {0, std::max<int64_t>(operand(0).high - 1, 0)};
     case Op::Iota: return {0, inst.type.lanes - 1};
     case Op::Splat: return operand(0);
-    case Op::Read: return stored_range(function.parameters[inst.parameter()].element.storage);
+    case Op::Read: return of_data(function.parameters[inst.parameter()].element.storage);
     case Op::Load:
       if (const auto* table = table_of(function, inst))
         return of_entries(*table, operand(0), static_cast<bool>(mask_of(inst)));
-      return stored_range(function.buffers[inst.buffer()].storage);
+      return of_data(function.buffers[inst.buffer()].storage);
     // These operations may give any Int.
     case ANY_VARIABLE_ACCESS:
     case ANY_SCHEDULING:

@@ -12,8 +12,6 @@ namespace {
 
 using namespace ir;
 
-constexpr int kMaxShortStride = 8;
-
 class AccessShuffler final : public Rewriter {
  public:
   explicit AccessShuffler(const Function& source) : Rewriter(source) {

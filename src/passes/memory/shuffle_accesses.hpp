@@ -4,6 +4,8 @@
 
 namespace cellwise::passes {
 
+inline constexpr int kMaxShortStride = 12;
+
 /// For the CPU: turns strided vector loads and stores into contiguous ones and shuffles. A short
 /// stride, as between the components of pixels, becomes one long access. A square of loads with a
 /// long stride becomes loads along the other axis and a transposition.

@@ -167,7 +167,7 @@ class Profiler {
       if (!holds(liveness_.read_first[value], variable)) continue;
       merge({.kind = Work::Kind::Carried,
              .loop = index,
-             .varies = axes_of(inner_.variables[variable]),
+             .varies = either(axes_of(inner_.variables[variable]), loop.is_uneven),
              .weight = 1});
     }
     if (std::ranges::count(loops_to_stage(function_, function_.body), value) > 0) {
@@ -197,8 +197,12 @@ class Profiler {
     const Value value = shifts.member;
     const Inst& inst = function_[value];
     const Variance& variance = inner_.values[value];
-    Work work{.loop = places_[value].loop,
-              .varies = either(axes_of(variance), places_[value].apart),
+    const int loop = places_[value].loop;
+    // Cells that stop at different iterations each need a total of their own.
+    const AxisFlags varies = either(
+        axes_of(variance), chains_[value] >= 0 ? profile_.loops[loop].is_uneven : AxisFlags{});
+    Work work{.loop = loop,
+              .varies = either(varies, places_[value].apart),
               .count = shifts.count,
               .spread = shifts.spread,
               .weight = static_cast<double>(cost_of(inst))};
@@ -214,14 +218,14 @@ class Profiler {
       constexpr double kLocalAccessCost = 8;
       work.weight = kLocalAccessCost;
       work.varies = either(work.varies, axes_of(inner_.variables[inst.variable()]));
-    } else if (fuses_with_product(value)) {
+    } else if (fuses_with_product(value, varies)) {
       return;
     }
     if (work.weight > 0 && inst.op != Op::Yield) merge(work);
   }
 
   /// Whether a sum and one of its terms become one fused multiply-add.
-  bool fuses_with_product(Value value) const {
+  bool fuses_with_product(Value value, const AxisFlags& varies) const {
     const Inst& inst = function_[value];
     if ((inst.op != Op::Add && inst.op != Op::Sub) || !inst.type.is_float() ||
         function_.math == MathMode::Strict) {
@@ -230,7 +234,7 @@ class Profiler {
     return std::ranges::any_of(inst.operands, [&](Value term) {
       return function_[term].op == Op::Mul && uses_[term] == 1 &&
              places_[term].loop == places_[value].loop &&
-             axes_of(inner_.values[term]) == axes_of(inner_.values[value]);
+             axes_of(inner_.values[term]) == varies;
     });
   }
 
@@ -290,6 +294,17 @@ int Profile::shared_loads(int axis) const {
   return std::ranges::max(by_loop);
 }
 
+int Profile::passes_over_an_array() const {
+  std::vector<std::set<int>> readers(array_bytes.size());
+  std::size_t most = 1;
+  for (const Work& each : work) {
+    if (each.kind != Work::Kind::Load || each.loop == 0) continue;
+    readers[each.access.buffer].insert(loops[each.loop].outermost);
+    most = std::max(most, readers[each.access.buffer].size());
+  }
+  return static_cast<int>(most);
+}
+
 bool Profile::shares_along(int axis) const {
   return extent[axis] > 1 && std::ranges::any_of(work, [&](const Work& each) {
            const bool is_transposed = axis > 0 && each.access.strides[axis] == 1;
@@ -301,6 +316,7 @@ bool Profile::shares_along(int axis) const {
 Profile analyze_profile(const Function& function, const Assumptions& assumed) {
   // With only the middle to compute, the simplifier takes out the clamps and the edge tests.
   Assumptions middle = Assumptions::exactly(function, assumed.typical);
+  middle.data_is_natural = true;
   for (int axis = 0; axis < 3; ++axis) {
     const Interval coordinates = middle_coordinates(assumed, axis);
     middle.ranges[slot::kBegin + axis] = Interval::point(coordinates.low);

@@ -97,6 +97,8 @@ struct Profile {
   }
   /// The loads that could be staged along an axis, in the loop that has most of them.
   int shared_loads(int axis) const;
+  /// The most loops at the top level that load from one array, and at least 1.
+  int passes_over_an_array() const;
   /// Whether cells that are neighbours along an axis have any work in common.
   bool shares_along(int axis) const;
 };

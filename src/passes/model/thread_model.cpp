@@ -40,20 +40,28 @@ constexpr double kNearLatency = 40;
 constexpr double kArithmeticLatency = 4;
 constexpr double kBarrierLatency = 40;
 constexpr double kLaunchOverhead = 6'000;
+/// The share of its time that a group which stages tiles waits, with no other group to fill in.
+constexpr double kIdleAtBarriers = 0.3;
 /// In instructions.
 constexpr double kThreadOverhead = 24;
 constexpr double kIterationOverhead = 4;
+/// A loop within a tile also finds its addresses, and waits for its first loads.
+constexpr double kStagedIterationOverhead = 100;
+constexpr double kLoadWithAddress = 2.5;
 constexpr double kFetchPerNumber = 5;
 constexpr double kJoinPerStep = 8;
 
 constexpr double kBaseRegisters = 24;
 /// A compiler keeps no more loads than this in flight.
 constexpr double kMaxLoadRegisters = 56;
-constexpr double kMaxThreadRegisters = 224;
+constexpr double kMaxThreadRegisters = 168;
 /// Limits that keep compiling quick: a thread's instructions, and what each one is charged.
 constexpr double kMaxThreadSize = 3'200;
 constexpr double kMaxEmulatedSize = 240;
 constexpr double kChargePerInstruction = 1;
+/// Code of the greatest size runs this much slower than its instructions suggest, since its
+/// intermediate values take registers too.
+constexpr double kLongCodeSlowdown = 0.3;
 
 int threads_for(int extent, int block) {
   constexpr int kMostAlongAnAxis = 1024;
@@ -135,7 +143,9 @@ class Model final : public CostModel {
     const Thread thread = run_thread(schedule, layout);
     const bool is_least = cells_in(layout.block) == 1 && schedule.unroll == 1;
     const double longest = target_.emulates_threads ? kMaxEmulatedSize : kMaxThreadSize;
-    if ((thread.size > longest || thread.registers > kMaxThreadRegisters) && !is_least) {
+    const bool spills =
+        thread.registers > std::min(kMaxThreadRegisters, kRegisters / layout.threads);
+    if ((thread.size > longest || spills) && !is_least) {
       return std::numeric_limits<double>::infinity();
     }
     if (thread.shared_bytes > target_.max_shared_bytes)
@@ -158,9 +168,13 @@ class Model final : public CostModel {
     const double arrays = footprint(profile_, grid, 0) + written;
     const double from_cache = footprint(profile_, layout.group, kSectorBytes) * groups +
                               written * sectors_per_store(schedule, layout);
+    // A second loop over a row finds it in the cache only if the rows at work all fit.
+    const double at_work = arrays * std::min(resident / in_turn, 1.0);
+    const int trips = at_work < kCacheBytes ? 1 : profile_.passes_over_an_array();
     const double from_memory =
-        arrays < kCacheBytes ? 0
-                             : cache_misses(profile_, tiles, kCacheBytes, kSectorBytes) + written;
+        arrays < kCacheBytes
+            ? 0
+            : trips * cache_misses(profile_, tiles, kCacheBytes, kSectorBytes) + written;
     // A multiprocessor that has no group leaves its share of the bandwidth unused.
     const double busy = groups / in_turn / kMultiprocessors;
 
@@ -168,7 +182,9 @@ class Model final : public CostModel {
         overlapped({in_turn * std::max(subgroups, 1.0) * thread.instructions / kIssueRate,
                     in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
                     from_memory / kMemoryRate, std::max(in_turn / resident, 1.0) * thread.cycles});
-    return (running + kLaunchOverhead + thread.size * kChargePerInstruction) / kCyclesPerSecond;
+    const double slowdown = 1 + kLongCodeSlowdown * std::min(thread.size / kMaxThreadSize, 1.0) +
+                            (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
+    return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) / kCyclesPerSecond;
   }
 
  private:
@@ -377,7 +393,7 @@ class Model final : public CostModel {
     const Profile::Stride along_parts = profile_.is_split(work.loop) ? access.along_outermost : 0;
     const double lines =
         lines_touched({access.strides[0], access.strides[1], along_parts}, access.bytes, layout);
-    iteration.instructions += values / numbers;
+    iteration.instructions += values / numbers * kLoadWithAddress;
     iteration.lines += values / numbers * std::max(lines, numbers > 1 ? 2.0 : 1.0);
     const double array = profile_.array_bytes[access.buffer];
     const bool is_common = !work.varies[0] && !work.varies[1] && schedule.parts == 1;
@@ -420,8 +436,9 @@ class Model final : public CostModel {
       double separate = 1;
       for (int axis = 0; axis < 3; ++axis) separate *= loop.diverges[axis] ? layout.block[axis] : 1;
       const double times = times_run(index, schedule, layout.together);
-      const double instructions =
-          each.instructions + (index > 0 ? kIterationOverhead * separate / batch : 0);
+      const bool loops_in_tile = each.staged_bytes > 0 && unroll < schedule.stage;
+      const double overhead = loops_in_tile ? kStagedIterationOverhead : kIterationOverhead;
+      const double instructions = each.instructions + (index > 0 ? overhead * separate / batch : 0);
       const double in_flight =
           std::min(each.loaded * (each.staged_bytes > 0 ? 1 : batch) / separate, kMaxLoadRegisters);
       const double trips = each.loaded > 0 ? each.loaded / in_flight : 0;

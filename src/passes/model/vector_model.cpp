@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "passes/memory/shuffle_accesses.hpp"
 #include "passes/model/cost_model.hpp"
 
 namespace cellwise::passes {
@@ -23,8 +24,8 @@ constexpr double kInstructions = 4;
 constexpr double kFloatLatency = 4;
 /// The instructions that are in flight at once.
 constexpr double kWindow = 200;
-constexpr double kGatherPerLane = 1.5;
-constexpr double kBlockOverhead = 3;
+constexpr double kGatherPerLane = 2;
+constexpr double kBlockOverhead = 10;
 constexpr double kIterationOverhead = 2;
 constexpr double kNearestCacheBytes = 32 << 10;
 constexpr double kCoreCacheRate = 32;
@@ -39,12 +40,17 @@ constexpr double kLaunchOverhead = 1'000;
 constexpr double kWakingOverhead = 15'000;
 
 /// A work group should take about this long, to outweigh handing it to another core.
-constexpr double kGroupCycles = 40'000;
+constexpr double kGroupCycles = 16'000;
 /// Limits that keep compiling quick: a block's instructions, and what each one is charged.
 constexpr double kMaxBlockSize = 1'600;
 constexpr double kChargePerInstruction = 4;
-/// shuffle_accesses turns a stride up to this into contiguous accesses.
-constexpr int kShortStride = 8;
+/// A block of the greatest size runs this much slower than its instructions suggest, since it
+/// spills registers and outgrows the cache of decoded instructions.
+constexpr double kLongBlockSlowdown = 0.4;
+/// The prefetchers and the cache's ways follow this many rows at once. Each further one adds a
+/// share to the time.
+constexpr double kFreeStreams = 8;
+constexpr double kStreamSlowdown = 0.02;
 constexpr int kMaxLanes = 256;
 /// What one block's local arrays may take of a thread's stack.
 constexpr int kMaxLocalNumbersInBlock = 1 << 16;
@@ -78,19 +84,23 @@ class Model final : public CostModel {
     if (size * lanes > kMaxSpilledNumbers) {
       return {grouped({.block = {power_of_two(kMaxSpilledNumbers / size, 1, lanes), 1, 1}})};
     }
+    // More would run out of mask registers, and LLVM is slow to divide so wide a value.
+    constexpr int kMaxVectorsInRow = 4;
+    const int widest = kMaxVectorsInRow * lanes;
     std::vector<Schedule> found;
     const auto add = [&](const Schedule& schedule) { found.push_back(grouped(schedule)); };
     for (const int depth : sizes_along(2, {2, 4, 6, 8})) {
       for (const int rows : sizes_along(1, {2, 3, 4, 6, 8, 12, lanes})) {
-        for (int width = lanes; width <= kMaxLanes && width < 2 * profile_.extent[0] + lanes;
+        for (int width = lanes; width <= widest && width < 2 * profile_.extent[0] + lanes;
              width *= 2) {
           add({.block = {width, rows, depth}});
-          if (depth == 1 && profile_.shared_loads(0) > 0)
+          if (depth == 1 && rows < profile_.extent[1] && profile_.shared_loads(0) > 0)
             add({.block = {width, rows, 1}, .stage = 1});
         }
       }
     }
     if (profile_.loops.size() > 1) add({.block = {lanes, 1, 1}, .unroll = lanes});
+    if (profile_.loops_diverge()) add({.block = {1, 1, 1}});
     if (profile_.extent[1] > 1) {
       for (const int columns : {1, std::min(profile_.extent[0], kMaxCopies)}) {
         add({.block = {columns, lanes, 1}, .lane_axis = 1});
@@ -169,7 +179,9 @@ class Model final : public CostModel {
          beyond(0.75 * target_.core_cache_bytes) / kSharedCacheRate / cores,
          stays_cached ? 0 : beyond(0.5 * target_.shared_cache_bytes / cores) / memory_rate});
     const double overhead = groups > 1 ? kWakingOverhead : kLaunchOverhead;
-    return (running + overhead + size * kChargePerInstruction) / kCyclesPerSecond;
+    const double slowdown = 1 + kLongBlockSlowdown * std::min(size / kMaxBlockSize, 1.0) +
+                            kStreamSlowdown * std::max(streams(schedule) - kFreeStreams, 0.0);
+    return (running * slowdown + overhead + size * kChargePerInstruction) / kCyclesPerSecond;
   }
 
  private:
@@ -204,13 +216,25 @@ class Model final : public CostModel {
     // hand.
     const bool transposes = std::ranges::any_of(profile_.work, [&](const Work& work) {
       return work.access.strides[1] == 1 &&
-             std::abs(work.access.strides[0].value_or(0)) > kShortStride;
+             std::abs(work.access.strides[0].value_or(0)) > kMaxShortStride;
     });
     schedule.group[0] = fit(0, transposes ? std::sqrt(blocks) : blocks);
     const int across =
         std::min(schedule.group[0], blocks_in(profile_.extent[0], schedule.block[0]));
     schedule.group[1] = fit(1, blocks / across);
     return schedule;
+  }
+
+  /// The rows that successive blocks go on reading or writing.
+  double streams(const Schedule& schedule) const {
+    const Tile rows{1, 1.0 * schedule.block[1], 1.0 * schedule.block[2]};
+    if (schedule.lane_axis != 0 || profile_.loops.size() > 1) return 0;
+    double count = cells_in(rows);
+    for (const Work& work : profile_.work) {
+      if (work.kind == Work::Kind::Load && work.access.strides[0] == 1)
+        count += work.weight * distinct_values(work, rows) / work.access.fields;
+    }
+    return count;
   }
 
   double packing_cycles(const Schedule& schedule) const {
@@ -265,7 +289,8 @@ class Model final : public CostModel {
     const int lane_axis = schedule.lane_axis;
     const bool in_parts = lane_axis == ir::kPartAxis;
     const bool is_vector = work.kind != Work::Kind::Index &&
-                           (in_parts ? profile_.is_split(work.loop) : work.varies[lane_axis]);
+                           (in_parts ? profile_.is_split(work.loop)
+                                     : work.varies[lane_axis] && schedule.block[lane_axis] > 1);
     // Vectors that are shifted by a lane are different vectors, so only copies share values.
     Tile copies = tile_of(schedule.block);
     const double lanes = in_parts ? schedule.parts : std::exchange(copies[lane_axis], 1);
@@ -294,14 +319,16 @@ class Model final : public CostModel {
     const int lanes = target_.vector_lanes;
     const double size = stride ? std::abs(static_cast<double>(*stride)) : lanes * lanes;
     const int across = schedule.lane_axis == 0 ? 1 : 0;
+    const int side = schedule.lane_axis == ir::kPartAxis ? schedule.parts
+                                                         : schedule.block[schedule.lane_axis];
     const bool is_square =
-        stride && ((work.access.strides[across] == 1 && schedule.block[across] % lanes == 0) ||
-                   (work.access.along_loop == 1 && unrolled(work.loop, schedule) == lanes));
+        stride && ((work.access.strides[across] == 1 && schedule.block[across] % side == 0) ||
+                   (work.access.along_loop == 1 && unrolled(work.loop, schedule) % side == 0));
     if (size <= 1) {
       // A shifted vector lies across two cache lines.
       const bool is_shifted = size == 1 && work.access.fields > 1 && schedule.stage == 0;
       iteration.loads += values * (is_shifted ? 2 : 1);
-    } else if (size <= kShortStride) {
+    } else if (size <= kMaxShortStride) {
       iteration.loads += values * size / std::min<double>(work.access.fields, size);
       iteration.operations += values * size;
     } else if (is_square) {
@@ -316,7 +343,7 @@ class Model final : public CostModel {
   void count_stores(const Schedule& schedule, Iteration& iteration) const {
     const double numbers = cells_in(tile_of(schedule.block)) * profile_.output_numbers;
     const int row = profile_.extent[0] * profile_.output_numbers;
-    const bool is_interleaved = schedule.block[0] == profile_.extent[0] && row <= kShortStride;
+    const bool is_interleaved = schedule.block[0] == profile_.extent[0] && row <= kMaxShortStride;
     const bool in_vectors = schedule.lane_axis == 0 || (schedule.lane_axis == 1 && is_interleaved);
     iteration.loads += kLoads * numbers / (in_vectors ? target_.vector_lanes : 1);
   }

@@ -73,6 +73,10 @@ class LoopCounter final : public Rewriter {
                                start != on_entry.end() ? start->second : Interval{})) {
         count = count ? op(Op::Min, {count, iterations}) : iterations;
         counted_test = limit->test;
+      } else if (can_count_from_zero(inst, *limit, counters)) {
+        run_up_to_zero(inst, *limit);
+        count = max(expr(mapped(limit->bound)), 0) - max(expr(get(limit->counter)), 0);
+        counted_test = limit->test;
       }
     }
     if (!count) {
@@ -90,6 +94,30 @@ class LoopCounter final : public Rewriter {
       for (const Value value : inst.body) {
         if (value != counted_test) map(value, rewrite(value));
       }
+    });
+  }
+
+  bool can_count_from_zero(const Inst& loop, const Limit& limit, const Counters& counters) const {
+    const auto is_break = [&](Value value) { return source()[value].op == Op::BreakIf; };
+    return loop.op == Op::Loop && !limit.inclusive &&
+           source()[counters.at(limit.counter)].int32() == 1 &&
+           std::ranges::count_if(loop.body, is_break) == 1 &&
+           !contains(source(), loop.body, Op::Loop) && !contains(source(), loop.body, Op::For);
+  }
+
+  /// Between two Ints that come from data, there may be more iterations than an Int can count. So
+  /// a copy of the loop takes those below zero, of which there are usually none.
+  void run_up_to_zero(const Inst& loop, const Limit& limit) {
+    if_then(expr(get(limit.counter)) < 0, [&] {
+      open(Op::Loop);
+      for (const Value value : loop.body) {
+        if (value == limit.test) {
+          break_if(op(Op::Or, {operand(source()[value], 0), expr(get(limit.counter)) >= 0}));
+        } else {
+          map(value, rewrite(value));
+        }
+      }
+      close();
     });
   }
 

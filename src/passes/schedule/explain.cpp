@@ -1,11 +1,12 @@
 #include "passes/schedule/explain.hpp"
 
-#include "passes/model/cost_model.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
+
+#include "passes/memory/shuffle_accesses.hpp"
+#include "passes/model/cost_model.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 using namespace ir;
 
 bool is_short(Profile::Stride stride) {
-  constexpr int kShortStride = 8;
-  return stride && *stride != 0 && *stride >= -kShortStride && *stride <= kShortStride;
+  return stride && *stride != 0 && *stride >= -kMaxShortStride && *stride <= kMaxShortStride;
 }
 
 /// Whether some load's address is far from that of the next cell along x, and `also` holds for it.

@@ -107,7 +107,12 @@ class CutFinder {
 
   /// `times` is how often a cell runs the block.
   void collect(const Block& block, double times) {
-    const AxisSet around = grid_ | (loop_axis(static_cast<int>(loops_.size())) - 1 - kGridAxes);
+    // A loop that does not vary along an axis is better cut off as a whole.
+    const AxisSet cells =
+        loops_.empty() ? grid_
+                       : grid_ & (axes_of_terms(loops_[0]) |
+                                  dependences_[cell_[loops_[0]].operands[0]].axes);
+    const AxisSet around = cells | (loop_axis(static_cast<int>(loops_.size())) - 1 - kGridAxes);
     std::map<AxisSet, Block> by_axes;
     for (const Value value : block) {
       const Inst& inst = cell_[value];

@@ -1,21 +1,15 @@
-#include "passes/plain_cell.hpp"
+#include "passes/formula.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "passes/analysis/workload.hpp"
-#include "passes/pass.hpp"
+#include "passes/lower.hpp"
 
 namespace cellwise::passes {
 namespace {
 
 using namespace ir;
-
-int count_constructs(const Function& cell) {
-  int count = 0;
-  walk(cell, [&](Value, const Inst& inst) { count += has_body(inst.op) ? 1 : 0; });
-  return count;
-}
 
 Assumptions any_launch(const Function& cell, const Uniforms& typical) {
   Assumptions any{std::vector<Interval>(typical.size()), typical};
@@ -51,26 +45,11 @@ void forget_ranges(Function& cell) {
 
 }  // namespace
 
-Function plain_cell(const Function& cell, const Assumptions& assumed) {
-  constexpr int kMaxLevels = 6;
-  PassRunner runner({cell, assumed});
-  runner.run("remove_exits");
-  for (int level = 0, before = 0; level < kMaxLevels; ++level) {
-    const int constructs = count_constructs(runner.unit.function);
-    if (constructs == 0 || std::exchange(before, constructs) == constructs) break;
-    for (const char* pass :
-         {"flatten_branches", "count_loops", "unroll_short_loops", "split_local_arrays"}) {
-      runner.run(pass);
-    }
-  }
-  return std::move(runner.unit.function);
-}
-
 std::optional<Function> as_formula(const Function& cell, const Assumptions& assumed) {
   constexpr int kMaxLocalNumbers = 4;
   if (belongs_to_launch(cell)) return std::nullopt;
-  Function formula = plain_cell(cell, any_launch(cell, assumed.typical));
-  if (has_loops(formula)) formula = plain_cell(cell, assumed);
+  Function formula = normalize(cell, any_launch(cell, assumed.typical));
+  if (has_loops(formula)) formula = normalize(cell, assumed);
   bool has_long_array = false;
   walk(formula, [&](Value, const Inst& inst) {
     has_long_array =

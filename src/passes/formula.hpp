@@ -7,11 +7,7 @@
 
 namespace cellwise::passes {
 
-/// A cell function without Numbers, with its loops counted and the short ones written out, so that
-/// a stencil's offsets are constants. It still has its Reads.
-ir::Function plain_cell(const ir::Function& cell, const Assumptions& assumed);
-
-/// The same as a *formula*: code that may be computed anywhere, even outside the grid, and any
+/// A normalised cell function as a *formula*: code that may be computed anywhere, even outside the grid, and any
 /// number of times. Gives nothing for a cell with faults or random numbers, which belong to a
 /// launch, or with a long loop, which deserves a schedule of its own.
 ///
