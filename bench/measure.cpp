@@ -162,9 +162,8 @@ class Runner {
     });
     Row row;
     if (!settings_.no_timing) {
-      const double warm_up_ms = std::exchange(next_warm_up_ms_, kGpuRewarmMs);
       const tools::Timing timing =
-          time_briefly(once, wait, settings_.quick, tools::is_gpu(device_.info()) ? warm_up_ms : 0);
+          time_briefly(once, wait, settings_.quick, tools::is_gpu(device_.info()));
       row.compile_ms = std::max(first_ms - timing.latency_ms, 0.0);
       row.latency_ms = timing.latency_ms;
       row.median_ms = timing.median_ms;
@@ -185,7 +184,6 @@ class Runner {
   const Material& material_;
   const Settings& settings_;
   Channel channel_;
-  double next_warm_up_ms_ = tools::kGpuWarmUpMs;
 };
 
 std::optional<double> ratio_of(const Row& row, const Case& subject, const Table& table) {

@@ -10,7 +10,7 @@ namespace cellwise::bench {
 /// and `quick` takes three short queues.
 inline tools::Timing time_briefly(const std::function<void()>& call,
                                   const std::function<void()>& wait, bool quick,
-                                  double warm_up_ms = 0) {
+                                  bool on_gpu = false) {
   const auto queue_of = [&](int calls) {
     return [&, calls] {
       for (int i = 0; i < calls; ++i) call();
@@ -19,14 +19,11 @@ inline tools::Timing time_briefly(const std::function<void()>& call,
   };
   const double once_ms = tools::milliseconds(queue_of(1));
   if (once_ms > (quick ? 50 : 500)) return {once_ms, once_ms};
-  if (!quick) return tools::time_calls(call, wait, warm_up_ms);
+  if (on_gpu) tools::warm_up(call, wait);
+  if (!quick) return tools::time_calls(call, wait);
 
   const int calls = static_cast<int>(std::clamp(20 / once_ms, 1.0, 20.0));
-  for (double spent = 0; spent < warm_up_ms / 4;) spent += tools::milliseconds(queue_of(calls));
   return {once_ms, tools::median_milliseconds(queue_of(calls), 3, 0) / calls};
 }
-
-/// A GPU is idle while each case's arguments are made and its result is checked.
-constexpr double kGpuRewarmMs = 300;
 
 }  // namespace cellwise::bench

@@ -149,7 +149,7 @@ class Peer(NamedTuple):
 
     def serve(self) -> None:
         print(file=ANSWERS)
-        # As kGpuWarmUpMs and kGpuRewarmMs.
+        # CUDA holds the clock at its highest, so a fixed time will do.
         warm_up_ms = 1000
         for job in JOBS:
             answer: dict[str, object] = {}

@@ -74,21 +74,29 @@ Compiled compile_tuned(const CompileRequest& request, DeviceState& device, backe
                        const std::function<void(const TuningStep&)>& report) {
   const CacheSlot slot(request, device);
   if (auto kept = slot.load(); kept && !kept->tuned_schedule.empty()) return std::move(*kept);
-  passes::Lowered lowered = lower(request, device, {});
-  const std::vector<std::string> alternatives = lowered.alternatives;
-  const int total = static_cast<int>(alternatives.size()) + 1;
+
+  // All are compiled first, since a GPU that idles between the trials lowers its clock.
+  std::vector<Compiled> candidates;
+  const auto add = [&](const passes::Lowered& lowered) {
+    candidates.push_back(build(request, lowered.program, device));
+    candidates.back().tuned_schedule = lowered.schedule;
+  };
+  const passes::Lowered chosen = lower(request, device, {});
+  add(chosen);
+  for (const std::string& other : chosen.alternatives) add(lower(request, device, other));
+  raise_clock(request.cell, candidates[0], device, launch);
+
+  const int total = static_cast<int>(candidates.size());
   Compiled fastest;
   double least = 0;
   for (int done = 0; done < total; ++done) {
-    if (done > 0) lowered = lower(request, device, alternatives[done - 1]);
-    Compiled compiled = build(request, lowered.program, device);
+    Compiled& compiled = candidates[done];
     const Trial trial = run_trial(request.cell, compiled, device, launch);
-    if (report) report({done + 1, total, lowered.schedule, trial.milliseconds});
+    if (report) report({done + 1, total, compiled.tuned_schedule, trial.milliseconds});
     // A launch that faulted may be quick only because its loops were cut short.
     if (done == 0 || (trial.milliseconds < least && !trial.faulted)) {
       least = trial.milliseconds;
       fastest = std::move(compiled);
-      fastest.tuned_schedule = lowered.schedule;
     }
   }
   slot.store(fastest);

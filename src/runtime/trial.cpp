@@ -1,6 +1,7 @@
 #include "runtime/trial.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <limits>
 
 #include "runtime/faults.hpp"
@@ -32,6 +33,13 @@ Trial run_trial(const ir::Function& cell, const Compiled& compiled, DeviceState&
     best = std::min(best, time(static_cast<int>(launches)));
   }
   return {best, read_record(*backend.download(*scratch, sizeof(ir::FaultRecord))).raised != 0};
+}
+
+void raise_clock(const ir::Function& cell, const Compiled& compiled, DeviceState& device,
+                 const backends::Launch& launch) {
+  if (device.is_synchronous() || !device.backend().description().hardware) return;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  while (std::chrono::steady_clock::now() < end) run_trial(cell, compiled, device, launch);
 }
 
 }  // namespace cellwise::runtime

@@ -13,4 +13,9 @@ struct Trial {
 Trial run_trial(const ir::Function& cell, const Compiled& compiled, DeviceState& device,
                 backends::Launch launch);
 
+/// Keeps a GPU busy with the launch for as long as its driver takes to raise a lowered clock. It
+/// does nothing on other devices.
+void raise_clock(const ir::Function& cell, const Compiled& compiled, DeviceState& device,
+                 const backends::Launch& launch);
+
 }  // namespace cellwise::runtime

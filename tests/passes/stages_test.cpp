@@ -64,8 +64,7 @@ TEST(Stages, WhatARowSharesInsideALoopIsComputedOnce) {
         s += score * b[j][x];
       }
       return s;)");
-  EXPECT_THAT(earlier_stages(plan(kernel)),
-              ElementsAre("once for each y and iteration of a loop"));
+  EXPECT_THAT(earlier_stages(plan(kernel)), ElementsAre("once for each y and iteration of a loop"));
 }
 
 TEST(Stages, AGrowingSumBecomesAScanUnlessItsOrderIsStrict) {

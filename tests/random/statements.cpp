@@ -157,10 +157,9 @@ void Generator::uneven_loop(const Term& length, const Writer::Body& body) {
   const Term position = offset(dice_.pick(grid_).position, dice_.pick({0, 1, 1, -3}));
   const Term reached = out_.named(clamp(position, out_.integer(0), length));
   const bool is_prefix = dice_.percent(60);
-  const Term count = is_prefix ? (dice_.percent(50) && position.range.high <= most_rounds()
-                                      ? position
-                                      : reached)
-                               : out_.named(out_.apply(Op::Sub, {length, reached}));
+  const Term count =
+      is_prefix ? (dice_.percent(50) && position.range.high <= most_rounds() ? position : reached)
+                : out_.named(out_.apply(Op::Sub, {length, reached}));
   counted_loop(count, 0, 1, [&] {
     Axis& counter = visible_.counters.back();
     if (!is_prefix) counter.position = out_.named(out_.apply(Op::Add, {counter.position, reached}));

@@ -89,7 +89,8 @@ TEST_P(Stages, StrictKeepsItsBits) {
   const Array<float> a = matrix(device(), kColumns, 0.1F);
   EXPECT_THAT(share.listing(Listing::Schedule, std::array{Argument(a)}),
               ::testing::HasSubstr("Stage 1 computes 1 value once for each y"));
-  EXPECT_EQ(run(share, a), run(share.with({.math = MathMode::Strict, .schedule = "launches=1"}), a));
+  EXPECT_EQ(run(share, a),
+            run(share.with({.math = MathMode::Strict, .schedule = "launches=1"}), a));
 }
 
 TEST_P(Stages, ARegionSeesTheWholeOfItsRows) {

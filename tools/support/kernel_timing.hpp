@@ -40,7 +40,8 @@ inline KernelTiming time_kernel(const AnyKernel& kernel, std::span<const Argumen
     call();
     wait();
   });
-  const Timing timing = time_calls(call, wait, idle && is_gpu(device.info()) ? kGpuWarmUpMs : 0);
+  if (idle && is_gpu(device.info())) warm_up(call, wait);
+  const Timing timing = time_calls(call, wait);
   return {timing, std::max(first_ms - timing.latency_ms, 0.0), result};
 }
 

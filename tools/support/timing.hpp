@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <utility>
 #include <vector>
 
 namespace cellwise::tools {
@@ -34,22 +35,38 @@ struct Timing {
   double median_ms = 0;
 };
 
-/// A GPU that has been idle needs work for a while before it reaches its full speed.
-constexpr double kGpuWarmUpMs = 1000;
+/// A driver lowers the clock of a GPU that is mostly idle, to as little as a sixth, and raises it
+/// again in steps. So this keeps it busy until the calls stop getting faster.
+inline void warm_up(const std::function<void()>& call, const std::function<void()>& wait) {
+  constexpr double kWindowMs = 500;
+  constexpr double kLeastGain = 1.05;
+  // The queues grow, so that neither slow calls overrun the time nor quick ones leave gaps.
+  int queued = 1;
+  const auto calls_per_ms = [&] {
+    double calls = 0;
+    double spent = 0;
+    for (; spent < kWindowMs; queued = std::min(2 * queued, 20)) {
+      calls += queued;
+      spent += milliseconds([&] {
+        for (int i = 0; i < queued; ++i) call();
+        wait();
+      });
+    }
+    return calls / spent;
+  };
+  for (double rate = calls_per_ms(), before = 0; rate > kLeastGain * before;) {
+    before = std::exchange(rate, calls_per_ms());
+  }
+}
 
 /// Queues hold 20 calls, or fewer where that would take more than half a second.
-inline Timing time_calls(const std::function<void()>& call, const std::function<void()>& wait,
-                         double warm_up_ms = 0) {
+inline Timing time_calls(const std::function<void()>& call, const std::function<void()>& wait) {
   const auto queue_of = [&](int calls) {
     return [&, calls] {
       for (int i = 0; i < calls; ++i) call();
       wait();
     };
   };
-  // The queues grow, so that neither slow calls overrun the time nor quick ones leave gaps.
-  for (int calls = 1; warm_up_ms > 0; calls = std::min(2 * calls, 20)) {
-    warm_up_ms -= milliseconds(queue_of(calls));
-  }
   const double latency_ms = median_milliseconds(queue_of(1), 21, 100);
   const int calls = static_cast<int>(std::clamp(500 / latency_ms, 1.0, 20.0));
   return {latency_ms, median_milliseconds(queue_of(calls), 9, 600) / calls};

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/partitioner.h>
 #include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
 
@@ -133,7 +134,9 @@ class CpuBackend final : public HostBackend {
       }
     };
     const bool is_alone = launch.on_caller || all.size() == 1 || thread_pool.is_inherited();
-    is_alone ? run(all) : tbb::parallel_for(all, run);
+    // A core gets the share that it had in the last launch, whose arrays may be in its cache.
+    thread_local tbb::affinity_partitioner same_shares;
+    is_alone ? run(all) : tbb::parallel_for(all, run, same_shares);
     launch.throw_if_stopped();
   }
 

@@ -26,7 +26,7 @@ double typical_iterations(const Inst& loop, const ValueMap<Interval>& typical) {
   if (loop.op != Op::For) return kUnknownIterations;
   const std::int64_t most = typical[loop.operands[0]].high;
   return most > Interval{}.high / 2 ? kUnknownIterations
-                                 : static_cast<double>(std::max<std::int64_t>(most, 1));
+                                    : static_cast<double>(std::max<std::int64_t>(most, 1));
 }
 
 double running_cost(const Function& function, const Block& block, const ValueMap<Interval>& typical,

@@ -233,8 +233,7 @@ class Profiler {
     }
     return std::ranges::any_of(inst.operands, [&](Value term) {
       return function_[term].op == Op::Mul && uses_[term] == 1 &&
-             places_[term].loop == places_[value].loop &&
-             axes_of(inner_.values[term]) == varies;
+             places_[term].loop == places_[value].loop && axes_of(inner_.values[term]) == varies;
     });
   }
 

@@ -27,6 +27,7 @@ constexpr double kResidentGroups = 32;
 constexpr double kRegisters = 65536;
 constexpr double kSharedBytes = 100 << 10;
 /// Its own cache serves one line a cycle, and fetches sectors.
+constexpr double kNearBytes = 128 << 10;
 constexpr double kLineBytes = 128;
 constexpr double kSectorBytes = 32;
 /// Of the whole GPU.
@@ -175,16 +176,21 @@ class Model final : public CostModel {
         arrays < kCacheBytes
             ? 0
             : trips * cache_misses(profile_, tiles, kCacheBytes, kSectorBytes) + written;
+    // Memory is slower where few threads share a row, and so take short runs from many rows.
+    const bool shares_rows = schedule.lane_axis == ir::kPartAxis && !profile_.loops_diverge();
+    const double run_bytes = std::max(4.0 * schedule.parts * schedule.run, 2 * kSectorBytes);
+    const double memory_rate = kMemoryRate / (shares_rows ? 1 + kSectorBytes / run_bytes : 1);
     // A multiprocessor that has no group leaves its share of the bandwidth unused.
     const double busy = groups / in_turn / kMultiprocessors;
 
     const double running =
         overlapped({in_turn * std::max(subgroups, 1.0) * thread.instructions / kIssueRate,
                     in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
-                    from_memory / kMemoryRate, std::max(in_turn / resident, 1.0) * thread.cycles});
+                    from_memory / memory_rate, std::max(in_turn / resident, 1.0) * thread.cycles});
     const double slowdown = 1 + kLongCodeSlowdown * std::min(thread.size / kMaxThreadSize, 1.0) +
                             (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
-    return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) / kCyclesPerSecond;
+    return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) /
+           kCyclesPerSecond;
   }
 
  private:
@@ -397,9 +403,9 @@ class Model final : public CostModel {
     iteration.lines += values / numbers * std::max(lines, numbers > 1 ? 2.0 : 1.0);
     const double array = profile_.array_bytes[access.buffer];
     const bool is_common = !work.varies[0] && !work.varies[1] && schedule.parts == 1;
-    const double latency = is_common             ? kNearLatency
-                           : array < kCacheBytes ? kCacheLatency
-                                                 : kMemoryLatency;
+    const double latency = is_common && array < kNearBytes ? kNearLatency
+                           : array < kCacheBytes           ? kCacheLatency
+                                                           : kMemoryLatency;
     // An address that is itself loaded takes two trips.
     const bool is_indirect = work.loop == 0 ? !access.strides[0] : !access.along_loop;
     iteration.latency = std::max(iteration.latency, latency + (is_indirect ? kCacheLatency : 0));

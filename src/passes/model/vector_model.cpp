@@ -319,8 +319,8 @@ class Model final : public CostModel {
     const int lanes = target_.vector_lanes;
     const double size = stride ? std::abs(static_cast<double>(*stride)) : lanes * lanes;
     const int across = schedule.lane_axis == 0 ? 1 : 0;
-    const int side = schedule.lane_axis == ir::kPartAxis ? schedule.parts
-                                                         : schedule.block[schedule.lane_axis];
+    const int side =
+        schedule.lane_axis == ir::kPartAxis ? schedule.parts : schedule.block[schedule.lane_axis];
     const bool is_square =
         stride && ((work.access.strides[across] == 1 && schedule.block[across] % side == 0) ||
                    (work.access.along_loop == 1 && unrolled(work.loop, schedule) % side == 0));

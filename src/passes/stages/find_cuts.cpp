@@ -109,9 +109,9 @@ class CutFinder {
   void collect(const Block& block, double times) {
     // A loop that does not vary along an axis is better cut off as a whole.
     const AxisSet cells =
-        loops_.empty() ? grid_
-                       : grid_ & (axes_of_terms(loops_[0]) |
-                                  dependences_[cell_[loops_[0]].operands[0]].axes);
+        loops_.empty()
+            ? grid_
+            : grid_ & (axes_of_terms(loops_[0]) | dependences_[cell_[loops_[0]].operands[0]].axes);
     const AxisSet around = cells | (loop_axis(static_cast<int>(loops_.size())) - 1 - kGridAxes);
     std::map<AxisSet, Block> by_axes;
     for (const Value value : block) {
