@@ -46,7 +46,7 @@ constexpr double kMaxBlockSize = 1'600;
 constexpr double kChargePerInstruction = 4;
 /// A block of the greatest size runs this much slower than its instructions suggest, since it
 /// spills registers and outgrows the cache of decoded instructions.
-constexpr double kLongBlockSlowdown = 0.4;
+constexpr double kLongBlockSlowdown = 0.7;
 /// The prefetchers and the cache's ways follow this many rows at once. Each further one adds a
 /// share to the time.
 constexpr double kFreeStreams = 8;
