@@ -128,9 +128,15 @@ export interface ExportedKernel {
   /** The ranges of words that the code assumes. */
   limits: [slot: number, low: number, high: number, name: string][];
   /** `laterPlans` run after `plan`; see src/passes/memory/split_launch.hpp. */
-  devices: { name: DriverName; faults: string[]; present: string; plan: any; laterPlans: any[];
-/** The bits of the arrays that follow the constants; see src/runtime/constant_tables.hpp. */
-tables: [Element["storage"], number[]][] }[];
+  devices: {
+    name: DriverName;
+    faults: string[];
+    present: string;
+    plan: any;
+    laterPlans: any[];
+    /** The bits of the arrays that follow the constants; see src/runtime/constant_tables.hpp. */
+    tables: [Element['storage'], number[]][];
+  }[];
 }
 
 export interface Shipment {

@@ -77,18 +77,31 @@ test('loops have no limit until one is set, in JSON too', () => {
 });
 
 test('each version of the JSON opens', () => {
-  assert.deepEqual(plain(cpu.createKernel(require('./json/version-1.json'))(2000)), [4000.5, 12000.5]);
-  assert.deepEqual(plain(cpu.createKernel(require('./json/version-2.json'))(2000)), [2000.5, 6000.5]);
+  assert.deepEqual(
+    plain(cpu.createKernel(require('./json/version-1.json'))(2000)),
+    [4000.5, 12000.5],
+  );
+  assert.deepEqual(
+    plain(cpu.createKernel(require('./json/version-2.json'))(2000)),
+    [2000.5, 6000.5],
+  );
   assert.throws(() => cpu.createKernel({ version: 3, source: '() => 1' }), /a later Cellwise/);
 });
 
 for (const mode of ['cpu', 'headlessgl', 'dev']) {
   const gpu = new GPU({ mode });
   const compute = (expression, settings) =>
-    plain(gpu.createKernel(`function (x) { return ${expression}; }`, { output: [1], ...settings })(0.25))[0];
+    plain(
+      gpu.createKernel(`function (x) { return ${expression}; }`, { output: [1], ...settings })(
+        0.25,
+      ),
+    )[0];
 
   test(`a helper may be called through this (${mode})`, () => {
-    const functions = ['function twice(v) { return v * 2; }', 'function four(v) { return this.twice(twice(v)); }'];
+    const functions = [
+      'function twice(v) { return v * 2; }',
+      'function four(v) { return this.twice(twice(v)); }',
+    ];
     assert.equal(compute('this.four(x)', { functions }), 1);
   });
 

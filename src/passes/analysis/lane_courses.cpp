@@ -125,8 +125,8 @@ class LaneCourseAnalysis {
     const Value dividend = inst.operands[0];
     const LaneCourse& line = courses_[dividend];
     const bool is_whole = std::abs(line.scale) >= 1 && line.scale == std::trunc(line.scale);
-    if (line.shape != Shape::Line || !is_whole || !(divisor >= 1 && divisor <= kMaxPeriod))
-      return {};
+    const bool is_short = divisor >= 1 && divisor <= kMaxPeriod;
+    if (line.shape != Shape::Line || !is_whole || !is_short) return {};
     const bool is_remainder = inst.op == Op::Rem || inst.op == Op::URem;
     LaneCourse course{is_remainder ? Shape::Saw : Shape::Stairs, std::copysign(1, line.scale),
                       false, static_cast<int>(std::abs(line.scale)), static_cast<int>(divisor)};

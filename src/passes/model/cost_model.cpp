@@ -38,6 +38,15 @@ double CostModel::times_run(int loop, const Schedule& schedule, const Tile& toge
   return times;
 }
 
+bool CostModel::separates_cells(const Schedule& schedule) const {
+  return schedule.parts > 1 && std::ranges::any_of(profile_.loops, [&](const Profile::Loop& loop) {
+           const auto is_apart = [&](int axis) {
+             return loop.is_uneven[axis] && schedule.block[axis] > 1;
+           };
+           return loop.is_reduction && (is_apart(0) || is_apart(1) || is_apart(2));
+         });
+}
+
 int CostModel::unrolled(int loop, const Schedule& schedule) const {
   constexpr int kMaxUnrolledSize = 1200;
   const Profile::Loop& each = profile_.loops[loop];

@@ -28,6 +28,9 @@ class CostModel {
   std::vector<int> sizes_along(int axis, std::initializer_list<int> usual) const;
   /// How often a thread or a vector runs the body of a loop for one block.
   double times_run(int loop, const Schedule& schedule, const Tile& together) const;
+  /// Whether each cell of a block would get its own copy of a loop, because even_out_loops does
+  /// not take one that has been split. Such a block shares nothing, and is slow to compile.
+  bool separates_cells(const Schedule& schedule) const;
   /// How many iterations of a loop unroll_inner_loops puts into one.
   int unrolled(int loop, const Schedule& schedule) const;
 

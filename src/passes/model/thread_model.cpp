@@ -42,7 +42,7 @@ constexpr double kArithmeticLatency = 4;
 constexpr double kBarrierLatency = 40;
 constexpr double kLaunchOverhead = 6'000;
 /// The share of its time that a group which stages tiles waits, with no other group to fill in.
-constexpr double kIdleAtBarriers = 0.3;
+constexpr double kIdleAtBarriers = 0.2;
 /// In instructions.
 constexpr double kThreadOverhead = 24;
 constexpr double kIterationOverhead = 4;
@@ -146,7 +146,7 @@ class Model final : public CostModel {
     const double longest = target_.emulates_threads ? kMaxEmulatedSize : kMaxThreadSize;
     const bool spills =
         thread.registers > std::min(kMaxThreadRegisters, kRegisters / layout.threads);
-    if ((thread.size > longest || spills) && !is_least) {
+    if (((thread.size > longest || spills) && !is_least) || separates_cells(schedule)) {
       return std::numeric_limits<double>::infinity();
     }
     if (thread.shared_bytes > target_.max_shared_bytes)
@@ -187,7 +187,7 @@ class Model final : public CostModel {
         overlapped({in_turn * std::max(subgroups, 1.0) * thread.instructions / kIssueRate,
                     in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
                     from_memory / memory_rate, std::max(in_turn / resident, 1.0) * thread.cycles});
-    const double slowdown = 1 + kLongCodeSlowdown * std::min(thread.size / kMaxThreadSize, 1.0) +
+    const double slowdown = 1 + kLongCodeSlowdown * std::min(thread.mingled / kMaxThreadSize, 1.0) +
                             (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
     return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) /
            kCyclesPerSecond;
@@ -288,6 +288,8 @@ class Model final : public CostModel {
     /// From its start to its end, if it never waits for a turn.
     double cycles = 0;
     double size = 0;
+    /// The part of that in which a compiler mingles iterations. A staged loop's follow each other.
+    double mingled = 0;
     double registers = 0;
     double shared_bytes = 0;
   };
@@ -454,6 +456,7 @@ class Model final : public CostModel {
       thread.cycles += times * (std::max(instructions, loop.chain * kArithmeticLatency * separate) +
                                 trips * each.latency + barriers);
       thread.size += each.instructions * unroll * runs;
+      thread.mingled += each.instructions * (each.staged_bytes > 0 ? kQuad : unroll * runs);
       thread.registers = std::max(thread.registers, kBaseRegisters + each.carried + in_flight);
       thread.shared_bytes = std::max(thread.shared_bytes, each.staged_bytes);
       if (!loop.is_reduction || schedule.parts == 1) continue;
@@ -461,6 +464,7 @@ class Model final : public CostModel {
       thread.instructions += steps * kJoinPerStep;
       thread.cycles += steps * (kBarrierLatency + kNearLatency);
       thread.size += steps * kJoinPerStep;
+      thread.mingled += steps * kJoinPerStep;
     }
     return thread;
   }

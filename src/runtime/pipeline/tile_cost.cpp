@@ -129,10 +129,11 @@ bool may_join_tiles(const Step& step) {
       contains(cell, cell.body, ir::Op::Fault) || contains(cell, cell.body, ir::Op::Call)) {
     return false;
   }
-  // Smaller results stay in the cores' caches as it is.
+  // Smaller results stay in the cores' caches as it is, beside the arrays that they are made from.
+  constexpr double kShareOfOneArray = 0.125;
   double bytes = 0;
   for (const Element output : cell.outputs) bytes += 1.0 * kernel.grid.count() * size_of(output);
-  return bytes > kWindowShare * target.core_cache_bytes * target.cores &&
+  return bytes > kShareOfOneArray * target.core_cache_bytes * target.cores &&
          kernel.instructions() <= kMaxInstructions &&
          passes::find_row_length(kernel.footprints().cell(), kernel.request.assumed) == 0;
 }
