@@ -2,10 +2,17 @@
 // Emscripten's output.
 
 import { build } from 'esbuild';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const built = path.resolve(process.argv[2]);
+
+// Hexadecimal digits compress better than base 64, which spells a repeated run in three ways.
+writeFileSync(
+  path.join(built, 'compiler.hex'),
+  readFileSync(path.join(built, 'compiler.wasm'), 'hex'),
+);
 
 /** @type {import('esbuild').BuildOptions} */
 const common = {
@@ -15,9 +22,9 @@ const common = {
   target: 'es2022',
   alias: {
     'compiler-loader': path.join(built, 'compiler.js'),
-    'compiler-binary': path.join(built, 'compiler.wasm'),
+    'compiler-binary': path.join(built, 'compiler.hex'),
   },
-  loader: { '.wasm': 'binary', '.html': 'copy', '.jpg': 'copy' },
+  loader: { '.hex': 'text', '.html': 'copy', '.jpg': 'copy' },
 };
 
 const entry = '../bindings/node/dist/cellwise-browser';

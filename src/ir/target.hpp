@@ -27,6 +27,8 @@ struct DriverFaults {
   /// In GLSL, it takes a buffer to end at its greatest constant index, and refuses the shader if
   /// unrolling a loop then yields a greater one.
   bool bounds_buffers_by_constants = false;
+  /// In GLSL, it rounds the constant term of a buffer's index to a float.
+  bool rounds_index_offsets = false;
   /// In GLSL, it takes `!(a < b)` to be `a >= b`, which is wrong for a NaN. The language allows
   /// that, so any other GPU's driver may do the same.
   bool inverts_comparisons = false;

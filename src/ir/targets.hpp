@@ -44,6 +44,7 @@ constexpr Target gles31() {
   target.max_group_threads = 128;
   target.max_buffers = 4;
   target.faults.bounds_buffers_by_constants = true;
+  target.faults.rounds_index_offsets = true;
   target.faults.inverts_comparisons = true;
   return target;
 }
@@ -56,6 +57,7 @@ constexpr Target gles30() {
   target.texel_words = 4;
   target.max_draw_outputs = 4;
   target.faults.bounds_buffers_by_constants = false;
+  target.faults.rounds_index_offsets = false;
   target.faults.crashes_on_dead_loops = true;
   return target;
 }

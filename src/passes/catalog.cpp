@@ -16,6 +16,7 @@
 #include "passes/legalize/guard_local_arrays.hpp"
 #include "passes/legalize/hide_constants.hpp"
 #include "passes/legalize/hide_negations.hpp"
+#include "passes/legalize/hide_offsets.hpp"
 #include "passes/legalize/hide_signs.hpp"
 #include "passes/legalize/limit_nesting.hpp"
 #include "passes/math/expand_math.hpp"
@@ -357,6 +358,12 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.with = kScheduled, .without = kFrontEnd | kBlocks},
      .then_simplify = false,
      .run = [](Unit& unit) { return hide_negations(unit.function); }},
+    {.name = "hide_offsets",
+     .applies = [](const Unit& unit) { return unit.target.faults.rounds_index_offsets; },
+     .needs = {.with = kScheduled, .without = kFrontEnd | kBlocks},
+     .leaves = {.with = kScheduled, .without = kFrontEnd | kBlocks},
+     .then_simplify = false,
+     .run = [](Unit& unit) { return hide_offsets(unit.function, unit.assumed); }},
     {.name = "hide_constants",
      .applies = [](const Unit& unit) { return unit.target.checks_constants; },
      .needs = {.with = kScheduled, .without = kFrontEnd | kBlocks},

@@ -47,6 +47,7 @@ ir::Function shader_program(const CompileRequest& request, DeviceState& device,
   // The device may run the other language, in which its driver has other faults.
   const ir::DriverFaults faults = on_driver(language, device.backend().description().driver).faults;
   target.faults.bounds_buffers_by_constants = faults.bounds_buffers_by_constants;
+  target.faults.rounds_index_offsets = faults.rounds_index_offsets;
   target.faults.inverts_comparisons = faults.inverts_comparisons;
   const std::string schedule = is_own ? schedule_in_force(request, device) : request.schedule;
   return passes::lower(request.cell, request.assumed, target, schedule).program;

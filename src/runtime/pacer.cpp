@@ -107,7 +107,12 @@ class Pacer::Job {
   /// Fewer slices leave most of a GPU idle. Without timing, nothing would tell how much of it.
   std::int64_t least_piece() const {
     const backends::Description& description = backend_.description();
-    return !description.hardware ? 8 : description.can_wait ? 64 : 1024;
+    if (!description.hardware) return 8;
+    constexpr std::int64_t kTimed = 64;
+    if (description.can_wait) return kTimed;
+    constexpr double kCellsToFillAGpu = 1 << 18;
+    const double share = kCellsToFillAGpu / cells_in(launch_.uniforms);
+    return std::clamp<std::int64_t>(std::llround(share * count_slices()), kTimed, 1024);
   }
 
   void queue(std::optional<backends::Slices> slices, double seconds) {

@@ -58,6 +58,7 @@ class StencilGraph {
       std::vector<Field> arrays{std::get<1>(state), std::get<0>(state)};
       for (const auto& [kernel, inputs] : nodes_) {
         std::vector<cw::Argument> arguments;
+        arguments.reserve(inputs.size());
         for (const auto& [array, boundary] : inputs)
           arguments.emplace_back(arrays[array], boundary);
         arrays.emplace_back(kernel.call(arguments)[0]);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "ir/targets.hpp"
 #include "ir/text/printer.hpp"
 #include "passes/fixture.hpp"
 #include "passes/stages/plan_stages.hpp"

@@ -5,6 +5,6 @@ declare module 'compiler-loader' {
 }
 
 declare module 'compiler-binary' {
-  const bytes: Uint8Array;
-  export default bytes;
+  const hexadecimal: string;
+  export default hexadecimal;
 }

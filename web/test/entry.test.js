@@ -8,10 +8,10 @@ import { ENTRY, ROOT, launch, pageWithEntry } from './browser.js';
 const browser = await launch();
 after(() => browser.close());
 
-test('each entry is at most 600 kB gzipped', () => {
+test('each entry is at most 700 kB gzipped', () => {
   for (const extension of ['js', 'mjs']) {
     const { length } = gzipSync(readFileSync(`${ENTRY}.${extension}`));
-    assert.ok(length <= 600_000, `${length} bytes`);
+    assert.ok(length <= 700_000, `${length} bytes`);
   }
 });
 

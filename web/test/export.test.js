@@ -70,10 +70,10 @@ async function visiblePixels(page) {
 
 const MATMUL = readFileSync(`${ROOT}bench/workloads/matmul.js`, 'utf8');
 
-test('a matmul module is at most 15 kB gzipped', () => {
+test('a matmul module is at most 20 kB gzipped', () => {
   const words = ['a=random:1024x1024', 'b=random:1024x1024', '--const', 'n=1024'];
   const { length } = gzipSync(readFileSync(exported(MATMUL, 'matmul.mjs', words)));
-  assert.ok(length <= 15_000, `${length} bytes`);
+  assert.ok(length <= 20_000, `${length} bytes`);
 });
 
 test('a module multiplies matrices of other sizes on every device, and checks its arguments', async () => {

@@ -1,5 +1,8 @@
 #include "codegen/llvm/arithmetic.hpp"
 
+#include <array>
+#include <numeric>
+
 namespace cellwise::codegen::llvm {
 namespace {
 
@@ -79,7 +82,11 @@ Operand estimate_inverse_sqrt(Writer& out, const Operand& a) {
   if (a.lanes == 1)
     return out.define(a, "extractelement {}, i32 0", estimate(out.splat(a, kRegister)));
   if (a.lanes < kRegister) {
-    const Operand padded = out.intrinsic(whole, "vector.insert", {whole.zero(), a, at(0)});
+    // LLVM 19 aborts on a vector.insert of two lanes.
+    std::array<int, kRegister> lanes{};
+    std::iota(lanes.begin(), lanes.begin() + a.lanes, 0);
+    const Operand padded = out.define(whole, "shufflevector {}, {}, {} <i32 {}>", a, a,
+                                      whole.of("i32").type(), fmt::join(lanes, ", i32 "));
     return out.intrinsic(a, "vector.extract", {estimate(padded), at(0)});
   }
   Operand result = a;

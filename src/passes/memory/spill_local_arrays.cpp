@@ -30,7 +30,7 @@ Function spill_local_arrays(const Function& program, const Target& target) {
   const std::int64_t group_words = std::int64_t{thread_words} * program.group.threads[0];
   // The fault record takes a binding too.
   const bool can_bind = std::ssize(program.buffers) + 2 <= target.max_buffers;
-  if (offsets.empty() || group_words > kMaxScratchWords || !can_bind) return program;
+  if (group_words == 0 || group_words > kMaxScratchWords || !can_bind) return program;
 
   const auto groups =
       static_cast<int>(std::clamp<std::int64_t>(kUsualScratchWords / group_words, 1, kMaxGroups));

@@ -1,5 +1,6 @@
 #include "passes/model/profile.hpp"
 
+#include <cmath>
 #include <map>
 #include <set>
 #include <tuple>
@@ -188,7 +189,7 @@ class Profiler {
     }
     if (longest < 0) return;
     // Integers take a quarter as long as floats, and a formula's steps overlap in part.
-    const double own = inst.type.is_float() ? (cost_of(inst) + 1) / 2 : cost_of(inst) / 4.0;
+    const double own = inst.type.is_float() ? std::ceil(cost_of(inst) / 2.0) : cost_of(inst) / 4.0;
     chains_[value] = longest + own;
     profile_.loops[loop].chain = std::max(profile_.loops[loop].chain, chains_[value]);
   }

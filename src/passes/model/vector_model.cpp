@@ -146,10 +146,9 @@ class Model final : public CostModel {
 
   double seconds(const Schedule& schedule) const override {
     const auto [cycles, size] = block_cost(schedule);
-    const bool is_least =
-        cells_in(tile_of(schedule.block)) * schedule.parts <= target_.vector_lanes;
-    if ((size > kMaxBlockSize && !(is_least && schedule.unroll == 1)) ||
-        separates_cells(schedule)) {
+    const double lanes = cells_in(tile_of(schedule.block)) * schedule.parts;
+    const bool is_least = lanes <= target_.vector_lanes && schedule.unroll == 1;
+    if ((size > kMaxBlockSize && !is_least) || separates_cells(schedule)) {
       return std::numeric_limits<double>::infinity();
     }
     const Tile block = tile_of(schedule.block);

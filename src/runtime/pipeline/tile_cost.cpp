@@ -144,15 +144,19 @@ double cycles_in_cache(const Step& step) {
 }
 
 double cycles_apart(const Step& step) {
-  double bytes = 0;
-  for (const Layout& result : step.layouts) {
-    bytes += kWriteCost * result.shape.count() * size_of(result.element);
-  }
+  double written = 0;
+  double read = 0;
+  for (const Layout& result : step.layouts)
+    written += 1.0 * result.shape.count() * size_of(result.element);
   for (const Operand& operand : all_operands(step)) {
     const AnyArray& array = operand.argument.array();
-    if (array) bytes += static_cast<double>(Access::memory(array)->bytes());
+    if (array) read += static_cast<double>(Access::memory(array)->bytes());
   }
-  return cycles_in_cache(step) + bytes / kMemoryBytesPerCycle / resolve(step).target().cores;
+  const ir::Target& target = resolve(step).target();
+  // Each core gets the same share at every launch, so arrays that fit stay in the cores' caches.
+  if (read + written <= 1.0 * target.core_cache_bytes * target.cores) return cycles_in_cache(step);
+  return cycles_in_cache(step) +
+         (read + kWriteCost * written) / kMemoryBytesPerCycle / target.cores;
 }
 
 std::optional<TileChoice> choose_tiles(const TileGroup& group) { return TileChooser(group).run(); }

@@ -194,6 +194,7 @@ void TiledLaunch::compile_members() {
     compiled[i] = std::make_shared<const Compiled>(compile(requests[i], *device_));
   });
   std::vector<std::shared_ptr<const Compiled>> code;
+  code.reserve(request_of.size());
   for (const int request : request_of) code.push_back(request >= 0 ? compiled[request] : nullptr);
   code_ = std::move(code);
 }

@@ -25,7 +25,7 @@ class TiledLaunch {
   /// Where the first element of a member's outputs lies in its grid.
   ir::Extent3 origin_of(int member, const TileGroup::Regions& regions) const;
   /// Sets the uniforms that differ from the member's own launch.
-  void place(int member, const TileGroup::Regions& regions, ir::Uniforms& uniforms) const;
+  void place(int index, const TileGroup::Regions& regions, ir::Uniforms& uniforms) const;
   std::vector<int> windows_read_by(int member) const;
   void compile_members();
 
