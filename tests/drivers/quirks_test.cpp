@@ -60,11 +60,11 @@ class Quirks : public cw::testing::DeviceTest {
 CELLWISE_ON_EVERY_DEVICE(Quirks);
 
 TEST_P(Quirks, TwoLanesMayTakeAnInverseSquareRoot) {
-  const JsKernel kernel = js_kernel("function f(a) { return 1 / Math.sqrt(a[this.thread.x]); }",
+  const auto kernel = cw::js_kernel("function f(a) { return 1 / Math.sqrt(a[this.thread.x]); }",
                                     {.schedule = "block=2x1"});
-  const Array<float> roots = kernel(device().upload<float>({1, 4, 16, 64}));
-  EXPECT_THAT(roots.read(), ::testing::Pointwise(::testing::FloatNear(1e-6F),
-                                                 std::vector{1.0F, 0.5F, 0.25F, 0.125F}));
+  const cw::Array<float> roots = kernel(device().upload<float>({1, 4, 16, 64}));
+  EXPECT_THAT(roots.read(),
+              ::testing::Pointwise(FloatNear(1e-6F), std::vector{1.0F, 0.5F, 0.25F, 0.125F}));
 }
 
 TEST_P(Quirks, WholeQuotientsAreExact) {
