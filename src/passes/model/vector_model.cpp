@@ -93,6 +93,8 @@ class Model final : public CostModel {
       for (const int rows : sizes_along(1, {2, 3, 4, 6, 8, 12, lanes})) {
         for (int width = lanes; width <= widest && width < 2 * profile_.extent[0] + lanes;
              width *= 2) {
+          // Outside a loop, what further rows share would not stay in registers.
+          if (profile_.loops.size() == 1 && width * rows > widest && !transposes()) break;
           add({.block = {width, rows, depth}});
           if (depth == 1 && rows < profile_.extent[1] && profile_.shared_loads(0) > 0)
             add({.block = {width, rows, 1}, .stage = 1});
@@ -190,6 +192,13 @@ class Model final : public CostModel {
     double size = 0;
   };
 
+  bool transposes() const {
+    return std::ranges::any_of(profile_.work, [&](const Work& work) {
+      return work.access.strides[1] == 1 &&
+             std::abs(work.access.strides[0].value_or(0)) > kMaxShortStride;
+    });
+  }
+
   /// Gives a schedule work groups of a good length.
   Schedule grouped(Schedule schedule) const {
     schedule = legalize(schedule);
@@ -214,11 +223,7 @@ class Model final : public CostModel {
     };
     // A transposition goes square by square, so that it uses both arrays' pages while they are at
     // hand.
-    const bool transposes = std::ranges::any_of(profile_.work, [&](const Work& work) {
-      return work.access.strides[1] == 1 &&
-             std::abs(work.access.strides[0].value_or(0)) > kMaxShortStride;
-    });
-    schedule.group[0] = fit(0, transposes ? std::sqrt(blocks) : blocks);
+    schedule.group[0] = fit(0, transposes() ? std::sqrt(blocks) : blocks);
     const int across =
         std::min(schedule.group[0], blocks_in(profile_.extent[0], schedule.block[0]));
     schedule.group[1] = fit(1, blocks / across);
