@@ -28,14 +28,18 @@ class WindowReader final : public Rewriter {
 
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
-    if (inst.op == Op::Cell) return expr(copy(old)) + scalar(origin_, inst.axis());
+    if (inst.op == Op::Cell) {
+      const Value origin = scalar(origin_, inst.axis());
+      return expr(copy(old)) + origin;
+    }
     if (inst.op != Op::Read || !shifts_.contains(inst.parameter())) return copy(old);
 
     const Place place = locate(*this, inst, source().parameters[inst.parameter()]);
     std::vector<Value> indices;
     for (auto axis = static_cast<int>(place.indices.size()); const Expr index : place.indices) {
       --axis;
-      indices.push_back(index - scalar(origin_, axis) + scalar(shifts_[inst.parameter()], axis));
+      const Value shift = scalar(shifts_[inst.parameter()], axis);
+      indices.push_back(index - scalar(origin_, axis) + shift);
     }
     return select(place.inside, expr(read(inst.parameter(), indices, inst.component())), 0);
   }
