@@ -347,7 +347,7 @@ test("the manual's exports run as it shows", async () => {
   for (const name of ['bench', 'examples']) symlinkSync(ROOT + name, `${folder}/${name}`);
   const commands = block('shipping/modules.sh') + block('shipping/pages.sh');
   const env = { PATH: `${path.dirname(COMMAND)}:${process.env.PATH}` };
-  execFileSync('bash', ['-ec', commands.replace('960x540', '96x54')], { cwd: folder, env });
+  execFileSync('bash', ['-ec', commands.replace('960x540', '48x27')], { cwd: folder, env });
 
   // The example was exported for an inner size of 1024.
   const before = `const rows = 1, columns = 2, a = [Array(1024).fill(2)];
