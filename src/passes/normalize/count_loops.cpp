@@ -75,7 +75,8 @@ class LoopCounter final : public Rewriter {
         counted_test = limit->test;
       } else if (can_count_from_zero(inst, *limit, counters)) {
         run_up_to_zero(inst, *limit);
-        count = max(expr(mapped(limit->bound)), 0) - max(expr(get(limit->counter)), 0);
+        const Expr first = max(expr(get(limit->counter)), 0);
+        count = max(expr(mapped(limit->bound)), 0) - first;
         counted_test = limit->test;
       }
     }
