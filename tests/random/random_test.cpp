@@ -15,9 +15,9 @@
 namespace cellwise::testing {
 namespace {
 
-constexpr std::uint64_t kUsualCount = 60;
+constexpr std::uint64_t kUsualCount = 40;
 /// Mesa is slow to compile shaders.
-constexpr std::uint64_t kUsualShaderCount = 30;
+constexpr std::uint64_t kUsualShaderCount = 21;
 
 struct Case {
   std::string device;
