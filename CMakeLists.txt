@@ -4,6 +4,7 @@ project(cellwise VERSION 0.1.0 LANGUAGES CXX
 
 include(CMakeDependentOption)
 option(CELLWISE_CPU "Build the cpu device (needs LLVM 19's headers and oneTBB)" ON)
+option(CELLWISE_CUDA "Build the cuda device (needs nothing)" ON)
 option(CELLWISE_GLES "Build the OpenGL ES devices (needs libepoxy)" ${LINUX})
 option(CELLWISE_WEBGPU "Build the webgpu device (if wgpu-native 27 is found)" ON)
 option(CELLWISE_IO "Build cellwise::io (needs libpng, libjpeg-turbo and libzip)" ON)

@@ -8,9 +8,11 @@
 #include <algorithm>
 #include <cellwise/cellwise.hpp>
 #include <cmath>
+#include <complex>
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <sstream>
 
@@ -26,10 +28,11 @@ using Floats = cw::Array<float>;
 using Work = std::function<void()>;
 
 constexpr int kBins = 256;
+constexpr int kFftSide = 4096;
 constexpr int kSteps = 100'000;
 
 struct Settings {
-  std::string device = "auto";
+  std::string device = "fastest";
   int bits = 26;
 };
 
@@ -75,6 +78,7 @@ class Benchmark {
     sort();
     reductions();
     scans();
+    if (on_nvidia_) transform();
     chain();
     long_loop();
   }
@@ -83,7 +87,7 @@ class Benchmark {
   void time_pytorch() {
     const auto peer =
         cw::tools::run_process({"python3", "bench/peers/algorithms.py",
-                                std::to_string(values_.size()), std::to_string(kBins)});
+                                std::to_string(values_.size()), std::to_string(kBins), std::to_string(kFftSide)});
     if (peer.status != 0) throw std::runtime_error("PyTorch failed: " + peer.errors);
     std::istringstream lines(peer.output);
     for (std::string name; lines >> name;) lines >> pytorch_[name];
@@ -144,6 +148,28 @@ class Benchmark {
         "compact", [&] { standard::compact(values_, out); },
         [&] { cw::compact(array_, above_half); });
     require(cw::compact(array_, above_half).values.read() == out, "compact");
+  }
+
+  /// Of complex numbers, along both axes. A few of the results are checked against their sums.
+  void transform() const {
+    const auto noise = cw::kernel([] { return cw::Float2{cw::random(), cw::random()}; }, {.seed = 2});
+    const cw::AnyArray square = noise.on(device_).over({kFftSide, kFftSide})();
+    report("fft", pytorch_.at("fft"), [&] { cw::fft(square); });
+
+    const cw::Mapped<float> given = square.map<float>();
+    const cw::Mapped<float> got = cw::fft(square).map<float>();
+    std::vector<std::complex<double>> roots(kFftSide);
+    for (int i = 0; i < kFftSide; ++i) roots[i] = std::polar(1.0, -2 * std::numbers::pi * i / kFftSide);
+    const auto at = [](const cw::Mapped<float>& numbers, std::size_t y, std::size_t x) {
+      return std::complex<double>(numbers[2 * (y * kFftSide + x)], numbers[2 * (y * kFftSide + x) + 1]);
+    };
+    for (const auto& [v, u] : {std::pair(1, 2), {1234, 4001}, {4095, 77}}) {
+      std::complex<double> exact;
+      for (int y = 0; y < kFftSide; ++y) {
+        for (int x = 0; x < kFftSide; ++x) exact += at(given, y, x) * roots[(v * y + u * x) % kFftSide];
+      }
+      require(std::abs(at(got, v, u) - exact) < 1e-5 * kFftSide, "fft");
+    }
   }
 
   /// With positions for values, as PyTorch's is. The standard library's takes seconds, and runs

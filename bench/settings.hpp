@@ -9,7 +9,7 @@ namespace cellwise::bench {
 /// The command line. docs/benchmark.md describes it.
 struct Settings {
   std::vector<std::string> names;
-  std::vector<std::string> devices = {"auto"};
+  std::vector<std::string> devices = {"fastest"};
   /// Empty for all.
   std::vector<std::string> peers;
   std::string folder = "bench";

@@ -116,11 +116,18 @@ install_python() {
   cp $wanted $installed
 }
 
+# The tests have NVIDIA's assembler check our PTX. Version 13 has dropped compute capability 7.0.
+install_ptxas() {
+  [[ -e .deps/ptxas/bin/ptxas ]] || install_from_conda ptxas cuda-nvcc-tools=12.9 ||
+    leave_out "The test of PTX" ptxas
+}
+
 install_test_dependencies() {
   # For a static link, libzip's pkg-config file names bzip2 and OpenSSL.
   install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev libglfw3-dev xvfb xauth \
     libgtest-dev libgmock-dev python3 python3-numpy git dpkg-dev file clang-19 libclang-rt-19-dev \
     libbz2-dev libssl-dev wabt
+  install_ptxas
   install_node
 }
 

@@ -10,6 +10,7 @@ target_link_libraries(cellwise_objects PRIVATE fmt::fmt)
 
 cellwise_add_folders(cellwise_objects ir frontend passes codegen runtime algorithms backends/host
                      backends/reference backends/gpu)
+target_sources(cellwise_objects PRIVATE interop/cuda.cpp)
 include(runtime/runtime.cmake)
 
 # Each back end that is built adds its macro.
@@ -17,6 +18,11 @@ set(backends)
 
 if(CELLWISE_CPU)
   include(backends/cpu/cpu.cmake)
+endif()
+
+if(CELLWISE_CUDA)
+  list(APPEND backends CELLWISE_HAS_CUDA)
+  cellwise_add_folders(cellwise_objects backends/cuda)
 endif()
 
 if(CELLWISE_GLES)
@@ -28,7 +34,7 @@ if(CELLWISE_WEBGPU)
 endif()
 
 # Only these files differ, so that switching a back end compiles little else.
-set_source_files_properties(runtime/device_table.cpp runtime/listing.cpp PROPERTIES
+set_source_files_properties(runtime/device_table.cpp runtime/listing.cpp interop/cuda.cpp PROPERTIES
                             COMPILE_DEFINITIONS "${backends}" SKIP_UNITY_BUILD_INCLUSION ON)
 
 cellwise_add_library(cellwise)

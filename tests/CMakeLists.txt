@@ -88,6 +88,16 @@ if(CELLWISE_GLES)
   set_tests_properties(only-es20-fragment PROPERTIES ENVIRONMENT MESA_GLES_VERSION_OVERRIDE=2.0)
 endif()
 
+find_program(CELLWISE_PTXAS ptxas HINTS ${PROJECT_SOURCE_DIR}/.deps/ptxas/bin)
+if(CELLWISE_CUDA AND CELLWISE_PTXAS)
+  add_library(old_cuda_driver MODULE mocks/old_cuda_driver.cpp)
+  cellwise_configure(old_cuda_driver)
+  cellwise_add_tests(cuda)
+  add_dependencies(cuda_tests old_cuda_driver)
+  target_compile_definitions(cuda_tests PRIVATE CELLWISE_PTXAS="${CELLWISE_PTXAS}"
+                             CELLWISE_OLD_DRIVER="$<TARGET_FILE:old_cuda_driver>")
+endif()
+
 if(TARGET wgpu_native)
   cellwise_add_tests(webgpu wgpu_native)
 endif()

@@ -15,7 +15,7 @@ add_executable(compiler)
 cellwise_configure(compiler)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS compiler/*.cpp ${root}/src/*.cpp)
 list(FILTER sources EXCLUDE REGEX
-     "src/(backends/.+|codegen/llvm|frontend/trace|interop|io|system)/")
+     "src/(backends/.+|codegen/llvm|codegen/ptx|frontend/trace|interop|io|system)/")
 list(FILTER sources EXCLUDE REGEX "(cache_slot|disk_cache|device_table|pixels|traced_kernel).cpp")
 cellwise_add_sources(compiler ${sources} ${addon}/algorithms.cpp ${addon}/calls.cpp
                      ${addon}/gradients.cpp ${addon}/values.cpp)
@@ -23,7 +23,7 @@ target_include_directories(compiler PRIVATE ${root}/include ${root}/src ${addon}
 target_include_directories(compiler SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include
                            ${emnapi}/include/node ${root}/bindings/node/node_modules/node-addon-api)
 target_compile_definitions(
-  compiler PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+  compiler PRIVATE CELLWISE_IN_PAGE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
                    "NAPI_EXTERN=__attribute__((__import_module__(\"env\")))"
                    FMT_HEADER_ONLY FMT_CONSTEVAL= "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 # Before version 20, libc++ counts std::stop_token as experimental.

@@ -1,6 +1,6 @@
 """PyTorch's times for cellwise-algorithms: a name and milliseconds on each line.
 
-Usage: algorithms.py COUNT BINS
+Usage: algorithms.py COUNT BINS FFT_SIDE
 """
 
 import statistics
@@ -30,14 +30,16 @@ def milliseconds(call: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    count, bins = map(int, sys.argv[1:])
+    count, bins, side = map(int, sys.argv[1:])
     values = torch.rand(count, device="cuda")
+    square = torch.rand(side, side, dtype=torch.complex64, device="cuda")
     calls: dict[str, Callable[[], object]] = {
         "sort": lambda: torch.sort(values, stable=True),
         "sum": values.sum,
         "argmin": values.argmin,
         "scan": lambda: values.cumsum(0),
         "histogram": lambda: torch.histc(values, bins, 0, 1),
+        "fft": lambda: torch.fft.fft2(square),
         "compact": lambda: values[values > 0.5],
     }
     for name, call in calls.items():

@@ -11,7 +11,7 @@ export type Tactic = 'speed' | 'balanced' | 'precision';
 export type Boundary = 'zero' | 'clamp' | 'wrap' | 'flat';
 
 export type Listing =
-  'ir' | 'schedule' | 'llvm' | 'wasm' | 'js' | 'wgsl' | 'gles31' | 'gles30' | 'gles20';
+  'ir' | 'schedule' | 'llvm' | 'ptx' | 'wasm' | 'js' | 'wgsl' | 'gles31' | 'gles30' | 'gles20';
 
 export type GPUTextureType =
   'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;

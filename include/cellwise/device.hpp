@@ -74,6 +74,7 @@ void flatten(const Range& rows, int axis, Shape& shape, std::vector<T>& values) 
 class Device {
  public:
   /// A name from `list`, or "auto" for the best device or the one that CELLWISE_DEVICE names.
+  /// "fastest" is the same, but prefers `cuda` to the devices that can also run your own shaders.
   /// Opening a device that is already open gives the same one.
   static Device open(std::string_view name = "auto");
   /// Every kind of device, in the order that "auto" prefers them on hardware.

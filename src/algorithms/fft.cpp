@@ -20,6 +20,7 @@ using namespace ir;
 
 /// The numbers of a larger transform would not stay in registers.
 constexpr int kLargestRadix = 16;
+constexpr int kLargestGpuRadix = 64;
 constexpr int kLargestPrimeRadix = 31;
 /// Bluestein's algorithm needs roots of unity of up to four times this order.
 constexpr std::int64_t kLongestTransform = 1 << 26;
@@ -41,16 +42,32 @@ AnyArray call_one(const AnyKernel& kernel, const Shape& grid,
 Element complex_of(const AnyArray& array) { return {array.element().storage, 2}; }
 
 /// Empty where a prime factor is too large.
-std::vector<int> radices_of(int length) {
+std::vector<int> radices_of(int length, int largest) {
   std::vector<int> radices;
   do {
-    int radix = kLargestRadix;
+    int radix = largest;
     while (length % radix != 0) --radix;
     if (radix == 1) radix = least_factor(length);
     if (radix > kLargestPrimeRadix) return {};
     length /= radices.emplace_back(radix);
   } while (length > 1);
   return radices;
+}
+
+/// Each pass is a trip through memory, which a GPU's many registers can save.
+std::vector<int> radices_for(const AnyArray& array, int length) {
+  const Target& target = target_of(array);
+  std::vector<int> usual = radices_of(length, kLargestRadix);
+  if (!target.has_threads() || target.emulates_threads || usual.empty() || std::getenv("R16") ||
+      array.element().storage != Storage::Float32)
+    return usual;
+  for (int largest = 2 * kLargestRadix; largest <= kLargestGpuRadix; largest *= 2) {
+    std::vector<int> fewer = radices_of(length, largest);
+    const auto is_smooth = [](int radix) { return radix <= kLargestRadix || radix % 8 == 0; };
+    if (!fewer.empty() && fewer.size() < usual.size() && std::ranges::all_of(fewer, is_smooth))
+      usual = std::move(fewer);
+  }
+  return usual;
 }
 
 AnyArray roots_of_unity(const AnyArray& like, int order) {
@@ -196,7 +213,7 @@ AnyArray transform(const AnyArray& array, Batch batch, Sense sense) {
                           return transposed_transform(each, batch, sense, input);
                         })(array);
   }
-  if (const std::vector<int> radices = radices_of(batch.length); !radices.empty()) {
+  if (const std::vector<int> radices = radices_for(array, batch.length); !radices.empty()) {
     return transform_in_passes(array, batch, radices, sense);
   }
   const int sign = sense == Sense::Forward ? -1 : 1;

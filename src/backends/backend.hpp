@@ -100,11 +100,37 @@ struct Description {
   bool is_synchronous = false;
   /// Whether the back end reuses freed memory itself, so that a pool would only hold it back.
   bool recycles_memory = false;
+  /// Whether the system may reset the device when one submission runs for seconds.
+  bool has_watchdog = true;
+  /// Of a device that runs PTX, as in ir::targets::cuda. Otherwise 0.
+  int compute_capability = 0;
   /// Meaningful only for a device that runs shaders.
   ir::targets::Driver driver = ir::targets::Driver::Unknown;
   ir::Target target;
 
-  bool runs_shaders() const { return target.has_threads() || target.draws(); }
+  bool runs_shaders() const { return compute_capability == 0 && (target.has_threads() || target.draws()); }
+};
+
+/// How a device shares its memory, and the order of its work, with other libraries of the process.
+class Interchange {
+ public:
+  /// Such as a CUstream.
+  using Queue = void*;
+
+  virtual int ordinal() const = 0;
+  virtual Queue queue() const = 0;
+  /// Makes the later work of one queue wait for the work that the other has now.
+  virtual void order(Queue earlier, Queue later) = 0;
+  /// Waits for the work of every queue.
+  virtual void finish_all() = 0;
+
+  /// Memory of someone else's, which is only read. `owner` is held until the work that reads it has
+  /// ended. Throws an ArgumentError unless the device can address it.
+  virtual std::unique_ptr<Buffer> wrap(std::uintptr_t address, std::shared_ptr<const void> owner) = 0;
+  virtual std::uintptr_t address_of(Buffer& buffer) = 0;
+
+ protected:
+  ~Interchange() = default;
 };
 
 class Backend : public Resource {
@@ -117,6 +143,11 @@ class Backend : public Resource {
   virtual void upload(Buffer& to, std::span<const std::byte> data) = 0;
   /// Like `upload`, for float32 data. A back end that uses textures needs this to pick a format.
   virtual void upload_floats(Buffer& to, std::span<const std::byte> data) { upload(to, data); }
+  /// Fills the start of the buffer with zeros.
+  virtual void clear(Buffer& buffer, std::size_t bytes, bool holds_floats) {
+    const std::vector<std::byte> zeros = host_bytes(bytes);
+    holds_floats ? upload_floats(buffer, zeros) : upload(buffer, zeros);
+  }
   virtual void copy(Buffer& to, Buffer& from, std::size_t bytes) = 0;
   /// Starts without waiting for queued work.
   virtual std::unique_ptr<Download> download(Buffer& from, std::size_t bytes) = 0;
@@ -138,12 +169,17 @@ class Backend : public Resource {
   virtual void run_on_cores(int count, const std::function<void(int)>& task) {
     for (int i = 0; i < count; ++i) task(i);
   }
+  /// Calls `enqueue`, whose launches are likely to come again in the same order.
+  virtual void replay(const std::function<void()>& enqueue) { enqueue(); }
   /// Ends the current submission, so that later work goes into another. It does not wait.
   virtual void flush() {}
 
   /// Milliseconds that the device spent on the work which `enqueue` queues.
   virtual double time(const std::function<void()>& enqueue) = 0;
   virtual void finish() = 0;
+
+  /// Null for a device that shares nothing.
+  virtual Interchange* interchange() { return nullptr; }
 };
 
 }  // namespace cellwise::backends

@@ -52,6 +52,9 @@ class Dialect {
                                                     const std::string& expected,
                                                     const std::string& value) const = 0;
   virtual std::string_view barrier() const = 0;
+  virtual std::string exchange(const std::string& /*value*/, const std::string& /*distance*/) const {
+    ir::unexpected(ir::Op::Exchange, "this shader language");
+  }
 
   virtual std::string value(const std::string& name, ir::Type type,
                             const std::string& expression) const = 0;

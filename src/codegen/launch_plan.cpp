@@ -15,7 +15,7 @@ LaunchPlan plan_launch(const ir::Function& program) {
   });
   for (int id = 0; id < std::ssize(program.buffers); ++id) {
     const ir::Buffer& buffer = program.buffers[id];
-    if (!touched[id] || buffer.role == ir::Buffer::Role::Shared) continue;
+    if (!touched[id] || buffer.is_of_work_group()) continue;
     if (buffer.role == ir::Buffer::Role::Scratch) {
       plan.bindings.push_back({Binding::Source::Scratch, 0, id});
       plan.scratch_words = buffer.length;

@@ -264,6 +264,8 @@ class ShaderPrinter {
                                 dialect_.atomic_place(place(inst)), operand(inst, 1)));
       case Op::CompareExchange: return compare_exchange(value);
       case Op::Barrier: return line(dialect_.barrier());
+      case Op::Exchange:
+        return define(value, dialect_.exchange(operand(inst, 1), operand(inst, 0)));
       case Op::Fault: return fault(inst);
       case Op::BreakIf: return line(fmt::format("if ({}) {{ break; }}", operand(inst, 0)));
       case Op::If: return construct(fmt::format("if ({})", operand(inst, 0)), inst);
@@ -285,6 +287,7 @@ class ShaderPrinter {
       case Op::Shuffle:
       case Op::Any:
       case Op::Reduce:
+      case ANY_MATRIX_OPERATION:
       case ANY_SCHEDULING: break;
     }
     ir::unexpected(inst.op, "the shader printer");

@@ -72,6 +72,9 @@ class Wgsl final : public Dialect {
                     name, expected)};
   }
   std::string_view barrier() const override { return "workgroupBarrier();"; }
+  std::string exchange(const std::string& value, const std::string& distance) const override {
+    return fmt::format("subgroupShuffleXor({}, u32({}))", value, distance);
+  }
 
   std::string value(const std::string& name, ir::Type /*type*/,
                     const std::string& expression) const override {

@@ -74,6 +74,19 @@ struct Lookahead {
   friend bool operator==(Lookahead, Lookahead) = default;
 };
 
+/// The three buffers of a product of tiles; see matrix_unit.hpp.
+struct Product {
+  int sums = 0;
+  int left = 0;
+  int right = 0;
+  /// The lines of this factor's tiles are iterations, and not cells.
+  bool left_is_transposed = false;
+  bool right_is_transposed = false;
+  /// The product replaces the sums, where it would be added to them.
+  bool overwrites = false;
+  friend bool operator==(Product, Product) = default;
+};
+
 /// The operator of a reduction: Add, Min or Max.
 struct Join {
   Op op = Op::Add;
@@ -114,6 +127,6 @@ struct Pattern {
 using Attributes = std::variant<std::monostate, Relaxation, attr::Unsigned, attr::Literal,
                                 attr::Slot, attr::Axis, attr::Variable, attr::Element, attr::Access,
                                 attr::Update, attr::Lookahead, attr::Join, attr::Lane, attr::Site,
-                                attr::Callee, attr::Shape, attr::Pattern, attr::GridAxis>;
+                                attr::Callee, attr::Shape, attr::Pattern, attr::GridAxis, attr::Product>;
 
 }  // namespace cellwise::ir

@@ -107,6 +107,7 @@ class Builder {
     op(Op::Atomic, {address, value}, attr::Update{buffer, update});
   }
   void barrier() { append({.op = Op::Barrier}); }
+  Value exchange(Value value, int distance) { return op(Op::Exchange, {integer(distance), value}); }
 
   Value splat(Value scalar, int lanes);
   Value pack(std::vector<Value> lanes);

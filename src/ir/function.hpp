@@ -111,8 +111,8 @@ struct NativeFunction {
 /// Memory that a scheduled program addresses. One input may appear twice, with two widths.
 struct Buffer {
   /// Shared memory is a work group's. Scratch memory is the device's, and has no contents between
-  /// dispatches.
-  enum class Role : std::uint8_t { Input, Output, Shared, Scratch };
+  /// dispatches. Tiles and fragments are for matrix units; see matrix_unit.hpp.
+  enum class Role : std::uint8_t { Input, Output, Shared, Scratch, Tiles, Fragment };
 
   Role role = Role::Input;
   /// Which parameter or output.
@@ -120,10 +120,15 @@ struct Buffer {
   Storage storage = Storage::Float32;
   /// Numbers per address. Shaders declare an array of vec4 where this is 4.
   int width = 1;
-  /// Addresses in a shared or scratch buffer.
+  /// Addresses in a buffer that is no input or output.
   int length = 0;
   /// Addresses count from the first cell of a fragment's texel, until gather_texels.
   bool texel_relative = false;
+
+  /// Whether it lies in a multiprocessor, and so needs no binding.
+  bool is_of_work_group() const {
+    return role == Role::Shared || role == Role::Tiles || role == Role::Fragment;
+  }
 };
 
 /// x, y, z.
@@ -244,6 +249,11 @@ inline bool contains(const Function& function, const Block& block, Op op) {
   bool found = false;
   walk(function, block, [&](Value, const Inst& inst) { found = found || inst.op == op; });
   return found;
+}
+
+/// Whether the threads of a work group must go through a block together.
+inline bool cooperates(const Function& function, const Block& block) {
+  return contains(function, block, Op::Barrier) || contains(function, block, Op::Exchange);
 }
 
 /// Whether a loop has a BreakIf of its own.

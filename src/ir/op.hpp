@@ -87,6 +87,7 @@ enum class Op : std::uint8_t {
   Cells,       ///< (x, y, z, part) {body}: runs the body for the block of cells that begins there
   Combine,     ///< (value): reduces the parts of a split reduction, inside Cells
   Misguessed,  ///< Whether a speculation may have failed so far; see guess_extremes.hpp
+  CopyIndex,   ///< Which of its block's cells along an axis this one is, inside Cells
 
   // An address counts units of `Buffer::width` numbers. Where the optional mask is false, memory is
   // not touched and a load gives zero. Narrow storage is extended and truncated.
@@ -95,7 +96,13 @@ enum class Op : std::uint8_t {
   Atomic,           ///< (address, value, mask?). A float is added to the bits that the word holds.
   CompareExchange,  ///< (address, expected, new): gives `expected` if, and only if, it stored
   Prefetch,         ///< (address): a hint about memory further on, which may not exist
+
+  // All the threads of a work group must reach these together.
   Barrier,
+  Exchange,       ///< (distance, value): the value of the thread whose number is ours xor distance
+  MultiplyTiles,  ///< (left address, right address): starts a product; see matrix_unit.hpp
+  AwaitProducts,  ///< (count): waits until only the last so many products may still run
+  AwaitStores,    ///< (count): ends a batch of stores to tiles, and waits for all but so many
 
   Splat,    ///< (scalar)
   Iota,     ///< Each lane's own index.
@@ -147,9 +154,11 @@ enum class Op : std::uint8_t {
 /// What lower_reads and the steps before it remove, other than Read.
 #define ANY_WRITTEN_OR_UNFOLDED Op::ReadBack: case Op::Write: case Op::Coordinate: case Op::Extent
 /// What tile_grid and the passes after it make, and block_cells and watch_guesses remove.
-#define ANY_SCHEDULING Op::Cells: case Op::Combine: case Op::Misguessed
+#define ANY_SCHEDULING Op::Cells: case Op::Combine: case Op::Misguessed: case Op::CopyIndex
+#define ANY_MATRIX_OPERATION Op::MultiplyTiles: case Op::AwaitProducts: case Op::AwaitStores
+#define ANY_COOPERATION Op::Barrier: case Op::Exchange: case ANY_MATRIX_OPERATION
 #define ANY_STRUCTURAL ANY_LEAF: case ANY_VARIABLE_ACCESS: case ANY_CONTROL_FLOW: \
-  case ANY_MEMORY_ACCESS: case ANY_LANE_OPERATION: case ANY_SCHEDULING: case Op::Barrier: \
+  case ANY_MEMORY_ACCESS: case ANY_LANE_OPERATION: case ANY_SCHEDULING: case ANY_COOPERATION: \
   case Op::Fault: case Op::Call: case Op::Read: case Op::Yield: \
   case ANY_WRITTEN_OR_UNFOLDED
 // clang-format on

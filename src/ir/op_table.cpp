@@ -196,13 +196,19 @@ constexpr OpInfo describe(Op op) {
     case Op::Cells: return construct("cells", {OneInt, OneInt, OneInt, OneInt}).with<attr::Shape>().scheduled();
     case Op::Combine: return other("combine", {Data}, Data, kInts | kFloats).with<attr::Join>().does(Effect::Reads).scheduled();
     case Op::Misguessed: return other("misguessed", {}, OneBool).does(Effect::Reads).scheduled();
+    case Op::CopyIndex: return other("copy_index", {}, OneInt).with<attr::GridAxis>().does(Effect::Reads).scheduled();
 
     case Op::Load: return memory("load", {Address, Mask}, Data).with<attr::Access>().does(Effect::Reads);
     case Op::Store: return memory("store", {Address, Data, Mask}, None).with<attr::Access>().does(Effect::Observable);
     case Op::Atomic: return memory("atomic", {Address, Data, Mask}, None).with<attr::Update>().does(Effect::Observable);
     case Op::CompareExchange: return memory("compare_exchange", {Address, Data, Data}, Data).with<attr::Access>().does(Effect::Observable).scheduled();
     case Op::Prefetch: return memory("prefetch", {OneInt}, None).with<attr::Lookahead>().does(Effect::Hints).scheduled();
+
     case Op::Barrier: return other("barrier", {}, None).does(Effect::Observable).scheduled();
+    case Op::Exchange: return other("exchange", {OneInt, Data}, Data, kInts | kFloats).does(Effect::Reads).scheduled();
+    case Op::MultiplyTiles: return other("multiply_tiles", {OneInt, OneInt}, None).with<attr::Product>().does(Effect::Observable).scheduled();
+    case Op::AwaitProducts: return other("await_products", {OneInt}, None).does(Effect::Observable).scheduled();
+    case Op::AwaitStores: return other("await_stores", {OneInt}, None).does(Effect::Observable).scheduled();
 
     case Op::Splat: return other("splat", {Lane}, Data);
     case Op::Iota: return other("iota", {}, Data, kInts);

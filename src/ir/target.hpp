@@ -40,6 +40,13 @@ struct DriverFaults {
   friend bool operator==(const DriverFaults&, const DriverFaults&) = default;
 };
 
+/// No page has them, so its compiler can be smaller by their passes.
+#ifdef CELLWISE_IN_PAGE
+inline constexpr bool kMayHaveMatrixUnits = false;
+#else
+inline constexpr bool kMayHaveMatrixUnits = true;
+#endif
+
 struct Target {
   static constexpr int kUnlimited = std::numeric_limits<int>::max();
 
@@ -57,6 +64,8 @@ struct Target {
   int max_group_threads = 1;
   /// How many threads run in lockstep.
   int subgroup_size = 1;
+  /// How many neighbouring threads can exchange values without shared memory.
+  int exchange_lanes = 1;
   /// Threads are imitated on a CPU, where large unrolled tiles only cost compile time.
   bool emulates_threads = false;
 
@@ -75,12 +84,19 @@ struct Target {
   /// Loads and stores can be masked, and can address single bytes.
   bool has_masks = false;
   bool has_narrow_accesses = false;
-  /// Threads or cores can update one word at the same time.
+  /// They convert floats of 16 bits.
+  bool has_half_accesses = false;
+  /// Threads or cores can update one word at the same time, and can add floats in that way.
   bool has_atomics = false;
+  bool has_float_atomics = false;
   /// Addresses, and the numbers that an atomic updates, may have 64 bits.
   bool has_64_bit_accesses = false;
   /// One thread can load or store four aligned words at once.
   bool has_quad_accesses = false;
+  /// It can do so for any 4, 8 or 16 aligned bytes, however else it accesses the array.
+  bool has_untyped_arrays = false;
+  /// The shared memory for a work group's tiles. It is 0 without matrix units.
+  int max_tile_bytes = 0;
 
   // Targets that draw. Each thread writes one texel of each output, and nothing else.
   int texel_words = 0;
@@ -93,6 +109,8 @@ struct Target {
   bool fuses_multiply_add = false;
   /// Float division and square roots are rounded correctly.
   bool divides_exactly = false;
+  /// A minimum or maximum of floats that minds NaNs and signed zeros costs no more than another.
+  bool has_exact_extremes = false;
   /// An instruction gives 1 / sqrt(x) to 14 bits, for subnormal numbers too.
   bool estimates_inverse_sqrt = false;
   /// Instructions approximate 2^x, log2 x, sin x, cos x and 1 / sqrt(x), as a GPU's do.
@@ -116,6 +134,7 @@ struct Target {
 
   bool has_vectors() const { return vector_lanes > 1; }
   bool has_threads() const { return max_group_threads > 1; }
+  bool has_matrix_units() const { return kMayHaveMatrixUnits && max_tile_bytes > 0; }
   bool draws() const { return texel_words > 0; }
 
   friend bool operator==(const Target&, const Target&) = default;

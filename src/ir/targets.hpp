@@ -43,6 +43,32 @@ constexpr Target wasm() {
   return target;
 }
 
+/// An NVIDIA GPU of this compute capability, such as 90 for 9.0. Its PTX means what it says.
+constexpr Target cuda(int capability = 90) {
+  const bool since_ampere = capability >= 80;
+  const int tile_kilobytes = capability == 90 ? 227 : capability == 80 ? 163 : 99;
+  return {.max_group_threads = 256,
+          .subgroup_size = 32,
+          .exchange_lanes = 32,
+          .max_shared_bytes = 48 << 10,
+          // Their addresses must fit beside the uniforms, in 4 kB.
+          .max_buffers = 128,
+          .has_masks = true,
+          .has_narrow_accesses = true,
+          .has_half_accesses = since_ampere,
+          .has_atomics = true,
+          .has_float_atomics = true,
+          .has_64_bit_accesses = true,
+          .has_quad_accesses = true,
+          .has_untyped_arrays = true,
+          .max_tile_bytes = since_ampere ? tile_kilobytes << 10 : 0,
+          .has_64_bits = true,
+          .fuses_multiply_add = true,
+          .divides_exactly = true,
+          .has_exact_extremes = true,
+          .has_transcendentals = true};
+}
+
 constexpr Target webgpu() {
   // Mesa's software drivers give wrong values past 80 levels, and Chromium refuses a shader past
   // 63. This leaves room for those that the last passes and the driver add.

@@ -27,7 +27,7 @@ Traits traits_of_access(const Function& function, const Inst& inst) {
   const bool may_be_masked = inst.op == Op::Load || inst.op == Op::Store;
   return trait::kAddresses | if_so(may_be_masked && mask_of(inst), trait::kMasks) |
          if_so(size_of(buffer.storage) < 4, trait::kNarrowAccesses) |
-         if_so(buffer.role == Buffer::Role::Shared, trait::kCooperation) |
+         if_so(buffer.is_of_work_group(), trait::kCooperation) |
          if_so(buffer.texel_relative, trait::kLooseTexels) |
          if_so(may_be_masked && inst.stride() != 0, trait::kLanes) |
          if_so(inst.op == Op::Atomic && function[inst.operands[1]].type.is_float(),
@@ -57,11 +57,12 @@ Traits traits_of(const Function& function, const Inst& inst) {
     case Op::Coordinate:
     case Op::Extent: return trait::kUnfolded;
     case Op::Cells: return trait::kBlocks;
-    case Op::Barrier:
+    case ANY_COOPERATION:
     case Op::Combine: return trait::kCooperation;
     case Op::Misguessed: return trait::kSpeculation;
     case ANY_LEAF:
     case ANY_LANE_OPERATION:
+    case Op::CopyIndex:
     case Op::If:
     case Op::Fault:
     case Op::Call:

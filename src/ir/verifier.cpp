@@ -230,8 +230,19 @@ class Verifier {
     require(data == type, "its variable has the wrong type");
   }
 
-  void check(const Inst& /*inst*/, attr::GridAxis axis, Type /*data*/) const {
-    require(axis.index >= 0 && axis.index < kMaxAxes, "no such axis");
+  void check(const Inst& inst, attr::GridAxis axis, Type /*data*/) const {
+    require(axis.index >= 0 && axis.index < (inst.op == Op::CopyIndex ? kAxes : kMaxAxes),
+            "no such axis");
+  }
+
+  void check(const Inst& /*inst*/, attr::Product product, Type /*data*/) const {
+    const auto is = [&](int buffer, Buffer::Role role) {
+      return is_index_of(buffer, function_.buffers) && function_.buffers[buffer].role == role;
+    };
+    using enum Buffer::Role;
+    require(is(product.sums, Fragment) && is(product.right, Tiles) &&
+                (is(product.left, Fragment) || product.left == product.right),
+            "it multiplies tiles, or a fragment and tiles, into a fragment");
   }
 
   void check(const Inst& inst, attr::Element element, Type /*data*/) const {

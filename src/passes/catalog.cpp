@@ -24,6 +24,9 @@
 #include "passes/legalize/split_longs.hpp"
 #include "passes/legalize/split_vectors.hpp"
 #include "passes/math/expand_math.hpp"
+#include "passes/matrix/flatten_products.hpp"
+#include "passes/matrix/products.hpp"
+#include "passes/matrix/use_matrix_units.hpp"
 #include "passes/memory/pack_words.hpp"
 #include "passes/memory/prefetch_loads.hpp"
 #include "passes/memory/shuffle_accesses.hpp"
@@ -146,6 +149,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
      .run = [](Unit& unit) { return count_loops(unit.function, unit.assumed); }},
+    {.name = "flatten_products",
+     .applies = [](const Unit& unit) { return unit.target.has_matrix_units() && has_nested_loops(unit.function); },
+     .needs = {.without = kNotPlainCell},
+     .leaves = {.without = kNotPlainCell},
+     .run = [](Unit& unit) { return unit.target.has_matrix_units() ? flatten_products(unit.function, unit.assumed) : unit.function; }},
     {.name = "unroll_array_loops",
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
@@ -181,7 +189,7 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.without = kNotPlainCell},
      .run = [](Unit& unit) { return unflatten_grid(unit.function, find_row_length(unit.function, unit.assumed), unit.assumed); }},
     {.name = "expand_half_floats",
-     .applies = [](const Unit& unit) { return has_half_floats(unit.function); },
+     .applies = [](const Unit& unit) { return !unit.target.has_half_accesses && has_half_floats(unit.function); },
      .needs = {.without = kNotPlainCell},
      .leaves = {.without = kNotPlainCell},
      .run = [](Unit& unit) { return expand_half_floats(unit.function); }},
@@ -190,6 +198,7 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.without = kNotPlainCell | kReads},
      .run = [](Unit& unit) { return lower_reads(unit.function); }},
     {.name = "unroll_to_hoist",
+     .applies = [](const Unit& unit) { return !unit.target.has_matrix_units() || !find_products(unit.function, unit.assumed); },
      .needs = {.without = kNotPlainCell | kReads},
      .leaves = {.without = kNotPlainCell | kReads},
      .run = [](Unit& unit) { return unroll_to_hoist(unit.function, unit.assumed); }},
@@ -221,12 +230,17 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.with = kBlocks},
      .run = [](Unit& unit) { return even_out_loops(unit.function, schedule_of(unit), unit.assumed, unit.target); }},
     {.name = "guess_extremes",
-     .applies = [](const Unit& unit) { return schedule_of(unit).parts == 1 && !unit.target.draws(); },
+     .applies = [](const Unit& unit) { return schedule_of(unit).parts == 1 && !unit.target.draws() && !unit.target.has_exact_extremes; },
      .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation | kSpeculation},
      .leaves = {.with = kBlocks, .without = kVersions},
      .run = [](Unit& unit) { return guess_extremes(unit.function, unit.assumed, unit.target); }},
+    {.name = "use_matrix_units",
+     .applies = [](const Unit& unit) { return schedule_of(unit).matrix_axis > 0; },
+     .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation},
+     .leaves = {.with = kBlocks, .without = kVersions},
+     .run = [](Unit& unit) { return unit.target.has_matrix_units() ? use_matrix_units(unit.function, *unit.schedule, unit.assumed, unit.target) : unit.function; }},
     {.name = "stage_tiles",
-     .applies = [](const Unit& unit) { return schedule_of(unit).stage > 0 && unit.target.has_threads(); },
+     .applies = [](const Unit& unit) { return schedule_of(unit).stage > 0 && schedule_of(unit).matrix_axis == 0 && unit.target.has_threads(); },
      .needs = {.with = kBlocks, .without = kUnsimplifiable | kLanes | kVersions | kCooperation},
      .leaves = {.with = kBlocks, .without = kVersions},
      .run = [](Unit& unit) { return stage_tiles(unit.function, *unit.schedule, unit.target); }},
@@ -312,9 +326,9 @@ constexpr auto kPasses = std::to_array<Pass>({
      .acts_on = kNarrowAccesses,
      .run = [](Unit& unit) { return pack_words(unit.function); }},
     {.name = "widen_accesses",
-     .applies = [](const Unit& unit) { return !unit.target.has_masks; },
+     .applies = [](const Unit& unit) { return !unit.target.has_masks || unit.target.has_quad_accesses; },
      .needs = {.with = kScheduled, .without = kNotThreadCode},
-     .leaves = {.without = kMasks},
+     .leaves = {.with = kScheduled, .without = kNotThreadCode},
      .run = [](Unit& unit) { return widen_accesses(unit.function, unit.target); }},
     {.name = "spill_local_arrays",
      .applies = [](const Unit& unit) { return must_spill(unit.function, unit.target); },
@@ -324,6 +338,7 @@ constexpr auto kPasses = std::to_array<Pass>({
 
     // ---- Legalising
     {.name = "expand_float_atomics",
+     .applies = [](const Unit& unit) { return !unit.target.has_float_atomics; },
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
      .leaves = {.without = kFloatAtomics},
      .acts_on = kFloatAtomics,

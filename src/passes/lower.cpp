@@ -60,7 +60,7 @@ Unit admitted(Unit unit) {
   if (has_long_arrays && !unit.target.has_64_bit_accesses) {
     throw DeviceError(fmt::format(
         "kernel '{}' has an array of more than 2147483647 numbers, which this device cannot "
-        "address; use the native device 'cpu'",
+        "address; use the native device 'cpu' or 'cuda'",
         cell.name));
   }
   const auto is_long = [](Element element) { return size_of(element.storage) == 8; };
@@ -176,7 +176,7 @@ class Lowering {
     constexpr int kMaxLevels = 6;
     for (int level = 0; level < kMaxLevels; ++level) {
       const std::vector<Op> before = outline();
-      run({"flatten_branches", "count_loops", "unroll_array_loops", "unroll_short_loops",
+      run({"flatten_branches", "count_loops", "flatten_products", "unroll_array_loops", "unroll_short_loops",
            "split_local_arrays"});
       if (outline() == before) break;
     }
@@ -194,7 +194,7 @@ class Lowering {
   void make_program() {
     // Who computes what, and where it is kept meanwhile.
     run({"tile_grid", "tile_texels", "split_reductions", "even_out_loops", "guess_extremes",
-         "stage_tiles", "pack_panels", "share_accumulators", "unroll_inner_loops"});
+         "use_matrix_units", "stage_tiles", "pack_panels", "share_accumulators", "unroll_inner_loops"});
     const std::size_t versions = code().shapes.size();
     run({"split_border"});
     has_interior_ = code().shapes.size() > versions;

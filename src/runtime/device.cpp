@@ -28,7 +28,7 @@ const DeviceKind& kind_named(std::string_view name) {
     if (kind.name == name) return kind;
     known += fmt::format(", {}", kind.name);
   }
-  throw DeviceError(fmt::format("there is no such device; the names are auto{}", known));
+  throw DeviceError(fmt::format("there is no such device; the names are auto, fastest{}", known));
 }
 
 /// On failure, the error gives only the reason. The caller adds the context.
@@ -70,6 +70,12 @@ Device open_best() {
   return *software;  // The interpreter always opens.
 }
 
+Device open_fastest() try {
+  return open_or_share("cuda");
+} catch (const DeviceError&) {
+  return open_best();
+}
+
 void fill(const AnyArray& array, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   backends::Backend& backend = Access::memory(array)->backend();
@@ -90,12 +96,17 @@ DeviceInfo probe(const std::string& name) {
 }  // namespace
 
 Device Device::open(std::string_view name) {
-  if (name != "auto") return open_named(name);
+  const auto is_a_choice = [](std::string_view each) { return each == "auto" || each == "fastest"; };
+  if (!is_a_choice(name)) return open_named(name);
   const std::string chosen = system::environment("CELLWISE_DEVICE").value_or("");
-  if (!chosen.empty() && chosen != "auto") return open_named(chosen, " (from CELLWISE_DEVICE)");
+  if (!chosen.empty() && !is_a_choice(chosen)) return open_named(chosen, " (from CELLWISE_DEVICE)");
 
   // Trying the drivers is slow, so it is done once.
   std::optional<Device> first;
+  if (name == "fastest" || chosen == "fastest") {
+    static const std::string fastest = first.emplace(open_fastest()).name();
+    return open_named(fastest);
+  }
   static const std::string best = first.emplace(open_best()).name();
   return open_named(best);
 }
@@ -154,8 +165,8 @@ AnyArray Device::zeros(const Shape& shape, Element element) const {
   if (state_->is_synchronous()) {
     std::fill_n(backends::HostBackend::bytes_of(Access::memory(array)->buffer()), bytes,
                 std::byte{});
-  } else {
-    fill(array, backends::host_bytes(bytes));
+  } else if (bytes > 0) {
+    state_->backend().clear(Access::buffer(array), bytes, element.storage == Storage::Float32);
   }
   return array;
 }

@@ -11,6 +11,9 @@
 #ifdef CELLWISE_HAS_CPU
 #include "backends/cpu/cpu_backend.hpp"
 #endif
+#ifdef CELLWISE_HAS_CUDA
+#include "backends/cuda/cuda_backend.hpp"
+#endif
 #ifdef CELLWISE_HAS_GLES
 #include "backends/gles/fragment_backend.hpp"
 #include "backends/gles/gles_backend.hpp"
@@ -32,13 +35,27 @@ void require_plain(std::string_view variety) {
   if (!variety.empty()) throw DeviceError("its name takes nothing after a colon");
 }
 
-Opened webgpu(std::string_view variety) {
-  int adapter = 0;
+int number_in(std::string_view variety, std::string_view example) {
+  int number = 0;
   const char* end = std::to_address(variety.end());
-  const auto parsed = std::from_chars(std::to_address(variety.begin()), end, adapter);
-  if (!variety.empty() && (parsed.ec != std::errc{} || parsed.ptr != end || adapter < 0)) {
-    throw DeviceError("what follows the colon must be an adapter's number, as in webgpu:1");
+  const auto parsed = std::from_chars(std::to_address(variety.begin()), end, number);
+  if (!variety.empty() && (parsed.ec != std::errc{} || parsed.ptr != end || number < 0)) {
+    throw DeviceError(fmt::format("what follows the colon must be {}", example));
   }
+  return number;
+}
+
+Opened cuda(std::string_view variety) {
+  [[maybe_unused]] const int ordinal = number_in(variety, "a GPU's number, as in cuda:1");
+#ifdef CELLWISE_HAS_CUDA
+  return backends::open_cuda(ordinal);
+#else
+  return left_out("build with -DCELLWISE_CUDA=ON");
+#endif
+}
+
+Opened webgpu(std::string_view variety) {
+  [[maybe_unused]] const int adapter = number_in(variety, "an adapter's number, as in webgpu:1");
 #ifdef CELLWISE_HAS_WEBGPU
   return backends::open_webgpu(adapter);
 #else
@@ -95,6 +112,7 @@ constexpr std::array kKinds{
     DeviceKind{.name = "webgpu", .open = webgpu, .numbered = true},
     DeviceKind{.name = "gles31", .open = gles31},
     DeviceKind{.name = "gles30", .open = gles30},
+    DeviceKind{.name = "cuda", .open = cuda, .numbered = true},
     DeviceKind{.name = "cpu", .open = cpu},
     DeviceKind{.name = "reference", .open = reference},
     DeviceKind{.name = "gles20", .open = gles20, .automatic = false},

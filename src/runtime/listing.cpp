@@ -13,6 +13,10 @@
 #include "runtime/device_state.hpp"
 #include "runtime/staged_code.hpp"
 
+#ifdef CELLWISE_HAS_CUDA
+#include "backends/cuda/capability.hpp"
+#include "codegen/ptx.hpp"
+#endif
 #ifdef CELLWISE_HAS_CPU
 #include "codegen/llvm.hpp"
 #endif
@@ -41,6 +45,38 @@ std::string llvm_listing([[maybe_unused]] const CompileRequest& request, DeviceS
 #endif
 }
 
+#ifdef CELLWISE_HAS_CUDA
+int capability_for(const DeviceState& device) {
+  const int own = device.backend().description().compute_capability;
+  return own > 0 ? own : cuda::chosen_capability().value_or(cuda::kUsualCapability);
+}
+#endif
+
+std::string ptx_listing([[maybe_unused]] const CompileRequest& request,
+                        [[maybe_unused]] DeviceState& device) {
+#ifdef CELLWISE_HAS_CUDA
+  const int capability = capability_for(device);
+  const passes::Lowered lowered =
+      device.backend().description().compute_capability > 0
+          ? lower_for(request, device)
+          : passes::lower(request.cell, request.assumed, ir::targets::cuda(capability),
+                          request.schedule);
+  return codegen::print_ptx(lowered.program, capability);
+#else
+  throw DeviceError("this build of Cellwise leaves out the device 'cuda', and with it PTX");
+#endif
+}
+
+/// PTX has the stages that a GPU would run, since they decide whether it uses matrix units.
+passes::Stage stages_for([[maybe_unused]] Listing form, const CompileRequest& request,
+                         const DeviceState& device) {
+#ifdef CELLWISE_HAS_CUDA
+  if (form == Listing::Ptx && device.backend().description().compute_capability == 0)
+    return plan_stages(request, device, ir::targets::cuda(capability_for(device)));
+#endif
+  return plan_stages(request, device);
+}
+
 std::string wasm_listing(const CompileRequest& request, DeviceState& device) {
   const bool is_own = device.target().has_vectors() && !device.target().has_long_vectors;
   const ir::Target target = is_own ? device.target() : ir::targets::wasm();
@@ -52,8 +88,9 @@ std::string wasm_listing(const CompileRequest& request, DeviceState& device) {
 /// device has.
 ir::Function shader_program(const CompileRequest& request, DeviceState& device,
                             const ir::Target& language) {
-  const bool is_own = device.target().has_threads();
+  const bool is_own = device.target().has_threads() && device.backend().description().runs_shaders();
   ir::Target target = is_own ? device.target() : ir::targets::webgpu();
+  if (language != ir::targets::webgpu()) target.exchange_lanes = language.exchange_lanes;
   // The device may run the other language, in which its driver has other faults.
   const ir::DriverFaults faults = on_driver(language, device.backend().description().driver).faults;
   target.faults = ir::targets::in_language(target.faults, faults);
@@ -81,6 +118,7 @@ std::string list_launch(Listing form, const CompileRequest& request, DeviceState
     case Listing::Ir: return ir::print(request.cell);
     case Listing::Schedule: return schedule_listing(lower_for(request, device));
     case Listing::Llvm: return llvm_listing(request, device);
+    case Listing::Ptx: return ptx_listing(request, device);
     case Listing::Wasm: return wasm_listing(request, device);
     case Listing::Gles31:
       return codegen::print_glsl(shader_program(request, device, ir::targets::gles31()));
@@ -102,7 +140,7 @@ ir::Function without_longs(const CompileRequest& request) {
 
 std::string listing(Listing form, const CompileRequest& request, DeviceState& device) {
   if (form == Listing::Ir || form == Listing::Js) return list_launch(form, request, device);
-  const passes::Stage last = plan_stages(request, device);
+  const passes::Stage last = stages_for(form, request, device);
   if (last.producers.empty()) return list_launch(form, request, device);
   const char* comment = form == Listing::Schedule ? ""
                         : form == Listing::Llvm   ? "; "

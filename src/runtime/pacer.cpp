@@ -23,6 +23,10 @@ constexpr double kNegligibleSeconds = kBudget / 128;
 constexpr double kLaunchesTrusted = 16;
 constexpr std::size_t kMaxWorkloads = 256;
 
+bool needs_pacing(const DeviceState& device) {
+  return !device.is_synchronous() && device.backend().description().has_watchdog;
+}
+
 double cells_in(std::span<const std::int32_t> uniforms) {
   double cells = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -149,7 +153,7 @@ class Pacer::Job {
 };
 
 Pacer::Pacer(DeviceState& device, const ir::Function& cell) : device_(device) {
-  if (device.is_synchronous()) return;
+  if (!needs_pacing(device)) return;
   cell_ = cell;
   if (!passes::has_loops(cell)) return;
   for (int slot = 0; slot < ir::slot::count(cell); ++slot) {
@@ -165,7 +169,7 @@ void Pacer::launch(const Compiled& compiled, const backends::Launch& launch) {
 }
 
 void Pacer::launch_part(backends::Executable& executable, const backends::Launch& launch) {
-  if (device_.is_synchronous()) return device_.backend().launch(executable, launch);
+  if (!needs_pacing(device_)) return device_.backend().launch(executable, launch);
   Job job(device_, executable, launch, workload_of(launch.uniforms));
   if (const double seconds = job.seconds_at(Job::kSlow); seconds < kNegligibleSeconds) {
     return job.queue_whole(seconds);

@@ -19,10 +19,15 @@ double max_temporary_bytes(const DeviceState& device) {
 }  // namespace
 
 passes::Stage plan_stages(const CompileRequest& request, const DeviceState& device) {
-  if (device.target().interprets || !passes::parse_schedule(request.schedule).may_split) {
+  return plan_stages(request, device, device.target());
+}
+
+passes::Stage plan_stages(const CompileRequest& request, const DeviceState& device,
+                          const ir::Target& target) {
+  if (target.interprets || !passes::parse_schedule(request.schedule).may_split) {
     return {request.cell, request.assumed};
   }
-  return passes::plan_stages(request.cell, request.assumed, device.target(),
+  return passes::plan_stages(request.cell, request.assumed, target,
                              {max_temporary_bytes(device)});
 }
 

@@ -14,6 +14,9 @@ namespace cellwise::runtime {
 
 /// The stages that a request is compiled to on a device.
 passes::Stage plan_stages(const CompileRequest& request, const DeviceState& device);
+/// The same, as if the device had this target.
+passes::Stage plan_stages(const CompileRequest& request, const DeviceState& device,
+                          const ir::Target& target);
 
 /// The request for one of them. A schedule that the user forced is the last one's.
 CompileRequest request_for(const passes::Stage& stage, bool is_last, const CompileRequest& whole);

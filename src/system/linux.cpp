@@ -39,6 +39,7 @@ char** variables() { return environ; }
 const char* file_of(Library library) {
   switch (library) {
     case Library::Llvm: return "libLLVM.so.19.1";
+    case Library::Cuda: return "libcuda.so.1";
     case Library::Wgpu: return "libwgpu_native.so";
     case Library::Egl: return "libEGL.so.1";
     case Library::Gles: break;

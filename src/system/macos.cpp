@@ -33,6 +33,7 @@ char** variables() { return *_NSGetEnviron(); }
 const char* file_of(Library library) {
   switch (library) {
     case Library::Llvm: return kLlvm;
+    case Library::Cuda: return "libcuda.dylib";
     case Library::Wgpu: return "@rpath/libwgpu_native.dylib";
     case Library::Egl: return "libEGL.dylib";
     case Library::Gles: break;

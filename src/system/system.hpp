@@ -33,7 +33,7 @@ void before_globals_end(void (*finish)());
 
 // Shared libraries.
 
-enum class Library : std::uint8_t { Llvm, Wgpu, Egl, Gles };
+enum class Library : std::uint8_t { Llvm, Cuda, Wgpu, Egl, Gles };
 
 /// The name under which the loader finds it.
 const char* file_of(Library library);

@@ -146,6 +146,7 @@ void before_globals_end(void (* /*finish*/)()) {}
 const char* file_of(Library library) {
   switch (library) {
     case Library::Llvm: return "LLVM-C.dll";
+    case Library::Cuda: return "nvcuda.dll";
     case Library::Wgpu: return "wgpu_native.dll";
     case Library::Egl: return "libEGL.dll";
     case Library::Gles: break;

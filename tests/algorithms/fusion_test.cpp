@@ -115,7 +115,7 @@ CELLWISE_ON_EVERY_DEVICE(Fusion);
 
 TEST_P(Fusion, RandomStencilGraphsEqualTheirSeparateLaunches) {
   const bool has_tiles = GetParam() == "cpu";
-  if (!has_tiles && GetParam() != "webgpu" && GetParam() != "gles31") GTEST_SKIP();
+  if (!scatters() || GetParam() == "reference") GTEST_SKIP();
   const cw::Device used = has_tiles ? with_tiny_cache(GetParam()) : device();
   const char* wanted = std::getenv("CELLWISE_FUSION_GRAPHS");
   const int count = wanted != nullptr ? std::atoi(wanted) : has_tiles ? 16 : 6;

@@ -53,7 +53,7 @@ TEST_P(Processes, AForkedChildWorksOrIsRefusedAndEnds) {
       const bool refused =
           is_refused([] { ramp(device()); }) && is_refused([] { kept.read(); }) &&
           is_refused([] { device().finish(); }) &&
-          is_refused([] { Device::open(GetParam() == "webgpu" ? "webgpu:0" : "gles30:half"); });
+          is_refused([] { Device::open(GetParam().starts_with("gles") ? "gles30:half" : GetParam() + ":0"); });
       pending.reset();
       return refused && ramp(Device::open("reference")).read()[77] == 77;
     };

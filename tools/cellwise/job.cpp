@@ -20,7 +20,7 @@ bool assigns(const std::vector<Assignment>& assignments, const std::string& name
 }
 
 Device open_device(const std::string& name) {
-  Device device = Device::open(name);
+  Device device = Device::open(name == "auto" ? "fastest" : name);
   const bool asked_for = name != "auto" || system::environment("CELLWISE_DEVICE") == device.name();
   if (device.name() == "reference" && !asked_for) {
     warn("only the interpreter is available, which is very slow; `cellwise devices` says why");

@@ -90,7 +90,7 @@ test('a device that is asked for and missing is an error', () => {
 test('wasm serves where the addon loads but finds no LLVM and no GPU', () => {
   const devices = resultOf((folder) => {
     const addon = require(`${folder}/cellwise.node`);
-    const open = (name) => addon.open(name === 'auto' ? 'reference' : 'missing');
+    const open = (name) => addon.open(name === 'fastest' ? 'reference' : 'missing');
     require.cache[`${folder}/cellwise.node`].exports = { ...addon, open };
     return ['gpu', 'cpu'].map((mode) => new (require(folder).GPU)({ mode }).device);
   });

@@ -55,7 +55,7 @@ function openBest(openers) {
 function openAutomatic() {
   const setting = process.env.CELLWISE_DEVICE;
   if (!setting || setting === 'auto') {
-    return openBest([() => native?.open('auto') ?? open('webgpu'), () => open('wasm')]);
+    return openBest([() => native?.open('fastest') ?? open('webgpu'), () => open('wasm')]);
   }
   try {
     return open(setting);

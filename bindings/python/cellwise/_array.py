@@ -14,12 +14,11 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from . import _native
 from ._device import Device, DeviceLike, native_device
+from ._dlpack import capsule_of, given_away, gpu_of, place_of
 from ._dtypes import DType, DTypeLike, dtype_named, name_of_dtype
 from ._errors import ArgumentError, IndexOutOfRange, NoContents
 from ._operands import is_bfloat16, readable
 from ._settings import as_integers
-
-_HOST = (1, 0)  # DLPack's name for the host's memory.
 
 
 class Array(NDArrayOperatorsMixin):
@@ -214,8 +213,7 @@ class Array(NDArrayOperatorsMixin):
             raise NoContents(str(error).replace('cw::', 'cw.')) from None
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        """A shader's memory cannot be shared, so that is copied to the host."""
-        return _HOST
+        return place_of(self._handle)
 
     def __dlpack__(
         self,
@@ -225,19 +223,14 @@ class Array(NDArrayOperatorsMixin):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        if stream is not None or (dl_device is not None and tuple(dl_device) != _HOST):
-            raise BufferError("an Array can be exported only to the host's memory, with no stream")
-        # Only the versioned form can say that the memory is read-only.
-        can_share = (
-            max_version is not None
-            and max_version[0] >= 1
-            and self._handle.device.shares_host_memory
+        return capsule_of(
+            self._handle,
+            is_spare=False,
+            stream=stream,
+            max_version=max_version,
+            dl_device=dl_device,
+            copy=copy,
         )
-        if copy is False and not can_share:
-            raise BufferError('this array cannot be exported without a copy')
-        is_copy = bool(copy) or not can_share
-        handle = self._handle.transposed(range(self.ndim))
-        return handle.to_dlpack(is_copy).__dlpack__(max_version=max_version)
 
     def item(self) -> Any:
         return _readable_by_numpy(self).item()
@@ -329,8 +322,10 @@ def asarray(
 ) -> Array:
     """The values on a device, which by default is their own or else the best.
 
-    As with NumPy, 'cpu' shares the memory of an array on the host unless `copy` is True.
+    As with NumPy, the array shares the memory of one that lies there, unless `copy` is True.
     """
+    if not isinstance(values, Array) and (gpu := gpu_of(values)) is not None:
+        values = Array(_native.borrow(readable(values), _native.Device.for_gpu(gpu)))
     if isinstance(values, Array) and (device is None or Device(device) == values.device):
         array = values
     else:
@@ -366,9 +361,8 @@ def from_dlpack(
     array: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """Another library's array, by default where it lies and sharing its memory."""
-    return asarray(
-        array, device=device or (array.device if isinstance(array, Array) else 'cpu'), copy=copy
-    )
+    is_on_host = not isinstance(array, Array) and gpu_of(array) is None
+    return asarray(array, device=device or ('cpu' if is_on_host else None), copy=copy)
 
 
 def zeros(
@@ -383,9 +377,11 @@ def broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
 
 
 def where_it_lies(values: Any, near: Any = None) -> Array:
-    """An Array stays on its device. Other values go to that of `near`, or else to the host's."""
-    if isinstance(values, Array):
-        return values
+    """What is on a device stays there. Other values go to that of `near`, or else to the host's."""
+    if isinstance(values, Array) or gpu_of(values) is not None:
+        return asarray(values)
+    if not isinstance(near, Array) and (gpu := gpu_of(near)) is not None:
+        return asarray(values, device=Device(_native.Device.for_gpu(gpu)))
     return asarray(
         values, device=near.device if isinstance(near, Array) else Device(_native.Device.for_host())
     )
@@ -400,7 +396,8 @@ def like(result: _native.Handle, model: Any) -> Any:
         if hasattr(model, '__array_namespace__'):
             library = model.__array_namespace__()
         if library is not np and hasattr(library, 'from_dlpack'):
-            return library.from_dlpack(result.to_dlpack(True))  # type: ignore[union-attr]
+            exported = given_away(result, gpu_of(model) is not None)
+            return library.from_dlpack(exported)  # type: ignore[union-attr]
     return result.to_numpy(True)
 
 

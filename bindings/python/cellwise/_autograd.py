@@ -11,6 +11,7 @@ from torch.autograd import forward_ad
 from . import _native
 from ._array import Array, asarray, where_it_lies
 from ._device import Device
+from ._dlpack import given_away, gpu_of
 from ._native import Handle
 from ._trees import filled, leaves_of, mapped
 
@@ -44,17 +45,21 @@ class _Work:
 
     pullback: _native.Pullback
 
-    def __init__(self, function: OnHandles, count: int, device: Device) -> None:
+    def __init__(self, function: OnHandles, count: int, device: Device, is_on_gpu: bool) -> None:
         """The first `count` of the node's tensors vary. The others are only watched for changes."""
         self.function = function
         self.count = count
         self.device = device
+        self.is_on_gpu = is_on_gpu
 
     def handles(self, tensors: Iterable[torch.Tensor]) -> list[Handle]:
         return [asarray(each.detach(), device=self.device)._handle for each in tensors]
 
     def derivatives(self, tensors: Iterable[torch.Tensor | None]) -> list[Handle | None]:
         return [None if each is None else self.handles([each])[0] for each in tensors]
+
+    def tensors(self, handles: Iterable[Handle]) -> tuple[torch.Tensor, ...]:
+        return tuple(torch.from_dlpack(given_away(each, self.is_on_gpu)) for each in handles)
 
     def pull_back(self, inputs: Sequence[torch.Tensor], cotangents: Sequence[Any]) -> Any:
         """As a node itself, for a derivative of the derivative."""
@@ -67,18 +72,15 @@ class _Work:
             return pullback.pull([next(given) if each else None for each in are_given])
 
         given = [each for each in cotangents if each is not None]
-        return _Node.apply(_Work(function, count + len(given), self.device), *inputs, *given)
-
-
-def _tensors(handles: Iterable[Handle]) -> tuple[torch.Tensor, ...]:
-    return tuple(torch.from_dlpack(each.to_dlpack(True)) for each in handles)
+        work = _Work(function, count + len(given), self.device, self.is_on_gpu)
+        return _Node.apply(work, *inputs, *given)
 
 
 class _Node(torch.autograd.Function):
     @staticmethod
     def forward(work: _Work, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
         results, work.pullback = _native.vjp(work.function, work.handles(inputs[: work.count]))
-        return _tensors(results)
+        return work.tensors(results)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -98,7 +100,7 @@ class _Node(torch.autograd.Function):
         if torch.is_grad_enabled():
             pulled = work.pull_back(saved[: work.count], cotangents)
         else:
-            pulled = _tensors(work.pullback.pull(work.derivatives(cotangents)))
+            pulled = work.tensors(work.pullback.pull(work.derivatives(cotangents)))
         return None, *pulled, *[None] * (len(saved) - work.count)
 
     @staticmethod
@@ -110,7 +112,7 @@ class _Node(torch.autograd.Function):
         )[1]
         return tuple(
             each if is_float else None
-            for each, is_float in zip(_tensors(pushed), ctx.are_floats, strict=True)
+            for each, is_float in zip(work.tensors(pushed), ctx.are_floats, strict=True)
         )
 
 
@@ -129,6 +131,8 @@ def call(
     def sort_out(value: Any) -> Any:
         if isinstance(value, Array):
             nearby.append(value.device)
+        elif (gpu := gpu_of(value)) is not None:
+            nearby.append(Device(_native.Device.for_gpu(gpu)))
         if not varies(value):
             if isinstance(value, torch.Tensor):
                 constants.append(value)
@@ -149,8 +153,7 @@ def call(
         arrangement.append(mapped(id, results))
         return [where_it_lies(each, Array(handles[0]))._handle for each in leaves_of(results)]
 
-    work = _Work(
-        on_handles, len(inputs), nearby[0] if nearby else Device(_native.Device.for_host())
-    )
+    chosen = nearby[0] if nearby else Device(_native.Device.for_host())
+    work = _Work(on_handles, len(inputs), chosen, inputs[0].is_cuda)
     results = _Node.apply(work, *inputs, *constants)
     return filled(arrangement[0], results)

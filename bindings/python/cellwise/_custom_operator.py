@@ -102,7 +102,7 @@ def _(
         results.extend(_function(key, pattern, [*map(int, integers)], reals, None)(*arrays))
         raise _Recorded
 
-    device = kernels[key]._device or 'cpu'
+    device = kernels[key]._device or ('cuda' if tensors[0].is_cuda else 'cpu')
     stand_ins = [
         broadcast_to(
             zeros((), str(each.dtype).removeprefix('torch.'), device), [*map(int, each.shape)]

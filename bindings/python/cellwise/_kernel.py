@@ -18,7 +18,7 @@ from ._targets import Targets
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Form = Literal['ir', 'schedule', 'llvm', 'wgsl', 'gles31', 'gles30', 'gles20', 'wasm', 'js']
+Form = Literal['ir', 'schedule', 'llvm', 'ptx', 'wgsl', 'gles31', 'gles30', 'gles20', 'wasm', 'js']
 
 
 class Kernel:

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._dlpack import CUDA, HOST, PINNED, gpu_of
 from ._dtypes import name_of_dtype
 from ._errors import ArgumentError
-
-_CPU = 1  # DLPack's number for the host's memory.
 
 
 def readable(array: Any) -> Any:
@@ -23,7 +22,7 @@ def readable(array: Any) -> Any:
             "Cellwise would not see this array's mask; pass its .filled(value), "
             'and its .mask if that is needed'
         )
-    if array is not None and _native.is_host_array(array):
+    if array is not None and _native.is_readable(array):
         return array
     if hasattr(array, '__dlpack__') and not isinstance(array, np.ndarray):
         if getattr(array, 'requires_grad', False):
@@ -33,13 +32,13 @@ def readable(array: Any) -> Any:
                 'this tensor requires a gradient, which cannot follow it here; pass it as an '
                 'argument of a kernel, an algorithm or a pipeline, or pass tensor.detach()'
             )
-        if array.__dlpack_device__()[0] != _CPU:
+        if array.__dlpack_device__()[0] not in (HOST, PINNED, CUDA):
             raise ArgumentError(
-                "this array lies on another library's device; move it to the CPU first"
+                "this array lies on another library's device; move it to the CPU or to CUDA first"
             )
         if hasattr(array, 'resolve_neg'):
             array = array.resolve_conj().resolve_neg()
-            if _native.is_host_array(array):
+            if _native.is_readable(array):
                 return array
     try:
         converted = np.asarray(array)
@@ -61,11 +60,11 @@ def as_numpy(array: Any) -> np.ndarray[Any, Any]:
     """The contents of any library's array, in float32 where they are bfloat16."""
     if not hasattr(array, '_handle'):
         array = readable(array)
-    if not is_bfloat16(array):
+    if not is_bfloat16(array) and gpu_of(array) is None:
         return np.asarray(array)
     from ._array import where_it_lies
 
-    return np.asarray(where_it_lies(array), np.float32)
+    return np.asarray(where_it_lies(array), np.float32 if is_bfloat16(array) else None)
 
 
 def flatten(value: Any, operands: list[Any]) -> Hashable:

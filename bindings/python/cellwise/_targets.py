@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._array import like
+from ._dlpack import gpu_of
 from ._errors import ArgumentError
 from ._operands import is_bfloat16, readable
 
@@ -45,7 +47,10 @@ class Targets:
         """
         self._arrays, self._staging = arrays, staging
         on_device = [each._handle for each in arrays if hasattr(each, '_handle')]
-        self.device = chosen or (on_device[0].device if on_device else found)
+        devices = [each.device for each in on_device] + [
+            _native.Device.for_gpu(gpu) for each in arrays if (gpu := gpu_of(each)) is not None
+        ]
+        self.device = chosen or (devices[0] if devices else found)
         self.handles = [self._handle_of(each) for each in arrays]
         parts = () if region is None else region if isinstance(region, tuple) else (region,)
         self.region = (
@@ -59,6 +64,8 @@ class Targets:
             handle: _native.Handle = array._handle
             return handle
         source = readable(array)
+        if gpu_of(array) is not None:
+            return _native.borrow(source, self.device)
         if is_bfloat16(array):
             raise ArgumentError('into() cannot write to bfloat16 on the host; use a cw.Array')
         host = np.asarray(array)
@@ -69,12 +76,16 @@ class Targets:
         return self._staging.take(host.shape, host.dtype.name, self.device)
 
     def finish(self) -> None:
-        """Copies the results to the arrays on the host."""
+        """Copies the results to the arrays of other libraries."""
         box = zip(*self.region, strict=True) if self.region and self._staging else ()
         part: Any = (*(slice(start, start + length) for start, length in box), ...)
         staged = []
         for array, handle in zip(self._arrays, self.handles, strict=True):
-            if not hasattr(array, '_handle'):
+            if hasattr(array, '_handle'):
+                continue
+            if gpu_of(array) is not None:
+                array[...] = like(handle, array)
+            else:
                 staged.append(handle)
                 np.asarray(array)[part] = handle.to_numpy(False)[part]
         if self._staging is not None and staged:

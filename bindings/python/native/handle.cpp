@@ -2,8 +2,9 @@
 
 #include <vector>
 
-#include "host_arrays.hpp"
+#include "foreign_arrays.hpp"
 #include "module.hpp"
+#include "runtime/view.hpp"
 
 namespace cellwise::python {
 namespace {
@@ -98,7 +99,9 @@ void define_arrays(nb::module_& module) {
           },
           kWithoutGil)
       .def("to_numpy", to_numpy)
-      .def("to_dlpack", to_dlpack);
+      .def_prop_ro("is_contiguous", [](Self self) { return runtime::is_contiguous(self.array); })
+      .def("to_dlpack", to_dlpack)
+      .def("to_gpu_dlpack", to_gpu_dlpack);
   module.def(
       "zeros",
       [](const Device& device, const Extents& shape, std::string_view dtype) {
@@ -106,11 +109,11 @@ void define_arrays(nb::module_& module) {
         return Handle(device.zeros(shape, type.element()), type.meaning);
       },
       kWithoutGil);
-  module.def("is_host_array", [](nb::handle object) { return HostArray::of(object).has_value(); });
+  module.def("is_readable", [](nb::handle object) { return ForeignArray::of(object).has_value(); });
   module.def("borrow", [](nb::handle object, const Device& device) {
-    const HostArray host = HostArray::of(object).value();
+    const ForeignArray array = ForeignArray::of(object).value();
     const nb::gil_scoped_release without_gil;
-    return Handle(host.on(device), host.type.meaning);
+    return Handle(array.on(device), array.type.meaning);
   });
 }
 

@@ -65,22 +65,23 @@ bool Operands::add(nb::handle object) {
     if (!first_array_) first_array_ = object;
     types_.push_back({Form::Array, handle.type(), handle.array.rank()});
     values_.emplace_back(Argument(handle.array));
-  } else if (std::optional<HostArray> host = HostArray::of(object);
-             !host || (!object.type().is(parts.numpy_class) && nb::hasattr(object, "_mask"))) {
+  } else if (std::optional<ForeignArray> foreign = ForeignArray::of(object);
+             !foreign || (!object.type().is(parts.numpy_class) && nb::hasattr(object, "_mask"))) {
     // A masked array's buffer lacks its mask.
     return false;
-  } else if (host->shape.rank() == 0) {
-    add_number(Form::Scalar, host->type, host->number());
+  } else if (foreign->shape.rank() == 0 && !foreign->gpu) {
+    add_number(Form::Scalar, foreign->type, foreign->number());
   } else {
+    if (!device_ && foreign->gpu) device_ = gpu_device(*foreign->gpu);
     if (!first_array_) first_array_ = object;
-    types_.push_back({Form::Array, host->type, host->shape.rank()});
-    values_.emplace_back(std::move(*host));
+    types_.push_back({Form::Array, foreign->type, foreign->shape.rank()});
+    values_.emplace_back(std::move(*foreign));
   }
   return true;
 }
 
 std::int64_t Operands::measure(int index, int axis) const {
-  if (const auto* host = std::get_if<HostArray>(&values_.at(index))) return host->shape[axis];
+  if (const auto* foreign = std::get_if<ForeignArray>(&values_.at(index))) return foreign->shape[axis];
   const auto& argument = std::get<Argument>(values_[index]);
   return axis < 0 ? static_cast<std::int64_t>(argument.low_bits()) : argument.array().shape()[axis];
 }
@@ -89,8 +90,8 @@ std::vector<Argument> Operands::arguments() const {
   std::vector<Argument> all;
   all.reserve(values_.size());
   for (const auto& value : values_) {
-    const auto* host = std::get_if<HostArray>(&value);
-    all.push_back(host != nullptr ? Argument(host->on(device())) : std::get<Argument>(value));
+    const auto* foreign = std::get_if<ForeignArray>(&value);
+    all.push_back(foreign != nullptr ? Argument(foreign->on(device())) : std::get<Argument>(value));
   }
   return all;
 }

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "host_arrays.hpp"
+#include "foreign_arrays.hpp"
 
 namespace cellwise::python {
 
@@ -47,7 +47,7 @@ class Operands {
   void add_number(OperandType::Form form, DataType type, const Argument& number);
 
   std::vector<OperandType> types_;
-  std::vector<std::variant<Argument, HostArray>> values_;
+  std::vector<std::variant<Argument, ForeignArray>> values_;
   std::optional<Device> device_;
   /// Null where no array is given.
   nb::handle first_array_;

@@ -171,7 +171,7 @@ class Interpreter {
       case Op::Atomic:
       case Op::CompareExchange:
       case Op::Prefetch:
-      case Op::Barrier:
+      case ANY_COOPERATION:
       case ANY_LANE_OPERATION:
       case ANY_SCHEDULING: unexpected(inst.op, "the interpreter");
     }

@@ -16,6 +16,7 @@ namespace {
 
 const auto kDoubles = static_cast<WGPUFeatureName>(WGPUNativeFeature_ShaderF64);
 const auto kLongs = static_cast<WGPUFeatureName>(WGPUNativeFeature_ShaderInt64);
+const auto kSubgroups = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
 
 struct AdapterFacts {
   WGPUAdapterType type;
@@ -61,6 +62,13 @@ std::vector<Owned<WGPUAdapter>> find_adapters() {
   return adapters;
 }
 
+/// wgpu-native tells neither the size of a subgroup nor which threads form one. With these drivers,
+/// so many successive threads do.
+int least_subgroup(ir::targets::Driver driver) {
+  using enum ir::targets::Driver;
+  return driver == Nvidia ? 32 : driver == MesaSoftware ? 4 : 1;
+}
+
 }  // namespace
 
 Connection::Connection(int adapter) {
@@ -100,7 +108,7 @@ void Connection::request_device(WGPUAdapter adapter) {
   };
 
   wgpu().AdapterGetLimits(adapter, &limits_);
-  std::vector features{WGPUFeatureName_TimestampQuery, kDoubles, kLongs};
+  std::vector features{WGPUFeatureName_TimestampQuery, kDoubles, kLongs, kSubgroups};
   std::erase_if(features,
                 [&](WGPUFeatureName each) { return !wgpu().AdapterHasFeature(adapter, each); });
   // Without these two callbacks, wgpu-native aborts.
@@ -123,13 +131,14 @@ void Connection::describe(WGPUAdapter adapter) {
   // The formulas for doubles work on their bits, so it takes both.
   const bool has_64_bits =
       wgpu().DeviceHasFeature(device(), kDoubles) && wgpu().DeviceHasFeature(device(), kLongs);
+  const bool has_subgroups = wgpu().DeviceHasFeature(device(), kSubgroups);
   AdapterFacts facts = facts_of(adapter);
   description_ = backends::describe_adapter(
       ir::targets::webgpu(), std::move(facts.model),
       // An adopted device may have any limits, and schedules depend on them.
-      fmt::format("{}; {} threads, {} shared bytes, {} buffers, {} bits", facts.driver,
+      fmt::format("{}; {} threads, {} shared bytes, {} buffers, {} bits{}", facts.driver,
                   limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupStorageSize,
-                  limits_.maxStorageBuffersPerShaderStage, has_64_bits ? 64 : 32),
+                  limits_.maxStorageBuffersPerShaderStage, has_64_bits ? 64 : 32, has_subgroups ? ", subgroups" : ""),
       facts.type != WGPUAdapterType_CPU);
   description_.max_buffer_bytes =
       std::min(limits_.maxStorageBufferBindingSize, limits_.maxBufferSize) / 32 * 32;
@@ -138,6 +147,7 @@ void Connection::describe(WGPUAdapter adapter) {
       std::min(limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupSizeX));
   target.faults.stalls_on_long_arrays = description_.driver == ir::targets::Driver::MesaSoftware;
   target.has_64_bits = has_64_bits;
+  if (has_subgroups) target.exchange_lanes = least_subgroup(description_.driver);
   target.max_variable_bytes = ir::Target::kUnlimited;
   target.max_shared_bytes = static_cast<int>(limits_.maxComputeWorkgroupStorageSize);
   // The bind group also holds the uniforms.

@@ -225,7 +225,7 @@ class Glsl100 final : public Glsl {
       case Op::Atomic:
       case Op::CompareExchange:
       case Op::Prefetch:
-      case Op::Barrier:
+      case ANY_COOPERATION:
       case ANY_SCHEDULING:
       case ANY_LANE_OPERATION: break;
     }

@@ -220,7 +220,7 @@ class Printer {
       case Op::Atomic:
       case Op::CompareExchange:
       case Op::Prefetch:
-      case Op::Barrier:
+      case ANY_COOPERATION:
       case ANY_SCHEDULING: break;
     }
     unexpected(inst.op, "the JavaScript printer");

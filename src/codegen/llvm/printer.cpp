@@ -241,7 +241,7 @@ class Printer {
       case Op::Read:
       case Op::Yield:
       case ANY_WRITTEN_OR_UNFOLDED:
-      case Op::Barrier:
+      case ANY_COOPERATION:
       case Op::Pack:
       case ANY_SCHEDULING: ir::unexpected(inst.op, "the LLVM printer");
     }

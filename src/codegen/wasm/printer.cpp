@@ -210,7 +210,7 @@ class Printer {
       case Op::Atomic:
       case Op::CompareExchange:
       case Op::Prefetch:
-      case Op::Barrier:
+      case ANY_COOPERATION:
       case ANY_CONTROL_FLOW:
       case ANY_SCHEDULING: unexpected(inst.op, "the WebAssembly printer");
     }

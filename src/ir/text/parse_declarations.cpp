@@ -5,6 +5,7 @@
 
 #include "ir/limits.hpp"
 #include "ir/text/parser.hpp"
+#include "ir/matrix_unit.hpp"
 #include "ir/text/spelling.hpp"
 
 namespace cellwise::ir::text {
@@ -40,10 +41,10 @@ class DeclarationParser {
   }
 
  private:
-  Element element() {
+  Element element(int most = kMostComponents) {
     const auto name = [](Storage storage) { return name_of(storage); };
     const auto [storage, components] =
-        with_count<Storage>(in_, in_.take(), name, {1, kMostComponents});
+        with_count<Storage>(in_, in_.take(), name, {1, most});
     return {storage, components};
   }
 
@@ -172,7 +173,7 @@ class DeclarationParser {
     const bool is_bound = added.role == Buffer::Role::Input || added.role == Buffer::Role::Output;
     (is_bound ? added.index : added.length) = in_.take_integer(is_bound ? kNatural : kPositive);
     in_.expect("of");
-    const Element stored = element();
+    const Element stored = element(matrix::kChunk);
     added.storage = stored.storage;
     added.width = stored.components;
     added.texel_relative = in_.accept("texel_relative");

@@ -286,6 +286,16 @@ class Parser {
     return bracketed([&] { return attr::Lookahead{buffer, in_.take_field("distance")}; });
   }
 
+  Attributes read(attr::Product product) {
+    product.sums = numbered('@', "a buffer");
+    product.left = numbered('@', "a buffer");
+    product.left_is_transposed = in_.accept("transposed");
+    product.right = numbered('@', "a buffer");
+    product.right_is_transposed = in_.accept("transposed");
+    product.overwrites = in_.accept("overwrites");
+    return product;
+  }
+
   Attributes read(attr::GridAxis /*kind*/) {
     return bracketed([&] { return attr::GridAxis{in_.take_field("axis")}; });
   }

@@ -187,6 +187,12 @@ class Printer {
   static std::string spell(attr::Lookahead ahead) {
     return fmt::format("@{} [distance={}]", ahead.buffer, ahead.distance);
   }
+  static std::string spell(attr::Product product) {
+    return fmt::format("@{} @{}{} @{}{}{}", product.sums, product.left,
+                       product.left_is_transposed ? " transposed" : "", product.right,
+                       product.right_is_transposed ? " transposed" : "",
+                       product.overwrites ? " overwrites" : "");
+  }
   static std::string spell(attr::Access access) {
     if (access.stride == 0 && !access.streaming) return fmt::format("@{}", access.buffer);
     return fmt::format("@{} [stride={}{}]", access.buffer, access.stride,

@@ -137,6 +137,7 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     // These operations may give any Int.
     case ANY_VARIABLE_ACCESS:
     case ANY_SCHEDULING:
+    case ANY_COOPERATION:
     case Op::Coordinate:
     case Op::Extent:
     case Op::Opaque:
@@ -158,8 +159,7 @@ Interval exact_range(const Function& function, const Inst& inst, const Inst* cel
     case Op::Write:
     case Op::Store:
     case Op::Atomic:
-    case Op::Prefetch:
-    case Op::Barrier: break;
+    case Op::Prefetch: break;
   }
   return {};
 }

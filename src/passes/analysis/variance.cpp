@@ -98,6 +98,8 @@ class VarianceAnalysis {
 
   Stride stride(const Inst& inst, int axis) const {
     if (inst.op == Op::Cell) return inst.axis() == axis ? 1 : 0;
+    if (inst.op == Op::CopyIndex)
+      return inst.get<attr::GridAxis>().index == axis ? Stride() : Stride(0);
     // Each cell makes its contribution, even where all make the same.
     if (inst.op == Op::Atomic && axis != kPartAxis) return std::nullopt;
     if (inst.op == Op::Combine && axis == kPartAxis) return 0;

@@ -51,7 +51,7 @@ class NestingLimiter final : public Rewriter {
     if (depth + heights_[construct] <= limit_ || heights_[construct] == 0) return false;
     // An outer loop is cheaper left structured, and a barrier must not end up under a guard.
     if (is_loop(source()[construct].op) && depth < limit_ / 2) return false;
-    return !contains(source(), {construct}, Op::Barrier);
+    return !cooperates(source(), {construct});
   }
 
   bool dissolves_loop(Value value, int depth) const {

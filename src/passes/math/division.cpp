@@ -98,7 +98,7 @@ struct Shortcut {
 
 /// A rounded quotient is the true one or one more, and either leaves a residue that is a float.
 Shortcut fused_remainder(Expr a, Expr b) {
-  const Expr times = approximate_div(abs(a), abs(b)).apply(Op::Trunc);
+  const Expr times = (abs(a) / abs(b)).apply(Op::Trunc);
   const Expr rest = mul_add(-times, abs(b), abs(a));
   return {select(rest < 0, rest + abs(b), rest), (times < 0x1p24F) & is_finite(b)};
 }
@@ -124,7 +124,8 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
     const Expr product = a * (1 / *divisor);
     return machine.mode == MathMode::Strict ? machine.opaque(product) : product;
   }
-  if (machine.target.divides_exactly || machine.fast()) return approximate_div(a, b);
+  if (machine.fast()) return approximate_div(a, b);
+  if (machine.target.divides_exactly) return a / b;
 
   if (divisor && is_moderate(*divisor)) {
     const Expr reciprocal = a.like(1 / *divisor);

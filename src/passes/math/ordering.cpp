@@ -21,6 +21,7 @@ Expr limit(const Machine& machine, Op op, Expr x, float bound) {
 
 Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
   if (machine.fast()) return a.relaxed(ir::Relaxation::Unordered, op, b);
+  if (machine.target.has_exact_extremes) return a.apply(op, b);
   if (const auto bound = literal(b)) return limit(machine, op, a, *bound);
   if (const auto bound = literal(a)) return limit(machine, op, b, *bound);
   if (!machine.target.relaxes_floats) return a.apply(op, b);

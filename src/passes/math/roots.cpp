@@ -4,17 +4,39 @@
 #include "passes/math/formulas.hpp"
 
 namespace cellwise::passes::math {
+namespace {
+
+/// A lower bound that holds unless `x` is a NaN. It knows of sums of squares and constants.
+float least_of(Expr x, int depth = 0) {
+  constexpr int kMaxDepth = 6;
+  if (const std::optional<float> constant = literal(x)) return *constant;
+  const ir::Inst& inst = x.builder().function()[x];
+  if (inst.op == Op::Mul && inst.operands[0] == inst.operands[1]) return 0;
+  if (inst.op != Op::Add || depth == kMaxDepth) return -kInfinity;
+  return least_of(x.like(inst.operands[0]), depth + 1) +
+         least_of(x.like(inst.operands[1]), depth + 1);
+}
+
+}  // namespace
 
 Expr sqrt(const Machine& machine, Expr x) {
+  if (machine.target.divides_exactly && !machine.fast()) return x.apply(Op::Sqrt);
   const Expr root = x.approximate(Op::Sqrt);
-  if (machine.target.divides_exactly || machine.fast()) return root;
+  if (machine.fast()) return root;
   // An exact root has at most 12 significant bits.
   const Expr head = rounded_bits(root, 12);
   return select(equal(bits(head * head), bits(x)), head, root);
 }
 
 Expr inverse_sqrt(const Machine& machine, Expr x) {
-  if (machine.target.has_transcendentals) return x.approximate(Op::InverseSqrt);
+  if (machine.target.has_transcendentals) {
+    if (machine.target.relaxes_floats || machine.fast() || least_of(x) >= kSmallestNormal)
+      return x.approximate(Op::InverseSqrt);
+    // The instruction takes a subnormal number for zero, which the rest of this machine does not.
+    const Expr is_tiny = abs(x) < kSmallestNormal;
+    const Expr root = select(is_tiny, x * 0x1p24F, x).approximate(Op::InverseSqrt);
+    return select(is_tiny, root * 0x1p12F, root);
+  }
   if (!machine.target.estimates_inverse_sqrt) return approximate_div(1, x.approximate(Op::Sqrt));
   // One Newton step. For zero and infinity the estimate is right and its error is a NaN.
   const Expr estimate = x.approximate(Op::InverseSqrt);

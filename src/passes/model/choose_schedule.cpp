@@ -11,6 +11,7 @@ Scheduler::Scheduler(const Profile& profile, const Assumptions& assumed, const i
     : has_loops_(profile.loops.size() > 1),
       refines_(target.has_threads() && assumed.ranges[ir::slot::kEnd].is_point()),
       model_((target.draws()         ? fragment_model
+              : target.has_matrix_units() && profile.matrices ? matrix_model
               : target.has_threads() ? thread_model
                                      : vector_model)(profile, assumed, target)) {}
 

@@ -46,6 +46,9 @@ std::unique_ptr<CostModel> thread_model(const Profile& profile, const Assumption
                                         const ir::Target& target);
 std::unique_ptr<CostModel> fragment_model(const Profile& profile, const Assumptions& assumed,
                                           const ir::Target& target);
+/// For threads, where the profile has work for matrix units. It adds the schedules that use those.
+std::unique_ptr<CostModel> matrix_model(const Profile& profile, const Assumptions& assumed,
+                                        const ir::Target& target);
 
 /// The most cells that a block has along an axis, other than as lanes.
 inline constexpr int kMaxCopies = 32;

@@ -318,6 +318,23 @@ class Profiler {
   Profile profile_;
 };
 
+std::optional<Profile::Matrices> describe_matrices(const Function& cell, const Assumptions& assumed) {
+  std::optional<Products> products = find_products(cell, assumed);
+  if (!products) return std::nullopt;
+  const ValueMap<Interval> typical = typical_ranges(cell, assumed);
+  Profile::Matrices matrices{.products = std::move(*products)};
+  Block rest = cell.body;
+  for (const ProductLoop& each : matrices.products.loops) {
+    std::erase(rest, each.loop);
+    Block body = cell[each.loop].body;
+    if (each.inner) std::erase(body, each.inner->loop);
+    matrices.iterations.push_back(typical_iterations(cell[each.loop], typical));
+    matrices.costs.push_back(running_cost(cell, body, typical));
+  }
+  matrices.other_cost = running_cost(cell, rest, typical);
+  return matrices;
+}
+
 }  // namespace
 
 int Profile::shared_loads(int axis) const {
@@ -363,6 +380,7 @@ Profile analyze_profile(const Function& function, const Assumptions& assumed,
   const Function even = means.run();
   Profile profile = Profiler(even, middle, target, std::move(means.uneven)).run();
   for (int axis = 0; axis < 3; ++axis) profile.extent[axis] = assumed.typical_extent(axis);
+  if (target.has_matrix_units()) profile.matrices = describe_matrices(function, assumed);
   return profile;
 }
 

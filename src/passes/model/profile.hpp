@@ -8,6 +8,7 @@
 #include "ir/function.hpp"
 #include "ir/target.hpp"
 #include "passes/assumptions.hpp"
+#include "passes/matrix/products.hpp"
 
 namespace cellwise::passes {
 
@@ -90,6 +91,17 @@ struct Profile {
   bool branches_diverge = false;
   /// The numbers in a cell's local arrays.
   int local_numbers = 0;
+
+  /// What matrix units could take over.
+  struct Matrices {
+    Products products;
+    /// For each of those loops: its iterations, and the cost of one without its inner product.
+    std::vector<double> iterations;
+    std::vector<double> costs;
+    /// Of all the rest of a cell.
+    double other_cost = 0;
+  };
+  std::optional<Matrices> matrices;
 
   double cells() const { return 1.0 * extent[0] * extent[1] * extent[2]; }
   /// Whether split_reductions would deal out the iterations of a loop, or of one around it.

@@ -8,39 +8,22 @@
 #include <limits>
 
 #include "passes/model/cost_model.hpp"
+#include "passes/model/gpu.hpp"
 #include "passes/schedule/stage_tiles.hpp"
 
 namespace cellwise::passes {
 namespace {
 namespace threads {
 
+using namespace gpu;
 using Work = Profile::Work;
 
-// A large GPU, since no shader API says what there is. Times are in cycles, and rates are for each
-// cycle. A smaller one has the same proportions.
-constexpr double kCyclesPerSecond = 1.7e9;
-constexpr double kMultiprocessors = 128;
-/// Of one multiprocessor: the subgroups that issue an instruction, and what it can hold at once.
-constexpr double kIssueRate = 4;
-constexpr double kResidentThreads = 2048;
-constexpr double kResidentGroups = 32;
-constexpr double kRegisters = 65536;
-constexpr double kSharedBytes = 100 << 10;
-/// Its own cache serves one line a cycle, and fetches sectors.
-constexpr double kNearBytes = 128 << 10;
-constexpr double kLineBytes = 128;
-constexpr double kSectorBytes = 32;
-/// Of the whole GPU.
-constexpr double kCacheBytes = 24 << 20;
-constexpr double kCacheRate = 2800;
-constexpr double kMemoryRate = 1700;
-
+// In cycles.
 constexpr double kMemoryLatency = 600;
 constexpr double kCacheLatency = 250;
 constexpr double kNearLatency = 40;
 constexpr double kArithmeticLatency = 4;
 constexpr double kBarrierLatency = 40;
-constexpr double kLaunchOverhead = 6'000;
 /// The share of its time that a group which stages tiles waits, with no other group to fill in.
 constexpr double kIdleAtBarriers = 0.2;
 /// In instructions.
@@ -51,6 +34,7 @@ constexpr double kStagedIterationOverhead = 100;
 constexpr double kLoadWithAddress = 2.5;
 constexpr double kFetchPerNumber = 5;
 constexpr double kJoinPerStep = 8;
+constexpr double kJoinPerExchange = 2;
 
 constexpr double kBaseRegisters = 24;
 /// A compiler keeps no more loads than this in flight.
@@ -97,6 +81,7 @@ class Model final : public CostModel {
   Schedule legalize(Schedule schedule) const override {
     constexpr int kMaxUnroll = 16;
     constexpr int kMaxStage = 32;
+    schedule.matrix_axis = 0;
     const std::array shared{profile_.shared_loads(0), profile_.shared_loads(1)};
     schedule.unroll = std::clamp(schedule.unroll, 1, kMaxUnroll);
     schedule.run = schedule.run >= kQuad ? kQuad : 1;
@@ -460,11 +445,17 @@ class Model final : public CostModel {
       thread.registers = std::max(thread.registers, kBaseRegisters + each.carried + in_flight);
       thread.shared_bytes = std::max(thread.shared_bytes, each.staged_bytes);
       if (!loop.is_reduction || schedule.parts == 1) continue;
-      const double steps = each.carried * (std::log2(schedule.parts) + 2);
-      thread.instructions += steps * kJoinPerStep;
-      thread.cycles += steps * (kBarrierLatency + kNearLatency);
-      thread.size += steps * kJoinPerStep;
-      thread.mingled += steps * kJoinPerStep;
+      const int lanes = schedule.lane_axis == ir::kPartAxis
+                            ? std::min(schedule.parts, target_.exchange_lanes)
+                            : 1;
+      const double exchanges = each.carried * std::log2(lanes);
+      const double steps =
+          lanes == schedule.parts ? 0 : each.carried * (std::log2(schedule.parts / lanes) + 2);
+      const double joining = steps * kJoinPerStep + exchanges * kJoinPerExchange;
+      thread.instructions += joining;
+      thread.cycles += steps * (kBarrierLatency + kNearLatency) + exchanges * kNearLatency;
+      thread.size += joining;
+      thread.mingled += joining;
     }
     return thread;
   }

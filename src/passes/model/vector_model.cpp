@@ -127,6 +127,7 @@ class Model final : public CostModel {
   Schedule legalize(Schedule schedule) const override {
     constexpr int kMaxUnroll = 16;
     constexpr int kMaxGroupSide = 1 << 16;
+    schedule.matrix_axis = 0;
     schedule.run = 1;
     schedule.unroll = std::clamp(schedule.unroll, 1, kMaxUnroll);
     int room = std::max(kMaxLocalNumbersInBlock / std::max(profile_.local_numbers, 1), 1);

@@ -18,20 +18,6 @@ class LoopCollapser final : public Rewriter {
       : Rewriter(source), ranges_(analyze_ranges(source, assumed)) {}
 
  private:
-  /// The loops of a perfect nest, outermost first. Only arithmetic stands between them, and all but
-  /// the first have constant counts.
-  Block perfect_nest(Value loop) const {
-    Block nest{loop};
-    for (;;) {
-      Block impure = source()[nest.back()].body;
-      std::erase_if(impure, [&](Value value) { return is_pure(source()[value].op); });
-      if (impure.size() != 1 || source()[impure[0]].op != Op::For) return nest;
-      const Inst& inner = source()[impure[0]];
-      if (breaks(source(), inner) || constant_of(source(), inner.operands[0]) <= 0) return nest;
-      nest.push_back(impure[0]);
-    }
-  }
-
   /// Whether one step of the outer loop moves everything as far as all the steps of the inner one.
   bool merges(Value outer, Value inner) const {
     const auto along = [&](Value loop) {
@@ -63,7 +49,7 @@ class LoopCollapser final : public Rewriter {
       return {};
     }
     if (inst.op != Op::For) return copy(old);
-    const Block nest = perfect_nest(old);
+    const Block nest = perfect_nest(source(), old);
     if (nest.size() < 2 || ++analysed_ > kMaxNestsAnalysed) return copy(old);
     std::int64_t length = 1;
     std::size_t merged = 1;
@@ -95,6 +81,18 @@ class LoopCollapser final : public Rewriter {
 
 Function collapse_loops(const Function& cell, const Assumptions& assumed) {
   return LoopCollapser(cell, assumed).run();
+}
+
+Block perfect_nest(const Function& cell, Value loop) {
+  Block nest{loop};
+  for (;;) {
+    Block impure = cell[nest.back()].body;
+    std::erase_if(impure, [&](Value value) { return is_pure(cell[value].op); });
+    if (impure.size() != 1 || cell[impure[0]].op != Op::For) return nest;
+    const Inst& inner = cell[impure[0]];
+    if (breaks(cell, inner) || constant_of(cell, inner.operands[0]) <= 0) return nest;
+    nest.push_back(impure[0]);
+  }
 }
 
 bool has_nested_loops(const Function& cell) {

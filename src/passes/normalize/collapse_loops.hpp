@@ -12,4 +12,8 @@ ir::Function collapse_loops(const ir::Function& cell, const Assumptions& assumed
 
 bool has_nested_loops(const ir::Function& cell);
 
+/// The loops of a perfect nest, outermost first. Only arithmetic stands between them, and all but
+/// the first have constant counts.
+ir::Block perfect_nest(const ir::Function& cell, ir::Value loop);
+
 }  // namespace cellwise::passes

@@ -151,6 +151,8 @@ class BlockEmitter {
       return held(cells_.operands[inst.axis()]) +
              shape_.axes[inst.axis()].offset(selected_[inst.axis()].value_or(0));
     }
+    if (inst.op == Op::CopyIndex)
+      return to_.integer(selected_[inst.get<attr::GridAxis>().index].value_or(0));
     if (inst.op == Op::Get) return to_.get(variable(inst.variable()));
     if (inst.op == Op::GetAt) return to_.get_at(variable(inst.variable()), index(inst.operands[0]));
     if (inst.op == Op::Combine) {

@@ -67,6 +67,11 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
         "A core takes {} x {} cells at a time.\n",
         block, target.vector_lanes, lanes, cells[0], cells[1]);
   }
+  if (schedule.matrix_axis > 0) {
+    return fmt::format(
+        "Matrix units add up the products, for {} cells along x and {} along {} at a time.\n",
+        cells[0], cells[schedule.matrix_axis], "xyz"[schedule.matrix_axis]);
+  }
   if (target.draws()) {
     return fmt::format(
         "Each fragment computes the cells of one texel, {} at a time, in {} draw{}.\n",
@@ -86,6 +91,7 @@ std::string describe_choices(const Schedule& schedule, const Profile& profile,
                     program.group.row_length);
   }
   text += describe_blocks(schedule, program, target);
+  if (schedule.matrix_axis > 0) return text;
   if (schedule.parts > 1 && program.writes_parameters()) {
     text += fmt::format("Sums, and loops that store side by side, are split among {} lanes.\n",
                         schedule.parts);
@@ -162,7 +168,7 @@ std::string explain(const Schedule& schedule, const Profile& profile, const Func
          (has_interior
               ? "Blocks away from the edges skip the clamps, edge tests and bounds checks.\n"
               : "") +
-         describe_obstacles(schedule, profile, program);
+         (schedule.matrix_axis > 0 ? "" : describe_obstacles(schedule, profile, program));
 }
 
 }  // namespace cellwise::passes

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, ir::kAxes> kAxisNames{"x", "y", "z", "par
 [[noreturn]] void refuse(std::string_view field) {
   throw ArgumentError(fmt::format(
       "cannot read '{}' in the schedule; its fields are block=XxYxZ, group=XxY, run=N, "
-      "lanes=x|y|parts, parts=N, stage=N, unroll=N and launches=1, with numbers from 1 to 65536",
+      "lanes=x|y|parts, parts=N, stage=N, unroll=N, matrix=y|z and launches=1, with numbers from 1 to 65536",
       field));
 }
 
@@ -59,6 +59,8 @@ void parse_field(std::string_view field, Schedule& schedule) {
     schedule.stage = value == "0" ? 0 : parse_number(value, field);
   } else if (name == "unroll") {
     schedule.unroll = parse_number(value, field);
+  } else if (field == "matrix=y" || field == "matrix=z") {
+    schedule.matrix_axis = value == "y" ? 1 : 2;
   } else if (field == "launches=1") {
     schedule.may_split = false;
   } else {
@@ -77,6 +79,7 @@ std::string print(const Schedule& schedule) {
   if (schedule.parts > 1) text += fmt::format(" parts={}", schedule.parts);
   if (schedule.stage > 0) text += fmt::format(" stage={}", schedule.stage);
   if (schedule.unroll > 1) text += fmt::format(" unroll={}", schedule.unroll);
+  if (schedule.matrix_axis > 0) text += fmt::format(" matrix={}", kAxisNames[schedule.matrix_axis]);
   if (!schedule.may_split) text += " launches=1";
   return text;
 }

@@ -25,6 +25,8 @@ struct Schedule {
   int stage = 0;
   /// The iterations of an inner loop that are written out.
   int unroll = 1;
+  /// The axis, y or z, whose cells are the rows of products on matrix units. It is 0 for none.
+  int matrix_axis = 0;
   /// Whether shared work may move to earlier launches. The other fields are of the last launch.
   bool may_split = true;
 

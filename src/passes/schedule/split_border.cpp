@@ -111,7 +111,7 @@ class BorderSplitter final : public Rewriter {
     if (inst.op != Op::Cells || is_rare_ || code_size(source(), inst.body) > kMaxSplitSize)
       return copy(old);
 
-    const bool by_subgroup = target_.has_threads() && !contains(source(), inst.body, Op::Barrier);
+    const bool by_subgroup = target_.has_threads() && !cooperates(source(), inst.body);
     const Interior interior = analyze_interior(source(), inst, assumed_, by_subgroup);
     if (interior.requirements.empty()) return copy(old);
     if_else(
@@ -149,7 +149,7 @@ class BorderSplitter final : public Rewriter {
     const bool matters = share > kWideBorder && !target_.emulates_threads && !target_.draws();
     const int most = kMaxBorderSize * (matters ? kWideBorderAllowance : 1);
     const bool is_large = copies * code_size(source(), cells.body) > most * target_.vector_lanes;
-    if (is_large && !contains(source(), cells.body, Op::Barrier))
+    if (is_large && !cooperates(source(), cells.body))
       return rewrite_in_turns(*this, cells, target_);
     copy(old);
   }

@@ -19,6 +19,8 @@ namespace {
 
 using namespace ir;
 
+constexpr int kMostJoinedAlone = 8;
+
 class ReductionSplitter final : public Rewriter {
  public:
   ReductionSplitter(const Function& source, const Schedule& schedule, const Target& target)
@@ -26,6 +28,7 @@ class ReductionSplitter final : public Rewriter {
         parts_(schedule.parts),
         run_(schedule.lane_axis == kPartAxis ? schedule.run : 1),
         across_threads_(!target.has_vectors()),
+        exchanged_(schedule.lane_axis == kPartAxis ? std::min(parts_, target.exchange_lanes) : 1),
         loops_(find_divisible_loops(source, find_cells(source).body, target)) {}
 
  private:
@@ -135,11 +138,20 @@ class ReductionSplitter final : public Rewriter {
 
   Value join_lanes(Expr partial, Op join) { return op(Op::Combine, {partial}, attr::Join{join}); }
 
+  /// Neighbouring threads join in registers, as far as they can.
   Value join_threads(Expr partial, Op join) {
+    const int lanes = partial.type().width() == 32 ? exchanged_ : 1;
+    for (int distance = lanes / 2; distance > 0; distance /= 2)
+      partial = partial.apply(join, exchange(partial, distance));
+    return lanes == parts_ ? Value(partial) : join_in_memory(partial, join, lanes);
+  }
+
+  /// Each run of so many `lanes` agrees already.
+  Value join_in_memory(Expr partial, Op join, int lanes) {
     const Extent3 cells = function().group.cells;
     const bool is_wide = (traits_of(source()) & (trait::kDoubles | trait::kLongs)) != 0;
-    if (exchange_ < 0) {
-      exchange_ = buffer({.role = Buffer::Role::Shared,
+    if (shared_ < 0) {
+      shared_ = buffer({.role = Buffer::Role::Shared,
                           .storage = is_wide ? Storage::Int64 : Storage::Int32,
                           .length = cells[0] * cells[1] * parts_});
     }
@@ -157,18 +169,21 @@ class ReductionSplitter final : public Rewriter {
     const Expr part = expr(cell(kPartAxis));
     const auto at = [&](Expr offset) {
       return if_so(partial.type().is_float(), Op::Bitcast,
-                   if_so(is_padded, Op::Narrow, load(exchange_, first + offset)));
+                   if_so(is_padded, Op::Narrow, load(shared_, first + offset)));
     };
 
-    store(exchange_, first + part, to_word(partial));
+    store(shared_, first + part, to_word(partial));
     barrier();
-    for (int half = parts_ / 2; half > 0; half /= 2) {
+    // Every thread can add up a few results itself, which saves barriers.
+    const int left = lanes > 1 ? std::min(parts_ / lanes, kMostJoinedAlone) : 1;
+    for (int half = parts_ / 2; half >= left * lanes; half /= 2) {
       if_then(part < half, [&] {
-        store(exchange_, first + part, to_word(op(join, {at(part), at(part + half)})));
+        store(shared_, first + part, to_word(op(join, {at(part), at(part + half)})));
       });
       barrier();
     }
-    const Value total = at(part.like(0));
+    Value total = at(part.like(0));
+    for (int i = 1; i < left; ++i) total = op(join, {total, at(part.like(i * lanes))});
     barrier();
     return total;
   }
@@ -176,13 +191,15 @@ class ReductionSplitter final : public Rewriter {
   int parts_;
   int run_;
   bool across_threads_;
+  /// How many parts can join by exchanging values.
+  int exchanged_;
   std::map<Value, DivisibleLoop> loops_;
   /// The accesses whose masks are known to hold.
   Block unmasked_;
   /// Each part's own stand-in for the variables that the loop sets.
   std::map<int, int> own_;
   /// The shared buffer, which every sum uses in turn.
-  int exchange_ = -1;
+  int shared_ = -1;
 };
 
 }  // namespace

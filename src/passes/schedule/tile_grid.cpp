@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "ir/matrix_unit.hpp"
 #include "ir/rewriter.hpp"
 
 namespace cellwise::passes {
@@ -76,6 +77,27 @@ class GridTiler final : public Rewriter {
       overhangs_[axis] = !assumed_.is_covered_by(axis, function().group.cells[axis]);
     }
     stores_once_ = schedule_.parts > 1;
+    open_cells(*this, origin, shape);
+    return compute_cell();
+  }
+
+  /// Each thread has the cells whose sums a matrix unit leaves in its registers.
+  Function for_matrix_units() {
+    const int row_axis = schedule_.matrix_axis;
+    WorkGroup& group = function().group;
+    group.threads[0] = schedule_.group[0] * schedule_.group[1];
+    if (row_axis == 2) std::swap(group.cells[1], group.cells[2]);
+    BlockShape shape;
+    shape.axes[0] = matrix::own_columns(group.cells[0]);
+    shape.axes[row_axis] = matrix::kOwnRows;
+    const Expr thread = expr(thread_id());
+    std::vector<Value> origin(kAxes, integer(0));
+    for (const int axis : {0, 1, 2}) {
+      origin[axis] = group_origin(*this, axis);
+      overhangs_[axis] = !assumed_.is_covered_by(axis, group.cells[axis]);
+    }
+    origin[0] = matrix::first_column(thread) + origin[0];
+    origin[row_axis] = matrix::first_row(thread) + origin[row_axis];
     open_cells(*this, origin, shape);
     return compute_cell();
   }
@@ -200,6 +222,7 @@ class GridTiler final : public Rewriter {
 Function tile_grid(const Function& function, const Schedule& schedule, const Assumptions& assumed,
                    const Target& target) {
   GridTiler tiler(function, schedule, assumed, target);
+  if (target.has_matrix_units() && schedule.matrix_axis > 0) return tiler.for_matrix_units();
   return target.has_vectors() ? tiler.for_vectors() : tiler.for_threads();
 }
 

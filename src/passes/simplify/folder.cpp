@@ -11,6 +11,22 @@ namespace cellwise::passes {
 
 using namespace ir;
 
+namespace {
+
+/// The vector whose lanes a Pack only puts together again, or an empty value.
+Value vector_taken_apart(const Function& function, const Inst& pack) {
+  Value vector;
+  for (int lane = 0; const Value each : pack.operands) {
+    const Inst& part = function[each];
+    if (part.op != Op::Extract || part.lane() != lane++ || (vector && part.operands[0] != vector))
+      return {};
+    vector = part.operands[0];
+  }
+  return function[vector].type == pack.type ? vector : Value{};
+}
+
+}  // namespace
+
 Value Folder::constant(Type type, std::int64_t bits) {
   return record(numbering_.place({Op::Constant, type, {}, attr::Literal{bits}}));
 }
@@ -52,6 +68,8 @@ Value Folder::fold(Inst inst) {
     simpler = fold_entry(inst);
   } else if (inst.op == Op::Extract && function_[operands[0]].op == Op::Pack) {
     simpler = function_[operands[0]].operands[inst.lane()];
+  } else if (inst.op == Op::Pack) {
+    simpler = vector_taken_apart(function_, inst);
   } else if (is_elementwise(inst.op)) {
     const Type operand = function_[operands[0]].type;
     if (operand.scalar == Scalar::Bool) simpler = fold_logic(inst);

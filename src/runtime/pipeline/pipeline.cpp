@@ -166,8 +166,12 @@ std::vector<AnyArray> AnyPipeline::call(std::span<const Argument> arguments) con
   if (Recorder::active() != nullptr || Derivation::innermost() != nullptr)
     return recordings_->function()(arguments);
   const auto entry = recordings_->find(arguments);
-  std::optional<Arrays> results =
-      replay(entry->plan->improved, entry->plan->slots, arrays_among(arguments), entry->values);
+  const Arrays arrays = arrays_among(arguments);
+  std::optional<Arrays> results;
+  const auto run = [&] {
+    results = replay(entry->plan->improved, entry->plan->slots, arrays, entry->values);
+  };
+  arrays.empty() ? run() : Access::memory(arrays[0])->backend().replay(run);
   return results ? std::move(*results) : recordings_->function()(arguments);
 }
 

@@ -8,9 +8,9 @@ from .. import _native
 from .context import Value, current, refuse
 from .iteration import unrolled
 from .lists import List
-from .number_types import INT32, NumberType
+from .number_types import FLOAT32, INT32, NumberType
 from .parameters import stored
-from .scalars import describe, is_number, joined_type
+from .scalars import describe, is_number, joined_type, type_of
 from .slots import Conflict
 from .tensors import Tensor, strong
 
@@ -54,7 +54,9 @@ class Outputs:
                 )
         type = self.dtype or _array_type(joined_type(numbers))
         for each in numbers:
-            self.codes += stored(each, type)
+            # Storing rounds a float32 to 16 bits, with one instruction where there is one.
+            is_rounded_later = type.name in ('float16', 'bfloat16') and type_of(each) == FLOAT32
+            self.codes += stored(each, FLOAT32 if is_rounded_later else type)
         count = len(numbers) if has_axis else 0
         # A short last axis is a vector, which even a fragment shader can give.
         if 2 <= count <= _LONGEST_VECTOR and type.kind != 'c' and not self.is_planar:

@@ -1,17 +1,24 @@
-#include "host_arrays.hpp"
+#include "foreign_arrays.hpp"
 
 #include <nanobind/ndarray.h>
 
+#include <bit>
 #include <cstring>
 #include <vector>
 
+#include "cellwise/cuda.hpp"
 #include "runtime/access.hpp"
+#include "runtime/device_state.hpp"
 #include "runtime/memory.hpp"
 
 namespace cellwise::python {
 namespace {
 
 using Code = nb::dlpack::dtype_code;
+
+/// DLPack's names for CUDA's legacy default stream, which our devices use, and for none.
+constexpr std::intptr_t kDefaultStream = 1;
+constexpr std::intptr_t kNoStream = -1;
 
 nb::dlpack::dtype dlpack_type(Code code, std::size_t bytes) {
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * bytes), 1};
@@ -71,7 +78,7 @@ struct HeldBuffer {
   Py_buffer view{};
 };
 
-std::optional<HostArray> from_buffer(nb::handle object) {
+std::optional<ForeignArray> from_buffer(nb::handle object) {
   const auto held = std::make_shared<HeldBuffer>();
   const Py_buffer& view = held->view;
   if (PyObject_GetBuffer(object.ptr(), &held->view, PyBUF_RECORDS_RO) != 0) {
@@ -81,7 +88,7 @@ std::optional<HostArray> from_buffer(nb::handle object) {
   const std::optional<DataType> type = data_type(view);
   if (!type) return std::nullopt;
   require_few_axes(view.ndim);
-  HostArray array{.data = static_cast<const std::byte*>(view.buf), .type = *type, .owner = held};
+  ForeignArray array{.data = static_cast<const std::byte*>(view.buf), .type = *type, .owner = held};
   for (int axis = 0; axis < view.ndim; ++axis) array.shape.append(view.shape[axis]);
   // Some exporters give no strides for rows that lie one after the other.
   Py_ssize_t packed = view.itemsize;
@@ -100,12 +107,16 @@ nb::object capsule_of(nb::handle object) {
   const bool is_negated = nb::hasattr(object, "is_neg") && nb::bool_(object.attr("is_neg")());
   if (is_negated || !nb::hasattr(object, "__dlpack__")) return nb::none();
   try {
+    const nb::object kind = object.attr("__dlpack_device__")()[0];
+    const nb::object stream =
+        kind.equal(nb::int_(nb::device::cuda::value)) ? nb::object(nb::int_(kDefaultStream)) : nb::none();
     try {
       return object.attr("__dlpack__")(
+          "stream"_a = stream,
           "max_version"_a = nb::make_tuple(nb::dlpack::major_version, nb::dlpack::minor_version));
     } catch (const nb::python_error& error) {
       if (!error.matches(PyExc_TypeError)) throw;
-      return object.attr("__dlpack__")();
+      return object.attr("__dlpack__")("stream"_a = stream);
     }
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
@@ -113,20 +124,27 @@ nb::object capsule_of(nb::handle object) {
   }
 }
 
-std::optional<HostArray> from_dlpack(nb::handle object) {
-  const auto tensor = std::make_shared<nb::ndarray<nb::ro, nb::device::cpu>>();
+std::optional<ForeignArray> from_dlpack(nb::handle object) {
+  // A GPU's queue may hold it until after Python has ended.
+  const std::shared_ptr<nb::ndarray<nb::ro>> tensor(new nb::ndarray<nb::ro>, [](auto* held) {
+    if (nb::is_alive()) delete held;
+  });
   if (const nb::object capsule = capsule_of(object);
       capsule.is_none() || !nb::try_cast(capsule, *tensor, false))
     return std::nullopt;
   const std::optional<DataType> type = data_type(tensor->dtype());
-  if (!type) return std::nullopt;
+  const bool is_on_gpu = tensor->device_type() == nb::device::cuda::value;
+  const bool is_on_host = tensor->device_type() == nb::device::cpu::value ||
+                          tensor->device_type() == nb::device::cuda_host::value;
+  if (!type || !(is_on_gpu || is_on_host)) return std::nullopt;
   require_few_axes(tensor->ndim());
-  HostArray array{
+  ForeignArray array{
       .data = static_cast<const std::byte*>(tensor->data()), .type = *type, .owner = tensor};
   for (std::size_t axis = 0; axis < tensor->ndim(); ++axis) {
     array.shape.append(tensor->shape(axis));
     array.strides[axis] = tensor->stride(axis);
   }
+  if (is_on_gpu) array.gpu = tensor->device_id();
   return array;
 }
 
@@ -134,6 +152,38 @@ std::optional<HostArray> from_dlpack(nb::handle object) {
 struct Contents {
   std::optional<Mapped<std::byte>> mapped;
   std::unique_ptr<std::byte[]> copy;
+};
+
+/// `owner` keeps the data, which is in row-major order.
+template <typename... Traits, typename Owner>
+nb::object as_ndarray(const Handle& handle, const void* data, std::unique_ptr<Owner> owner,
+                      int device_type, int device_number = 0) {
+  const nb::capsule capsule(owner.release(),
+                            [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  std::array<std::size_t, kMaxAxes> extents{};
+  std::ranges::copy(handle.array.shape(), extents.begin());
+  return nb::ndarray<Traits...>(const_cast<void*>(data), handle.array.rank(), extents.data(), capsule,
+                                nullptr, dlpack_type(handle.type()), device_type, device_number)
+      .cast();
+}
+
+/// An array that another library uses on its GPU.
+struct Lent {
+  Lent(AnyArray given, bool is_elsewhere) : array(std::move(given)), is_on_other_stream(is_elsewhere) {}
+  Lent(const Lent&) = delete;
+  // Its memory goes back to our stream. The other may still read it, or be gone by now.
+  ~Lent() {
+    if (!is_on_other_stream) return;
+    const nb::gil_scoped_release without_gil;
+    try {
+      runtime::Access::backend(array.device()).interchange()->finish_all();
+    } catch (const DeviceError&) {
+      return;  // The next call reports it.
+    }
+  }
+
+  AnyArray array;
+  bool is_on_other_stream;
 };
 
 template <typename... Traits>
@@ -152,24 +202,20 @@ nb::object hand_over(const Handle& handle, bool writable) {
       contents->mapped = array.map<std::byte>();
     }
   }
-  auto* data =
-      contents->mapped ? const_cast<std::byte*>(contents->mapped->data()) : contents->copy.get();
-  const nb::capsule owner(contents.release(),
-                          [](void* held) noexcept { delete static_cast<Contents*>(held); });
-  std::array<std::size_t, kMaxAxes> extents{};
-  std::ranges::copy(array.shape(), extents.begin());
-  return nb::ndarray<Traits...>(data, array.rank(), extents.data(), owner, nullptr,
-                                dlpack_type(handle.type()), nb::device::cpu::value)
-      .cast();
+  const std::byte* data = contents->mapped ? contents->mapped->data() : contents->copy.get();
+  return as_ndarray<Traits...>(handle, data, std::move(contents), nb::device::cpu::value);
 }
 
 }  // namespace
 
-std::optional<HostArray> HostArray::of(nb::handle object) {
-  return PyObject_CheckBuffer(object.ptr()) != 0 ? from_buffer(object) : from_dlpack(object);
+std::optional<ForeignArray> ForeignArray::of(nb::handle object) {
+  // The arrays of CuPy and JAX have the buffer protocol too, which refuses them on a GPU.
+  std::optional<ForeignArray> array;
+  if (PyObject_CheckBuffer(object.ptr()) != 0) array = from_buffer(object);
+  return array ? array : from_dlpack(object);
 }
 
-AnyArray HostArray::on(const Device& device) const {
+AnyArray ForeignArray::on(const Device& device) const {
   const Element element = type.element();
   const auto size = static_cast<std::int64_t>(size_of(element));
   std::int64_t count = 1, first = 0, last = 0;
@@ -178,17 +224,22 @@ AnyArray HostArray::on(const Device& device) const {
     is_dense = is_dense && (shape[axis] == 1 || strides[axis] == count);
     (strides[axis] < 0 ? first : last) += (shape[axis] - 1) * strides[axis];
   }
-  if (is_dense || count == 0)
-    return device.borrow(std::span(data, count * size), shape, element, owner);
+  if (gpu && (!cuda::is_cuda(device) || cuda::ordinal_of(device) != *gpu)) {
+    throw ArgumentError("this array lies on GPU " + std::to_string(*gpu) + ", and the call runs on '" +
+                        device.name() + "'; move it there with cw.asarray(array, device=...)");
+  }
+  const auto borrow = [&](const std::byte* start, const Shape& extents) {
+    return gpu ? cuda::borrow(device, start, extents, element, owner)
+               : device.borrow(std::span(start, extents.count() * size), extents, element, owner);
+  };
+  if (is_dense || count == 0) return borrow(data, shape);
 
   std::vector<std::int64_t> steps(strides.begin(), strides.begin() + shape.rank());
   for (std::int64_t& step : steps) step *= element.components;
-  const std::int64_t spanned = last - first + 1;
-  return device.borrow(std::span(data + first * size, spanned * size), spanned, element, owner)
-      .strided(shape, steps, -first * element.components);
+  return borrow(data + first * size, last - first + 1).strided(shape, steps, -first * element.components);
 }
 
-Argument HostArray::number() const {
+Argument ForeignArray::number() const {
   return with_number_type(type.storage, [&]<typename Number>(Number) -> Argument {
     std::array<Number, 2> parts{};
     std::memcpy(parts.data(), data, size_of(type.element()));
@@ -214,6 +265,28 @@ nb::object to_numpy(const Handle& handle, bool writable) {
 nb::object to_dlpack(const Handle& handle, bool writable) {
   return writable ? hand_over<nb::array_api>(handle, true)
                   : hand_over<nb::array_api, nb::ro>(handle, false);
+}
+
+nb::object to_gpu_dlpack(const Handle& handle, bool writable, std::intptr_t stream) {
+  const Device device = handle.array.device();
+  const bool must_copy = writable && runtime::Access::is_shared(handle.array);
+  const bool is_elsewhere = stream != kDefaultStream;
+  auto lent = std::make_unique<Lent>(handle.array, is_elsewhere);
+  const void* address = nullptr;
+  {
+    const nb::gil_scoped_release without_gil;
+    if (!runtime::is_contiguous(lent->array) || (writable && lent->array.is_view())) {
+      lent->array = lent->array.materialized();
+    } else if (must_copy) {
+      runtime::Access::writable_buffer(lent->array);
+    }
+    address = cuda::address_of(lent->array);
+    if (stream != kNoStream) cuda::wait_for(std::bit_cast<cuda::Stream>(stream), device);
+  }
+  const int kind = nb::device::cuda::value;
+  const int ordinal = cuda::ordinal_of(device);
+  return writable ? as_ndarray<nb::array_api>(handle, address, std::move(lent), kind, ordinal)
+                  : as_ndarray<nb::array_api, nb::ro>(handle, address, std::move(lent), kind, ordinal);
 }
 
 nb::tuple to_tuple(const Shape& shape) {
