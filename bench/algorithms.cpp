@@ -85,9 +85,9 @@ class Benchmark {
 
  private:
   void time_pytorch() {
-    const auto peer =
-        cw::tools::run_process({"python3", "bench/peers/algorithms.py",
-                                std::to_string(values_.size()), std::to_string(kBins), std::to_string(kFftSide)});
+    const auto peer = cw::tools::run_process({"python3", "bench/peers/algorithms.py",
+                                              std::to_string(values_.size()), std::to_string(kBins),
+                                              std::to_string(kFftSide)});
     if (peer.status != 0) throw std::runtime_error("PyTorch failed: " + peer.errors);
     std::istringstream lines(peer.output);
     for (std::string name; lines >> name;) lines >> pytorch_[name];
@@ -152,21 +152,25 @@ class Benchmark {
 
   /// Of complex numbers, along both axes. A few of the results are checked against their sums.
   void transform() const {
-    const auto noise = cw::kernel([] { return cw::Float2{cw::random(), cw::random()}; }, {.seed = 2});
+    const auto noise =
+        cw::kernel([] { return cw::Float2{cw::random(), cw::random()}; }, {.seed = 2});
     const cw::AnyArray square = noise.on(device_).over({kFftSide, kFftSide})();
     report("fft", pytorch_.at("fft"), [&] { cw::fft(square); });
 
     const cw::Mapped<float> given = square.map<float>();
     const cw::Mapped<float> got = cw::fft(square).map<float>();
     std::vector<std::complex<double>> roots(kFftSide);
-    for (int i = 0; i < kFftSide; ++i) roots[i] = std::polar(1.0, -2 * std::numbers::pi * i / kFftSide);
+    for (int i = 0; i < kFftSide; ++i)
+      roots[i] = std::polar(1.0, -2 * std::numbers::pi * i / kFftSide);
     const auto at = [](const cw::Mapped<float>& numbers, std::size_t y, std::size_t x) {
-      return std::complex<double>(numbers[2 * (y * kFftSide + x)], numbers[2 * (y * kFftSide + x) + 1]);
+      return std::complex<double>(numbers[2 * (y * kFftSide + x)],
+                                  numbers[2 * (y * kFftSide + x) + 1]);
     };
     for (const auto& [v, u] : {std::pair(1, 2), {1234, 4001}, {4095, 77}}) {
       std::complex<double> exact;
       for (int y = 0; y < kFftSide; ++y) {
-        for (int x = 0; x < kFftSide; ++x) exact += at(given, y, x) * roots[(v * y + u * x) % kFftSide];
+        for (int x = 0; x < kFftSide; ++x)
+          exact += at(given, y, x) * roots[(v * y + u * x) % kFftSide];
       }
       require(std::abs(at(got, v, u) - exact) < 1e-5 * kFftSide, "fft");
     }

@@ -34,10 +34,10 @@ def arguments_of(case: dict[str, Any]) -> dict[str, Array]:
 
 
 def milliseconds(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    """The median of calls for half a second, after as long a warm-up."""
+    """The median of calls for a fifth of a second, after as long a warm-up."""
     for _ in range(2):
         times: list[float] = []
-        while len(times) < 5 or sum(times) < 500:
+        while len(times) < 5 or sum(times) < 200:
             start = time.perf_counter()
             call()
             wait()
@@ -54,13 +54,11 @@ def check_against_forward_mode(
     tangents = [
         cw.asarray(RANDOM.random(each.shape, np.float32), device=each.device) for each in floats
     ]
-    pushed = np.asarray(cw.jvp(function, floats, tangents)[1], np.float64) * np.asarray(cotangent)
-    pulled = sum(
-        np.vdot(np.asarray(g, np.float64), np.asarray(t))
-        for g, t in zip(gradients, tangents, strict=True)
-    )
-    if not abs(pushed.sum() - pulled) <= 1e-3 * np.abs(pushed).sum():
-        raise SystemExit(f'forward mode gives {pushed.sum()}, and reverse mode {pulled}')
+    terms = cw.jvp(function, floats, tangents)[1] * cotangent
+    pushed = float(terms.sum())
+    pulled = sum(float((g * t).sum()) for g, t in zip(gradients, tangents, strict=True))
+    if not abs(pushed - pulled) <= 1e-3 * float(abs(terms).sum()):
+        raise SystemExit(f'forward mode gives {pushed}, and reverse mode {pulled}')
 
 
 def time_pytorch(
@@ -90,8 +88,9 @@ def time_pytorch(
         return torch.autograd.grad(functions[name](*leaves), leaves, seed)
 
     for theirs, ours in zip(both(), gradients, strict=True):
-        wanted = theirs.cpu().numpy()
-        np.testing.assert_allclose(ours, wanted, atol=1e-3 * np.abs(wanted).max())
+        error = (torch.from_dlpack(ours).to(theirs.device) - theirs).abs().max()
+        if not error <= 1e-3 * theirs.abs().max():
+            raise SystemExit(f"the gradient of {name} differs from PyTorch's by {error}")
     return milliseconds(both, (lambda: None) if is_on_host else torch.cuda.synchronize)
 
 

@@ -28,8 +28,8 @@ int ordinal_of(const Device& device);
 void wait_for(const Device& waiting, Stream earlier);
 void wait_for(Stream waiting, const Device& earlier);
 
-/// An array on memory of yours, in row-major order. The memory must stay unchanged for as long as it
-/// is read, and `owner` is held until the last queued work that reads it has ended.
+/// An array on memory of yours, in row-major order. The memory must stay unchanged for as long as
+/// it is read, and `owner` is held until the last queued work that reads it has ended.
 AnyArray borrow(const Device& device, const void* address, const Shape& shape, Element element,
                 std::shared_ptr<const void> owner = {});
 

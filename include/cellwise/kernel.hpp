@@ -18,7 +18,18 @@
 #pragma GCC visibility push(default)
 namespace cellwise {
 
-enum class Listing : std::uint8_t { Ir, Schedule, Llvm, Gles31, Wgsl, Js, Gles30, Gles20, Wasm, Ptx };
+enum class Listing : std::uint8_t {
+  Ir,
+  Schedule,
+  Llvm,
+  Gles31,
+  Wgsl,
+  Js,
+  Gles30,
+  Gles20,
+  Wasm,
+  Ptx
+};
 
 /// A kernel whose results are known only at run time. Copies share their compiled code.
 class AnyKernel {

@@ -48,7 +48,7 @@ std::vector<int> radices_of(int length, int largest) {
     int radix = largest;
     while (length % radix != 0) --radix;
     if (radix == 1) radix = least_factor(length);
-    if (radix > kLargestPrimeRadix) return {};
+    if (radix > std::max(largest, kLargestPrimeRadix)) return {};
     length /= radices.emplace_back(radix);
   } while (length > 1);
   return radices;
@@ -58,7 +58,7 @@ std::vector<int> radices_of(int length, int largest) {
 std::vector<int> radices_for(const AnyArray& array, int length) {
   const Target& target = target_of(array);
   std::vector<int> usual = radices_of(length, kLargestRadix);
-  if (!target.has_threads() || target.emulates_threads || usual.empty() || std::getenv("R16") ||
+  if (!target.has_threads() || target.emulates_threads || usual.empty() ||
       array.element().storage != Storage::Float32)
     return usual;
   for (int largest = 2 * kLargestRadix; largest <= kLargestGpuRadix; largest *= 2) {

@@ -39,11 +39,12 @@ void scan_alone(WorkGroupBuilder& builder, int terms, Expr start, const Sink& si
 }
 
 /// Consecutive threads take consecutive quads. Garbage past the end affects only sums past the end.
-void scan_cooperatively(WorkGroupBuilder& builder, int terms, Expr start, const Sink& sink) {
+void scan_cooperatively(WorkGroupBuilder& builder, int terms, Expr tile, Expr start,
+                        const Sink& sink) {
   constexpr int kQuads = kTile / kQuad / kThreads;
   const int totals = builder.shared_for_scan(kQuads, builder.function().buffers[terms].storage);
   const auto quad = [&](int i) { return builder.thread() + i * kThreads; };
-  const auto first = [&](int i) { return builder.group() * kTile + quad(i) * kQuad; };
+  const auto first = [&](int i) { return tile * kTile + quad(i) * kQuad; };
   std::array<Exprs, kQuads> runs;
   for (int i = 0; i < kQuads; ++i) runs[i] = running_sums(builder.load_run(terms, first(i)));
   for (int i = 0; i < kQuads; ++i)
@@ -66,8 +67,11 @@ class TileScan {
   Expr length() const { return draft_.length(terms_); }
 
   Function finish(const Sink& sink) const {
-    const Expr start = select(draft_.group() > 0, draft_.at(starts_, draft_.group()), 0);
-    (draft_.threaded() ? scan_cooperatively : scan_alone)(draft_, terms_, start, sink);
+    // A GPU begins with the last tiles, which are still in its cache from being summed.
+    const Expr tile = draft_.threaded() ? draft_.groups() - 1 - draft_.group() : draft_.group();
+    const Expr start = select(tile > 0, draft_.at(starts_, tile), 0);
+    draft_.threaded() ? scan_cooperatively(draft_, terms_, tile, start, sink)
+                      : scan_alone(draft_, terms_, start, sink);
     return draft_.finish();
   }
 

@@ -20,10 +20,10 @@ struct Radix {
   Storage keys = Storage::Float32;
   Order order = Order::Ascending;
   bool threaded = false;
+  /// Of a digit.
+  int bits = 8;
 
-  /// Each thread of a GPU needs a counter for every digit in shared memory.
-  int bits() const { return threaded ? 4 : 8; }
-  int digits() const { return 1 << bits(); }
+  int digits() const { return 1 << bits; }
   int share() const { return threaded ? kTile : 1 << 16; }
 };
 
@@ -162,7 +162,7 @@ class PassWriter : private WorkGroupBuilder {
     const auto counter = [&](Expr digit, Expr owner) {
       return (digit & (rows - 1)) * (kThreads * 33 / 32) + spread(owner);
     };
-    const auto field = [&](Expr digit) { return (digit & rows) * (16 / rows); };
+    const auto field = [&](Expr digit) { return (digit & rows) * 16 / rows; };
     const auto count_in = [&](Expr word, Expr digit) { return (word >> field(digit)) & 0xFFFF; };
 
     for (int row = 0; row < rows; ++row) store(counters, counter(whole(row), thread()), whole(0));
@@ -229,7 +229,7 @@ class PassWriter : private WorkGroupBuilder {
 Arrays sort_words(const AnyArray& keys, const AnyArray& values, const Radix& radix) {
   if (is_empty(keys)) return {keys, values};
   const std::string key =
-      fmt::format("{} {} {}", name_of(radix.keys), static_cast<int>(radix.order), radix.threaded);
+      fmt::format("{} {} {}", name_of(radix.keys), static_cast<int>(radix.order), radix.bits);
   const AnyKernel count = built_kernel(
       "count digits " + key, [&] { return PassWriter("count digits", radix).write_count(); });
   const int groups = groups_for(count_of(keys), radix.share());
@@ -249,7 +249,7 @@ Arrays sort_words(const AnyArray& keys, const AnyArray& values, const Radix& rad
   // The upper digits of a narrow unsigned key are all zero, so they need no pass.
   const Storage stored = keys.element().storage;
   const int key_bits = is_unsigned(stored) ? 8 * static_cast<int>(size_of(stored)) : 32;
-  for (int shift = 0; shift < key_bits; shift += radix.bits()) {
+  for (int shift = 0; shift < key_bits; shift += radix.bits) {
     const AnyArray unsorted = columns[0];
     const AnyArray starts = exclusive_scan(run_groups(
         count, groups, {unsorted, shift}, {{groups * radix.digits(), {Storage::Int32}}})[0]);
@@ -267,7 +267,9 @@ Radix radix_for(std::string_view algorithm, const AnyArray& keys, Order order) {
   const bool threaded = is_threaded(keys, algorithm);
   require_numbers(algorithm, keys);
   if (keys.rank() != 1) refuse(algorithm, "one axis", keys);
-  return {promoted(keys.element().storage), order, threaded};
+  // Each thread of a GPU needs a counter for every digit in shared memory.
+  const int bits = !threaded ? 8 : target_of(keys).max_shared_bytes >= 32 << 10 ? 6 : 4;
+  return {promoted(keys.element().storage), order, threaded, bits};
 }
 
 bool is_long(const AnyArray& keys) { return size_of(keys.element().storage) == 8; }

@@ -108,7 +108,9 @@ struct Description {
   ir::targets::Driver driver = ir::targets::Driver::Unknown;
   ir::Target target;
 
-  bool runs_shaders() const { return compute_capability == 0 && (target.has_threads() || target.draws()); }
+  bool runs_shaders() const {
+    return compute_capability == 0 && (target.has_threads() || target.draws());
+  }
 };
 
 /// How a device shares its memory, and the order of its work, with other libraries of the process.
@@ -126,7 +128,8 @@ class Interchange {
 
   /// Memory of someone else's, which is only read. `owner` is held until the work that reads it has
   /// ended. Throws an ArgumentError unless the device can address it.
-  virtual std::unique_ptr<Buffer> wrap(std::uintptr_t address, std::shared_ptr<const void> owner) = 0;
+  virtual std::unique_ptr<Buffer> wrap(std::uintptr_t address,
+                                       std::shared_ptr<const void> owner) = 0;
   virtual std::uintptr_t address_of(Buffer& buffer) = 0;
 
  protected:

@@ -52,7 +52,8 @@ class Dialect {
                                                     const std::string& expected,
                                                     const std::string& value) const = 0;
   virtual std::string_view barrier() const = 0;
-  virtual std::string exchange(const std::string& /*value*/, const std::string& /*distance*/) const {
+  virtual std::string exchange(const std::string& /*value*/,
+                               const std::string& /*distance*/) const {
     ir::unexpected(ir::Op::Exchange, "this shader language");
   }
 

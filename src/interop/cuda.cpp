@@ -74,7 +74,8 @@ const void* address_of(const AnyArray& array) {
   backends::Interchange& interchange = interchange_of(array.device());
   runtime::require_untracked(array);
   if (!runtime::is_contiguous(array)) {
-    throw ArgumentError("this view is not in row-major order; take the address of its materialized()");
+    throw ArgumentError(
+        "this view is not in row-major order; take the address of its materialized()");
   }
   backends::Buffer& buffer = Access::memory(array)->buffer();
   Access::check_faults(array);

@@ -124,9 +124,10 @@ struct Pattern {
 
 /// Relaxation and Unsigned are optional, and an instruction that lacks them holds the first
 /// alternative. So equal instructions have equal attributes.
-using Attributes = std::variant<std::monostate, Relaxation, attr::Unsigned, attr::Literal,
-                                attr::Slot, attr::Axis, attr::Variable, attr::Element, attr::Access,
-                                attr::Update, attr::Lookahead, attr::Join, attr::Lane, attr::Site,
-                                attr::Callee, attr::Shape, attr::Pattern, attr::GridAxis, attr::Product>;
+using Attributes =
+    std::variant<std::monostate, Relaxation, attr::Unsigned, attr::Literal, attr::Slot, attr::Axis,
+                 attr::Variable, attr::Element, attr::Access, attr::Update, attr::Lookahead,
+                 attr::Join, attr::Lane, attr::Site, attr::Callee, attr::Shape, attr::Pattern,
+                 attr::GridAxis, attr::Product>;
 
 }  // namespace cellwise::ir

@@ -62,6 +62,8 @@ struct Target {
   /// The code may use vectors longer than a register, since the next compiler splits them.
   bool has_long_vectors = false;
   int max_group_threads = 1;
+  /// How many registers a thread can count on.
+  int thread_registers = 168;
   /// How many threads run in lockstep.
   int subgroup_size = 1;
   /// How many neighbouring threads can exchange values without shared memory.

@@ -48,6 +48,7 @@ constexpr Target cuda(int capability = 90) {
   const bool since_ampere = capability >= 80;
   const int tile_kilobytes = capability == 90 ? 227 : capability == 80 ? 163 : 99;
   return {.max_group_threads = 256,
+          .thread_registers = 255,
           .subgroup_size = 32,
           .exchange_lanes = 32,
           .max_shared_bytes = 48 << 10,
@@ -66,7 +67,8 @@ constexpr Target cuda(int capability = 90) {
           .fuses_multiply_add = true,
           .divides_exactly = true,
           .has_exact_extremes = true,
-          .has_transcendentals = true};
+          .has_transcendentals = true,
+          .faults = {.loses_integer_signs = true}};
 }
 
 constexpr Target webgpu() {

@@ -176,8 +176,8 @@ class Lowering {
     constexpr int kMaxLevels = 6;
     for (int level = 0; level < kMaxLevels; ++level) {
       const std::vector<Op> before = outline();
-      run({"flatten_branches", "count_loops", "flatten_products", "unroll_array_loops", "unroll_short_loops",
-           "split_local_arrays"});
+      run({"flatten_branches", "count_loops", "flatten_products", "unroll_array_loops",
+           "unroll_short_loops", "split_local_arrays"});
       if (outline() == before) break;
     }
   }
@@ -194,13 +194,14 @@ class Lowering {
   void make_program() {
     // Who computes what, and where it is kept meanwhile.
     run({"tile_grid", "tile_texels", "split_reductions", "even_out_loops", "guess_extremes",
-         "use_matrix_units", "stage_tiles", "pack_panels", "share_accumulators", "unroll_inner_loops"});
+         "use_matrix_units", "stage_tiles", "pack_panels", "share_accumulators",
+         "unroll_inner_loops"});
     const std::size_t versions = code().shapes.size();
     run({"split_border"});
     has_interior_ = code().shapes.size() > versions;
 
-    run({"distribute_loads", "hide_signs", "expand_math", "block_cells", "watch_guesses",
-         "expand_updates"});
+    run({"distribute_loads", "hide_signs", "fuse_shared_products", "expand_math", "block_cells",
+         "watch_guesses", "expand_updates"});
     if (runner_.run("gather_texels")) run({"split_local_arrays"});
     run({"shuffle_accesses", "shuffle_gathers", "guard_local_arrays", "pack_words",
          "widen_accesses", "expand_float_atomics", "split_vectors", "limit_nesting",

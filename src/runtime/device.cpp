@@ -70,9 +70,7 @@ Device open_best() {
   return *software;  // The interpreter always opens.
 }
 
-Device open_fastest() try {
-  return open_or_share("cuda");
-} catch (const DeviceError&) {
+Device open_fastest() try { return open_or_share("cuda"); } catch (const DeviceError&) {
   return open_best();
 }
 
@@ -96,7 +94,9 @@ DeviceInfo probe(const std::string& name) {
 }  // namespace
 
 Device Device::open(std::string_view name) {
-  const auto is_a_choice = [](std::string_view each) { return each == "auto" || each == "fastest"; };
+  const auto is_a_choice = [](std::string_view each) {
+    return each == "auto" || each == "fastest";
+  };
   if (!is_a_choice(name)) return open_named(name);
   const std::string chosen = system::environment("CELLWISE_DEVICE").value_or("");
   if (!chosen.empty() && !is_a_choice(chosen)) return open_named(chosen, " (from CELLWISE_DEVICE)");

@@ -88,7 +88,8 @@ std::string wasm_listing(const CompileRequest& request, DeviceState& device) {
 /// device has.
 ir::Function shader_program(const CompileRequest& request, DeviceState& device,
                             const ir::Target& language) {
-  const bool is_own = device.target().has_threads() && device.backend().description().runs_shaders();
+  const bool is_own =
+      device.target().has_threads() && device.backend().description().runs_shaders();
   ir::Target target = is_own ? device.target() : ir::targets::webgpu();
   if (language != ir::targets::webgpu()) target.exchange_lanes = language.exchange_lanes;
   // The device may run the other language, in which its driver has other faults.

@@ -27,8 +27,7 @@ passes::Stage plan_stages(const CompileRequest& request, const DeviceState& devi
   if (target.interprets || !passes::parse_schedule(request.schedule).may_split) {
     return {request.cell, request.assumed};
   }
-  return passes::plan_stages(request.cell, request.assumed, target,
-                             {max_temporary_bytes(device)});
+  return passes::plan_stages(request.cell, request.assumed, target, {max_temporary_bytes(device)});
 }
 
 CompileRequest request_for(const passes::Stage& stage, bool is_last, const CompileRequest& whole) {

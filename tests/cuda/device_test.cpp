@@ -38,23 +38,24 @@ INSTANTIATE_TEST_SUITE_P(, MatrixUnits,
                          });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(MatrixUnits);
 
-TEST_P(MatrixUnits, AgreeWithTheInterpreter) {
-  const auto& [name, product] = GetParam();
-  const auto run = [&product = product](const std::string& device, Storage half, const char* schedule) {
-    const auto [kernel, arguments] = product.call(shared_device(device), half, schedule);
-    return kernel.call(arguments)[0].read<float>();
+TEST_P(MatrixUnits, AgreeWithStrictLoopsOnFloat32) {
+  const Device device = shared_device(std::get<0>(GetParam()));
+  const ProductCase& product = std::get<1>(GetParam());
+  const auto run = [&](Storage storage, const char* schedule, MathMode math) {
+    const auto [kernel, arguments] = product.call(device, storage, schedule);
+    return kernel.also({.math = math}).call(arguments)[0].read<float>();
   };
-  const std::vector<float> wanted = run("reference", Storage::BFloat16, "");
+  const std::vector<float> wanted = run(Storage::Float32, "launches=1", MathMode::Strict);
   const double allowed = product.tolerance * std::ranges::max(wanted);
   for (const Storage half : {Storage::BFloat16, Storage::Float16}) {
     for (const char* schedule : {"", "block=16x2 group=4x32 matrix=y launches=1",
                                  "block=64x2 group=4x64 matrix=y launches=1"}) {
-      const std::vector<float> got = run(name, half, schedule);
+      const std::vector<float> got = run(half, schedule, product.math);
       const auto wrong = std::ranges::mismatch(
           got, wanted, [&](float a, float b) { return std::abs(a - b) <= allowed; });
-      EXPECT_EQ(wrong.in1, got.end()) << name_of(half) << ", '" << schedule << "': cell "
-                                      << wrong.in1 - got.begin() << " is " << *wrong.in1 << ", not "
-                                      << *wrong.in2;
+      EXPECT_EQ(wrong.in1, got.end())
+          << name_of(half) << ", '" << schedule << "': cell " << wrong.in1 - got.begin() << " is "
+          << *wrong.in1 << ", not " << *wrong.in2;
     }
   }
 }
@@ -72,9 +73,8 @@ TEST_P(OnGpu, TheFastestDeviceIsCudaAndAutoStillRunsShaders) {
 }
 
 TEST_P(OnGpu, APipelineThatComesAgainIsAGraph) {
-  const auto rotated = kernel([](Cell cell, In<float> a, Float by) {
-    return a((cell.x * cell.x + 1) % 1000) + by;
-  });
+  const auto rotated =
+      kernel([](Cell cell, In<float> a, Float by) { return a((cell.x * cell.x + 1) % 1000) + by; });
   const auto steps = [&](const Array<float>& start, float by) {
     return repeat(300, start, [&](const Array<float>& a) { return rotated(a, by); });
   };
@@ -103,9 +103,11 @@ TEST_P(OnGpu, MemoryIsBorrowedAtAnyAddress) {
   device().finish();
   EXPECT_EQ(kept.use_count(), 1);
 
-  expect_error<ArgumentError>([&] { cuda::borrow(device(), ramp.data(), 4, {}); }, {"not in the memory"});
+  expect_error<ArgumentError>([&] { cuda::borrow(device(), ramp.data(), 4, {}); },
+                              {"not in the memory"});
   expect_error<ArgumentError>([&] { cuda::borrow(reference(), address, 4, {}); }, {"'reference'"});
-  expect_error<ArgumentError>([&] { cuda::address_of(kept->sliced(0, 0, 9, 2)); }, {"materialized"});
+  expect_error<ArgumentError>([&] { cuda::address_of(kept->sliced(0, 0, 9, 2)); },
+                              {"materialized"});
 }
 
 TEST_P(OnGpu, AnAdoptedStreamTakesItsWorkInOrder) {
@@ -139,8 +141,9 @@ TEST_P(OnGpu, WritingLeavesOtherCopiesAlone) {
 }
 
 TEST_P(OnGpu, AnArrayMayPassTwoBillionNumbers) {
-  const auto pattern = js_kernel({.text = "function f() { return (this.thread.x + this.thread.y) % 3; }",
-                                  .result = Storage::Uint8});
+  const auto pattern =
+      js_kernel({.text = "function f() { return (this.thread.x + this.thread.y) % 3; }",
+                 .result = Storage::Uint8});
   const AnyArray bytes = pattern.on(device()).over({50'000, 60'000})();
   EXPECT_THAT(sum(bytes, {}, Storage::Int64).read<std::int64_t>(), ElementsAre(3'000'000'000));
   EXPECT_THAT(bytes.indexed(0, 49'999).sliced(0, 59'997, 60'000).read<std::uint8_t>(),

@@ -50,7 +50,8 @@ TEST_P(BenchmarkSet, Assembles) {
     const nlohmann::json& sizes = spec["cpu"];
     std::ifstream file(folder + name + ".js");
     JsSource source{.text = {std::istreambuf_iterator<char>(file), {}}};
-    if (sizes.contains("constants")) source.constants.push_back({"n", sizes["constants"]["n"].get<int>()});
+    if (sizes.contains("constants"))
+      source.constants.push_back({"n", sizes["constants"]["n"].get<int>()});
     const AnyKernel kernel = js_kernel(source).on(device).over(shape_of(sizes["size"]));
     std::vector<Argument> arguments;
     for (const std::string& parameter : kernel.parameters()) {
@@ -70,7 +71,8 @@ INSTANTIATE_TEST_SUITE_P(, ProductPtx, ::testing::ValuesIn(product_cases()),
 TEST_P(ProductPtx, UsesTheMatrixUnitsThatThereAre) {
   const auto [kernel, arguments] = GetParam().call(shared_device("reference"), Storage::BFloat16,
                                                    "block=16x2 group=4x32 matrix=y launches=1");
-  for (const auto& [capability, instruction] : {std::pair(80, " mma.sync"), {90, " wgmma.mma_async"}}) {
+  for (const auto& [capability, instruction] :
+       {std::pair(80, " mma.sync"), {90, " wgmma.mma_async"}}) {
     const std::string ptx = ptx_for(capability, kernel, arguments);
     EXPECT_NE(ptx.find(instruction), std::string::npos);
     expect_to_assemble(ptx);
@@ -79,10 +81,10 @@ TEST_P(ProductPtx, UsesTheMatrixUnitsThatThereAre) {
 
 std::string product_ptx(Storage storage, MathMode math, int capability = 90) {
   const Argument square = shared_device("reference").zeros({1024, 1024}, {storage});
-  const AnyKernel kernel = js_kernel(
-      {.text = "function f(a, b) { let sum = 0; for (let k = 0; k < b.length; k++)"
-               "sum += a[this.thread.y][k] * b[k][this.thread.x]; return sum; }"},
-      {.math = math});
+  const AnyKernel kernel =
+      js_kernel({.text = "function f(a, b) { let sum = 0; for (let k = 0; k < b.length; k++)"
+                         "sum += a[this.thread.y][k] * b[k][this.thread.x]; return sum; }"},
+                {.math = math});
   return ptx_for(capability, kernel, std::array{square, square});
 }
 

@@ -52,8 +52,9 @@ TEST_P(Processes, AForkedChildWorksOrIsRefusedAndEnds) {
     const auto is_refused_throughout = [&] {
       const bool refused =
           is_refused([] { ramp(device()); }) && is_refused([] { kept.read(); }) &&
-          is_refused([] { device().finish(); }) &&
-          is_refused([] { Device::open(GetParam().starts_with("gles") ? "gles30:half" : GetParam() + ":0"); });
+          is_refused([] { device().finish(); }) && is_refused([] {
+            Device::open(GetParam().starts_with("gles") ? "gles30:half" : GetParam() + ":0");
+          });
       pending.reset();
       return refused && ramp(Device::open("reference")).read()[77] == 77;
     };

@@ -53,7 +53,9 @@ class ModelGpu : public Spy {
 class Watchdog : public DeviceTest {
  protected:
   void SetUp() override {
-    if (GetParam() == "reference" || GetParam() == "cpu") GTEST_SKIP() << "it has no watchdog";
+    const backends::Description& description = runtime::Access::backend(device()).description();
+    if (description.is_synchronous || !description.has_watchdog)
+      GTEST_SKIP() << "it has no watchdog";
   }
 
   /// Gives each cell's position. Its loop looks long to the compiler, and ends at once.

@@ -43,7 +43,8 @@ std::vector<std::string> device_names_with_narrow_cpus() {
 std::vector<std::string> devices_with_64_bits() {
   std::vector<std::string> names = device_names_with_narrow_cpus();
   std::erase_if(names, [](const auto& name) {
-    return name != "reference" && !name.starts_with("cpu") && !name.starts_with("cuda") && !name.starts_with("webgpu");
+    return name != "reference" && !name.starts_with("cpu") && !name.starts_with("cuda") &&
+           !name.starts_with("webgpu");
   });
   return names;
 }

@@ -164,7 +164,8 @@ Listing to_listing(Napi::Value name) {
                                 {"gles31", Gles31},
                                 {"gles30", Gles30},
                                 {"gles20", Gles20},
-                                {"wasm", Wasm}, {"ptx", Ptx}});
+                                {"wasm", Wasm},
+                                {"ptx", Ptx}});
 }
 
 Napi::Value describe(Napi::Env env, const AnyArray& array) {

@@ -130,6 +130,7 @@ for _name in __all__:
         globals()[_name].__module__ = __name__
 
 _native.register_python_parts(Array, _like)
+_pytorch.never_varying.add(Array)
 _native.watch_main_thread(threading.main_thread().ident or 0)
 if hasattr(os, 'register_at_fork'):
     os.register_at_fork(after_in_child=lambda: _native.watch_main_thread(threading.get_ident()))

@@ -6,31 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
-from torch.autograd import forward_ad
 
 from . import _native
 from ._array import Array, asarray, where_it_lies
 from ._device import Device
 from ._dlpack import given_away, gpu_of
 from ._native import Handle
+from ._pytorch import varies
 from ._trees import filled, leaves_of, mapped
 
 OnHandles = Callable[[list[Handle]], Sequence[Handle]]
 
 # Stands where a tensor that varies was given.
 _VARIABLE = object()
-
-
-def varies(value: Any) -> bool:
-    if not isinstance(value, torch.Tensor):
-        return False
-    if value.requires_grad and torch.is_grad_enabled():
-        return True
-    return forward_ad.unpack_dual(value).tangent is not None
-
-
-def any_varies(values: Iterable[Any]) -> bool:
-    return any(any_varies(each) if isinstance(each, tuple) else varies(each) for each in values)
 
 
 def replaced(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -133,9 +121,10 @@ def call(
             nearby.append(value.device)
         elif (gpu := gpu_of(value)) is not None:
             nearby.append(Device(_native.Device.for_gpu(gpu)))
+        if not isinstance(value, torch.Tensor):
+            return value
         if not varies(value):
-            if isinstance(value, torch.Tensor):
-                constants.append(value)
+            constants.append(value)
             return value
         inputs.append(value)
         return _VARIABLE

@@ -10,12 +10,17 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 Function = TypeVar('Function', bound=Callable[..., Any])
 
 # A compiled graph names a kernel by a key. PyTorch keeps graphs on disk, where another process must
 # not take one for its own.
 kernels: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _keys = map(f'{os.urandom(8).hex()}.{{}}'.format, itertools.count())
+
+# Looking a type up here is several times as quick as asking whether it is a tensor.
+never_varying: set[type] = {bool, int, float, np.ndarray}
 
 
 def register(kernel: Any) -> str:
@@ -25,11 +30,26 @@ def register(kernel: Any) -> str:
 
 
 def needs_autograd(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    if 'torch' not in sys.modules:
+    torch = sys.modules.get('torch')
+    if torch is None:
         return False
-    from ._autograd import any_varies
+    # This is part of every call, so it is a plain loop.
+    for each in (*arguments, *keywords.values()) if keywords else arguments:
+        if type(each) in never_varying:
+            continue
+        if isinstance(each, torch.Tensor):
+            if varies(each):
+                return True
+        elif isinstance(each, tuple) and needs_autograd(each, {}):
+            return True
+    return False
 
-    return any_varies((*arguments, *keywords.values()))
+
+def varies(tensor: Any) -> bool:
+    torch = sys.modules['torch']
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    return torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def in_autograd(function: Function) -> Function:

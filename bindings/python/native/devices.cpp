@@ -62,9 +62,11 @@ void define_devices(nb::module_& module) {
       .def_prop_ro(
           "shares_host_memory",
           [](const Device& device) { return runtime::Access::state(device)->is_synchronous(); })
-      .def_prop_ro("gpu", [](const Device& device) {
-        return cuda::is_cuda(device) ? std::optional(cuda::ordinal_of(device)) : std::nullopt;
-      })
+      .def_prop_ro("gpu",
+                   [](const Device& device) {
+                     return cuda::is_cuda(device) ? std::optional(cuda::ordinal_of(device))
+                                                  : std::nullopt;
+                   })
       .def("finish", &Device::finish, kWithoutGil)
       .def("time", &Device::time, kWithoutGil);
 }

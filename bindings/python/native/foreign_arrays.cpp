@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cellwise/cuda.hpp"
+#include "devices.hpp"
 #include "runtime/access.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/memory.hpp"
@@ -103,13 +104,12 @@ std::optional<ForeignArray> from_buffer(nb::handle object) {
 /// In the versioned form, unless the library is too old for that. None if it refuses.
 nb::object capsule_of(nb::handle object) {
   using namespace nb::literals;
-  // PyTorch may only note that a tensor is negated, and exports it without that.
-  const bool is_negated = nb::hasattr(object, "is_neg") && nb::bool_(object.attr("is_neg")());
-  if (is_negated || !nb::hasattr(object, "__dlpack__")) return nb::none();
+  if (!nb::hasattr(object, "__dlpack__")) return nb::none();
   try {
     const nb::object kind = object.attr("__dlpack_device__")()[0];
-    const nb::object stream =
-        kind.equal(nb::int_(nb::device::cuda::value)) ? nb::object(nb::int_(kDefaultStream)) : nb::none();
+    const nb::object stream = kind.equal(nb::int_(nb::device::cuda::value))
+                                  ? nb::object(nb::int_(kDefaultStream))
+                                  : nb::none();
     try {
       return object.attr("__dlpack__")(
           "stream"_a = stream,
@@ -124,28 +124,59 @@ nb::object capsule_of(nb::handle object) {
   }
 }
 
+std::optional<ForeignArray> from_tensor(const nb::dlpack::dltensor& tensor,
+                                        std::shared_ptr<const void> owner) {
+  const std::optional<DataType> type = data_type(tensor.dtype);
+  const auto [kind, number] = tensor.device;
+  const bool is_on_gpu = kind == nb::device::cuda::value;
+  const bool is_on_host = kind == nb::device::cpu::value || kind == nb::device::cuda_host::value;
+  if (!type || !(is_on_gpu || is_on_host)) return std::nullopt;
+  require_few_axes(tensor.ndim);
+  ForeignArray array{.data = static_cast<const std::byte*>(tensor.data) + tensor.byte_offset,
+                     .type = *type,
+                     .owner = std::move(owner),
+                     .gpu = is_on_gpu ? std::optional(number) : std::nullopt};
+  for (int axis = 0; axis < tensor.ndim; ++axis) array.shape.append(tensor.shape[axis]);
+  std::copy_n(tensor.strides, tensor.ndim, array.strides.begin());
+  return array;
+}
+
 std::optional<ForeignArray> from_dlpack(nb::handle object) {
   // A GPU's queue may hold it until after Python has ended.
-  const std::shared_ptr<nb::ndarray<nb::ro>> tensor(new nb::ndarray<nb::ro>, [](auto* held) {
-    if (nb::is_alive()) delete held;
+  const std::shared_ptr<nb::ndarray<nb::ro>> held(new nb::ndarray<nb::ro>, [](auto* array) {
+    if (nb::is_alive()) delete array;
   });
   if (const nb::object capsule = capsule_of(object);
-      capsule.is_none() || !nb::try_cast(capsule, *tensor, false))
+      capsule.is_none() || !nb::try_cast(capsule, *held, false))
     return std::nullopt;
-  const std::optional<DataType> type = data_type(tensor->dtype());
-  const bool is_on_gpu = tensor->device_type() == nb::device::cuda::value;
-  const bool is_on_host = tensor->device_type() == nb::device::cpu::value ||
-                          tensor->device_type() == nb::device::cuda_host::value;
-  if (!type || !(is_on_gpu || is_on_host)) return std::nullopt;
-  require_few_axes(tensor->ndim());
-  ForeignArray array{
-      .data = static_cast<const std::byte*>(tensor->data()), .type = *type, .owner = tensor};
-  for (std::size_t axis = 0; axis < tensor->ndim(); ++axis) {
-    array.shape.append(tensor->shape(axis));
-    array.strides[axis] = tensor->stride(axis);
-  }
-  if (is_on_gpu) array.gpu = tensor->device_id();
+  return from_tensor({.data = const_cast<void*>(held->data()),
+                      .device = {held->device_type(), held->device_id()},
+                      .ndim = static_cast<std::int32_t>(held->ndim()),
+                      .dtype = held->dtype(),
+                      .shape = const_cast<std::int64_t*>(held->shape_ptr()),
+                      .strides = const_cast<std::int64_t*>(held->stride_ptr())},
+                     held);
+}
+
+std::optional<ForeignArray> through(const ExchangeApi& api, nb::handle object) {
+  const std::shared_ptr<const nb::dlpack::dltensor> tensor = api.take(object);
+  std::optional<ForeignArray> array = tensor ? from_tensor(*tensor, tensor) : std::nullopt;
+  if (void* stream = array && array->gpu ? api.current_stream(*array->gpu) : nullptr)
+    cuda::wait_for(gpu_device(*array->gpu), static_cast<cuda::Stream>(stream));
   return array;
+}
+
+/// PyTorch may only note that a tensor is negated or conjugated, or that a gradient must follow it,
+/// and exports it without that.
+bool is_more_than_its_memory(nb::handle object) {
+  static const std::array<nb::handle, 3> names{PyUnicode_InternFromString("requires_grad"),
+                                               PyUnicode_InternFromString("is_neg"),
+                                               PyUnicode_InternFromString("is_conj")};
+  const auto says = [&](nb::handle method) {
+    const nb::object found = nb::getattr(object, method, nb::none());
+    return !found.is_none() && nb::bool_(found());
+  };
+  return nb::bool_(nb::getattr(object, names[0], nb::none())) || says(names[1]) || says(names[2]);
 }
 
 /// Contents on the host, and what keeps them there.
@@ -162,19 +193,34 @@ nb::object as_ndarray(const Handle& handle, const void* data, std::unique_ptr<Ow
                             [](void* held) noexcept { delete static_cast<Owner*>(held); });
   std::array<std::size_t, kMaxAxes> extents{};
   std::ranges::copy(handle.array.shape(), extents.begin());
-  return nb::ndarray<Traits...>(const_cast<void*>(data), handle.array.rank(), extents.data(), capsule,
-                                nullptr, dlpack_type(handle.type()), device_type, device_number)
+  return nb::ndarray<Traits...>(const_cast<void*>(data), handle.array.rank(), extents.data(),
+                                capsule, nullptr, dlpack_type(handle.type()), device_type,
+                                device_number)
       .cast();
 }
 
-/// An array that another library uses on its GPU.
+/// An array that another library uses on its GPU, for work on a stream as DLPack names it.
 struct Lent {
-  Lent(AnyArray given, bool is_elsewhere) : array(std::move(given)), is_on_other_stream(is_elsewhere) {}
+  Lent(const AnyArray& given, bool writable, std::intptr_t stream)
+      : is_on_other_stream(stream != kDefaultStream) {
+    const nb::gil_scoped_release without_gil;
+    const bool must_copy = writable && runtime::Access::is_shared(given);
+    array = given;
+    if (!runtime::is_contiguous(array) || (writable && array.is_view())) {
+      array = array.materialized();
+    } else if (must_copy) {
+      runtime::Access::writable_buffer(array);
+    }
+    address = const_cast<void*>(cuda::address_of(array));
+    if (stream != kNoStream) cuda::wait_for(std::bit_cast<cuda::Stream>(stream), array.device());
+  }
   Lent(const Lent&) = delete;
+
   // Its memory goes back to our stream. The other may still read it, or be gone by now.
   ~Lent() {
-    if (!is_on_other_stream) return;
-    const nb::gil_scoped_release without_gil;
+    if (!is_on_other_stream || !nb::is_alive()) return;
+    std::optional<nb::gil_scoped_release> without_gil;
+    if (PyGILState_Check() != 0) without_gil.emplace();
     try {
       runtime::Access::backend(array.device()).interchange()->finish_all();
     } catch (const DeviceError&) {
@@ -183,6 +229,7 @@ struct Lent {
   }
 
   AnyArray array;
+  void* address = nullptr;
   bool is_on_other_stream;
 };
 
@@ -212,7 +259,9 @@ std::optional<ForeignArray> ForeignArray::of(nb::handle object) {
   // The arrays of CuPy and JAX have the buffer protocol too, which refuses them on a GPU.
   std::optional<ForeignArray> array;
   if (PyObject_CheckBuffer(object.ptr()) != 0) array = from_buffer(object);
-  return array ? array : from_dlpack(object);
+  if (array || is_more_than_its_memory(object)) return array;
+  const ExchangeApi* api = ExchangeApi::of(object);
+  return api != nullptr ? through(*api, object) : from_dlpack(object);
 }
 
 AnyArray ForeignArray::on(const Device& device) const {
@@ -225,18 +274,21 @@ AnyArray ForeignArray::on(const Device& device) const {
     (strides[axis] < 0 ? first : last) += (shape[axis] - 1) * strides[axis];
   }
   if (gpu && (!cuda::is_cuda(device) || cuda::ordinal_of(device) != *gpu)) {
-    throw ArgumentError("this array lies on GPU " + std::to_string(*gpu) + ", and the call runs on '" +
-                        device.name() + "'; move it there with cw.asarray(array, device=...)");
+    throw ArgumentError("this array lies on GPU " + std::to_string(*gpu) +
+                        ", and the call runs on '" + device.name() +
+                        "'; move it there with cw.asarray(array, device=...)");
   }
-  const auto borrow = [&](const std::byte* start, const Shape& extents) {
+  const auto borrow = [&](const std::byte* start, const Shape& extents, std::int64_t elements) {
     return gpu ? cuda::borrow(device, start, extents, element, owner)
-               : device.borrow(std::span(start, extents.count() * size), extents, element, owner);
+               : device.borrow(std::span(start, elements * size), extents, element, owner);
   };
-  if (is_dense || count == 0) return borrow(data, shape);
+  if (is_dense || count == 0) return borrow(data, shape, count);
 
   std::vector<std::int64_t> steps(strides.begin(), strides.begin() + shape.rank());
   for (std::int64_t& step : steps) step *= element.components;
-  return borrow(data + first * size, last - first + 1).strided(shape, steps, -first * element.components);
+  const std::int64_t spanned = last - first + 1;
+  return borrow(data + first * size, spanned, spanned)
+      .strided(shape, steps, -first * element.components);
 }
 
 Argument ForeignArray::number() const {
@@ -268,25 +320,37 @@ nb::object to_dlpack(const Handle& handle, bool writable) {
 }
 
 nb::object to_gpu_dlpack(const Handle& handle, bool writable, std::intptr_t stream) {
-  const Device device = handle.array.device();
-  const bool must_copy = writable && runtime::Access::is_shared(handle.array);
-  const bool is_elsewhere = stream != kDefaultStream;
-  auto lent = std::make_unique<Lent>(handle.array, is_elsewhere);
-  const void* address = nullptr;
-  {
-    const nb::gil_scoped_release without_gil;
-    if (!runtime::is_contiguous(lent->array) || (writable && lent->array.is_view())) {
-      lent->array = lent->array.materialized();
-    } else if (must_copy) {
-      runtime::Access::writable_buffer(lent->array);
-    }
-    address = cuda::address_of(lent->array);
-    if (stream != kNoStream) cuda::wait_for(std::bit_cast<cuda::Stream>(stream), device);
-  }
+  auto lent = std::make_unique<Lent>(handle.array, writable, stream);
+  const void* address = lent->address;
   const int kind = nb::device::cuda::value;
-  const int ordinal = cuda::ordinal_of(device);
-  return writable ? as_ndarray<nb::array_api>(handle, address, std::move(lent), kind, ordinal)
-                  : as_ndarray<nb::array_api, nb::ro>(handle, address, std::move(lent), kind, ordinal);
+  const int gpu = cuda::ordinal_of(handle.array.device());
+  return writable ? as_ndarray<nb::array_api>(handle, address, std::move(lent), kind, gpu)
+                  : as_ndarray<nb::array_api, nb::ro>(handle, address, std::move(lent), kind, gpu);
+}
+
+nb::object to_gpu_tensor(const Handle& result, const ExchangeApi& api) {
+  struct Described : Lent {
+    using Lent::Lent;
+    std::array<std::int64_t, kMaxAxes> extents{};
+    std::array<std::int64_t, kMaxAxes> strides{};
+  };
+  const int gpu = cuda::ordinal_of(result.array.device());
+  const auto stream = std::bit_cast<std::intptr_t>(api.current_stream(gpu));
+  const auto lent =
+      std::make_shared<Described>(result.array, true, stream != 0 ? stream : kDefaultStream);
+  const Shape& shape = result.array.shape();
+  std::int64_t count = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; count *= shape[axis--]) {
+    lent->extents[axis] = shape[axis];
+    lent->strides[axis] = count;
+  }
+  return api.give({.data = lent->address,
+                   .device = {nb::device::cuda::value, gpu},
+                   .ndim = shape.rank(),
+                   .dtype = dlpack_type(result.type()),
+                   .shape = lent->extents.data(),
+                   .strides = lent->strides.data()},
+                  lent);
 }
 
 nb::tuple to_tuple(const Shape& shape) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "exchange_api.hpp"
 #include "handle.hpp"
 #include "module.hpp"
 
@@ -28,7 +29,8 @@ struct ForeignArray {
   /// In elements.
   std::array<std::int64_t, kMaxAxes> strides{};
   std::shared_ptr<const void> owner;
-  /// The number of the GPU that has it. Its library has ordered its work before the default stream's.
+  /// The number of the GPU that has it. Its library has ordered its work before the default
+  /// stream's.
   std::optional<int> gpu{};
 };
 
@@ -38,6 +40,8 @@ nb::object to_numpy(const Handle& handle, bool writable);
 nb::object to_dlpack(const Handle& handle, bool writable);
 /// An array of a `cuda` device where it lies, for work on `stream`, which is as DLPack names it.
 nb::object to_gpu_dlpack(const Handle& handle, bool writable, std::intptr_t stream);
+/// A result on such a device that nobody else holds, as one of the library's own arrays.
+nb::object to_gpu_tensor(const Handle& result, const ExchangeApi& api);
 
 nb::tuple to_tuple(const Shape& shape);
 

@@ -53,7 +53,7 @@ Listing form_named(std::string_view word) {
                          {{"ir", Ir},
                           {"schedule", Schedule},
                           {"llvm", Llvm},
-{"ptx", Ptx},
+                          {"ptx", Ptx},
                           {"wgsl", Wgsl},
                           {"gles31", Gles31},
                           {"gles30", Gles30},

@@ -19,6 +19,15 @@ struct PythonParts {
 };
 PythonParts parts;
 
+/// This is part of every call, so it does what Array.__init__ does without running Python.
+nb::object as_array(Handle result) {
+  auto* const type = reinterpret_cast<PyTypeObject*>(parts.array_class.ptr());
+  nb::object array = nb::steal(PyType_GenericAlloc(type, 0));
+  if (!array) throw nb::python_error();
+  nb::setattr(array, parts.handle_attribute, nb::cast(std::move(result)));
+  return array;
+}
+
 }  // namespace
 
 void Operands::register_python_parts(nb::handle array_class, nb::handle make_like) {
@@ -73,6 +82,7 @@ bool Operands::add(nb::handle object) {
     add_number(Form::Scalar, foreign->type, foreign->number());
   } else {
     if (!device_ && foreign->gpu) device_ = gpu_device(*foreign->gpu);
+    if (!first_array_ && foreign->gpu) gpu_library_ = ExchangeApi::of(object);
     if (!first_array_) first_array_ = object;
     types_.push_back({Form::Array, foreign->type, foreign->shape.rank()});
     values_.emplace_back(std::move(*foreign));
@@ -81,7 +91,8 @@ bool Operands::add(nb::handle object) {
 }
 
 std::int64_t Operands::measure(int index, int axis) const {
-  if (const auto* foreign = std::get_if<ForeignArray>(&values_.at(index))) return foreign->shape[axis];
+  if (const auto* foreign = std::get_if<ForeignArray>(&values_.at(index)))
+    return foreign->shape[axis];
   const auto& argument = std::get<Argument>(values_[index]);
   return axis < 0 ? static_cast<std::int64_t>(argument.low_bits()) : argument.array().shape()[axis];
 }
@@ -99,8 +110,10 @@ std::vector<Argument> Operands::arguments() const {
 nb::object Operands::present(Handle result) const {
   const bool stays = runtime::Recorder::active() != nullptr || runtime::is_tracked(result.array) ||
                      (!first_array_ && is_device_chosen_);
-  if (stays) return parts.array_class(std::move(result));
+  if (stays) return as_array(std::move(result));
   if (!first_array_ || first_array_.type().is(parts.numpy_class)) return to_numpy(result, true);
+  if (gpu_library_ != nullptr) return to_gpu_tensor(result, *gpu_library_);
+  if (first_array_.type().is(parts.array_class)) return as_array(std::move(result));
   return parts.make_like(std::move(result), first_array_);
 }
 

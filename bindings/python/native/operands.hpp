@@ -51,6 +51,8 @@ class Operands {
   std::optional<Device> device_;
   /// Null where no array is given.
   nb::handle first_array_;
+  /// Where that is on a GPU, and its library has one.
+  const ExchangeApi* gpu_library_ = nullptr;
   bool is_device_chosen_ = false;
 };
 

@@ -10,7 +10,10 @@ import pytest
 from conftest import DEVICES
 from support import numbers
 
-pytestmark = pytest.mark.skipif('cuda' not in DEVICES, reason='it needs an NVIDIA GPU')
+pytestmark = [
+    pytest.mark.skipif('cuda' not in DEVICES, reason='it needs an NVIDIA GPU'),
+    pytest.mark.filterwarnings('ignore:`torch.jit.script'),
+]
 os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] = 'false'
 
 # Cycles for which a stream is kept busy, so that work which does not wait for it comes too early.

@@ -48,11 +48,12 @@ int Context::attribute(Attribute which) const {
 backends::Description Context::describe() const {
   std::array<char, 256> name{};
   check(driver().DeviceGetName(name.data(), name.size() - 1, ordinal), "describe the GPU");
-  const int own = 10 * attribute(Attribute::CapabilityMajor) + attribute(Attribute::CapabilityMinor);
+  const int own =
+      10 * attribute(Attribute::CapabilityMajor) + attribute(Attribute::CapabilityMinor);
   if (own < codegen::kLeastCapability) {
     throw DeviceError(fmt::format(
-        "the {} has compute capability {}.{}, and it takes 7.0; use the device 'webgpu'", name.data(),
-        own / 10, own % 10));
+        "the {} has compute capability {}.{}, and it takes 7.0; use the device 'webgpu'",
+        name.data(), own / 10, own % 10));
   }
   int capability = std::min(chosen_capability().value_or(own), own);
   // The code for 9.0 runs on no later GPU.

@@ -33,14 +33,13 @@ class DeviceMemory::Block final : public backends::Buffer {
 
 DeviceMemory::DeviceMemory(const Context& context, LaunchQueue& queue)
     : context_(context), queue_(queue) {
-  if (context.attribute(Attribute::HasMemoryPools) == 0) return;
   const Current current(context);
   std::size_t free_bytes = 0;
-  std::size_t total = 0;
-  check(driver().MemGetInfo(&free_bytes, &total), "describe the GPU");
+  check(driver().MemGetInfo(&free_bytes, &total_bytes_), "describe the GPU");
+  if (context.attribute(Attribute::HasMemoryPools) == 0) return;
   const PoolProperties properties{.ordinal = context.ordinal};
   check(driver().MemPoolCreate(&pool_, &properties), "make a pool of memory");
-  std::uint64_t kept = total / kKeptShare;
+  std::uint64_t kept = total_bytes_ / kKeptShare;
   driver().MemPoolSetAttribute(pool_, kReleaseThreshold, &kept);
 }
 
@@ -55,9 +54,10 @@ std::unique_ptr<backends::Buffer> DeviceMemory::allocate(std::size_t bytes) {
   const Current current(context_);
   Address address = 0;
   // Launches that are held back come later than this, which does no harm.
-  const Result result = pool_ != nullptr
-                            ? driver().MemAllocFromPoolAsync(&address, bytes, pool_, context_.stream)
-                            : driver().MemAlloc(&address, bytes);
+  const Result result =
+      bytes > total_bytes_ ? Result::OutOfMemory
+      : pool_ != nullptr   ? driver().MemAllocFromPoolAsync(&address, bytes, pool_, context_.stream)
+                           : driver().MemAlloc(&address, bytes);
   if (result != Result::Success) {
     // A request that fails leaves the pool with what it had gathered for it.
     if (pool_ != nullptr) driver().MemPoolTrimTo(pool_, 0);

@@ -36,6 +36,7 @@ class DeviceMemory {
 
   const Context& context_;
   LaunchQueue& queue_;
+  std::size_t total_bytes_ = 0;
   /// Null on a GPU that has none, where freeing waits for all work.
   CUmemPoolHandle_st* pool_ = nullptr;
   std::mutex mutex_;

@@ -30,7 +30,8 @@ KernelImage assemble(const ir::Function& program, int capability) {
   CUlinkState_st* link = nullptr;
   check(driver().LinkCreate(options.size(), options.data(), values.data(), &link),
         "start its compiler");
-  const std::unique_ptr<CUlinkState_st, decltype(Driver::LinkDestroy)> owner(link, driver().LinkDestroy);
+  const std::unique_ptr<CUlinkState_st, decltype(Driver::LinkDestroy)> owner(link,
+                                                                             driver().LinkDestroy);
 
   void* cubin = nullptr;
   std::size_t bytes = 0;
@@ -40,13 +41,16 @@ KernelImage assemble(const ir::Function& program, int capability) {
   if (result != Result::Success && log[0] != '\0') backends::throw_refused(program, log.data());
   check(result, "compile a kernel");
   const auto* first = static_cast<const std::byte*>(cubin);
-  return {codegen::plan_launch(program), codegen::ptx_tile_bytes(program), {first, first + bytes}};
+  return {codegen::ptx_entry(program),
+          codegen::plan_launch(program),
+          codegen::ptx_tile_bytes(program),
+          {first, first + bytes}};
 }
 
 KernelModule::KernelModule(const Context& context, LaunchQueue& queue, KernelImage image)
     : context_(context), queue_(queue), image_(std::move(image)) {
   check(driver().ModuleLoadData(&module_, image_.cubin.data()), "load a kernel");
-  Result result = driver().ModuleGetFunction(&function_, module_, codegen::kPtxEntry);
+  Result result = driver().ModuleGetFunction(&function_, module_, image_.entry.c_str());
   if (result == Result::Success && image_.tile_bytes > 0)
     result = driver().FuncSetAttribute(function_, kMostDynamicSharedBytes, image_.tile_bytes);
   if (result == Result::Success) return;
@@ -63,12 +67,12 @@ KernelModule::~KernelModule() {
 }
 
 std::vector<std::byte> KernelModule::binary() const {
-  return backends::pack(image_.plan, image_.tile_bytes, image_.cubin);
+  return backends::pack(image_.entry, image_.plan, image_.tile_bytes, image_.cubin);
 }
 
 KernelImage KernelModule::image_in(std::span<const std::byte> binary) {
   KernelImage image;
-  backends::unpack(binary, image.plan, image.tile_bytes, image.cubin);
+  backends::unpack(binary, image.entry, image.plan, image.tile_bytes, image.cubin);
   return image;
 }
 

@@ -10,6 +10,7 @@ namespace cellwise::cuda {
 
 /// A kernel's machine code, and what a launch must know of it.
 struct KernelImage {
+  std::string entry;
   codegen::LaunchPlan plan;
   int tile_bytes = 0;
   std::vector<std::byte> cubin;

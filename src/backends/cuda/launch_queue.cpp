@@ -112,11 +112,13 @@ void LaunchQueue::instantiate(Sequence& sequence) {
             "make a graph");
     });
   }
-  check(driver().GraphInstantiateWithFlags(&sequence.executable, sequence.graph, 0), "make a graph");
+  check(driver().GraphInstantiateWithFlags(&sequence.executable, sequence.graph, 0),
+        "make a graph");
 }
 
 void LaunchQueue::destroy(Sequence& sequence) {
-  if (sequence.executable != nullptr) driver().GraphExecDestroy(std::exchange(sequence.executable, nullptr));
+  if (sequence.executable != nullptr)
+    driver().GraphExecDestroy(std::exchange(sequence.executable, nullptr));
   if (sequence.graph != nullptr) driver().GraphDestroy(std::exchange(sequence.graph, nullptr));
 }
 

@@ -36,7 +36,8 @@ Driver load() {
   const Result result = loaded.Init(0);
   if (result == Result::NoDevice) {
     throw DeviceError(
-        "NVIDIA's driver finds no GPU; see whether nvidia-smi does, and whether CUDA_VISIBLE_DEVICES "
+        "NVIDIA's driver finds no GPU; see whether nvidia-smi does, and whether "
+        "CUDA_VISIBLE_DEVICES "
         "hides it");
   }
   if (result != Result::Success)
@@ -53,10 +54,11 @@ const Driver& driver() {
 
 void fail(Result result, std::string_view attempt) {
   if (result == Result::OutOfMemory) {
-    throw DeviceError(fmt::format(
-        "out of memory: could not {}; release some arrays or another library's cached memory, or use "
-        "the 'cpu' device",
-        attempt));
+    throw DeviceError(
+        fmt::format("out of memory: could not {}; release some arrays or another library's cached "
+                    "memory, or use "
+                    "the 'cpu' device",
+                    attempt));
   }
   throw DeviceError(fmt::format("CUDA could not {}: {}", attempt, describe(driver(), result)));
 }

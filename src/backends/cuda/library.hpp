@@ -1,7 +1,7 @@
 #pragma once
 
-// NVIDIA's driver, loaded at first use: `driver().Init(0)` is `cuInit(0)`. The few declarations that
-// are needed follow the CUDA Driver API's, so that building takes no toolkit.
+// NVIDIA's driver, loaded at first use: `driver().Init(0)` is `cuInit(0)`. The few declarations
+// that are needed follow the CUDA Driver API's, so that building takes no toolkit.
 
 #include <array>
 #include <cstddef>

@@ -17,7 +17,8 @@ constexpr std::size_t kMostPieces = 32;
 Pinned::Pinned(const Context& context, std::size_t bytes)
     : bytes_(bytes), copied_(std::make_unique<Event>(context)) {
   void* memory = nullptr;
-  check(driver().MemHostAlloc(&memory, bytes, 0), fmt::format("pin {} bytes of the host's memory", bytes));
+  check(driver().MemHostAlloc(&memory, bytes, 0),
+        fmt::format("pin {} bytes of the host's memory", bytes));
   // Freeing waits for any copy that still uses it.
   memory_.reset(static_cast<std::byte*>(memory), [&context](std::byte* pinned) {
     release(context, [pinned] { driver().MemFreeHost(pinned); });
@@ -54,7 +55,8 @@ void Transfers::upload(Address to, std::span<const std::byte> data) {
   for (std::size_t done = 0; done < data.size(); done += kPieceBytes) {
     const bool reuses = upload_pieces_.size() == kMostPieces ||
                         (!upload_pieces_.empty() && upload_pieces_.front().copied().has_passed());
-    upload_pieces_.push_back(reuses ? std::move(upload_pieces_.front()) : Pinned(context_, kPieceBytes));
+    upload_pieces_.push_back(reuses ? std::move(upload_pieces_.front())
+                                    : Pinned(context_, kPieceBytes));
     if (reuses) upload_pieces_.pop_front();
 
     const Pinned& piece = upload_pieces_.back();

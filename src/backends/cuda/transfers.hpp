@@ -1,7 +1,7 @@
 #pragma once
 
-// Copies between the host and the GPU. They go through pinned memory, which the GPU reads and writes
-// by itself, so that the host need not wait for earlier work.
+// Copies between the host and the GPU. They go through pinned memory, which the GPU reads and
+// writes by itself, so that the host need not wait for earlier work.
 
 #include <deque>
 #include <span>

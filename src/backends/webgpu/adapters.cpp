@@ -138,7 +138,8 @@ void Connection::describe(WGPUAdapter adapter) {
       // An adopted device may have any limits, and schedules depend on them.
       fmt::format("{}; {} threads, {} shared bytes, {} buffers, {} bits{}", facts.driver,
                   limits_.maxComputeInvocationsPerWorkgroup, limits_.maxComputeWorkgroupStorageSize,
-                  limits_.maxStorageBuffersPerShaderStage, has_64_bits ? 64 : 32, has_subgroups ? ", subgroups" : ""),
+                  limits_.maxStorageBuffersPerShaderStage, has_64_bits ? 64 : 32,
+                  has_subgroups ? ", subgroups" : ""),
       facts.type != WGPUAdapterType_CPU);
   description_.max_buffer_bytes =
       std::min(limits_.maxStorageBufferBindingSize, limits_.maxBufferSize) / 32 * 32;

@@ -21,8 +21,14 @@ std::uint64_t reciprocal(std::uint64_t divisor, int bits, int width) {
 
 class Selector {
  public:
-  Selector(Writer& out, const ir::Inst& inst, const ir::Inst& last, const Registers& operands)
-      : out_(out), inst_(inst), last_(last), width_(last.type.width()), operands_(operands) {}
+  Selector(Writer& out, const ir::Function& program, const ir::Inst& inst,
+           const Registers& operands)
+      : out_(out),
+        inst_(inst),
+        first_(program[inst.operands.front()]),
+        last_(program[inst.operands.back()]),
+        width_(last_.type.width()),
+        operands_(operands) {}
 
   Register on_truths() {
     if (inst_.op != Op::Select) return whole(fmt::format("{}.pred", info(inst_.op).name));
@@ -84,7 +90,9 @@ class Selector {
       case Op::Mul: return typed(fmt::format("{}{}", name, mode == MathMode::Strict ? ".rn" : ""));
       case Op::MulAdd: return typed("fma.rn");
       case Op::Div:
-        return typed(!is_rough ? "div.rn" : mode == MathMode::Fast ? "div.approx" : "div.full");
+        if (is_rough && first_.op == Op::Constant && first_.float32() == 1)
+          return out_.define(width_, "rcp.approx.ftz.f32", operands_[1]);
+        return typed(is_rough ? "div.approx" : "div.rn");
       case Op::Sqrt: return typed(is_rough ? "sqrt.approx" : "sqrt.rn");
       case Op::InverseSqrt: return typed("rsqrt.approx.ftz");
       case Op::Exp2: return typed("ex2.approx.ftz");
@@ -167,11 +175,14 @@ class Selector {
     };
     const int bits = static_cast<int>(std::bit_width(divisor - 1));
     if (std::has_single_bit(divisor))
-      return inst_.op == Op::URem ? emit("and", dividend, divisor - 1) : emit("shr", dividend, bits);
-    const Register high = emit("mul.hi", dividend, fmt::format("{:#x}", reciprocal(divisor, bits, width_)));
+      return inst_.op == Op::URem ? emit("and", dividend, divisor - 1)
+                                  : emit("shr", dividend, bits);
+    const Register high =
+        emit("mul.hi", dividend, fmt::format("{:#x}", reciprocal(divisor, bits, width_)));
     const Register half = emit("shr", emit("sub", dividend, high), 1);
     const Register quotient = emit("shr", emit("add", half, high), bits - 1);
-    return inst_.op == Op::UDiv ? quotient : emit("sub", dividend, emit("mul.lo", quotient, divisor));
+    return inst_.op == Op::UDiv ? quotient
+                                : emit("sub", dividend, emit("mul.lo", quotient, divisor));
   }
 
   Register shift(std::string_view name, char kind) {
@@ -208,6 +219,7 @@ class Selector {
 
   Writer& out_;
   const ir::Inst& inst_;
+  const ir::Inst& first_;
   const ir::Inst& last_;
   int width_;
   const Registers& operands_;
@@ -215,11 +227,12 @@ class Selector {
 
 }  // namespace
 
-Register write_arithmetic(Writer& out, const ir::Inst& inst, const ir::Inst& last,
-                          const Registers& operands, MathMode mode) {
-  Selector selector(out, inst, last, operands);
-  return last.type.is_float()     ? selector.on_floats(mode)
-         : last.type.is_integer() ? selector.on_integers()
+Register write_arithmetic(Writer& out, const ir::Function& program, const ir::Inst& inst,
+                          const Registers& operands) {
+  Selector selector(out, program, inst, operands);
+  const ir::Type data = program[inst.operands.back()].type;
+  return data.is_float()     ? selector.on_floats(program.math)
+         : data.is_integer() ? selector.on_integers()
                              : selector.on_truths();
 }
 

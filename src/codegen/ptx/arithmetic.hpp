@@ -4,8 +4,8 @@
 
 namespace cellwise::codegen::ptx {
 
-/// Selects the instructions for an elementwise operation. `last` is its last operand.
-Register write_arithmetic(Writer& out, const ir::Inst& inst, const ir::Inst& last,
-                          const Registers& operands, MathMode mode);
+/// Selects the instructions for an elementwise operation.
+Register write_arithmetic(Writer& out, const ir::Function& program, const ir::Inst& inst,
+                          const Registers& operands);
 
 }  // namespace cellwise::codegen::ptx

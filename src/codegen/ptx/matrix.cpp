@@ -29,14 +29,15 @@ Registers slice_of_fragment(Writer& out, const TileProduct& product, int slice) 
 Register describe(Writer& out, const Register& address, bool is_transposed, int slice) {
   constexpr std::uint32_t kAddressBits = 0x3FFF;
   const int further = slice * (is_transposed ? kDepth * kLineChunks : kDepth / kChunk);
-  const Register chunk = out.define(32, "and.b32", out.define(32, "shr.u32", address, 4), kAddressBits);
+  const Register chunk =
+      out.define(32, "and.b32", out.define(32, "shr.u32", address, 4), kAddressBits);
   const Register low = out.define(32, "add.u32", chunk, further + (kTileChunks << 16));
   return out.define(64, "mov.b64", fmt::format("{{{}, {}}}", low, 8 * kLineChunks | 1 << 30));
 }
 
 void multiply_by_team(Writer& out, const TileProduct& product) {
-  const auto [sums, left_buffer, right_buffer, left_is_transposed, right_is_transposed, overwrites] =
-      product.form;
+  const auto [sums, left_buffer, right_buffer, left_is_transposed, right_is_transposed,
+              overwrites] = product.form;
   std::array<std::string, kSlices> left;
   std::array<Register, kSlices> right;
   for (int slice = 0; slice < kSlices; ++slice) {
@@ -48,9 +49,10 @@ void multiply_by_team(Writer& out, const TileProduct& product) {
   const char* left_form = product.fragment != nullptr ? "" : left_is_transposed ? "1, " : "0, ";
   out.line("wgmma.fence.sync.aligned");
   for (int slice = 0; slice < kSlices; ++slice) {
-    out.line("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, {3}, {4}, {5:d}, 1, 1, {6}{7:d}",
-             2 * product.sums.size(), half_type(product.storage), braced(product.sums), left[slice],
-             right[slice], !overwrites || slice > 0, left_form, right_is_transposed);
+    out.line(
+        "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, {3}, {4}, {5:d}, 1, 1, {6}{7:d}",
+        2 * product.sums.size(), half_type(product.storage), braced(product.sums), left[slice],
+        right[slice], !overwrites || slice > 0, left_form, right_is_transposed);
   }
   out.line("wgmma.commit_group.sync.aligned");
 }
@@ -86,14 +88,17 @@ class WarpProduct {
   }
 
  private:
-  Register bit_field(int first, int count) { return out_.define(32, "bfe.u32", thread_, first, count); }
+  Register bit_field(int first, int count) {
+    return out_.define(32, "bfe.u32", thread_, first, count);
+  }
 
   /// Loads 16 cells by 16 iterations, as four quarters. Each thread names one line of one quarter,
   /// and `cell_bit` of its number says whether that has the later cells.
   Registers load_square(const Register& tiles, int tile, bool is_transposed,
                         const std::string& first_cell, int slice, int cell_bit) {
     Register line = out_.define(32, "mad.lo.u32", bit_field(cell_bit, 1), kChunk, first_cell);
-    Register along = out_.define(32, "mad.lo.u32", bit_field(7 - cell_bit, 1), kChunk, slice * kDepth);
+    Register along =
+        out_.define(32, "mad.lo.u32", bit_field(7 - cell_bit, 1), kChunk, slice * kDepth);
     if (is_transposed) std::swap(line, along);
     const Register within = bit_field(0, 3);
     const Register chunk = out_.define(32, "xor.b32", out_.define(32, "shr.u32", along, 3), within);
@@ -101,8 +106,8 @@ class WarpProduct {
     const Register start = out_.define(32, "mad.lo.u32", line, kLineBytes, tiles);
     const Register address = out_.define(32, "mad.lo.u32", chunk, kChunkBytes, start);
     Registers quarters = out_.fresh(32, 4);
-    out_.line("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [{}+{}]", is_transposed ? ".trans" : "",
-              braced(quarters), address, tile * kTileBytes);
+    out_.line("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [{}+{}]",
+              is_transposed ? ".trans" : "", braced(quarters), address, tile * kTileBytes);
     return quarters;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The operations of ir/matrix_unit.hpp. Capability 9.0 has instructions for a whole team, and on the
-// others each warp multiplies its own 16 rows.
+// The operations of ir/matrix_unit.hpp. Capability 9.0 has instructions for a whole team, and on
+// the others each warp multiplies its own 16 rows.
 
 #include "codegen/ptx/writer.hpp"
 

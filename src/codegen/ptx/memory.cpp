@@ -11,7 +11,8 @@ int bytes_of(const Access& access) { return static_cast<int>(size_of(access.stor
 
 std::string place(const Access& access, int further = 0) {
   const std::int64_t offset = access.offset + further;
-  return offset == 0 ? fmt::format("[{}]", access.base) : fmt::format("[{}+{}]", access.base, offset);
+  return offset == 0 ? fmt::format("[{}]", access.base)
+                     : fmt::format("[{}+{}]", access.base, offset);
 }
 
 std::string guard(const Access& access) {
@@ -53,7 +54,8 @@ Register unpack_lane(Writer& out, const Access& access, const Register& word, in
     return out.define(32, "cvt.f32.f16", halves[lane]);
   }
   if (access.lanes == 1) return word;
-  return out.define(32, is_unsigned(access.storage) ? "bfe.u32" : "bfe.s32", word, lane * width, width);
+  return out.define(32, is_unsigned(access.storage) ? "bfe.u32" : "bfe.s32", word, lane * width,
+                    width);
 }
 
 Register pack_word(Writer& out, const Access& access, std::span<const Register> lanes) {

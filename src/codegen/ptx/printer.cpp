@@ -52,7 +52,7 @@ class Printer {
         ".version 8.0\n.target {}\n.address_size 64\n\n{}"
         ".visible .entry {}(.param .align 8 .b8 launch[{}])\n.reqntid {}\n{{\n{}{}}}\n",
         architecture_of(out_.capability),
-        has_tiles ? ".extern .shared .align 1024 .b8 tiles[];\n\n" : "", kPtxEntry,
+        has_tiles ? ".extern .shared .align 1024 .b8 tiles[];\n\n" : "", ptx_entry(program_),
         uniform_offset(4 * plan_.uniform_vectors), fmt::join(program_.group.threads, ", "), arrays_,
         out_.text());
   }
@@ -62,7 +62,8 @@ class Printer {
     return kAddressBytes * static_cast<int>(plan_.bindings.size()) + 4 * slot;
   }
   Register parameter(int width, int offset) {
-    return out_.define(width, fmt::format("ld.param.b{}", width), fmt::format("[launch+{}]", offset));
+    return out_.define(width, fmt::format("ld.param.b{}", width),
+                       fmt::format("[launch+{}]", offset));
   }
 
   Register declare_array(std::string_view space, std::int64_t bytes) {
@@ -74,7 +75,8 @@ class Printer {
   void declare_buffers() {
     for (int offset = 0; const Binding& binding : plan_.bindings) {
       const Register address = parameter(64, std::exchange(offset, offset + kAddressBytes));
-      (binding.source == Binding::Source::Faults ? faults_ : buffers_[binding.buffer].emplace_back()) =
+      (binding.source == Binding::Source::Faults ? faults_
+                                                 : buffers_[binding.buffer].emplace_back()) =
           out_.define(64, "cvta.to.global.u64", address);
     }
     for (std::size_t id = 0; id < buffers_.size(); ++id) {
@@ -82,7 +84,8 @@ class Printer {
       if (buffer.role == Role::Fragment) buffers_[id] = out_.fresh(32, buffer.length);
       if (buffer.role == Role::Tiles) buffers_[id] = {out_.define(32, "mov.u32", "tiles")};
       if (buffer.role == Role::Shared)
-        buffers_[id] = {declare_array("shared", std::int64_t{buffer.length} * address_bytes(buffer))};
+        buffers_[id] = {
+            declare_array("shared", std::int64_t{buffer.length} * address_bytes(buffer))};
     }
   }
 
@@ -118,7 +121,9 @@ class Printer {
         index = sum.operands[0];
       }
     }
-    const char* opcode = is_near ? "mad.lo.s32" : sum.type == kInt32 ? "mad.wide.s32" : "mad.lo.s64";
+    const char* opcode = is_near              ? "mad.lo.s32"
+                         : sum.type == kInt32 ? "mad.wide.s32"
+                                              : "mad.lo.s64";
     access.base = out_.define(is_near ? 32 : 64, opcode, values_[index][0], scale, access.base);
     return access;
   }
@@ -163,7 +168,8 @@ class Printer {
   }
 
   void store(const Inst& inst) {
-    if (const Register* held = fragment_register(inst)) return out_.move(32, *held, operand(inst, 1));
+    if (const Register* held = fragment_register(inst))
+      return out_.move(32, *held, operand(inst, 1));
     const Access to = access_of(inst);
     if (is_copy(inst)) return write_copy(out_, to, access_of(program_[inst.operands[1]]));
     write_store(out_, to, values_[inst.operands[1]]);
@@ -176,19 +182,20 @@ class Printer {
       return out_.define(32, "mad.lo.s32", operand(inst, index), address_bytes(tiles),
                          buffers_[form.right][0]);
     };
-    write_product(out_, {form, tiles.storage, buffers_[form.sums],
-                         form.left == form.right ? nullptr : &buffers_[form.left], address(0),
-                         address(1)});
+    write_product(
+        out_, {form, tiles.storage, buffers_[form.sums],
+               form.left == form.right ? nullptr : &buffers_[form.left], address(0), address(1)});
   }
 
   /// The first thread to set the record's flag fills in the rest of the record.
   void fault(const Inst& inst) {
     const std::string after = out_.new_label();
     out_.line("@!{} bra {}", operand(inst, 0), after);
-    const Register raised = out_.define(32, "atom.global.exch.b32", fmt::format("[{}]", faults_), 1);
+    const Register raised =
+        out_.define(32, "atom.global.exch.b32", fmt::format("[{}]", faults_), 1);
     out_.line("@{} bra {}", out_.define(1, "setp.ne.s32", raised, 0), after);
-    for (int offset = 0;
-         const std::string& word : {std::to_string(inst.site()), operand(inst, 1), operand(inst, 2)})
+    for (int offset = 0; const std::string& word :
+                         {std::to_string(inst.site()), operand(inst, 1), operand(inst, 2)})
       out_.line("st.global.b32 [{}+{}], {}", faults_, offset += 4, word);
     out_.place(after);
   }
@@ -226,7 +233,8 @@ class Printer {
 
   void block(const Block& values) {
     for (const Value value : values) {
-      if (Registers result = instruction(value); !result.empty()) values_[value] = std::move(result);
+      if (Registers result = instruction(value); !result.empty())
+        values_[value] = std::move(result);
     }
   }
 
@@ -244,9 +252,7 @@ class Printer {
       return out_.define(32, "mov.u32", fmt::format("%{}.{}", name, "xyz"[inst.axis()]));
     };
     switch (inst.op) {
-      case ANY_ELEMENTWISE:
-        return {write_arithmetic(out_, inst, program_[inst.operands.back()], first_lanes(inst),
-                                 program_.math)};
+      case ANY_ELEMENTWISE: return {write_arithmetic(out_, program_, inst, first_lanes(inst))};
       case Op::Constant: return Registers(inst.type.lanes, constant(width, inst.bits()));
       case Op::Uniform: return {parameter(32, uniform_offset(inst.slot()))};
       case Op::ThreadId: return {special("tid")};
@@ -275,7 +281,8 @@ class Printer {
         break;
       case Op::SetAt: {
         Register word = operand(inst, 1);
-        if (program_[inst.operands[1]].type == kBool) word = out_.define(32, "selp.b32", 1, 0, word);
+        if (program_[inst.operands[1]].type == kBool)
+          word = out_.define(32, "selp.b32", 1, 0, word);
         write_store(out_, element_of(inst), {word});
         break;
       }
@@ -330,6 +337,16 @@ class Printer {
 
 }  // namespace
 }  // namespace ptx
+
+std::string ptx_entry(const ir::Function& program) {
+  constexpr std::size_t kLongest = 100;
+  const auto is_foreign = [](char c) {
+    return (c < '0' || c > '9') && ((c | ' ') < 'a' || (c | ' ') > 'z');
+  };
+  std::string name = program.name.substr(0, kLongest);
+  std::ranges::replace_if(name, is_foreign, '_');
+  return "cw_" + name;
+}
 
 int ptx_tile_bytes(const ir::Function& program) {
   int bytes = 0;

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "ir/limits.hpp"
-#include "ir/text/parser.hpp"
 #include "ir/matrix_unit.hpp"
+#include "ir/text/parser.hpp"
 #include "ir/text/spelling.hpp"
 
 namespace cellwise::ir::text {
@@ -43,8 +43,7 @@ class DeclarationParser {
  private:
   Element element(int most = kMostComponents) {
     const auto name = [](Storage storage) { return name_of(storage); };
-    const auto [storage, components] =
-        with_count<Storage>(in_, in_.take(), name, {1, most});
+    const auto [storage, components] = with_count<Storage>(in_, in_.take(), name, {1, most});
     return {storage, components};
   }
 

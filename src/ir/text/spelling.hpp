@@ -17,7 +17,8 @@ inline constexpr std::array<std::string_view, 5> kUseWords{"", "slice", "sum", "
 inline constexpr std::array<std::string_view, 3> kAddressingWords{"", "strided", "long_strided"};
 inline constexpr std::array<std::string_view, kAxes> kAxisWords{"x", "y", "z", "part"};
 inline constexpr std::array<std::string_view, 4> kBoundaryWords{"zero", "clamp", "wrap", "flat"};
-inline constexpr std::array<std::string_view, 6> kRoleWords{"input", "output", "shared", "scratch", "tiles", "fragment"};
+inline constexpr std::array<std::string_view, 6> kRoleWords{"input",   "output", "shared",
+                                                            "scratch", "tiles",  "fragment"};
 
 std::string_view word_for(MathMode mode);
 

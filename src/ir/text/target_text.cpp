@@ -13,11 +13,11 @@
 namespace cellwise::ir {
 namespace {
 
-constexpr std::array<std::string_view, 8> kTargetNames{"interpreter", "cpu",    "wasm", "cuda", "webgpu",
-                                                       "gles31",      "gles30", "gles20"};
-constexpr std::array kNamedTargets{targets::interpreter(), targets::cpu(),    targets::wasm(), targets::cuda(),
-                                   targets::webgpu(),      targets::gles31(), targets::gles30(),
-                                   targets::gles20()};
+constexpr std::array<std::string_view, 8> kTargetNames{"interpreter", "cpu",    "wasm",   "cuda",
+                                                       "webgpu",      "gles31", "gles30", "gles20"};
+constexpr std::array kNamedTargets{targets::interpreter(), targets::cpu(),    targets::wasm(),
+                                   targets::cuda(),        targets::webgpu(), targets::gles31(),
+                                   targets::gles30(),      targets::gles20()};
 
 // The structured bindings fail to compile when a field is added to a target and not here.
 #define VISIT_FIELDS(record, ...)                  \
@@ -56,11 +56,13 @@ void visit_named(std::string_view names, const Visit& visit, auto&... fields) {
 /// Calls `visit(name, field)` for each int and bool.
 void for_each_field(Target& target, const auto& visit){
     VISIT_FIELDS(target, interprets, cores, vector_lanes, vector_registers, has_long_vectors,
-                 max_group_threads, subgroup_size, exchange_lanes, emulates_threads, cache_line_bytes,
-                 core_cache_bytes, shared_cache_bytes, has_cache_hints, max_shared_bytes,
-                 max_buffers, has_masks, has_narrow_accesses, has_half_accesses, has_atomics, has_float_atomics, has_64_bit_accesses,
-                 has_quad_accesses, has_untyped_arrays, max_tile_bytes, texel_words, max_draw_outputs, has_64_bits, fuses_multiply_add,
-                 divides_exactly, has_exact_extremes, estimates_inverse_sqrt, has_transcendentals, relaxes_floats,
+                 max_group_threads, thread_registers, subgroup_size, exchange_lanes,
+                 emulates_threads, cache_line_bytes, core_cache_bytes, shared_cache_bytes,
+                 has_cache_hints, max_shared_bytes, max_buffers, has_masks, has_narrow_accesses,
+                 has_half_accesses, has_atomics, has_float_atomics, has_64_bit_accesses,
+                 has_quad_accesses, has_untyped_arrays, max_tile_bytes, texel_words,
+                 max_draw_outputs, has_64_bits, fuses_multiply_add, divides_exactly,
+                 has_exact_extremes, estimates_inverse_sqrt, has_transcendentals, relaxes_floats,
                  traps, only_floats, max_nesting, max_variable_bytes, checks_constants, faults)}
 #undef VISIT_FIELDS
 
@@ -105,7 +107,8 @@ Target parse_target(text::Scanner& scanner) {
     });
     if (!is_known) scanner.fail(fmt::format("a target has no field '{}'", wanted));
   }
-  for (const int size : {target.vector_lanes, target.subgroup_size, target.exchange_lanes, target.cache_line_bytes / 4}) {
+  for (const int size : {target.vector_lanes, target.subgroup_size, target.exchange_lanes,
+                         target.cache_line_bytes / 4}) {
     if (!std::has_single_bit(static_cast<unsigned>(size)) || size > 256) {
       scanner.fail("vectors, subgroups and cache lines must hold a power of two words, up to 256");
     }

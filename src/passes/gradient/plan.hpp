@@ -32,6 +32,8 @@ struct Request {
   std::vector<bool> is_varied;
   /// The launches will be fragment shaders, which cannot yield an axis of numbers.
   bool is_drawn = false;
+  /// The most numbers of one array that is stored only to save computing them again.
+  double most_stored = 1 << 26;
 };
 
 struct Launch {

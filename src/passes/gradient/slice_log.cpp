@@ -101,7 +101,8 @@ std::map<int, int> log_slices(Table& table, const Piece& kernel, std::vector<Lau
   };
   // A bound that follows from the type of some data may be far too large.
   const bool is_foreseen = std::ranges::all_of(slices, [&](int slice) {
-    const double longest = std::max(Table::kMostStored / table.typical_count(kernel.grid), 1.0);
+    constexpr double kMostForeseen = 1 << 26;
+    const double longest = std::max(kMostForeseen / table.typical_count(kernel.grid), 1.0);
     const auto bound = static_cast<double>(bound_for(slice)(table.typical(kernel.grid).ranges));
     return bound < kUnknown &&
            bound <= std::max(longest, 16 * table.typical_count(table.extents_of(slice)) /

@@ -111,7 +111,8 @@ std::optional<Excerpt> excerpt_to_store(const Survey& survey, const Block& value
   if (!excerpt.stands_alone || std::popcount(excerpt.axes) > kMaxAxes ||
       std::ranges::any_of(each_of(excerpt.axes), has_unknown_extent))
     return std::nullopt;
-  const double most = std::max(Table::kMostStored, 4 * survey.combinations(kGridAxes, {}));
+  const double most =
+      std::max(survey.table().most_stored(), 4 * survey.combinations(kGridAxes, {}));
   const double numbers =
       survey.combinations(excerpt.axes, excerpt.loops()) * static_cast<double>(values.size());
   return numbers <= most ? std::optional(std::move(excerpt)) : std::nullopt;

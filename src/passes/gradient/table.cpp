@@ -84,6 +84,7 @@ class CellCloser final : public Rewriter {
 Table::Table(const Request& request)
     : opening_(request.opening),
       is_drawn_(request.is_drawn),
+      most_stored_(request.most_stored),
       ranges_(request.ranges),
       typical_(Assumptions::exactly(request.cell, request.typical).ranges) {
   declared_.name = request.cell.name;

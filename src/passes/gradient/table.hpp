@@ -22,9 +22,6 @@ struct Piece {
 /// The parameters of a plan that is being made, and what is known of their uniforms.
 class Table {
  public:
-  /// The most numbers that are stored only to save computing them again.
-  static constexpr double kMostStored = 1 << 26;
-
   explicit Table(const Request& request);
 
   /// Those of the table are all inputs. A function gives other roles to those that it writes.
@@ -33,6 +30,7 @@ class Table {
   ir::Parameter operator[](int parameter) const { return declared_.parameters[parameter]; }
   const Opening& opening() const { return opening_; }
   bool is_drawn() const { return is_drawn_; }
+  double most_stored() const { return most_stored_; }
   /// The kernel's.
   Extents grid() const;
   Extents extents_of(int array) const;
@@ -78,6 +76,7 @@ class Table {
   ir::Declarations declared_;
   Opening opening_;
   bool is_drawn_;
+  double most_stored_;
   Ranges ranges_;
   /// Points.
   Ranges typical_;

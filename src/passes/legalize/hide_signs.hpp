@@ -4,7 +4,7 @@
 
 namespace cellwise::passes {
 
-/// Works around two bugs of NVIDIA's shader compiler:
+/// Works around two bugs of NVIDIA's compiler, for shaders and PTX alike:
 /// - It assumes that `abs(a)` is never negative, which is false for the least integer.
 /// - For an H100 it turns `min(min(-a, b), c)` into one instruction that forgets to negate `a`.
 ///

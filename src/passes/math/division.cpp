@@ -26,6 +26,14 @@ Expr corrected_quotient(Expr a, Expr b, Expr reciprocal, Expr eligible) {
   return select(eligible & (abs(rough) >= 0.5F) & is_finite(refined), refined, rough);
 }
 
+/// One step of Newton's method, whose residue a fused multiply-add makes exact. That of an infinity
+/// is a NaN.
+Expr refined_quotient(Expr a, float divisor) {
+  const Expr rough = a * (1 / divisor);
+  const Expr residue = mul_add(rough, -divisor, a);
+  return select(abs(residue) > 0, mul_add(residue, 1 / divisor, rough), rough);
+}
+
 /// A finite magnitude as mantissa * 2^(exponent - 150).
 struct Unpacked {
   explicit Unpacked(Expr x)
@@ -125,16 +133,24 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
     return machine.mode == MathMode::Strict ? machine.opaque(product) : product;
   }
   if (machine.fast()) return approximate_div(a, b);
-  if (machine.target.divides_exactly) return a / b;
+  const auto dividend = literal(a);
+  // The only whole quotients are then 1 and -1, and a huge divisor makes a subnormal one.
+  const bool is_reciprocal = dividend && std::abs(*dividend) == 1;
+  if (machine.target.divides_exactly) {
+    // A GPU's exact division is a subroutine, and these two need none of its cases.
+    if (!machine.target.has_transcendentals || machine.mode == MathMode::Strict) return a / b;
+    if (is_reciprocal) return approximate_div(a, b);
+    return divisor && is_moderate(*divisor) && std::abs(*divisor) > 1
+               ? refined_quotient(a, *divisor)
+               : a / b;
+  }
 
   if (divisor && is_moderate(*divisor)) {
     const Expr reciprocal = a.like(1 / *divisor);
     if (*divisor != std::trunc(*divisor)) return a * reciprocal;
     return corrected_quotient(a, b, reciprocal, a.like(a.builder().boolean(true)));
   }
-  // The only whole quotients are then 1 and -1, and a huge divisor makes a subnormal one.
-  if (const auto dividend = literal(a); dividend && std::abs(*dividend) == 1)
-    return approximate_div(a, b);
+  if (is_reciprocal) return approximate_div(a, b);
 
   // A GPU multiplies by the reciprocal, which must not be flushed to zero.
   const Expr scale = select(abs(b) > 0x1p126F, 0.25F, 1.0F);

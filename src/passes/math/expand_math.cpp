@@ -170,7 +170,7 @@ class Expander final : public Rewriter {
 
 Function expand_math(const Function& function, const Target& target) {
   const Machine machine{target, function.math};
-  if (!target.relaxes_floats || (traits_of(function) & trait::kDoubles) == 0) {
+  if (target.traps || (traits_of(function) & trait::kDoubles) == 0) {
     return Expander(function, machine).run();
   }
   // The steps of these formulas need the same care as the kernel's own.

@@ -122,7 +122,9 @@ class Finder {
 
   /// Of those that a factor's floats come from, in its loop.
   Value first_load(Value value) const {
-    const auto is_loaded = [&](Value each) { return (sources_[each] & (kHalves | kWideFloats)) != 0; };
+    const auto is_loaded = [&](Value each) {
+      return (sources_[each] & (kHalves | kWideFloats)) != 0;
+    };
     while (function_[value].op != Op::Load) {
       const auto next = std::ranges::find_if(function_[value].operands, is_loaded);
       if (next == function_[value].operands.end()) return {};
@@ -184,10 +186,10 @@ class Finder {
         inst, sum, [&](Value each) { return can_stage(each, kRow | kInnerIteration); },
         [&](Value each) { return can_stage(each, kOuterIteration | kInnerIteration); });
     if (!term) return std::nullopt;
-    return InnerProduct{{sum, factor_of((*term)[0], loop, found_.row_axis),
-                         factor_of((*term)[1], loop, 0, outer)},
-                        loop,
-                        count};
+    return InnerProduct{
+        {sum, factor_of((*term)[0], loop, found_.row_axis), factor_of((*term)[1], loop, 0, outer)},
+        loop,
+        count};
   }
 
   bool runs_together(Value loop) const {
@@ -241,7 +243,8 @@ class Finder {
 
 std::optional<Products> find_products(const ir::Function& function, const ir::Block& block,
                                       const Assumptions& assumed, int row_axis) {
-  if (function.writes_parameters() || (!has_half_floats(function) && function.math != MathMode::Fast))
+  if (function.writes_parameters() ||
+      (!has_half_floats(function) && function.math != MathMode::Fast))
     return std::nullopt;
   return products::Finder(function, block, assumed, row_axis).run();
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-// Finds the sums that are products of matrices. In each of their terms, one factor is the same for a
-// whole row of cells and the other for a whole column. The columns lie along x, and the rows along
-// y or z.
+// Finds the sums that are products of matrices. In each of their terms, one factor is the same for
+// a whole row of cells and the other for a whole column. The columns lie along x, and the rows
+// along y or z.
 
 #include <optional>
 #include <vector>

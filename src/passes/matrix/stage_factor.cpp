@@ -47,10 +47,10 @@ class FactorStager {
     std::array<std::vector<Value>, 2> numbers;
     for (int i = 0; i < kChunk; ++i) {
       const Expr value =
-          is_transposed
-              ? element(in_chunk(staging_.cells, chunk + tile * kLineChunks, i), of_line)
-              : element(of_line, in_chunk(staging_.iterations, chunk, i));
-      const std::array<Expr, 2> parts = pieces > 1 ? split_into_pieces(value) : std::array{value, value};
+          is_transposed ? element(in_chunk(staging_.cells, chunk + tile * kLineChunks, i), of_line)
+                        : element(of_line, in_chunk(staging_.iterations, chunk, i));
+      const std::array<Expr, 2> parts =
+          pieces > 1 ? split_into_pieces(value) : std::array{value, value};
       for (int piece = 0; piece < pieces; ++piece) numbers[piece].push_back(parts[piece]);
     }
     for (int piece = 0; piece < pieces; ++piece) {

@@ -81,7 +81,8 @@ class ProductWriter {
   }
 
   void begin_sums() {
-    int next = loop_.inner ? tiles_for(loop_.inner->count) * loop_.inner->pieces(loop_.inner->right) : 0;
+    int next =
+        loop_.inner ? tiles_for(loop_.inner->count) * loop_.inner->pieces(loop_.inner->right) : 0;
     for (const Product& product : loop_.products) {
       Places& places = places_[product.sum] = {next, next};
       if (!loop_.inner) places.right += product.pieces(product.left) * tiles_for(rows_);

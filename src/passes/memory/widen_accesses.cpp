@@ -155,7 +155,8 @@ class AccessWidener final : public Rewriter {
   }
 
   void load_window(const Wide& wide, Expr mask) {
-    const Value all = load(wide.buffer, or_zero(mask, address(wide)), keeps_masks_ ? mask : Value{});
+    const Value all =
+        load(wide.buffer, or_zero(mask, address(wide)), keeps_masks_ ? mask : Value{});
     for (const auto& [position, access] : wide.accesses) {
       map(access, or_zero(mask, extract(all, position)));
     }

@@ -10,9 +10,9 @@ namespace cellwise::passes {
 Scheduler::Scheduler(const Profile& profile, const Assumptions& assumed, const ir::Target& target)
     : has_loops_(profile.loops.size() > 1),
       refines_(target.has_threads() && assumed.ranges[ir::slot::kEnd].is_point()),
-      model_((target.draws()         ? fragment_model
+      model_((target.draws()                                  ? fragment_model
               : target.has_matrix_units() && profile.matrices ? matrix_model
-              : target.has_threads() ? thread_model
+              : target.has_threads()                          ? thread_model
                                      : vector_model)(profile, assumed, target)) {}
 
 Scheduler::Choice Scheduler::legalize(const Schedule& wish) const {

@@ -318,7 +318,8 @@ class Profiler {
   Profile profile_;
 };
 
-std::optional<Profile::Matrices> describe_matrices(const Function& cell, const Assumptions& assumed) {
+std::optional<Profile::Matrices> describe_matrices(const Function& cell,
+                                                   const Assumptions& assumed) {
   std::optional<Products> products = find_products(cell, assumed);
   if (!products) return std::nullopt;
   const ValueMap<Interval> typical = typical_ranges(cell, assumed);

@@ -25,28 +25,37 @@ constexpr double kNearLatency = 40;
 constexpr double kArithmeticLatency = 4;
 constexpr double kBarrierLatency = 40;
 /// The share of its time that a group which stages tiles waits, with no other group to fill in.
-constexpr double kIdleAtBarriers = 0.2;
+constexpr double kIdleAtBarriers = 0.1;
+/// Any other group keeps its registers until its slowest subgroup ends, which shows unless so many
+/// groups are resident.
+constexpr double kIdleAtTheEnd = 1;
+constexpr double kEnoughGroups = 8;
+/// To start a group, which the whole GPU does one at a time.
+constexpr double kGroupOverhead = 1;
 /// In instructions.
 constexpr double kThreadOverhead = 24;
 constexpr double kIterationOverhead = 4;
 /// A loop within a tile also finds its addresses, and waits for its first loads.
 constexpr double kStagedIterationOverhead = 100;
 constexpr double kLoadWithAddress = 2.5;
-constexpr double kFetchPerNumber = 5;
+/// Staging a number, and one that must be transposed on its way.
+constexpr double kFetchPerNumber = 3;
+constexpr double kTransposedFetch = 12;
 constexpr double kJoinPerStep = 8;
 constexpr double kJoinPerExchange = 2;
 
 constexpr double kBaseRegisters = 24;
 /// A compiler keeps no more loads than this in flight.
 constexpr double kMaxLoadRegisters = 56;
-constexpr double kMaxThreadRegisters = 168;
+/// For the addresses of the tiles that a thread fetches, stores and reads back.
+constexpr double kStagingRegisters = 12;
 /// Limits that keep compiling quick: a thread's instructions, and what each one is charged.
 constexpr double kMaxThreadSize = 3'200;
 constexpr double kMaxEmulatedSize = 240;
 constexpr double kChargePerInstruction = 1;
-/// Code of the greatest size runs this much slower than its instructions suggest, since its
-/// intermediate values take registers too.
-constexpr double kLongCodeSlowdown = 0.3;
+/// Code of the greatest size takes so many registers for its intermediate values. It runs slower
+/// than its instructions suggest, by their share of all.
+constexpr double kLongCodeRegisters = 50;
 
 int threads_for(int extent, int block) {
   constexpr int kMostAlongAnAxis = 1024;
@@ -129,8 +138,8 @@ class Model final : public CostModel {
     const Thread thread = run_thread(schedule, layout);
     const bool is_least = cells_in(layout.block) == 1 && schedule.unroll == 1;
     const double longest = target_.emulates_threads ? kMaxEmulatedSize : kMaxThreadSize;
-    const bool spills =
-        thread.registers > std::min(kMaxThreadRegisters, kRegisters / layout.threads);
+    const double most_registers = target_.thread_registers;
+    const bool spills = thread.registers > std::min(most_registers, kRegisters / layout.threads);
     if (((thread.size > longest || spills) && !is_least) || separates_cells(schedule)) {
       return std::numeric_limits<double>::infinity();
     }
@@ -141,7 +150,7 @@ class Model final : public CostModel {
     const double slots = subgroups * target_.subgroup_size;
     const double resident = std::max(
         std::floor(std::min({kResidentGroups, kResidentThreads / slots,
-                             kRegisters / (slots * std::min(thread.registers, kMaxThreadRegisters)),
+                             kRegisters / (slots * std::min(thread.registers, most_registers)),
                              kSharedBytes / std::max(thread.shared_bytes, 1.0)})),
         1.0);
     const double groups = tiles_in_grid(profile_, layout.group);
@@ -168,12 +177,17 @@ class Model final : public CostModel {
     // A multiprocessor that has no group leaves its share of the bandwidth unused.
     const double busy = groups / in_turn / kMultiprocessors;
 
-    const double running =
-        overlapped({in_turn * std::max(subgroups, 1.0) * thread.instructions / kIssueRate,
-                    in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
-                    from_memory / memory_rate, std::max(in_turn / resident, 1.0) * thread.cycles});
-    const double slowdown = 1 + kLongCodeSlowdown * std::min(thread.mingled / kMaxThreadSize, 1.0) +
-                            (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
+    const bool cooperates = schedule.parts > 1 || thread.shared_bytes > 0;
+    const double unused =
+        cooperates ? 0 : kIdleAtTheEnd * std::max(1 / resident - 1 / kEnoughGroups, 0.0);
+    const double running = overlapped(
+        {in_turn * std::max(subgroups, 1.0) * thread.instructions * (1 + unused) / kIssueRate,
+         in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
+         from_memory / memory_rate, std::max(in_turn / resident, 1.0) * thread.cycles,
+         groups * kGroupOverhead});
+    const double slowdown =
+        1 + kLongCodeRegisters / most_registers * std::min(thread.mingled / kMaxThreadSize, 1.0) +
+        (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
     return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) /
            kCyclesPerSecond;
   }
@@ -216,8 +230,9 @@ class Model final : public CostModel {
     for (const int depth : sizes_along(2, {4, 8, 16})) {
       for (const int rows : sizes_along(1, {2, 4, 8})) {
         for (const auto& [width, run] : widths_and_runs) {
-          add_in_groups({.block = {width, rows, depth}, .run = run}, {8, 32, kGroupThreads},
-                        kGroupThreads, found);
+          const Schedule schedule{.block = {width, rows, depth}, .run = run};
+          add_in_groups(schedule, {8, 32, kGroupThreads}, kGroupThreads, found);
+          if (width * rows * depth >= 16) add_in_groups(schedule, {32}, kGroupThreads / 2, found);
         }
       }
     }
@@ -226,7 +241,7 @@ class Model final : public CostModel {
   void add_staged_tiles(std::vector<Schedule>& found) const {
     const int depth = target_.emulates_threads ? kQuad : 16;
     for (const int rows : {4, 8}) {
-      for (const int width : {4, 8}) {
+      for (const int width : {4, 8, 16}) {
         for (const int threads : {64, 128, 256}) {
           add_in_groups({.block = {width, rows, 1}, .run = kQuad, .stage = depth}, {8, 16}, threads,
                         found);
@@ -376,7 +391,8 @@ class Model final : public CostModel {
       const double cells = layout.group[*access.shared_axis];
       const double loads = work.weight * work.count;
       const double fetched = loads * cells / layout.threads;
-      iteration.instructions += values / kQuad + fetched * kFetchPerNumber;
+      iteration.instructions +=
+          values / kQuad + fetched * (access.along_loop == 1 ? kTransposedFetch : kFetchPerNumber);
       iteration.lines += values / kQuad * 2 + fetched * 2;
       iteration.carried += fetched * schedule.stage;
       iteration.staged_bytes += loads * staged_bytes(static_cast<int>(cells), schedule.stage);
@@ -442,7 +458,9 @@ class Model final : public CostModel {
                                 trips * each.latency + barriers);
       thread.size += each.instructions * unroll * runs;
       thread.mingled += each.instructions * (each.staged_bytes > 0 ? kQuad : unroll * runs);
-      thread.registers = std::max(thread.registers, kBaseRegisters + each.carried + in_flight);
+      thread.registers =
+          std::max(thread.registers, kBaseRegisters + each.carried + in_flight +
+                                         (each.staged_bytes > 0 ? kStagingRegisters : 0));
       thread.shared_bytes = std::max(thread.shared_bytes, each.staged_bytes);
       if (!loop.is_reduction || schedule.parts == 1) continue;
       const int lanes = schedule.lane_axis == ir::kPartAxis

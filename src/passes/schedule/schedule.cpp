@@ -14,10 +14,11 @@ namespace {
 constexpr std::array<std::string_view, ir::kAxes> kAxisNames{"x", "y", "z", "parts"};
 
 [[noreturn]] void refuse(std::string_view field) {
-  throw ArgumentError(fmt::format(
-      "cannot read '{}' in the schedule; its fields are block=XxYxZ, group=XxY, run=N, "
-      "lanes=x|y|parts, parts=N, stage=N, unroll=N, matrix=y|z and launches=1, with numbers from 1 to 65536",
-      field));
+  throw ArgumentError(
+      fmt::format("cannot read '{}' in the schedule; its fields are block=XxYxZ, group=XxY, run=N, "
+                  "lanes=x|y|parts, parts=N, stage=N, unroll=N, matrix=y|z and launches=1, with "
+                  "numbers from 1 to 65536",
+                  field));
 }
 
 int parse_number(std::string_view text, std::string_view field) {

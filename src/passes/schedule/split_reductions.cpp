@@ -152,8 +152,8 @@ class ReductionSplitter final : public Rewriter {
     const bool is_wide = (traits_of(source()) & (trait::kDoubles | trait::kLongs)) != 0;
     if (shared_ < 0) {
       shared_ = buffer({.role = Buffer::Role::Shared,
-                          .storage = is_wide ? Storage::Int64 : Storage::Int32,
-                          .length = cells[0] * cells[1] * parts_});
+                        .storage = is_wide ? Storage::Int64 : Storage::Int32,
+                        .length = cells[0] * cells[1] * parts_});
     }
     const bool is_padded = is_wide && partial.type().width() == 32;
     const auto if_so = [&](bool holds, Op conversion, Value value) {

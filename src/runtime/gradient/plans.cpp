@@ -53,6 +53,12 @@ ir::Uniforms open_words(const Call& call, const ir::Function& open,
   return words;
 }
 
+/// Enough for the scores of attention over 16,384 rows, where an array of doubles can be that long.
+double most_stored_on(const DeviceState& device) {
+  const auto doubles = static_cast<double>(device.backend().description().max_buffer_bytes / 8);
+  return std::clamp<double>(doubles, 1 << 26, 1 << 29);
+}
+
 /// A range that many later values will lie in too, and whose products and sums stay provably small.
 ir::Interval widened(ir::Interval seen) {
   if (seen.is_point()) return seen;
@@ -88,6 +94,7 @@ PlannedCall DerivativePlans::for_call(const Call& call, Derivation::Mode mode,
             options.math,
             options.checked,
             call.device().target().draws(),
+            most_stored_on(call.device()),
             options.loop_cap,
             mode,
             varied};
@@ -163,8 +170,8 @@ std::shared_ptr<const PreparedPlan> DerivativePlans::Family::find_or_make(
   entry.numbers_serve_all = entry.ranges == passes::Assumptions::exactly(open, words).ranges ||
                             passes::plan_serves(open, entry.numbers, over_grid(entry.ranges));
   gradient::Request request{
-      passes::resolve_numbers(open, entry.numbers), opening,      entry.ranges, words,
-      std::vector<bool>(open.parameters.size()),    kind.is_drawn};
+      passes::resolve_numbers(open, entry.numbers), opening,       entry.ranges,    words,
+      std::vector<bool>(open.parameters.size()),    kind.is_drawn, kind.most_stored};
   for (const int each : kind.varied) request.is_varied[each] = true;
   if (kind.checked) request.cell = passes::check_reads(request.cell);
   if (kind.loop_cap) request.cell = passes::cap_loops(request.cell, *kind.loop_cap);

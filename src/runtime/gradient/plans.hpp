@@ -44,6 +44,7 @@ class DerivativePlans {
     MathMode math{};
     bool checked = false;
     bool is_drawn = false;
+    double most_stored = 0;
     std::optional<int> loop_cap;
     Derivation::Mode mode{};
     std::vector<int> varied;
