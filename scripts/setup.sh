@@ -184,3 +184,13 @@ cross_test() {
   ctest --test-dir "build/$system" --parallel "$(nproc)" --output-on-failure --no-tests=error \
     --timeout 1800 --tests-regex "^($(IFS='|' && echo "${folders[*]}")|example-demo)$"
 }
+
+# Builds the Python package, and runs a script with it where the benchmark's peers are.
+run_python_benchmark() {
+  # shellcheck disable=SC2119  # The arguments are for the benchmark.
+  configure_everything >/dev/null
+  cmake --build --preset release --parallel "$(nproc)" --target python_module >/dev/null
+  local python=.deps/python/bin/python
+  [[ ! -x .deps/peers/bin/python ]] || python=.deps/peers/bin/python
+  PYTHONPATH=$PWD/bindings/python exec "${CELLWISE_PEER_PYTHON:-$python}" "$@"
+}

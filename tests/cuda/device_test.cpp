@@ -130,6 +130,18 @@ TEST_P(OnGpu, AnAdoptedStreamTakesItsWorkInOrder) {
   EXPECT_THAT(incremented()(seen, 1).sliced(0, kCells - 2, kCells).read(), ElementsAre(201, 201));
 }
 
+TEST_P(OnGpu, TheManualsExample) {
+  namespace cw = cellwise;
+  const Array<float> ones = device().upload(std::vector(1000, 1.0F));
+  const cw::cuda::Stream stream = cuda::stream_of(device());
+  const void* address = cuda::address_of(ones);
+  const auto reached_by = [](const Device& on, const void* at) {
+    return Array<float>(cuda::borrow(on, at, 1000, {})).read();
+  };
+#include "manual/cuda/your-own-cuda-code.inc"
+  EXPECT_EQ(reached_by(device, result).back(), 1000);
+}
+
 TEST_P(OnGpu, WritingLeavesOtherCopiesAlone) {
   const Array<float> before = device().upload({1.0F, 2.0F});
   Array<float> after = before;

@@ -14,7 +14,7 @@ import threading
 # First, so that a newer C++ library that came with NumPy, as in conda, is the one that is loaded.
 import numpy  # noqa: F401
 
-from . import _native
+from . import _native, _pytorch
 from ._algorithms import (
     argmax,
     argmin,

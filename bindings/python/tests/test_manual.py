@@ -5,6 +5,7 @@ import sys
 
 import cellwise as cw
 import pytest
+from conftest import DEVICES
 from support import ROOT, run
 
 PAGES = [
@@ -16,6 +17,8 @@ PAGES = [
 
 @pytest.mark.parametrize('page', PAGES, ids=lambda page: page.stem)
 def test_page(page, tmp_path):
+    if page.stem == 'cuda' and 'cuda' not in DEVICES:
+        pytest.skip('it needs an NVIDIA GPU')
     code = '\n'.join(re.findall(r'^```python\n(.*?)^```', page.read_text(), re.M | re.S))
     (tmp_path / 'page.py').write_text(code)
     printed = run(sys.executable, '-W', 'error', 'page.py', cwd=tmp_path).splitlines()
