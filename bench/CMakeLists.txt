@@ -55,7 +55,7 @@ target_link_libraries(cellwise-peer-plain PRIVATE host_peer tools_support ${CMAK
 
 add_dependencies(cellwise-bench cellwise-peer-loops cellwise-peer-openblas cellwise-peer-plain)
 
-foreach(name large overheads packing scaling)
+foreach(name group large overheads packing scaling)
   add_executable(cellwise-${name} ${name}.cpp)
   cellwise_configure(cellwise-${name})
   target_link_libraries(cellwise-${name} PRIVATE cellwise_whole tools_support)

@@ -78,7 +78,8 @@ int main(int argc, char** argv) try {
                           residual[cell.x] + left / squares * direction[cell.x]);
       });
 
-  const cw::Device device = cw::Device::open("cpu");
+  const cw::Device best = cw::Device::open();
+  const cw::Device device = best.info().has_64_bits ? best : cw::Device::open("cpu");
   const Matrix matrix = laplacian(side);
   const Indices starts = device.upload(matrix.starts);
   const Indices columns = device.upload(matrix.columns);

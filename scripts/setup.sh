@@ -126,7 +126,7 @@ install_test_dependencies() {
   # For a static link, libzip's pkg-config file names bzip2 and OpenSSL.
   install_dependencies libcli11-dev nlohmann-json3-dev libopenblas-dev libglfw3-dev xvfb xauth \
     libgtest-dev libgmock-dev python3 python3-numpy git dpkg-dev file clang-19 libclang-rt-19-dev \
-    libbz2-dev libssl-dev wabt
+    libbz2-dev libssl-dev wabt openmpi-bin mpich
   install_ptxas
   install_node
 }

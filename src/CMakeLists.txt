@@ -9,7 +9,7 @@ target_include_directories(cellwise_objects PRIVATE ${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(cellwise_objects PRIVATE fmt::fmt)
 
 cellwise_add_folders(cellwise_objects ir frontend passes codegen runtime algorithms backends/host
-                     backends/reference backends/gpu)
+                     backends/reference backends/gpu backends/mpi)
 target_sources(cellwise_objects PRIVATE interop/cuda.cpp)
 include(runtime/runtime.cmake)
 

@@ -104,6 +104,36 @@ endif()
 cellwise_add_tests(math)
 cellwise_add_tests(random)
 
+cellwise_add_tests(group)
+# Runs a folder's tests on a group. Any further arguments start its processes.
+function(cellwise_test_on_group name folder device)
+  string(REGEX REPLACE "[:+]" "_" label ${device})
+  add_test(NAME ${name}-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${ARGN} $<TARGET_FILE:${folder}_tests> --gtest_filter=*${label}* --gtest_brief=1)
+  set_tests_properties(${name}-${folder} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "CELLWISE_TEST_DEVICES=${device};CELLWISE_RANDOM_COUNT=12")
+  if(ARGN)
+    set_property(TEST ${name}-${folder} PROPERTY PROCESSORS 2)
+  endif()
+endfunction()
+
+find_program(CELLWISE_OPEN_MPIRUN mpirun.openmpi)
+find_program(CELLWISE_MPICH_MPIRUN mpirun.mpich)
+foreach(folder group language algorithms random)
+  if(CELLWISE_CPU AND TARGET wgpu_native)
+    cellwise_test_on_group(pair ${folder} webgpu+cpu)
+  endif()
+  foreach(count RANGE 1 4)
+    if(CELLWISE_CPU AND CELLWISE_OPEN_MPIRUN)
+      cellwise_test_on_group(mpi${count} ${folder} mpi:cpu
+                             ${CELLWISE_OPEN_MPIRUN} --allow-run-as-root --oversubscribe -n ${count})
+    endif()
+  endforeach()
+endforeach()
+if(CELLWISE_CPU AND CELLWISE_MPICH_MPIRUN)
+  cellwise_test_on_group(mpich group mpi:cpu ${CELLWISE_MPICH_MPIRUN} -n 2)
+endif()
+
 if(CELLWISE_NODE)
   # Pipelines are left out, since JavaScript has its own and the driver has no pool.
   foreach(folder language math algorithms random trace)

@@ -15,7 +15,7 @@ add_executable(compiler)
 cellwise_configure(compiler)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS compiler/*.cpp ${root}/src/*.cpp)
 list(FILTER sources EXCLUDE REGEX
-     "src/(backends/.+|codegen/llvm|codegen/ptx|frontend/trace|interop|io|system)/")
+     "src/(backends/.+|codegen/llvm|codegen/ptx|frontend/trace|interop|io|runtime/group|system)/")
 list(FILTER sources EXCLUDE REGEX "(cache_slot|disk_cache|device_table|pixels|traced_kernel).cpp")
 cellwise_add_sources(compiler ${sources} ${addon}/algorithms.cpp ${addon}/calls.cpp
                      ${addon}/gradients.cpp ${addon}/values.cpp)

@@ -7,7 +7,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,15 +16,12 @@
 
 namespace cellwise::io {
 
-class FileProblem : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 struct HostArray {
   Shape shape;
   Element element;
   std::vector<std::byte> bytes;
+  /// The bytes are only this process's share.
+  bool is_share = false;
 };
 
 /// Says how values were changed. The caller adds the file's name.
@@ -39,6 +35,8 @@ struct NpyOptions {
   bool scalar_as_number = false;
   Warn warn;
   Precision precision = Precision::Single;
+  /// The device that the array is for, if reading only this process's share will do.
+  std::optional<Device> device{};
 };
 
 /// An image to be written, with 1 to 4 channels: grey, grey and alpha, RGB or RGBA.
@@ -60,6 +58,8 @@ HostArray read_jpeg(const Input& input);
 HostArray at_depth(HostArray image, std::optional<int> depth, const Warn& warn);
 
 void write_npy(std::FILE* file, const AnyArray& array);
+/// Each process of the array's device writes its own share.
+void write_npy_in_shares(const std::string& path, const AnyArray& array);
 void write_png(std::FILE* file, const Pixels& pixels);
 /// Takes grey or RGB, of 8 bits.
 void write_jpeg(std::FILE* file, const Pixels& pixels);

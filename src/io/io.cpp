@@ -5,6 +5,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "cellwise/group.hpp"
 #include "io/files.hpp"
 #include "io/image.hpp"
 #include "system/system.hpp"
@@ -55,18 +56,21 @@ void write(const std::string& path, const AnyArray& array, std::optional<int> pn
     throw FileProblem(fmt::format("png_depth must be 8 or 16, not {}", *png_depth));
   }
 
-  if (extension == ".npy") {
-    replace_file(path, [&](std::FILE* file) { write_npy(file, array); });
-  } else if (extension == ".png") {
-    const PixelLayout layout{.depth = png_depth};
-    replace_file(path, [&](std::FILE* file) { write_png(file, pixels_from(array, layout, warn)); });
-  } else if (extension == ".jpg" || extension == ".jpeg") {
-    const PixelLayout layout{.depth = 8, .has_alpha = false};
-    replace_file(path,
-                 [&](std::FILE* file) { write_jpeg(file, pixels_from(array, layout, warn)); });
-  } else {
+  const bool is_png = extension == ".png";
+  if (extension != ".npy" && !is_png && extension != ".jpg" && extension != ".jpeg")
     throw FileProblem("its name must end in .npy, .png or .jpg");
+
+  const Device device = array.device();
+  if (extension == ".npy") {
+    if (group::process_count(device) > 1) return write_npy_in_shares(path, array);
+    return replace_file(path, [&](std::FILE* file) { write_npy(file, array); });
   }
+  const PixelLayout layout =
+      is_png ? PixelLayout{.depth = png_depth} : PixelLayout{.depth = 8, .has_alpha = false};
+  const Pixels pixels = pixels_from(array, layout, warn);
+  in_first_process(device, path, [&] {
+    replace_file(path, [&](std::FILE* file) { (is_png ? write_png : write_jpeg)(file, pixels); });
+  });
 }
 
 Warn warning_about(const std::string& path, const WarningHandler& handler) {
@@ -77,26 +81,18 @@ Warn warning_about(const std::string& path, const WarningHandler& handler) {
   };
 }
 
-auto naming_file(const std::string& verb, const std::string& path, const auto& work) {
-  try {
-    return work();
-  } catch (const FileProblem& problem) {
-    throw ArgumentError("cannot " + verb + " " + path + ": " + problem.what());
-  } catch (const std::system_error& error) {
-    throw ArgumentError("cannot " + verb + " " + path + ": " + error.code().message());
-  } catch (const std::bad_alloc&) {
-    throw ArgumentError("cannot " + verb + " " + path + ": there is not enough memory");
-  }
-}
-
 Argument load_contents(const Device& device, const std::string& path, const LoadOptions& options,
                        bool scalar_as_number) {
-  const NpyOptions npy{scalar_as_number, warning_about(path, options.on_warning),
-                       options.precision};
-  const Contents contents =
-      naming_file("read", path, [&] { return read(path, npy, options.image_depth); });
+  const NpyOptions npy{scalar_as_number, warning_about(path, options.on_warning), options.precision,
+                       group::process_count(device) > 1 ? std::optional(device) : std::nullopt};
+  Contents contents;
+  group::together(device, "reads " + path, [&] {
+    contents = naming_file("read", path, [&] { return read(path, npy, options.image_depth); });
+  });
   const auto* array = std::get_if<HostArray>(&contents);
   if (array == nullptr) return std::get<Argument>(contents);
+  if (array->is_share)
+    return group::upload_share(device, array->bytes, array->shape, array->element);
   return device.upload(array->bytes, array->shape, array->element);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cellwise/algorithms.hpp"
+#include "cellwise/group.hpp"
 #include "io/formats.hpp"
 #include "io/npy_header.hpp"
 
@@ -162,6 +163,11 @@ class Reader {
     return bytes;
   }
 
+  void skip(std::size_t count) {
+    if (count > 0) stream_.skip(count);
+    left_ -= count;
+  }
+
   std::uint32_t little_endian(int bytes) {
     std::uint32_t value = 0;
     for (int i = 0; i < bytes; ++i) value |= std::to_integer<std::uint32_t>(take(1)[0]) << 8 * i;
@@ -214,13 +220,28 @@ std::vector<std::byte> to_row_major(const HostArray& array) {
   return bytes;
 }
 
-/// The numbers as they are stored, but in this machine's byte order.
-std::vector<std::byte> read_numbers(Reader& reader, const NpyHeader& header, const Dtype& dtype) {
+/// How many elements come before a process's share.
+std::size_t start_of(const Region& share, const Shape& shape) {
+  std::size_t start = 0;
+  for (int axis = 0; axis < shape.rank(); ++axis) start = start * shape[axis] + share.offset[axis];
+  return start;
+}
+
+/// The numbers as they are stored, but in this machine's byte order. With a device, only those of
+/// this process's share.
+std::vector<std::byte> read_numbers(Reader& reader, const NpyHeader& header, const Dtype& dtype,
+                                    const Device* device) {
   // A double cannot overflow here, and is exact for any size that a file can have.
   double count = dtype.element.components;
   for (const std::int64_t extent : header.shape) count *= static_cast<double>(extent);
   reader.require(count * static_cast<double>(dtype.bytes));
-  std::vector<std::byte> bytes = reader.take(static_cast<std::size_t>(count) * dtype.bytes);
+  auto numbers = static_cast<std::size_t>(count);
+  if (device != nullptr) {
+    const Region share = group::share_of(*device, shape_of(header));
+    reader.skip(start_of(share, shape_of(header)) * dtype.element.components * dtype.bytes);
+    numbers = share.shape.count() * dtype.element.components;
+  }
+  std::vector<std::byte> bytes = reader.take(numbers * dtype.bytes);
   if (header.dtype[0] == (kNativeOrder == '<' ? '>' : '<')) {
     for (std::size_t at = 0; at < bytes.size(); at += dtype.bytes) {
       std::ranges::reverse(std::span(bytes).subspan(at, dtype.bytes));
@@ -249,6 +270,28 @@ void warn_of_rounded_whole_numbers(std::span<const std::byte> doubles, const War
   }
 }
 
+/// NumPy has no bfloat16, and a float32 holds each exactly.
+AnyArray in_numpys_type(const AnyArray& array) {
+  return array.element().storage == Storage::BFloat16 ? cast(array, Storage::Float32) : array;
+}
+
+/// All that comes before the numbers.
+std::string start_of_file(const AnyArray& array) {
+  const Element element = array.element();
+  const bool is_wide = size_of(element.storage) == 8 || is_half(element.storage);
+  const auto dtypes = is_wide ? std::span<const Dtype>(kWideDtypes) : kDtypes;
+  const Dtype& dtype = *std::ranges::find(dtypes, Element{element.storage}, &Dtype::element);
+  NpyHeader header{.dtype = (dtype.bytes == 1 ? '|' : kNativeOrder) + std::string(dtype.code),
+                   .shape = {array.shape().begin(), array.shape().end()}};
+  if (element.components > 1) header.shape.push_back(element.components);
+
+  // Version 1.0, padded so that the numbers start at a multiple of 64 bytes.
+  std::string text = print_npy_header(header);
+  text.append(63 - (kMagic.size() + 4 + text.size()) % 64, ' ') += '\n';
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size()) +
+         static_cast<char>(text.size() >> 8) + text;
+}
+
 }  // namespace
 
 Contents read_npy(const ByteStream& stream, const NpyOptions& options) {
@@ -256,7 +299,8 @@ Contents read_npy(const ByteStream& stream, const NpyOptions& options) {
   const NpyHeader header = read_header(reader);
   const Dtype& dtype = dtype_of(header, options.precision);
   HostArray array{shape_of(header), dtype.element};
-  array.bytes = read_numbers(reader, header, dtype);
+  array.is_share = options.device && stream.skip && !header.fortran_order && !header.shape.empty();
+  array.bytes = read_numbers(reader, header, dtype, array.is_share ? &*options.device : nullptr);
   if (header.shape.empty() && options.scalar_as_number) return scalar_of(array.bytes, dtype);
 
   if (dtype.bytes == 8 && dtype.element.storage == Storage::Float32) {
@@ -268,24 +312,20 @@ Contents read_npy(const ByteStream& stream, const NpyOptions& options) {
 }
 
 void write_npy(std::FILE* file, const AnyArray& array) {
-  const Element element = array.element();
-  // NumPy has no bfloat16, and a float32 holds each exactly.
-  if (element.storage == Storage::BFloat16) return write_npy(file, cast(array, Storage::Float32));
-  const bool is_wide = size_of(element.storage) == 8 || is_half(element.storage);
-  const auto dtypes = is_wide ? std::span<const Dtype>(kWideDtypes) : kDtypes;
-  const Dtype& dtype = *std::ranges::find(dtypes, Element{element.storage}, &Dtype::element);
-  NpyHeader header{.dtype = (dtype.bytes == 1 ? '|' : kNativeOrder) + std::string(dtype.code),
-                   .shape = {array.shape().begin(), array.shape().end()}};
-  if (element.components > 1) header.shape.push_back(element.components);
-
-  // Version 1.0, padded so that the numbers start at a multiple of 64 bytes.
-  std::string text = print_npy_header(header);
-  text.append(63 - (kMagic.size() + 4 + text.size()) % 64, ' ') += '\n';
-  const std::string start = std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size()) +
-                            static_cast<char>(text.size() >> 8) + text;
-  const Mapped<std::byte> bytes = array.map<std::byte>();
+  const AnyArray stored = in_numpys_type(array);
+  const std::string start = start_of_file(stored);
+  const Mapped<std::byte> bytes = stored.map<std::byte>();
   std::fwrite(start.data(), 1, start.size(), file);
   std::fwrite(bytes.data(), 1, bytes.size(), file);
+}
+
+void write_npy_in_shares(const std::string& path, const AnyArray& array) {
+  const AnyArray stored = in_numpys_type(array);
+  const Device device = stored.device();
+  const std::size_t first = start_of(group::share_of(device, stored.shape()), stored.shape());
+  const Mapped<std::byte> bytes = group::own_share(stored).map<std::byte>();
+  replace_file_together(device, path, start_of_file(stored), first * size_of(stored.element()),
+                        bytes);
 }
 
 }  // namespace cellwise::io

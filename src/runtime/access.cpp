@@ -54,7 +54,7 @@ void Access::inherit_faults(AnyArray& result, const AnyArray& source) {
   result.memory_->faults.limit();
 }
 
-void Access::check_faults(const AnyArray& array) { FaultCheck(memory(array)->faults).check(); }
+void Access::check_faults(const AnyArray& array) { memory(array)->check_faults().check(); }
 
 const std::shared_ptr<Memory>& Access::memory(const AnyArray& array) {
   if (!array) throw ArgumentError("the array is empty: it was never assigned, or was moved from");

@@ -13,6 +13,8 @@ namespace cellwise::runtime {
 struct Access {
   /// Makes a Device for a back end that was opened elsewhere, such as on an adopted context.
   static Device adopt(std::string name, std::unique_ptr<backends::Backend> backend);
+  /// As Device::open, whatever CELLWISE_DEVICE says.
+  static Device open(std::string_view name);
   static backends::Backend& backend(const Device& device);
 
   /// An uninitialised array from the device's pool.

@@ -26,7 +26,7 @@ class runtime::Transfer {
       : memory_(Access::memory(array)),
         first_(Access::view(array).offset * size_of(array.element().storage)),
         bytes_(Access::bytes(array)),
-        faults_(memory_->faults),
+        faults_(memory_->check_faults()),
         contents_(memory_->backend().download(
             memory_->buffer(), std::max(first_ + bytes_, size_of(array.element().storage)))) {}
 

@@ -36,16 +36,18 @@ class BuiltProgram final : public Program {
 
 }  // namespace
 
+AnyKernel kernel_of(ir::Function function) {
+  const Options options{.math = function.math};
+  return AnyKernel(std::make_shared<BuiltProgram>(std::move(function)), options);
+}
+
 AnyKernel built_kernel(const std::string& key, const std::function<ir::Function()>& build) {
   static std::mutex mutex;
   static std::map<std::string, AnyKernel> kernels;
   const std::scoped_lock lock(mutex);
   if (const auto found = kernels.find(key); found != kernels.end()) return found->second;
   if (kernels.size() == kMaxKept) kernels.clear();
-  ir::Function function = build();
-  const Options options{.math = function.math};
-  const AnyKernel kernel(std::make_shared<BuiltProgram>(std::move(function)), options);
-  return kernels.emplace(key, kernel).first->second;
+  return kernels.emplace(key, kernel_of(build())).first->second;
 }
 
 }  // namespace cellwise::runtime

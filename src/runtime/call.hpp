@@ -52,14 +52,23 @@ class Call {
   }
   Layout layout_of(std::size_t result) const;
   bool draws_random_numbers() const;
+  const Options& options() const { return kernel_.options(); }
+  bool has_cells() const { return (is_partial() ? kernel_.region_->shape : grid_).count() > 0; }
   /// Throws an ArgumentError if the call launches nothing, and so has no code.
   void require_cells() const;
 
   /// Queues the launch. `results` has one entry for each output.
   void run(std::span<AnyArray> results) const;
   std::vector<AnyArray> run() const;
-  /// The same into these arrays, whoever shares them, for a kernel that writes no parameter.
+  /// The same into these arrays, whoever shares them. Those of written parameters are replaced.
   void launch(std::span<AnyArray> results) const;
+
+  // For a group, which runs the call by other calls.
+  Faults inherited_faults() const;
+  /// It moves the kernel's stream, if that has one.
+  std::uint64_t take_seed() const;
+  /// The cells that the kernel's faults name are those of this grid.
+  void report_faults_in(const Shape& grid) { fault_grid_ = grid; }
 
  private:
   // ---- Checking
@@ -83,10 +92,10 @@ class Call {
 
   // ---- Running
 
-  bool has_cells() const { return (is_partial() ? kernel_.region_->shape : grid_).count() > 0; }
   /// Whether some cells of the targets keep their contents.
   bool is_partial() const { return kernel_.region_ && kernel_.region_->shape != grid_; }
   void check_targets() const;
+  void run_here(std::span<AnyArray> results) const;
   Derivation* watcher() const;
   void record(Recorder& recorder, std::span<AnyArray> results) const;
   AnyArray make_result(std::size_t result) const;
@@ -95,7 +104,6 @@ class Call {
   bool may_overwrite(std::size_t result) const;
   bool may_patch(std::size_t result) const;
   void launch_writing(std::span<AnyArray> results) const;
-  Faults inherited_faults() const;
   /// Takes the launch's seed from the kernel's stream, if it has one.
   const ir::Uniforms& seeded_uniforms(ir::Uniforms& storage) const;
   void queue(backends::Launch launch, Faults& faults) const;
@@ -107,6 +115,7 @@ class Call {
   std::shared_ptr<DeviceState> device_;
   CallType type_;
   Shape grid_;
+  std::optional<Shape> fault_grid_;
   /// Of the accumulators; see backends::Launch.
   int copies_ = 0;
   ir::Uniforms uniforms_;

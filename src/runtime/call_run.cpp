@@ -43,6 +43,13 @@ void Call::run(std::span<AnyArray> results) const {
   if (Derivation* derivation = watcher()) return derivation->take_call(*this, results);
   if (Recorder* recorder = Recorder::active()) return record(*recorder, results);
 
+  Distributor* const group = device_->distributor();
+  group != nullptr ? group->run(*this, results) : run_here(results);
+  for (std::size_t i = 0; i < targets.size(); ++i) *targets[i] = results[i];
+}
+
+void Call::run_here(std::span<AnyArray> results) const {
+  const std::vector<AnyArray*>& targets = kernel_.targets_;
   std::vector<std::size_t> patches;
   for (std::size_t i = 0; i < variants_->outputs().size(); ++i) {
     if (!targets.empty() && may_overwrite(i)) {
@@ -55,14 +62,13 @@ void Call::run(std::span<AnyArray> results) const {
       Access::writable_buffer(results[i] = *targets[i]);
     }
   }
-  variants_->written().empty() ? launch(results) : launch_writing(results);
+  launch(results);
 
   for (const std::size_t i : patches) {
     const Argument computed = std::exchange(results[i], *targets[i]);
     const AnyKernel patch = copy_kernel(results[i]).into(*targets[i], *kernel_.region_);
     Call(patch, {&computed, 1}).launch(results.subspan(i, 1));
   }
-  for (std::size_t i = 0; i < targets.size(); ++i) *targets[i] = results[i];
 }
 
 void Call::check_targets() const {
@@ -188,7 +194,15 @@ const ir::Uniforms& Call::seeded_uniforms(ir::Uniforms& storage) const {
   return storage;
 }
 
+std::uint64_t Call::take_seed() const {
+  ir::Uniforms reseeded;
+  const std::int32_t* seed = &seeded_uniforms(reseeded)[ir::slot::kSeed];
+  return static_cast<std::uint32_t>(seed[0]) | static_cast<std::uint64_t>(seed[1]) << 32;
+}
+
 void Call::launch(std::span<AnyArray> results) const {
+  if (Distributor* const group = device_->distributor()) return group->run_program(*this, results);
+  if (!variants_->written().empty()) return launch_writing(results);
   std::vector<backends::Buffer*> outputs;
   outputs.reserve(results.size());
   for (const AnyArray& result : results) outputs.push_back(&Access::memory(result)->buffer());
@@ -225,7 +239,7 @@ void Call::queue(backends::Launch launch, Faults& faults) const {
   const auto launch_once = [&] {
     variants_->choose(launch, kernel_.options())
         ->code->launch(launch, [&](const auto& legend) -> backends::Buffer& {
-          return faults.add_record(device_, legend, grid_);
+          return faults.add_record(device_, legend, fault_grid_ ? *fault_grid_ : grid_);
         });
   };
   if (grid_.rank() > 3 && is_partial()) {

@@ -28,12 +28,14 @@ const DeviceKind& kind_named(std::string_view name) {
     if (kind.name == name) return kind;
     known += fmt::format(", {}", kind.name);
   }
-  throw DeviceError(fmt::format("there is no such device; the names are auto, fastest{}", known));
+  throw DeviceError(
+      fmt::format("there is no such device; the names are auto, fastest, mpi{}", known));
 }
 
 /// On failure, the error gives only the reason. The caller adds the context.
 Device open_or_share(std::string_view name) {
-  static std::mutex mutex;
+  // A group opens its members.
+  static std::recursive_mutex mutex;
   static std::map<std::string, std::weak_ptr<DeviceState>> opened;
   const std::scoped_lock lock(mutex);
   const std::string key(name);
@@ -42,7 +44,9 @@ Device open_or_share(std::string_view name) {
   }
   const std::size_t colon = name.find(':');
   const std::string_view variety = colon == std::string_view::npos ? "" : name.substr(colon + 1);
-  Device device = Access::adopt(key, kind_named(name.substr(0, colon)).open(variety));
+  std::unique_ptr<backends::Backend> backend = runtime::open_group(name);
+  if (!backend) backend = kind_named(name.substr(0, colon)).open(variety);
+  Device device = Access::adopt(key, std::move(backend));
   opened[key] = Access::state(device);
   return device;
 }
@@ -76,6 +80,8 @@ Device open_fastest() try { return open_or_share("cuda"); } catch (const DeviceE
 
 void fill(const AnyArray& array, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
+  if (runtime::Distributor* group = Access::memory(array)->device()->distributor())
+    return group->fill(array, bytes);
   backends::Backend& backend = Access::memory(array)->backend();
   if (array.element().storage == Storage::Float32) {
     return backend.upload_floats(Access::buffer(array), bytes);
@@ -92,6 +98,10 @@ DeviceInfo probe(const std::string& name) {
 }
 
 }  // namespace
+
+Device Access::open(std::string_view name) {
+  return name == "fastest" ? open_fastest() : name == "auto" ? open_best() : open_named(name);
+}
 
 Device Device::open(std::string_view name) {
   const auto is_a_choice = [](std::string_view each) {
@@ -165,6 +175,8 @@ AnyArray Device::zeros(const Shape& shape, Element element) const {
   if (state_->is_synchronous()) {
     std::fill_n(backends::HostBackend::bytes_of(Access::memory(array)->buffer()), bytes,
                 std::byte{});
+  } else if (runtime::Distributor* group = state_->distributor()) {
+    group->fill(array, {});
   } else if (bytes > 0) {
     state_->backend().clear(Access::buffer(array), bytes, element.storage == Storage::Float32);
   }

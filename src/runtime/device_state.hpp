@@ -9,6 +9,7 @@
 #include "backends/backend.hpp"
 #include "cellwise/device.hpp"
 #include "runtime/buffer_pool.hpp"
+#include "runtime/distributor.hpp"
 
 namespace cellwise::runtime {
 
@@ -23,6 +24,8 @@ class DeviceState {
   const DeviceInfo& info() const { return info_; }
   backends::Backend& backend() const { return *backend_; }
   const ir::Target& target() const { return backend_->description().target; }
+  /// Null unless the device is a group.
+  Distributor* distributor() const { return distributor_; }
   BufferPool& pool() { return pool_; }
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
@@ -39,6 +42,7 @@ class DeviceState {
 
  private:
   std::unique_ptr<backends::Backend> backend_;
+  Distributor* distributor_;
   DeviceInfo info_;
   BufferPool pool_;
   /// An upper bound on the work in the current submission. A race only moves the point where it

@@ -7,6 +7,7 @@
 
 #include "backends/reference/reference_backend.hpp"
 #include "cellwise/error.hpp"
+#include "runtime/group/open_group.hpp"
 
 #ifdef CELLWISE_HAS_CPU
 #include "backends/cpu/cpu_backend.hpp"
@@ -121,5 +122,14 @@ constexpr std::array kKinds{
 }  // namespace
 
 std::span<const DeviceKind> device_kinds() { return kKinds; }
+
+std::unique_ptr<backends::Backend> open_group(std::string_view name) {
+  constexpr std::string_view kAcross = "mpi:";
+  if (name == "mpi" || name.starts_with(kAcross)) {
+    return group::open_across(mpi::Communicator::world(),
+                              name == "mpi" ? "fastest" : name.substr(kAcross.size()));
+  }
+  return name.find('+') != std::string_view::npos ? group::open_in_process(name) : nullptr;
+}
 
 }  // namespace cellwise::runtime

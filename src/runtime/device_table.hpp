@@ -22,4 +22,7 @@ struct DeviceKind {
 /// The kinds of device. Hardware kinds are ordered best first, and so are the others.
 std::span<const DeviceKind> device_kinds();
 
+/// Null unless the name is that of a group, such as `webgpu+cpu` or `mpi:cuda`.
+std::unique_ptr<backends::Backend> open_group(std::string_view name);
+
 }  // namespace cellwise::runtime

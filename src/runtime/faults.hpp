@@ -44,6 +44,10 @@ class Faults {
   /// With more records than this, `limit` waits for them.
   static constexpr std::size_t kMaxRecords = 32;
 
+  Faults() = default;
+  explicit Faults(std::string message)
+      : known_fault_(std::make_shared<const std::string>(std::move(message))) {}
+
   bool empty() const { return !known_fault_ && records_.empty(); }
   void inherit(const Faults& source);
   /// Adds a record for a launch to write to. It starts as a copy of the last one that the same

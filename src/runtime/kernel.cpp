@@ -83,7 +83,9 @@ std::string AnyKernel::listing(Listing form, std::span<const Argument> arguments
   // Printed JavaScript keeps its Numbers, so it needs no specialisation.
   const ir::Function& cell = call.variants().cell();
   if (form == Listing::Js && !cell.has_whole_numbers) return codegen::print_js(cell);
-  return runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
+  runtime::Distributor* const group = call.device().distributor();
+  return (group != nullptr && form == Listing::Schedule ? group->explain(call) : "") +
+         runtime::listing(form, call.variants().request_for(call.uniforms()), call.device());
 }
 
 std::string AnyKernel::ir_after(std::string_view pass, std::span<const Argument> arguments) const {

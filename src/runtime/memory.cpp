@@ -47,6 +47,11 @@ backends::Buffer& Memory::buffer() const {
   return PooledBuffer::buffer();
 }
 
+FaultCheck Memory::check_faults() const {
+  Distributor* const group = device()->distributor();
+  return group != nullptr ? FaultCheck(group->join_faults(faults)) : FaultCheck(faults);
+}
+
 bool lies_within(const Region& region, const Shape& shape) {
   if (region.offset.rank() != shape.rank() || region.shape.rank() != shape.rank()) return false;
   for (int axis = 0; axis < shape.rank(); ++axis) {

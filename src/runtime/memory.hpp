@@ -58,6 +58,9 @@ class Memory : public PooledBuffer {
   backends::Buffer& buffer() const;
   std::size_t bytes() const { return bytes_; }
 
+  /// Starts to look at `faults`, and on a group at those that other processes know of.
+  FaultCheck check_faults() const;
+
   Faults faults;
 
  private:

@@ -58,6 +58,9 @@ class Variants {
   /// Adds the code that has been compiled so far.
   void collect(Binaries& binaries);
 
+  /// On a group, the kernels that its members run in place of any variant.
+  std::shared_ptr<void> for_group;
+
  private:
   /// The recent calls that had one set of extents.
   struct History {

@@ -42,6 +42,8 @@ const char* file_of(Library library) {
     case Library::Cuda: return "libcuda.so.1";
     case Library::Wgpu: return "libwgpu_native.so";
     case Library::Egl: return "libEGL.so.1";
+    case Library::OpenMpi: return "libmpi.so.40";
+    case Library::Mpich: return "libmpich.so.12";
     case Library::Gles: break;
   }
   return "libGLESv2.so.2";

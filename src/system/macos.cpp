@@ -36,6 +36,8 @@ const char* file_of(Library library) {
     case Library::Cuda: return "libcuda.dylib";
     case Library::Wgpu: return "@rpath/libwgpu_native.dylib";
     case Library::Egl: return "libEGL.dylib";
+    case Library::OpenMpi: return "libmpi.40.dylib";
+    case Library::Mpich: return "libmpi.12.dylib";
     case Library::Gles: break;
   }
   return "libGLESv2.dylib";

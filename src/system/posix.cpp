@@ -94,6 +94,10 @@ void before_globals_end(void (*finish)()) {
 
 void* load_library(const std::string& file) { return dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL); }
 
+bool is_loaded(const std::string& file) {
+  return dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
 std::string loader_error() { return dlerror(); }

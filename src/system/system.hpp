@@ -33,7 +33,7 @@ void before_globals_end(void (*finish)());
 
 // Shared libraries.
 
-enum class Library : std::uint8_t { Llvm, Cuda, Wgpu, Egl, Gles };
+enum class Library : std::uint8_t { Llvm, Cuda, Wgpu, Egl, Gles, OpenMpi, Mpich };
 
 /// The name under which the loader finds it.
 const char* file_of(Library library);
@@ -41,6 +41,7 @@ const char* file_of(Library library);
 void* load_library(const std::string& file);
 void* find_symbol(void* library, const char* name);
 std::string loader_error();
+bool is_loaded(const std::string& file);
 /// Keeps Vulkan's layers from printing complaints that do not concern a program without a window.
 void hush_vulkan();
 

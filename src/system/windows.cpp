@@ -149,6 +149,8 @@ const char* file_of(Library library) {
     case Library::Cuda: return "nvcuda.dll";
     case Library::Wgpu: return "wgpu_native.dll";
     case Library::Egl: return "libEGL.dll";
+    case Library::OpenMpi: return "libmpi.dll";
+    case Library::Mpich: return "impi.dll";
     case Library::Gles: break;
   }
   return "libGLESv2.dll";
@@ -157,6 +159,10 @@ const char* file_of(Library library) {
 void* load_library(const std::string& file) {
   const fs::path path = path_of(file).make_preferred();
   return note_if_missing(LoadLibraryW(path.c_str()), file.c_str());
+}
+
+bool is_loaded(const std::string& file) {
+  return GetModuleHandleW(path_of(file).c_str()) != nullptr;
 }
 
 void* find_symbol(void* library, const char* name) {

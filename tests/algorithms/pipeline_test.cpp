@@ -4,6 +4,7 @@
 
 #include "runtime/access.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/group/group.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
 
@@ -265,6 +266,12 @@ TEST(PipelineLoops, WithABoundFollowTheHostToo) {
   expect_error<cw::ArgumentError>([&] { goes_on(start); }, {"differ through the host's state"});
 }
 
+/// A group's own buffers hold no memory, and its members' do.
+cw::runtime::BufferPool& pool_behind(const cw::Device& device) {
+  auto* const group = cw::runtime::group::Group::of(device);
+  return cw::runtime::Access::state(group != nullptr ? group->members().own()[0] : device)->pool();
+}
+
 TEST_P(Pipelines, ReuseBuffersByLiveness) {
   // Of a size that no other test leaves in the pool.
   const Array row = numbers(777'777 / (GetParam() == "reference" ? 100 : 1));
@@ -273,7 +280,7 @@ TEST_P(Pipelines, ReuseBuffersByLiveness) {
     for (int i = 0; i < 20; ++i) a = apart(a, 1);
     return cw::repeat(20, a, [&](const Array& u) { return apart(apart(u, 1), 1); });
   });
-  auto& pool = cw::runtime::Access::state(device())->pool();
+  auto& pool = pool_behind(device());
   const std::size_t before = pool.allocations();
   EXPECT_EQ(chain(row).read()[0], 54);
   EXPECT_LE(pool.allocations() - before, 4);
@@ -283,7 +290,7 @@ TEST_P(Pipelines, ALongLoopAllocatesNothing) {
   const int steps = device().info().hardware ? 100'000 : 2000;
   const auto step = [](const Array& u) { return kAffine(u, 1); };
   const auto run = [&](const Array& u) { return cw::repeat(steps, u, step); };
-  auto& pool = cw::runtime::Access::state(device())->pool();
+  auto& pool = pool_behind(device());
   const std::size_t before = pool.allocations();
   EXPECT_EQ(cw::pipeline(run)(run(device().zeros(4))).read()[3], 2 * steps);
   EXPECT_LE(pool.allocations() - before, 4);

@@ -41,7 +41,7 @@ TEST(Footprint, AppliesTheBoundaryRule) {
   EXPECT_EQ(footprint(shift, {90, 99}, {0, 3}, Boundary::Clamp), "0..0, 91..99");
   EXPECT_EQ(footprint(shift, {90, 99}, {0, 3}, Boundary::Wrap), "45..48, 0..99");
   EXPECT_EQ(footprint(shift, {80, 89}, {5, 9}, Boundary::Flat), "0..4, 81..90");
-  EXPECT_EQ(footprint(shift, {90, 99}, {5, 9}, Boundary::Flat), "0..49, 0..99");
+  EXPECT_EQ(footprint(shift, {90, 99}, {5, 9}, Boundary::Flat), "0..5, 0..99");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "cellwise/error.hpp"
+#include "runtime/built_kernel.hpp"
 #include "runtime/constant_tables.hpp"
 #include "runtime/stage_launches.hpp"
 #include "support/devices.hpp"
@@ -52,7 +53,62 @@ std::optional<std::string> compare_number(Storage storage, const std::byte* actu
   return fmt::format("{}, not {}", got, wanted);
 }
 
+Argument argument_for(const Device& device, const Function& cell, const Specimen& specimen, int i) {
+  const Parameter& parameter = cell.parameters[i];
+  const auto words = std::span(specimen.uniforms).subspan(slot::of_parameter(cell, i));
+  if (parameter.rank > 0) {
+    const Shape shape(words.first(parameter.rank));
+    return device.upload(
+        std::span(specimen.inputs[i]).first(shape.count() * size_of(parameter.element)), shape,
+        parameter.element);
+  }
+  std::vector<double> numbers;
+  for (const std::int32_t word : words.first(parameter.element.components)) {
+    const bool is_real = parameter.element.storage == Storage::Float32;
+    numbers.push_back(is_real ? std::bit_cast<float>(word) : static_cast<double>(word));
+  }
+  return Argument(std::span<const double>(numbers));
+}
+
 }  // namespace
+
+Results call(const Device& device, const Function& cell, const Specimen& specimen) {
+  const auto along_axes = [&](int first) {
+    const std::int32_t* words = &specimen.uniforms[first];
+    return std::array{words[2], words[1], words[0]};
+  };
+  const Shape grid = along_axes(slot::kSize);
+  std::array extents = along_axes(slot::kEnd);
+  std::ranges::transform(extents, along_axes(slot::kBegin), extents.begin(), std::minus());
+  std::uint64_t seed = 0;
+  std::memcpy(&seed, &specimen.uniforms[slot::kSeed], sizeof seed);
+
+  std::vector<Argument> arguments;
+  arguments.reserve(cell.parameters.size());
+  for (int i = 0; i < std::ssize(cell.parameters); ++i)
+    arguments.push_back(argument_for(device, cell, specimen, i));
+  std::vector<AnyArray> outputs(cell.outputs.size());
+  std::vector<AnyArray*> targets;
+  for (const Element element : cell.outputs) {
+    targets.push_back(&outputs[targets.size()]);
+    *targets.back() = device.upload(Bytes(output_bytes(specimen, element), kFiller), grid, element);
+  }
+  runtime::kernel_of(cell)
+      .also({.seed = seed})
+      .into(targets, Region{along_axes(slot::kBegin), extents})
+      .call(arguments);
+
+  Results results;
+  try {
+    for (const AnyArray& output : outputs) {
+      Bytes& bytes = results.outputs.emplace_back(output.read<std::byte>());
+      bytes.resize(padded(bytes.size()) + kGuardBytes, kFiller);
+    }
+  } catch (const KernelFault&) {
+    results.faulted = true;
+  }
+  return results;
+}
 
 Results launch(backends::Backend& backend, const Function& program, const Specimen& specimen) {
   return launch(backend, {}, {program}, specimen).value();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
+#include "cellwise/device.hpp"
 #include "passes/stages/plan_stages.hpp"
 #include "random/specimen.hpp"
 
@@ -23,6 +24,9 @@ Results launch(backends::Backend& backend, const ir::Function& program, const Sp
 /// too large.
 std::optional<Results> launch(backends::Backend& backend, const passes::Stage& last,
                               const std::vector<ir::Function>& programs, const Specimen& specimen);
+
+/// Runs a cell function by an ordinary call, as a group needs.
+Results call(const Device& device, const ir::Function& cell, const Specimen& specimen);
 
 inline constexpr double kMostTemporaryBytes = 1 << 22;
 

@@ -51,11 +51,10 @@ INSTANTIATE_TEST_SUITE_P(, RandomKernel, ::testing::ValuesIn(cases()), label);
 TEST_P(RandomKernel, MatchesTheInterpreter) {
   const Device device = shared_device(GetParam().device);
   const auto steps = static_cast<int>(setting("CELLWISE_RANDOM_SHRINK", 250));
-  backends::Backend& backend = runtime::Access::backend(device);
-  const ir::Target& target = backend.description().target;
+  const ir::Target& target = runtime::Access::backend(device).description().target;
   // Mesa takes up to a minute to compile a long kernel's doubles.
   const bool is_double = target.has_64_bits && !target.emulates_threads && GetParam().seed % 3 == 0;
-  const auto report = find_difference(GetParam().seed, backend, steps,
+  const auto report = find_difference(GetParam().seed, device, steps,
                                       is_double ? Precision::Double : Precision::Single);
   EXPECT_FALSE(report.has_value()) << *report;
 }

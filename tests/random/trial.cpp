@@ -17,6 +17,8 @@
 #include "passes/lower.hpp"
 #include "passes/resolve_numbers.hpp"
 #include "random/launch.hpp"
+#include "runtime/access.hpp"
+#include "runtime/device_state.hpp"
 #include "runtime/generalizer.hpp"
 #include "support/devices.hpp"
 
@@ -111,9 +113,12 @@ struct Failure {
 
 class Trial {
  public:
-  Trial(std::uint64_t seed, std::set<Dice::BranchId> pruned, backends::Backend& backend,
+  Trial(std::uint64_t seed, std::set<Dice::BranchId> pruned, const Device& device,
         Precision precision)
-      : dice_(seed, std::move(pruned)), backend_(backend), target_(backend.description().target) {
+      : dice_(seed, std::move(pruned)),
+        device_(device),
+        backend_(runtime::Access::backend(device)),
+        target_(backend_.description().target) {
     const Dice::Branch branch(dice_);
     specimen_ = generate_specimen(dice_, backend_.description().runs_shaders());
     is_double_ = precision == Precision::Double && !specimen_.javascript.empty();
@@ -149,6 +154,12 @@ class Trial {
       cell = compile_javascript(specimen_);
       const Results direct = std::exchange(expected, launch(*interpreter, cell, specimen_));
       if (auto difference = compare(expected, direct, specimen_, false)) return difference;
+    }
+    if (runtime::Access::state(device_)->distributor() != nullptr) {
+      stage_ = "a call on the group";
+      const Results actual = call(device_, cell, specimen_);
+      const auto difference = compare(actual, expected, specimen_, cell.math == MathMode::Strict);
+      return comparable ? difference : std::nullopt;
     }
     if (target_.interprets) return std::nullopt;
 
@@ -202,6 +213,7 @@ class Trial {
   }
 
   Dice dice_;
+  Device device_;
   backends::Backend& backend_;
   Target target_;
   Specimen specimen_;
@@ -235,9 +247,9 @@ Specimen in_double_precision(Specimen specimen) {
   return specimen;
 }
 
-std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend& backend,
-                                           int most_steps, Precision precision) {
-  Trial original(seed, {}, backend, precision);
+std::optional<std::string> find_difference(std::uint64_t seed, const Device& device, int most_steps,
+                                           Precision precision) {
+  Trial original(seed, {}, device, precision);
   std::optional<Failure> failure = original.run();
   if (!failure) return std::nullopt;
 
@@ -250,7 +262,7 @@ std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend
     const Dice::BranchId branch = *next;
     tried.insert(branch);
     pruned.insert(branch);
-    Trial smaller(seed, pruned, backend, precision);
+    Trial smaller(seed, pruned, device, precision);
     if (std::optional<Failure> again = smaller.run(); again && again->stage == failure->stage) {
       failure = std::move(again);
       branches = smaller.dice().branches();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "backends/backend.hpp"
+#include "cellwise/device.hpp"
 #include "random/specimen.hpp"
 
 namespace cellwise::testing {
@@ -19,7 +19,7 @@ Specimen in_double_precision(Specimen specimen);
 /// Runs one seed's kernel under the cost model's schedule and under a forced one. Where a result
 /// is not the interpreter's, gives a report on the smallest such kernel that `most_steps`
 /// steps of shrinking find.
-std::optional<std::string> find_difference(std::uint64_t seed, backends::Backend& backend,
-                                           int most_steps, Precision precision = Precision::Single);
+std::optional<std::string> find_difference(std::uint64_t seed, const Device& device, int most_steps,
+                                           Precision precision = Precision::Single);
 
 }  // namespace cellwise::testing

@@ -177,7 +177,7 @@ class WideTrial {
     source.accumulators = {{"out", join}};
     HostArray bins{{7}, std::vector(7, 50)};
     const bool takes_own_type =
-        size_of(storage_) == 4 || (size_of(storage_) == 8 && device_.name() != "webgpu");
+        size_of(storage_) == 4 || (size_of(storage_) == 8 && !device_.name().starts_with("webgpu"));
     const AnyArray start =
         converted(device_.upload(bins.numbers), takes_own_type ? storage_ : Storage::Int32);
     for (const int v : host_.numbers) {

@@ -44,7 +44,7 @@ std::vector<std::string> devices_with_64_bits() {
   std::vector<std::string> names = device_names_with_narrow_cpus();
   std::erase_if(names, [](const auto& name) {
     return name != "reference" && !name.starts_with("cpu") && !name.starts_with("cuda") &&
-           !name.starts_with("webgpu");
+           !name.starts_with("webgpu") && !name.starts_with("mpi");
   });
   return names;
 }
@@ -87,7 +87,8 @@ void DeviceTest::TearDown() {
 
 std::string device_label(const ::testing::TestParamInfo<std::string>& info) {
   std::string label = info.param;
-  std::replace(label.begin(), label.end(), ':', '_');
+  std::ranges::replace(label, ':', '_');
+  std::ranges::replace(label, '+', '_');
   return label;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cellwise/group.hpp>
 #include <cellwise/io.hpp>
 #include <random>
 
@@ -37,6 +38,15 @@ std::optional<int> png_depth_of(const Request& request, const Job& job) {
   return std::nullopt;
 }
 
+/// Of several processes, all take part in reading, and the first prints.
+void print_once(const AnyArray& array) {
+  const Device device = array.device();
+  if (group::process_count(device) == 1) return print_json(array);
+  const Mapped<std::byte> bytes = array.map<std::byte>();
+  if (group::process(device) == 0)
+    print_json(Device::open("reference").borrow(bytes, array.shape(), array.element()));
+}
+
 }  // namespace
 
 void run(const Request& request) {
@@ -50,7 +60,7 @@ void run(const Request& request) {
                     job.kernel.name(), results.size(), files.size()));
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
-    files.empty() ? print_json(results[i])
+    files.empty() ? print_once(results[i])
                   : io::save(files[i], results[i], {.png_depth = png_depth_of(request, job)});
   }
   // Written arrays keep their own type, and come after what the kernel returns.

@@ -24,4 +24,6 @@ Binaries unpack_binaries(std::span<const std::byte> /*bytes*/) { return {}; }
 
 std::span<const DeviceKind> device_kinds() { return {}; }
 
+std::unique_ptr<backends::Backend> open_group(std::string_view /*name*/) { return nullptr; }
+
 }  // namespace cellwise::runtime

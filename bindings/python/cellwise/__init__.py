@@ -14,7 +14,7 @@ import threading
 # First, so that a newer C++ library that came with NumPy, as in conda, is the one that is loaded.
 import numpy  # noqa: F401
 
-from . import _native, _pytorch
+from . import _native, _pytorch, group
 from ._algorithms import (
     argmax,
     argmin,
@@ -95,6 +95,7 @@ __all__ = [
     'fft',
     'from_dlpack',
     'grad',
+    'group',
     'histogram',
     'ifft',
     'inclusive_scan',

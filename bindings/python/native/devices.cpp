@@ -12,18 +12,21 @@
 namespace cellwise::python {
 namespace {
 
-/// Compiled code goes when its device closes, so none ever does.
 const Device& open_for_good(std::string_view name) {
-  static auto& opened = *new std::deque<Device>;
   const Device device = [&] {
     const nb::gil_scoped_release without_gil;
     return Device::open(name == "auto" ? "fastest" : name);
   }();
-  const auto known = std::ranges::find(opened, device);
-  return known != opened.end() ? *known : opened.emplace_back(device);
+  return keep_open(device);
 }
 
 }  // namespace
+
+const Device& keep_open(const Device& device) {
+  static auto& opened = *new std::deque<Device>;
+  const auto known = std::ranges::find(opened, device);
+  return known != opened.end() ? *known : opened.emplace_back(device);
+}
 
 const Device& host_device() {
   // Opening lets other threads run, and they must not wait for a static's guard with the GIL held.

@@ -10,4 +10,7 @@ const Device& host_device();
 /// The one that runs a kernel on another library's arrays on this GPU.
 const Device& gpu_device(int ordinal);
 
+/// Compiled code goes when its device closes, so none ever does.
+const Device& keep_open(const Device& device);
+
 }  // namespace cellwise::python

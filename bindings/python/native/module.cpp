@@ -46,6 +46,7 @@ NB_MODULE(_native, module) {
   define_pipelines(module);
   define_gradients(module);
   define_files(module);
+  define_groups(module);
   define_interrupts(module);
 }
 

@@ -17,6 +17,8 @@ class SharedLibrary {
     function = reinterpret_cast<Function>(require(system::find_symbol(handle_, name.c_str())));
   }
 
+  bool has(const char* name) const { return system::find_symbol(handle_, name) != nullptr; }
+
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:

@@ -39,10 +39,18 @@ class Footprints {
   /// applied. It is empty for a scalar, and for an array of which they read nothing.
   std::vector<std::optional<Box>> of(const Box& cells) const;
 
+  /// The indices themselves, before any rule, of writes too. A flat index counts as its row.
+  std::vector<std::optional<Box>> indices(const Box& cells) const;
+
   /// Normalised, so that a stencil's offsets are constants.
   const ir::Function& cell() const { return cell_; }
 
  private:
+  using Describe = std::optional<Box> (*)(const ir::Inst& access, const ir::Parameter& array,
+                                          const std::int32_t* extents,
+                                          const ir::ValueMap<ir::Interval>& ranges);
+  std::vector<std::optional<Box>> join(const Box& cells, Describe describe) const;
+
   Assumptions assumed_;
   ir::Function cell_;
 };

@@ -18,7 +18,7 @@ namespace gradient = passes::gradient;
 /// After so many plans, a kernel whose sizes keep changing gets one that serves many.
 constexpr std::size_t kMostExactPlans = 8;
 
-AnyKernel kernel_of(const gradient::Launch& launch) {
+AnyKernel kernel_for(const gradient::Launch& launch) {
   return built_kernel(ir::print(launch.cell), [&] { return launch.cell; });
 }
 
@@ -72,9 +72,9 @@ ir::Interval widened(ir::Interval seen) {
 }  // namespace
 
 PreparedPlan::PreparedPlan(Plan plan) : Plan(std::move(plan)) {
-  std::ranges::transform(stages, std::back_inserter(stage_kernels), kernel_of);
-  std::ranges::transform(launches, std::back_inserter(kernels), kernel_of);
-  if (last_stage) last_stage_kernel = kernel_of(*last_stage);
+  std::ranges::transform(stages, std::back_inserter(stage_kernels), kernel_for);
+  std::ranges::transform(launches, std::back_inserter(kernels), kernel_for);
+  if (last_stage) last_stage_kernel = kernel_for(*last_stage);
 }
 
 gradient::Opening DerivativePlans::opening_of(const Call& call) {

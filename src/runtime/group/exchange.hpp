@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/group/members.hpp"
+#include "runtime/group/split_buffer.hpp"
+
+namespace cellwise::runtime::group {
+
+/// A slab that a member needs, gathered from the shares that hold its bytes. With no shares, it
+/// gets zeros.
+struct Fetch {
+  int member = 0;
+  const Parts* shares = nullptr;
+  Slab slab;
+  /// Says what it is for, where there is no room for it on the member. Without this, it stays on
+  /// the host.
+  std::function<std::string()> purpose{};
+};
+
+/// Of a fetch's bytes, those that come from other members.
+std::int64_t bytes_moved(const Fetch& fetch);
+
+/// One round of messages, with at most one from each member to each other. Every process lists the
+/// same fetches, which tells it what to send as well as what to wait for.
+class Exchange {
+ public:
+  explicit Exchange(Members& members) : members_(members) {}
+
+  /// Gives the fetch's number.
+  int add(Fetch fetch);
+  const std::vector<Fetch>& fetches() const { return fetches_; }
+
+  struct Work {
+    /// Runs while the messages are on their way.
+    std::function<void()> meanwhile = [] {};
+    /// Runs once the fetches have arrived.
+    std::function<void()> afterwards = [] {};
+    /// Before either runs, it is replaced by the first process's.
+    std::uint64_t* word = nullptr;
+  };
+  /// What fails in one process is thrown in all.
+  void run(mpi::Step step, const Work& work);
+
+  /// What has arrived. The part of another process's member has no memory.
+  Part part(int fetch) const { return {fetches_[fetch].slab, arrivals_[fetch].memory}; }
+  std::vector<std::byte> take_bytes(int fetch) { return std::move(arrivals_[fetch].on_host); }
+
+ private:
+  struct Arrival {
+    std::shared_ptr<Memory> memory;
+    /// Unused where the member's memory is the host's.
+    std::vector<std::byte> on_host;
+    std::byte* start = nullptr;
+  };
+  struct Message {
+    std::vector<std::byte> bytes;
+    /// In one that is received, where each run of its bytes belongs.
+    std::vector<std::span<std::byte>> places;
+  };
+
+  void make_room(const Fetch& fetch, Arrival& arrival) const;
+  void pack();
+  void unpack();
+
+  Members& members_;
+  std::vector<Fetch> fetches_;
+  std::vector<Arrival> arrivals_;
+  /// By the other process.
+  std::map<int, Message> outgoing_;
+  std::map<int, Message> incoming_;
+};
+
+}  // namespace cellwise::runtime::group
