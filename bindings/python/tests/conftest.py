@@ -36,7 +36,8 @@ def any_device(request):
 
 
 @pytest.fixture(
-    scope='session', params=[name for name in DEVICES if name in ('cpu', 'cuda', 'webgpu', 'gles31')]
+    scope='session',
+    params=[name for name in DEVICES if name in ('cpu', 'cuda', 'webgpu', 'gles31')],
 )
 def device(request):
     """One that has accumulators and every algorithm."""

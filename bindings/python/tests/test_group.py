@@ -143,7 +143,9 @@ def test_a_missing_library_is_named_with_the_remedy(tmp_path):
     assert 'install Open MPI or MPICH' in errors
 
 
-@pytest.mark.parametrize('example', [['heat', 'heat.png'], ['lattice', 'lattice.png'], ['conjugate']])
+@pytest.mark.parametrize(
+    'example', [['heat', 'heat.png'], ['lattice', 'lattice.png'], ['conjugate']]
+)
 def test_an_example_runs_unchanged(tmp_path, example):
     name, *files = example
     mpirun(tmp_path, 2, str(BUILD / 'bin' / name), *files, CELLWISE_DEVICE='mpi')

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "runtime/group/departure.hpp"
 #include "runtime/group/members.hpp"
 #include "runtime/group/split_buffer.hpp"
 
@@ -24,7 +24,7 @@ struct Fetch {
 /// Of a fetch's bytes, those that come from other members.
 std::int64_t bytes_moved(const Fetch& fetch);
 
-/// One round of messages, with at most one from each member to each other. Every process lists the
+/// One round of messages. Every process lists the
 /// same fetches, which tells it what to send as well as what to wait for.
 class Exchange {
  public:
@@ -56,22 +56,28 @@ class Exchange {
     std::vector<std::byte> on_host;
     std::byte* start = nullptr;
   };
-  struct Message {
-    std::vector<std::byte> bytes;
-    /// In one that is received, where each run of its bytes belongs.
-    std::vector<std::span<std::byte>> places;
+  /// The runs that one process has for a fetch of another. Long ones are a message each, which
+  /// goes from where they lie to where they belong, and short ones are packed into one.
+  template <typename Byte>
+  struct Parcel {
+    int process = 0;
+    std::vector<std::span<Byte>> runs{};
+    std::vector<std::byte> packed{};
   };
 
   void make_room(const Fetch& fetch, Arrival& arrival) const;
+  void route(int fetch, int source);
   void pack();
+  void post();
   void unpack();
 
   Members& members_;
   std::vector<Fetch> fetches_;
   std::vector<Arrival> arrivals_;
-  /// By the other process.
-  std::map<int, Message> outgoing_;
-  std::map<int, Message> incoming_;
+  /// These keep the bytes that are being sent.
+  std::vector<Departure> departures_;
+  std::vector<Parcel<const std::byte>> outgoing_;
+  std::vector<Parcel<std::byte>> incoming_;
 };
 
 }  // namespace cellwise::runtime::group
