@@ -36,6 +36,8 @@ struct DriverFaults {
   /// For ARM64, LLVM takes `x < c ? x : c` to be a minimum, which is wrong for -0 and for a
   /// signalling NaN.
   bool mistakes_selections = false;
+  /// NVIDIA's assembler can compare a clamped integer wrongly; see hide_zero_bounds.hpp.
+  bool misjudges_clamps = false;
 
   friend bool operator==(const DriverFaults&, const DriverFaults&) = default;
 };

@@ -20,6 +20,7 @@
 #include "passes/legalize/hide_negations.hpp"
 #include "passes/legalize/hide_offsets.hpp"
 #include "passes/legalize/hide_signs.hpp"
+#include "passes/legalize/hide_zero_bounds.hpp"
 #include "passes/legalize/limit_nesting.hpp"
 #include "passes/legalize/split_longs.hpp"
 #include "passes/legalize/split_vectors.hpp"
@@ -422,6 +423,12 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.with = kScheduled, .without = kFrontEnd | kBlocks},
      .then_simplify = false,
      .run = [](Unit& unit) { return hide_offsets(unit.function, unit.assumed); }},
+    {.name = "hide_zero_bounds",
+     .applies = [](const Unit& unit) { return unit.target.faults.misjudges_clamps; },
+     .needs = {.with = kScheduled, .without = kFrontEnd | kBlocks},
+     .leaves = {.with = kScheduled, .without = kFrontEnd | kBlocks},
+     .then_simplify = false,
+     .run = [](Unit& unit) { return hide_zero_bounds(unit.function); }},
     {.name = "hide_constants",
      .applies = [](const Unit& unit) { return unit.target.checks_constants; },
      .needs = {.with = kScheduled, .without = kFrontEnd | kBlocks},

@@ -211,7 +211,8 @@ class Lowering {
 
   void finish() {
     run({"guard_arithmetic", "confine_to_floats", "scan_local_arrays", "detect_cut_loops",
-         "bound_loops", "anchor_loops", "hide_negations", "hide_offsets", "hide_constants"});
+         "bound_loops", "anchor_loops", "hide_negations", "hide_offsets", "hide_zero_bounds",
+         "hide_constants"});
   }
 
   void make_draws() {

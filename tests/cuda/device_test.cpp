@@ -130,6 +130,13 @@ TEST_P(OnGpu, AnAdoptedStreamTakesItsWorkInOrder) {
   EXPECT_THAT(incremented()(seen, 1).sliced(0, kCells - 2, kCells).read(), ElementsAre(201, 201));
 }
 
+TEST_P(OnGpu, AClampedIntegerIsComparedRightly) {
+  const auto is_top = kernel([](Cell cell, In<int> a) {
+    return Int(max(min(a[cell.x], 1), 0) == 1) + 2 * Int(max(min(a[cell.x], 5), 0) == a[cell.x]);
+  });
+  EXPECT_THAT(is_top(device().upload({-3, 0, 1, 5, 9})).read(), ElementsAre(0, 2, 3, 3, 1));
+}
+
 TEST_P(OnGpu, TheManualsExample) {
   namespace cw = cellwise;
   const Array<float> ones = device().upload(std::vector(1000, 1.0F));

@@ -105,6 +105,7 @@ using OutOfMemory = DeviceTest;
 CELLWISE_ON_EVERY_DEVICE(OutOfMemory);
 
 TEST_P(OutOfMemory, IsAnErrorThatLeavesTheDeviceUsable) {
+  if (GetParam().starts_with("cuda")) GTEST_SKIP() << "the host's limit does not bind it";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto exhaust = [] {
     const auto ones = js_kernel("() => 1").on(device()).over({2048, 4096});

@@ -33,7 +33,15 @@ Context Context::primary(int ordinal) {
 
 Context Context::of(CUstream_st* stream) {
   Context context{.stream = stream};
-  check(driver().StreamGetCtx(stream, &context.handle), "find the stream's context");
+  const Result found = driver().StreamGetCtx(stream, &context.handle);
+  if (found == Result::InvalidContext) {
+    // A default stream on a thread with no context yet, to which CUDA's runtime gives the first
+    // GPU.
+    context = primary(0);
+    context.stream = stream;
+    return context;
+  }
+  check(found, "find the stream's context");
   const Current current(context);
   check(driver().CtxGetDevice(&context.ordinal), "find the stream's GPU");
   return context;

@@ -24,7 +24,13 @@ namespace cellwise::cuda {
 using Address = std::uint64_t;
 
 // NOLINTNEXTLINE(performance-enum-size): the driver's are ints.
-enum class Result : int { Success = 0, OutOfMemory = 2, NoDevice = 100, NotReady = 600 };
+enum class Result : int {
+  Success = 0,
+  OutOfMemory = 2,
+  NoDevice = 100,
+  InvalidContext = 201,
+  NotReady = 600
+};
 
 // NOLINTNEXTLINE(performance-enum-size)
 enum class Attribute : int {

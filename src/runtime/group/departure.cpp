@@ -19,21 +19,13 @@ const std::byte* Departure::wait() const {
 // Evenly spaced runs, such as a halo's, are packed on the device. Any others come with the bytes
 // between them.
 void Departure::start_download() {
-  const Run first = runs_[0];
-  std::int64_t count = std::ssize(runs_);
-  const std::int64_t stride = count > 1 ? runs_[1].from - first.from : 0;
-  std::int64_t begin = first.from;
-  std::int64_t end = 0;
-  bool is_even = true;
-  for (std::int64_t i = 0; const Run& run : runs_) {
-    is_even = is_even && run.bytes == first.bytes && run.from == first.from + i++ * stride;
-    begin = std::min(begin, run.from);
-    end = std::max(end, run.from + run.bytes);
-  }
-  const std::int64_t length = is_even ? first.bytes : end - begin;
-  const std::int64_t offset = is_even ? first.from : begin;
-  for (std::int64_t i = 0; Run & run : runs_) run.from = is_even ? i++ * length : run.from - begin;
-  if (!is_even) count = 1;
+  const std::optional<std::int64_t> even = stride_of(runs_);
+  const auto [lowest, highest] = std::ranges::minmax(runs_, {}, &Run::from);
+  const std::int64_t offset = even ? runs_[0].from : lowest.from;
+  const std::int64_t length = even ? runs_[0].bytes : highest.from + highest.bytes - offset;
+  const std::int64_t count = even ? std::ssize(runs_) : 1;
+  const std::int64_t stride = even.value_or(0);
+  for (std::int64_t i = 0; Run & run : runs_) run.from = even ? i++ * length : run.from - offset;
 
   const int unit = (offset | stride | length) % 4 == 0 ? 4 : 1;
   download_ =

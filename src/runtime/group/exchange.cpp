@@ -6,12 +6,8 @@
 #include <cstring>
 #include <set>
 
-#include "backends/host/host_backend.hpp"
-
 namespace cellwise::runtime::group {
 namespace {
-
-using backends::HostBackend;
 
 bool is_packed(std::size_t runs, std::int64_t bytes) {
   constexpr std::int64_t kLongRun = 32 << 10;
@@ -63,30 +59,29 @@ void Exchange::run(mpi::Step step, const Work& work) {
   members_.agree(step, failure);
 }
 
-void Exchange::make_room(const Fetch& fetch, Arrival& arrival) const try {
-  const std::shared_ptr<DeviceState>& device = Access::state(members_.device(fetch.member));
-  if (fetch.purpose) arrival.memory = std::make_shared<Memory>(device, fetch.slab.bytes());
-  if (fetch.purpose && device->is_synchronous()) {
-    arrival.start = HostBackend::bytes_of(arrival.memory->buffer());
-    if (fetch.shares->empty()) std::fill_n(arrival.start, fetch.slab.bytes(), std::byte{});
-  } else {
-    arrival.on_host = backends::host_bytes(fetch.slab.bytes());
-    arrival.start = arrival.on_host.data();
+void Exchange::expect(int fetch) {
+  const auto& [member, shares, slab, purpose] = fetches_[fetch];
+  std::vector<std::vector<Run>> runs;
+  runs.reserve(shares->size());
+  for (const Part& share : *shares) runs.push_back(overlap(share.slab, slab));
+  try {
+    arrivals_[fetch] =
+        purpose ? Arrival(slab, members_.device(member), *shares, member, runs) : Arrival(slab);
+  } catch (const DeviceError& error) {
+    if (!purpose) throw;
+    throw DeviceError(fmt::format("{}: {}", purpose(), error.what()));
   }
-} catch (const DeviceError& error) {
-  if (!fetch.purpose) throw;
-  throw DeviceError(fmt::format("{}: {}", fetch.purpose(), error.what()));
+  for (int source = 0; source < std::ssize(runs); ++source)
+    route(fetch, source, std::move(runs[source]));
 }
 
-void Exchange::route(int fetch, int source) {
-  const Part& share = (*fetches_[fetch].shares)[source];
-  std::vector<Run> runs = overlap(share.slab, fetches_[fetch].slab);
+void Exchange::route(int fetch, int source, std::vector<Run> runs) {
   if (runs.empty()) return;
   const std::int64_t bytes = bytes_in(runs);
   if (!members_.is_own(source)) {
     Parcel<std::byte>& parcel = incoming_.emplace_back(Parcel<std::byte>{source});
     for (const Run& run : runs)
-      parcel.runs.emplace_back(arrivals_[fetch].start + run.to, run.bytes);
+      parcel.runs.emplace_back(arrivals_[fetch].start() + run.to, run.bytes);
     if (is_packed(runs.size(), bytes)) parcel.packed = backends::host_bytes(bytes);
     return;
   }
@@ -94,17 +89,17 @@ void Exchange::route(int fetch, int source) {
     members_.traffic.bytes += bytes;
     members_.traffic.messages += is_packed(runs.size(), bytes) ? 1 : std::ssize(runs);
   }
-  departures_.emplace_back(fetch, share.memory, std::move(runs));
+  departures_.emplace_back(fetch, (*fetches_[fetch].shares)[source].memory, std::move(runs));
 }
 
 void Exchange::pack() {
   // All downloads start before the first is waited for.
   for (int i = 0; i < std::ssize(fetches_); ++i) {
+    const Parts& shares = *fetches_[i].shares;
     if (members_.is_own(fetches_[i].member)) {
-      make_room(fetches_[i], arrivals_[i]);
-      for (int source = 0; source < std::ssize(*fetches_[i].shares); ++source) route(i, source);
-    } else if (!fetches_[i].shares->empty()) {
-      route(i, members_.process());
+      expect(i);
+    } else if (!shares.empty()) {
+      route(i, members_.process(), overlap(shares[members_.process()].slab, fetches_[i].slab));
     }
   }
 
@@ -114,7 +109,7 @@ void Exchange::pack() {
     const int member = fetches_[departure.fetch()].member;
     if (members_.is_own(member)) {
       for (const Run& run : runs)
-        std::memcpy(arrivals_[departure.fetch()].start + run.to, start + run.from, run.bytes);
+        std::memcpy(arrivals_[departure.fetch()].start() + run.to, start + run.from, run.bytes);
       continue;
     }
     Parcel<const std::byte>& parcel = outgoing_.emplace_back(Parcel<const std::byte>{member});
@@ -151,10 +146,7 @@ void Exchange::unpack() {
   incoming_.clear();
   outgoing_.clear();
   departures_.clear();
-  for (Arrival& arrival : arrivals_) {
-    if (!arrival.memory || arrival.on_host.empty()) continue;
-    arrival.memory->backend().upload(arrival.memory->buffer(), std::exchange(arrival.on_host, {}));
-  }
+  std::ranges::for_each(arrivals_, &Arrival::finish);
 }
 
 }  // namespace cellwise::runtime::group

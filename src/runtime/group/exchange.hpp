@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/group/arrival.hpp"
 #include "runtime/group/departure.hpp"
 #include "runtime/group/members.hpp"
 #include "runtime/group/split_buffer.hpp"
@@ -46,16 +47,10 @@ class Exchange {
   void run(mpi::Step step, const Work& work);
 
   /// What has arrived. The part of another process's member has no memory.
-  Part part(int fetch) const { return {fetches_[fetch].slab, arrivals_[fetch].memory}; }
-  std::vector<std::byte> take_bytes(int fetch) { return std::move(arrivals_[fetch].on_host); }
+  Part part(int fetch) const { return {fetches_[fetch].slab, arrivals_[fetch].memory()}; }
+  std::vector<std::byte> take_bytes(int fetch) { return arrivals_[fetch].take_bytes(); }
 
  private:
-  struct Arrival {
-    std::shared_ptr<Memory> memory;
-    /// Unused where the member's memory is the host's.
-    std::vector<std::byte> on_host;
-    std::byte* start = nullptr;
-  };
   /// The runs that one process has for a fetch of another. Long ones are a message each, which
   /// goes from where they lie to where they belong, and short ones are packed into one.
   template <typename Byte>
@@ -65,8 +60,8 @@ class Exchange {
     std::vector<std::byte> packed{};
   };
 
-  void make_room(const Fetch& fetch, Arrival& arrival) const;
-  void route(int fetch, int source);
+  void expect(int fetch);
+  void route(int fetch, int source, std::vector<Run> runs);
   void pack();
   void post();
   void unpack();

@@ -79,4 +79,13 @@ std::int64_t bytes_in(const std::vector<Run>& runs) {
   return bytes;
 }
 
+std::optional<std::int64_t> stride_of(const std::vector<Run>& runs) {
+  const Run first = runs[0];
+  const std::int64_t stride = runs.size() > 1 ? runs[1].from - first.from : 0;
+  for (std::int64_t i = 0; const Run& run : runs) {
+    if (run.bytes != first.bytes || run.from != first.from + i++ * stride) return std::nullopt;
+  }
+  return stride;
+}
+
 }  // namespace cellwise::runtime::group

@@ -4,6 +4,7 @@
 // making a view of it moves nothing.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "runtime/memory.hpp"
@@ -61,5 +62,7 @@ struct Run {
 /// `from` does not pass the end of its blocks.
 std::vector<Run> overlap(const Slab& from, const Slab& to);
 std::int64_t bytes_in(const std::vector<Run>& runs);
+/// From each run to the next where they come from, if they are equally long and evenly spaced.
+std::optional<std::int64_t> stride_of(const std::vector<Run>& runs);
 
 }  // namespace cellwise::runtime::group
