@@ -22,7 +22,8 @@ struct DriverFaults {
   bool crashes_on_dead_loops = false;
   /// It loses the sign of some integers in `abs`, `min` and `max`; see hide_signs.hpp.
   bool loses_integer_signs = false;
-  /// It takes `float(x)` and `float(uint(x))` to be the same value.
+  /// It takes `float(x)` and `float(uint(x))` to be the same value. Its assembler does so where `x`
+  /// is a signed field of a word.
   bool confuses_unsigned_conversions = false;
   /// In GLSL, it takes a buffer to end at its greatest constant index, and refuses the shader if
   /// unrolling a loop then yields a greater one.
@@ -42,11 +43,11 @@ struct DriverFaults {
   friend bool operator==(const DriverFaults&, const DriverFaults&) = default;
 };
 
-/// No page has them, so its compiler can be smaller by their passes.
+/// No page has such a target, so its compiler can be smaller by the passes that only those need.
 #ifdef CELLWISE_IN_PAGE
-inline constexpr bool kMayHaveMatrixUnits = false;
+inline constexpr bool kMayBeCuda = false;
 #else
-inline constexpr bool kMayHaveMatrixUnits = true;
+inline constexpr bool kMayBeCuda = true;
 #endif
 
 struct Target {
@@ -138,7 +139,7 @@ struct Target {
 
   bool has_vectors() const { return vector_lanes > 1; }
   bool has_threads() const { return max_group_threads > 1; }
-  bool has_matrix_units() const { return kMayHaveMatrixUnits && max_tile_bytes > 0; }
+  bool has_matrix_units() const { return kMayBeCuda && max_tile_bytes > 0; }
   bool draws() const { return texel_words > 0; }
 
   friend bool operator==(const Target&, const Target&) = default;

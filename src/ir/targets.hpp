@@ -68,7 +68,9 @@ constexpr Target cuda(int capability = 90) {
           .divides_exactly = true,
           .has_exact_extremes = true,
           .has_transcendentals = true,
-          .faults = {.loses_integer_signs = true, .misjudges_clamps = true}};
+          .faults = {.loses_integer_signs = true,
+                     .confuses_unsigned_conversions = true,
+                     .misjudges_clamps = true}};
 }
 
 constexpr Target webgpu() {

@@ -25,7 +25,11 @@ class DeviceState {
   backends::Backend& backend() const { return *backend_; }
   const ir::Target& target() const { return backend_->description().target; }
   /// Null unless the device is a group.
+#ifdef CELLWISE_IN_PAGE
+  static Distributor* distributor() { return nullptr; }
+#else
   Distributor* distributor() const { return distributor_; }
+#endif
   BufferPool& pool() { return pool_; }
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
@@ -42,7 +46,7 @@ class DeviceState {
 
  private:
   std::unique_ptr<backends::Backend> backend_;
-  Distributor* distributor_;
+  [[maybe_unused]] Distributor* distributor_;
   DeviceInfo info_;
   BufferPool pool_;
   /// An upper bound on the work in the current submission. A race only moves the point where it

@@ -137,6 +137,12 @@ TEST_P(OnGpu, AClampedIntegerIsComparedRightly) {
   EXPECT_THAT(is_top(device().upload({-3, 0, 1, 5, 9})).read(), ElementsAre(0, 2, 3, 3, 1));
 }
 
+TEST_P(OnGpu, ANarrowNegativeIntegerIsLargeWhenUnsigned) {
+  const auto widen = kernel([](Cell cell, In<std::int16_t> a) { return Float(Uint(a[cell.x])); });
+  const Array<std::int16_t> a = device().upload(std::vector<std::int16_t>(64, -1024));
+  EXPECT_THAT(widen.also({.schedule = "block=4x1 run=4"})(a).read(), Each(0x1p32F - 1024));
+}
+
 TEST_P(OnGpu, TheManualsExample) {
   namespace cw = cellwise;
   const Array<float> ones = device().upload(std::vector(1000, 1.0F));

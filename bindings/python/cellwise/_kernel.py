@@ -43,8 +43,13 @@ class Kernel:
 
     def _copy(self, keeps_key: bool = False) -> Kernel:
         copy = object.__new__(Kernel)
-        copy.__dict__ = self.__dict__.copy()
+        # Field by field, since torch.compile 2.11 cannot follow a copy of __dict__.
+        copy._definition, copy._language = self._definition, self._language
+        copy._overloads, copy._options = self._overloads, self._options
+        copy._settings, copy._grid, copy._device = self._settings, self._grid, self._device
+        copy._targets, copy._region = self._targets, self._region
         if keeps_key:
+            copy._key = self._key
             copy._owner = self if self._owner is None else self._owner
         else:
             copy._key, copy._owner = _pytorch.register(copy), None

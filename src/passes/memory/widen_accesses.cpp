@@ -53,7 +53,7 @@ class AccessWidener final : public Rewriter {
       : Rewriter(source), keeps_masks_(target.has_masks) {
     if (!target.has_quad_accesses) return;
     const std::vector<Neighbours> neighbours = find_neighbours(source);
-    if (target.has_untyped_arrays) {
+    if (kMayBeCuda && target.has_untyped_arrays) {
       for (const int width : {8, 4, 2}) widen_arrays(find_usages(source, neighbours, width), width);
     }
     widen_typed_buffers(find_usages(source, neighbours, kQuad), target);

@@ -42,7 +42,6 @@ constexpr double kLoadWithAddress = 2.5;
 constexpr double kFetchPerNumber = 3;
 constexpr double kTransposedFetch = 12;
 constexpr double kJoinPerStep = 8;
-constexpr double kJoinPerExchange = 2;
 
 constexpr double kBaseRegisters = 24;
 /// A compiler keeps no more loads than this in flight.
@@ -51,6 +50,8 @@ constexpr double kMaxLoadRegisters = 56;
 constexpr double kStagingRegisters = 12;
 /// Limits that keep compiling quick: a thread's instructions, and what each one is charged.
 constexpr double kMaxThreadSize = 3'200;
+/// Unrolling past this makes a loop slower, unless its loads come from tiles.
+constexpr double kMaxUnrolledSize = 2'000;
 constexpr double kMaxEmulatedSize = 240;
 constexpr double kChargePerInstruction = 1;
 /// Code of the greatest size takes so many registers for its intermediate values. It runs slower
@@ -137,7 +138,10 @@ class Model final : public CostModel {
     const Layout layout = layout_of(schedule);
     const Thread thread = run_thread(schedule, layout);
     const bool is_least = cells_in(layout.block) == 1 && schedule.unroll == 1;
-    const double longest = target_.emulates_threads ? kMaxEmulatedSize : kMaxThreadSize;
+    const bool is_unrolled = schedule.unroll > 1 && schedule.stage == 0;
+    const double longest = target_.emulates_threads ? kMaxEmulatedSize
+                           : is_unrolled            ? kMaxUnrolledSize
+                                                    : kMaxThreadSize;
     const double most_registers = target_.thread_registers;
     const bool spills = thread.registers > std::min(most_registers, kRegisters / layout.threads);
     if (((thread.size > longest || spills) && !is_least) || separates_cells(schedule)) {
@@ -469,7 +473,7 @@ class Model final : public CostModel {
       const double exchanges = each.carried * std::log2(lanes);
       const double steps =
           lanes == schedule.parts ? 0 : each.carried * (std::log2(schedule.parts / lanes) + 2);
-      const double joining = steps * kJoinPerStep + exchanges * kJoinPerExchange;
+      const double joining = (steps + exchanges) * kJoinPerStep;
       thread.instructions += joining;
       thread.cycles += steps * (kBarrierLatency + kNearLatency) + exchanges * kNearLatency;
       thread.size += joining;
