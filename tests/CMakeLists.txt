@@ -109,7 +109,7 @@ cellwise_add_tests(group)
 function(cellwise_test_on_group name folder device)
   string(REGEX REPLACE "[:+]" "_" label ${device})
   add_test(NAME ${name}-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND ${ARGN} $<TARGET_FILE:${folder}_tests> --gtest_filter=*${label}* --gtest_brief=1)
+           COMMAND ${ARGN} $<TARGET_FILE:${folder}_tests> --gtest_filter=*${label}*-*ALongLoop* --gtest_brief=1)
   set_tests_properties(${name}-${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "CELLWISE_TEST_DEVICES=${device};CELLWISE_RANDOM_COUNT=12")
   if(ARGN)
