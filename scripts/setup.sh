@@ -155,6 +155,7 @@ configure() {
 }
 
 # The same, with the command, the benchmark, the Node addon, the Python module and the tests.
+# shellcheck disable=SC2120  # Other scripts give it arguments.
 configure_everything() {
   install_test_dependencies
   install_python

@@ -82,6 +82,7 @@ TEST_P(OnGpu, APipelineThatComesAgainIsAGraph) {
   backends::Backend& backend = runtime::Access::backend(device());
   const int before = backends::count_graph_launches(backend);
   std::vector<Array<float>> results;
+  results.reserve(5);
   for (int i = 0; i < 5; ++i) {
     results.push_back(recorded(device().upload(std::vector(1000, 1.0F * i)), 0.5F * i));
   }

@@ -20,7 +20,7 @@ constexpr unsigned kUntimedEvent = 2;
 
 // The context is never released, since starting it again would take a good part of a second.
 Context Context::primary(int ordinal) {
-  const Driver& cuda = driver();
+  const Library& cuda = driver();
   backends::require_own_drivers();
   int count = 0;
   check(cuda.DeviceGetCount(&count), "count the GPUs");

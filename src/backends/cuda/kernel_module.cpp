@@ -30,8 +30,8 @@ KernelImage assemble(const ir::Function& program, int capability) {
   CUlinkState_st* link = nullptr;
   check(driver().LinkCreate(options.size(), options.data(), values.data(), &link),
         "start its compiler");
-  const std::unique_ptr<CUlinkState_st, decltype(Driver::LinkDestroy)> owner(link,
-                                                                             driver().LinkDestroy);
+  const std::unique_ptr<CUlinkState_st, decltype(Library::LinkDestroy)> owner(link,
+                                                                              driver().LinkDestroy);
 
   void* cubin = nullptr;
   std::size_t bytes = 0;

@@ -12,15 +12,15 @@ namespace {
 /// The first that takes version 8.0 of PTX.
 constexpr int kLeastVersion = 12'000;
 
-const char* describe(const Driver& loaded, Result result) {
+const char* describe(const Library& loaded, Result result) {
   const char* text = nullptr;
   return loaded.GetErrorString(result, &text) == Result::Success ? text : "an unknown error";
 }
 
-Driver load() {
+Library load() {
   const backends::SharedLibrary file(system::Library::Cuda, "CELLWISE_CUDA_LIBRARY",
                                      "install NVIDIA's driver, version 525 or later");
-  Driver loaded;
+  Library loaded;
   // An old driver lacks some of the other functions, and its age is the better thing to report.
   file.bind("cuDriverGetVersion", loaded.DriverGetVersion);
   loaded.DriverGetVersion(&loaded.version);
@@ -47,8 +47,8 @@ Driver load() {
 
 }  // namespace
 
-const Driver& driver() {
-  static const Driver loaded = load();
+const Library& driver() {
+  static const Library loaded = load();
   return loaded;
 }
 

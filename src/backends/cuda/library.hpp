@@ -123,7 +123,7 @@ struct KernelNode {
   X(GraphLaunch, "", (CUgraphExec_st*, CUstream_st*))
 // clang-format on
 
-struct Driver {
+struct Library {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define CELLWISE_FUNCTION(name, suffix, parameters) Result(*name) parameters = nullptr;
   CELLWISE_CUDA_FUNCTIONS(CELLWISE_FUNCTION)
@@ -134,7 +134,7 @@ struct Driver {
 };
 
 /// Throws a DeviceError with the reason and the remedy if the driver is missing or too old.
-const Driver& driver();
+const Library& driver();
 
 /// Throws a DeviceError that says what could not be done, and why.
 [[noreturn]] void fail(Result result, std::string_view attempt);

@@ -71,7 +71,7 @@ Register pack_word(Writer& out, const Access& access, std::span<const Register> 
 
 Registers write_load(Writer& out, const Access& access) {
   const Words form(access);
-  const Registers words = out.fresh(form.width, form.count);
+  Registers words = out.fresh(form.width, form.count);
   for (const Register& word : words) {
     if (!access.mask.empty()) out.move(form.width, word, "0");
   }

@@ -55,7 +55,7 @@ ir::Uniforms open_words(const Call& call, const ir::Function& open,
 
 /// Enough for the scores of attention over 16,384 rows, where an array of doubles can be that long.
 double most_stored_on(const DeviceState& device) {
-  const auto doubles = static_cast<double>(device.backend().description().max_buffer_bytes / 8);
+  const auto doubles = static_cast<double>(device.backend().description().max_buffer_bytes) / 8;
   return std::clamp<double>(doubles, 1 << 26, 1 << 29);
 }
 
