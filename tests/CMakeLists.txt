@@ -112,7 +112,7 @@ function(cellwise_test_on_group name folder device)
            COMMAND ${ARGN} $<TARGET_FILE:${folder}_tests> --gtest_filter=*${label}*-*ALongLoop* --gtest_brief=1)
   set_tests_properties(${name}-${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "CELLWISE_TEST_DEVICES=${device};CELLWISE_RANDOM_COUNT=12")
-  if(ARGN)
+  if(ARGN AND NOT name STREQUAL mpi1)
     set_property(TEST ${name}-${folder} PROPERTY PROCESSORS 2)
   endif()
 endfunction()

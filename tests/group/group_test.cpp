@@ -1,6 +1,8 @@
 // What is particular to groups. The other suites run on them too; see tests/CMakeLists.txt. Under
 // mpirun, every process runs each test.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cellwise/cellwise.hpp>
 #include <cellwise/group.hpp>
@@ -25,7 +27,7 @@ std::vector<std::string> group_names() {
   if (!names.empty()) return names;
   for (const std::string& name : device_names()) {
     if (name == "reference") names.emplace_back("reference+reference");
-    if (name == "cpu" || name == "cuda") names.push_back(name + "+reference+" + name);
+    if (name == "cpu" || name == "cuda") names.push_back(fmt::format("{0}+reference+{0}", name));
     if (name == "webgpu") names.emplace_back("webgpu+reference+webgpu+webgpu");
   }
   return names;
