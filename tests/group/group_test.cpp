@@ -75,10 +75,10 @@ auto stencil() {
 }
 
 TEST_P(Groups, AStepOfHeatFlowSendsItsHalosAndNoMore) {
-  constexpr int kRowBytes = 320 * 4;
+  constexpr int kRowBytes = 20 * 4;
   const auto on_torus = stencil<Boundary::Wrap>();
   const auto on_plate = stencil<Boundary::Clamp>();
-  Array<float> u = ramp(device(), {203, 320});
+  Array<float> u = ramp(device(), {23, 20});
   const int seams = members() - 1;
   for (int step = 0; step < 3; ++step) {
     EXPECT_EQ(sent_for([&] { u = on_torus(u); }).bytes,
@@ -87,7 +87,7 @@ TEST_P(Groups, AStepOfHeatFlowSendsItsHalosAndNoMore) {
     EXPECT_EQ(bytes, 2 * seams * kRowBytes);
     EXPECT_EQ(messages, 2 * seams);
   }
-  Array<float> alone = ramp(reference(), {203, 320});
+  Array<float> alone = ramp(reference(), {23, 20});
   for (int step = 0; step < 3; ++step) alone = on_plate(on_torus(alone));
   EXPECT_EQ(u.read(), alone.read());
 }
