@@ -138,7 +138,8 @@ Expr quotient(const Machine& machine, Expr a, Expr b) {
   const bool is_reciprocal = dividend && std::abs(*dividend) == 1;
   if (machine.target.divides_exactly) {
     // A GPU's exact division is a subroutine, and these two need none of its cases.
-    if (!machine.target.has_transcendentals || machine.mode == MathMode::Strict) return a / b;
+    if (!ir::kMayBeCuda || !machine.target.has_transcendentals || machine.mode == MathMode::Strict)
+      return a / b;
     if (is_reciprocal) return approximate_div(a, b);
     return divisor && is_moderate(*divisor) && std::abs(*divisor) > 1
                ? refined_quotient(a, *divisor)

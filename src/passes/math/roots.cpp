@@ -30,7 +30,8 @@ Expr sqrt(const Machine& machine, Expr x) {
 
 Expr inverse_sqrt(const Machine& machine, Expr x) {
   if (machine.target.has_transcendentals) {
-    if (machine.target.relaxes_floats || machine.fast() || least_of(x) >= kSmallestNormal)
+    if (!ir::kMayBeCuda || machine.target.relaxes_floats || machine.fast() ||
+        least_of(x) >= kSmallestNormal)
       return x.approximate(Op::InverseSqrt);
     // The instruction takes a subnormal number for zero, which the rest of this machine does not.
     const Expr is_tiny = abs(x) < kSmallestNormal;
