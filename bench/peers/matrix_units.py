@@ -2,8 +2,6 @@
 
 import argparse
 import math
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,7 +9,7 @@ import cellwise as cw
 import torch
 from torch.nn import functional
 
-QUEUE = 20
+from algorithms import milliseconds
 
 
 def matmul(cell: Any, a: Any, b: Any) -> Any:
@@ -91,19 +89,6 @@ CASES = {
     ),
     'attention': Case(attention, [(16, 4096, 64)] * 3, attend),
 }
-
-
-def milliseconds(call: Callable[[], object]) -> float:
-    """Of one call in a queue: the median of the last five queues in 0.3 seconds."""
-    times: list[float] = []
-    while len(times) < 8 or sum(times[1:]) * QUEUE < 300:
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(QUEUE):
-            call()
-        torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) * 1000 / QUEUE)
-    return statistics.median(times[-5:])
 
 
 def measure(name: str, case: Case, schedule: str) -> None:

@@ -289,6 +289,28 @@ bool Call::draws_random_numbers() const {
   });
 }
 
+ir::Function Call::dense_cell(bool keeps_axes) const {
+  passes::CallForm form{.grid_rank = type_.grid_rank, .keeps_axes = keeps_axes};
+  for (const ArgumentType& each : type_.arguments)
+    form.arguments.emplace_back(each.passed).addressing = Addressing::Dense;
+  ir::Function cell = passes::adapt_to_call(program_.cell_function(type_.arguments), form);
+  cell.name = program_.name();
+  cell.math = options().math;
+  return cell;
+}
+
+ir::Uniforms Call::dense_words(const ir::Function& dense, int count) const {
+  ir::Uniforms words(ir::slot::count(dense));
+  // A view has more words in the call itself, but its extents come first.
+  for (int i = 0; i < count; ++i) {
+    const int first = ir::slot::of_parameter(dense, i);
+    if (!ir::slot::is_whole(dense, first)) continue;
+    std::copy_n(uniforms_.begin() + ir::slot::of_parameter(variants_->cell(), i),
+                ir::slot::of_parameter(dense, i + 1) - first, words.begin() + first);
+  }
+  return words;
+}
+
 void Call::require_cells() const {
   if (!has_cells())
     refuse(fmt::format("has no cells to compute in {}, so nothing is compiled", to_string(grid_)));

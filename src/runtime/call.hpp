@@ -63,7 +63,16 @@ class Call {
   /// The same into these arrays, whoever shares them. Those of written parameters are replaced.
   void launch(std::span<AnyArray> results) const;
 
-  // For a group, which runs the call by other calls.
+  // For derivatives and groups, which run the call by other calls.
+
+  /// The cell function for dense arrays, since each of those calls is fitted to what it is given.
+  /// See passes::CallForm for `keeps_axes`.
+  ir::Function dense_cell(bool keeps_axes) const;
+  /// The uniforms of a function that begins with `count` of this call's parameters, as dense
+  /// arrays. Only their extents and whole numbers are filled in.
+  ir::Uniforms dense_words(const ir::Function& dense, int count) const;
+  /// Whether nothing but its holder could see a target's memory change.
+  bool may_overwrite(std::size_t result) const;
   Faults inherited_faults() const;
   /// It moves the kernel's stream, if that has one.
   std::uint64_t take_seed() const;
@@ -101,7 +110,6 @@ class Call {
   AnyArray make_result(std::size_t result) const;
   /// Whether only expiring arguments, and `others` further arrays, hold this one's memory.
   bool is_expiring(const AnyArray& array, int others) const;
-  bool may_overwrite(std::size_t result) const;
   bool may_patch(std::size_t result) const;
   void launch_writing(std::span<AnyArray> results) const;
   /// Takes the launch's seed from the kernel's stream, if it has one.

@@ -223,6 +223,13 @@ std::shared_ptr<const Variant> Variants::build(Ranges ranges, passes::NumberPlan
                                                  {launch.uniforms.begin(), launch.uniforms.end()}});
 }
 
+ir::Function Variants::settle(const ir::Function& cell, const passes::NumberPlan& plan) const {
+  ir::Function settled = passes::resolve_numbers(cell, plan);
+  if (options_.checked) settled = passes::check_reads(settled);
+  if (options_.loop_cap) settled = passes::cap_loops(settled, *options_.loop_cap);
+  return settled;
+}
+
 CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {
   return request(passes::Assumptions::exactly(cell_, uniforms).ranges,
                  passes::plan_numbers(cell_, uniforms), uniforms);
@@ -230,9 +237,7 @@ CompileRequest Variants::request_for(const ir::Uniforms& uniforms) const {
 
 CompileRequest Variants::request(const Ranges& ranges, const passes::NumberPlan& plan,
                                  Words uniforms) const {
-  ir::Function cell = passes::resolve_numbers(cell_, plan);
-  if (options_.checked) cell = passes::check_reads(cell);
-  if (options_.loop_cap) cell = passes::cap_loops(cell, *options_.loop_cap);
+  ir::Function cell = settle(cell_, plan);
   ir::verify(cell, "the front end");
 
   // Seeds and fractions say nothing about the schedule, and would spoil the cache's key.

@@ -51,6 +51,8 @@ class Variants {
   /// Compiles if need be, which holds up no call that has its variant. Tuning runs the launch, and
   /// reports to `options.on_tuning`.
   std::shared_ptr<const Variant> choose(const backends::Launch& launch, const Options& options);
+  /// The cell, or another form of it, with its Numbers resolved and the options' checks added.
+  ir::Function settle(const ir::Function& cell, const passes::NumberPlan& plan) const;
   /// What a first call with these uniforms compiles.
   CompileRequest request_for(const ir::Uniforms& uniforms) const;
   CompileRequest request(const Ranges& ranges, const passes::NumberPlan& plan,

@@ -10,24 +10,6 @@ namespace {
 
 using namespace ir;
 
-/// The elements along one axis that these indices stand for. It may be empty.
-Interval under_rule(Interval indices, std::int64_t extent, Boundary boundary) {
-  const Interval whole{0, extent - 1};
-  switch (boundary) {
-    case Boundary::Zero:
-    case Boundary::Flat: break;
-    case Boundary::Clamp:
-      return {std::clamp(indices.low, whole.low, whole.high),
-              std::clamp(indices.high, whole.low, whole.high)};
-    case Boundary::Wrap: {
-      const std::int64_t low = (indices.low % extent + extent) % extent;
-      const Interval moved{low, low + indices.high - indices.low};
-      return whole.contains(moved) ? moved : whole;
-    }
-  }
-  return intersection(indices, whole);
-}
-
 /// `extents` are the array's, outermost first.
 std::optional<Box> indices_in(const Inst& access, const Parameter& array,
                               const std::int32_t* extents, const ValueMap<Interval>& ranges) {
@@ -41,9 +23,6 @@ std::optional<Box> indices_in(const Inst& access, const Parameter& array,
   for (int axis = 0; axis < array.rank; ++axis)
     box.axes[axis] = wrapped(ranges[access.operands[array.rank - 1 - axis]]);
   const int rows = array.rank - 1;
-  const bool stays_in_rows =
-      std::equal(whole.axes.begin(), whole.axes.begin() + rows, box.axes.begin(),
-                 [](Interval all, Interval some) { return all.contains(some); });
   if (array.boundary != Boundary::Flat || rows == 0 || whole.count() == 0) return box;
 
   // A flat index that leaves its row goes on in another, and one that overflows goes anywhere.
@@ -51,6 +30,9 @@ std::optional<Box> indices_in(const Inst& access, const Parameter& array,
   for (int axis = rows - 1; axis >= 0 && position.fits_int(); --axis)
     position = position * Interval::point(whole.extent(axis)) + box.axes[axis];
   if (!position.fits_int()) return whole;
+  const bool stays_in_rows =
+      std::equal(whole.axes.begin(), whole.axes.begin() + rows, box.axes.begin(),
+                 [](Interval all, Interval some) { return all.contains(some); });
   if (stays_in_rows) return box;
   const std::int64_t length = whole.count() / whole.extent(rows);
   const auto row_of = [&](std::int64_t at) { return at < 0 ? -1 : at / length; };
@@ -69,6 +51,23 @@ std::optional<Box> elements_of(const Inst& access, const Parameter& array,
 }
 
 }  // namespace
+
+Interval under_rule(Interval indices, std::int64_t extent, Boundary boundary) {
+  const Interval whole{0, extent - 1};
+  switch (boundary) {
+    case Boundary::Zero:
+    case Boundary::Flat: break;
+    case Boundary::Clamp:
+      return {std::clamp(indices.low, whole.low, whole.high),
+              std::clamp(indices.high, whole.low, whole.high)};
+    case Boundary::Wrap: {
+      const std::int64_t low = (indices.low % extent + extent) % extent;
+      const Interval moved{low, low + indices.high - indices.low};
+      return whole.contains(moved) ? moved : whole;
+    }
+  }
+  return intersection(indices, whole);
+}
 
 void include(std::optional<Box>& box, const Box& more) {
   if (!box) box = more;

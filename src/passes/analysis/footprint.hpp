@@ -27,6 +27,9 @@ struct Box {
   friend bool operator==(const Box&, const Box&) = default;
 };
 
+/// The elements along one axis that these indices stand for. It may be empty.
+ir::Interval under_rule(ir::Interval indices, std::int64_t extent, Boundary boundary);
+
 /// Grows `box`, which may be empty, until it holds `more`.
 void include(std::optional<Box>& box, const Box& more);
 

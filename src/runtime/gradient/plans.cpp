@@ -24,18 +24,12 @@ AnyKernel kernel_for(const gradient::Launch& launch) {
 
 ir::Uniforms open_words(const Call& call, const ir::Function& open,
                         const gradient::Opening& opening) {
-  ir::Uniforms words(ir::slot::count(open));
+  ir::Uniforms words = call.dense_words(open, opening.own);
   std::fill_n(words.begin() + ir::slot::kSize, 3, 1);
   std::fill_n(words.begin() + ir::slot::kEnd, 3, 1);
   const auto at = [&](int parameter) {
     return words.begin() + ir::slot::of_parameter(open, parameter);
   };
-  // A view has more words in the call itself, but its extents come first.
-  for (int i = 0; i < opening.own; ++i) {
-    if (!ir::slot::is_whole(open, ir::slot::of_parameter(open, i))) continue;
-    std::copy_n(call.uniforms().begin() + ir::slot::of_parameter(call.variants().cell(), i),
-                at(i + 1) - at(i), at(i));
-  }
   const Shape& grid = call.grid();
   const std::optional<Region> region = call.partial_region();
   for (int axis = 0; axis < opening.rank; ++axis) {
@@ -110,11 +104,7 @@ PlannedCall DerivativePlans::for_call(const Call& call, Derivation::Mode mode,
 DerivativePlans::Family& DerivativePlans::family_for(const Call& call, Kind kind) {
   const auto known = std::ranges::find(families_, kind, &Family::kind);
   if (known != families_.end()) return *known;
-  passes::CallForm form{.keeps_axes = true};
-  for (const ArgumentType& each : kind.types) form.arguments.push_back(each.passed);
-  ir::Function cell = passes::adapt_to_call(call.program().cell_function(kind.types), form);
-  cell.name = call.program().name();
-  cell.math = kind.math;
+  const ir::Function cell = call.dense_cell(/*keeps_axes=*/true);
   const gradient::Opening opening = opening_of(call);
   return families_.emplace_back(
       Family{std::move(kind), opening, gradient::open_cell(cell, opening)});

@@ -27,9 +27,7 @@ std::vector<Share> deal(std::int64_t rows, int members, bool is_split) {
 
 }  // namespace
 
-bool Piece::waits() const {
-  return std::ranges::any_of(sources, [](const Source& each) { return each.fetch >= 0; });
-}
+bool Piece::waits() const { return std::ranges::any_of(sources, &Source::is_fetched); }
 
 Division::Division(const Call& call, std::span<const Argument> arguments,
                    std::span<const AnyArray> earlier, Members& members)

@@ -15,6 +15,8 @@ namespace cellwise::runtime::group {
 struct Source {
   const Part* part = nullptr;
   int fetch = -1;
+
+  bool is_fetched() const { return fetch >= 0; }
 };
 
 /// One launch of a member.

@@ -1,10 +1,9 @@
 #include "runtime/group/shared_kernel.hpp"
 
 #include <algorithm>
+#include <list>
 
 #include "ir/text/printer.hpp"
-#include "passes/cap_loops.hpp"
-#include "passes/check_reads.hpp"
 #include "passes/share_cell.hpp"
 #include "runtime/built_kernel.hpp"
 #include "runtime/group/members.hpp"
@@ -23,7 +22,6 @@ struct SharedKernel::Family {
     std::uint64_t fingerprint = 0;
   };
 
-  /// With dense arrays, since each launch is fitted to the windows that it is really given.
   ir::Function cell;
   std::vector<Code> codes{};
   /// The latest first.
@@ -35,46 +33,19 @@ namespace {
 constexpr std::size_t kMostKernels = 16;
 constexpr std::size_t kMostReaches = 1 << 16;
 
-ir::Function dense_cell(const Call& call) {
-  passes::CallForm form{.grid_rank = call.type().grid_rank};
-  for (const ArgumentType& each : call.type().arguments)
-    form.arguments.emplace_back(each.passed).addressing = ir::Parameter::Addressing::Dense;
-  ir::Function cell =
-      passes::adapt_to_call(call.program().cell_function(call.type().arguments), form);
-  cell.name = call.program().name();
-  cell.math = call.options().math;
-  return cell;
-}
-
 /// The sizes and whole arguments of a launch over the whole grid.
 ir::Uniforms whole_words(const Call& call, const ir::Function& dense) {
-  ir::Uniforms words(ir::slot::count(dense));
+  ir::Uniforms words = call.dense_words(dense, static_cast<int>(dense.parameters.size()));
   for (const int slot : {ir::slot::kSize, ir::slot::kEnd})
     std::copy_n(call.uniforms().begin(), 3, words.begin() + slot);
-  // A view has more words in the call itself, but its extents come first.
-  for (int i = 0; i < std::ssize(dense.parameters); ++i) {
-    const int first = ir::slot::of_parameter(dense, i);
-    if (!ir::slot::is_whole(dense, first)) continue;
-    std::copy_n(call.uniforms().begin() + ir::slot::of_parameter(call.variants().cell(), i),
-                ir::slot::of_parameter(dense, i + 1) - first, words.begin() + first);
-  }
   return words;
-}
-
-/// Numbers and checks are settled for the whole launch, so that a share cannot differ from it.
-ir::Function settled(const ir::Function& dense, const passes::NumberPlan& numbers,
-                     const Options& options) {
-  ir::Function cell = passes::resolve_numbers(dense, numbers);
-  if (options.checked) cell = passes::check_reads(cell);
-  if (options.loop_cap) cell = passes::cap_loops(cell, *options.loop_cap);
-  return cell;
 }
 
 }  // namespace
 
 SharedKernel& SharedKernel::of(const Call& call) {
   std::shared_ptr<void>& kept = call.variants().for_group;
-  if (!kept) kept = std::make_shared<Family>(Family{dense_cell(call)});
+  if (!kept) kept = std::make_shared<Family>(Family{call.dense_cell(/*keeps_axes=*/false)});
   Family& family = *static_cast<Family*>(kept.get());
   std::list<SharedKernel>& kernels = family.kernels;
 
@@ -99,7 +70,7 @@ SharedKernel::SharedKernel(const Call& call, Family& family, ir::Uniforms unifor
       launch_axis_(std::clamp(grid_.rank() - 1 - axis_, 0, 2)),
       cells_per_row_(uniforms_[ir::slot::kSize + launch_axis_] / rows()),
       numbers_(passes::plan_numbers(family.cell, uniforms_)),
-      cell_(settled(family.cell, numbers_, call.options())),
+      cell_(call.variants().settle(family.cell, numbers_)),
       footprints_(cell_, uniforms_) {
   choose_cut_axes();
   auto code = std::ranges::find_if(family.codes, [&](const Family::Code& each) {
@@ -128,21 +99,13 @@ Reach SharedKernel::reach_along(const std::optional<passes::Box>& indices, int p
   const ir::Parameter& array = cell_.parameters[parameter];
   const std::int64_t extent = uniforms_[ir::slot::of_parameter(cell_, parameter) + axis];
   if (!indices || extent == 0) return {};
-  const auto [low, high] = indices->axes[array.rank - 1 - axis];
-  switch (array.boundary) {
-    case Boundary::Zero:
-    case Boundary::Flat: break;
-    case Boundary::Clamp:
-      return {{std::clamp<std::int64_t>(low, 0, extent - 1),
-               std::clamp<std::int64_t>(high, 0, extent - 1) + 1}};
-    case Boundary::Wrap: {
-      if (high - low + 1 >= extent) return {{0, extent}};
-      const std::int64_t begin = (low % extent + extent) % extent;
-      return {{begin, begin + high - low + 1}, low - begin};
-    }
+  const ir::Interval given = indices->axes[array.rank - 1 - axis];
+  if (const auto [low, high] = given; array.boundary == Boundary::Wrap && high - low + 1 < extent) {
+    const std::int64_t begin = (low % extent + extent) % extent;
+    return {{begin, begin + high - low + 1}, low - begin};
   }
-  const Rows inside{std::max<std::int64_t>(low, 0), std::min(high + 1, extent)};
-  return {inside.is_empty() ? Rows{} : inside};
+  const auto [first, last] = passes::under_rule(given, extent, array.boundary);
+  return {first <= last ? Rows{first, last + 1} : Rows{}};
 }
 
 // The best axis is the first along which the two ends of the grid need different rows. Failing

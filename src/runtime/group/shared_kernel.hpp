@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <optional>
 #include <vector>
@@ -51,6 +50,7 @@ class SharedKernel {
   int launch_axis_;
   std::int64_t cells_per_row_;
   passes::NumberPlan numbers_;
+  /// Numbers and checks are settled for the whole launch, so that a share cannot differ from it.
   ir::Function cell_;
   passes::Footprints footprints_;
   std::vector<int> cut_axes_;

@@ -65,11 +65,12 @@ class SplitCall {
   }
 
  private:
-  /// For each target, whether nothing but its holder could see its memory change.
+  /// It must be asked before this class holds any target.
   std::vector<bool> reusable_targets() const {
     std::vector<bool> reusable;
-    for (const AnyArray* target : call_.targets())
-      reusable.push_back(!Access::is_shared(*target) && !call_.options().stop.stop_possible());
+    reusable.reserve(call_.targets().size());
+    for (std::size_t i = 0; i < call_.targets().size(); ++i)
+      reusable.push_back(call_.may_overwrite(i));
     return reusable;
   }
 
@@ -102,8 +103,7 @@ class SplitCall {
         if (!members_.is_own(member) || share.rows.is_empty() ||
             Access::state(members_.device(member))->is_synchronous() != is_synchronous)
           continue;
-        const auto is_fetched = [](const Source& each) { return each.fetch >= 0; };
-        const bool all_wait = std::ranges::any_of(share.earlier, is_fetched);
+        const bool all_wait = std::ranges::any_of(share.earlier, &Source::is_fetched);
         if (has_arrived == all_wait) prepare_results(member);
         for (const Piece& piece : share.pieces) {
           if (has_arrived == (all_wait || piece.waits())) launch(member, piece);
@@ -127,7 +127,7 @@ class SplitCall {
       const Source& source = share.earlier[i];
       results[i] = Access::array(part_from(source).memory, shape, element);
       const bool is_spare =
-          source.fetch >= 0 || (may_reuse_[i] && !Access::is_shared(results[i], 2));
+          source.is_fetched() || (may_reuse_[i] && !Access::is_shared(results[i], 2));
       if (!is_spare) Access::writable_buffer(results[i]);
     }
   }
