@@ -10,7 +10,7 @@ namespace cellwise::runtime {
 
 DeviceState::DeviceState(std::string name, std::unique_ptr<backends::Backend> backend)
     : backend_(std::move(backend)),
-      distributor_(dynamic_cast<Distributor*>(backend_.get())),
+      distributor_(kMayBeGroup ? dynamic_cast<Distributor*>(backend_.get()) : nullptr),
       info_{.name = std::move(name),
             .available = true,
             .hardware = backend_->description().hardware,

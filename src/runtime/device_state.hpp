@@ -25,11 +25,7 @@ class DeviceState {
   backends::Backend& backend() const { return *backend_; }
   const ir::Target& target() const { return backend_->description().target; }
   /// Null unless the device is a group.
-#ifdef CELLWISE_IN_PAGE
-  static Distributor* distributor() { return nullptr; }
-#else
-  Distributor* distributor() const { return distributor_; }
-#endif
+  Distributor* distributor() const { return kMayBeGroup ? distributor_ : nullptr; }
   BufferPool& pool() { return pool_; }
 
   /// Whether a launch has ended when it returns, so that its results cost no wait.
@@ -46,7 +42,7 @@ class DeviceState {
 
  private:
   std::unique_ptr<backends::Backend> backend_;
-  [[maybe_unused]] Distributor* distributor_;
+  Distributor* distributor_;
   DeviceInfo info_;
   BufferPool pool_;
   /// An upper bound on the work in the current submission. A race only moves the point where it

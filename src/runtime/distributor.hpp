@@ -10,6 +10,13 @@ namespace cellwise::runtime {
 class Call;
 class Faults;
 
+/// A page has no groups, so its compiler can be smaller by their code.
+#ifdef CELLWISE_IN_PAGE
+inline constexpr bool kMayBeGroup = false;
+#else
+inline constexpr bool kMayBeGroup = true;
+#endif
+
 /// What a back end that is a group of devices takes over from the runtime, since it needs the
 /// shapes of arrays and the code of kernels. See group/group.hpp.
 class Distributor {

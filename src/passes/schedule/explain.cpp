@@ -67,7 +67,7 @@ std::string describe_blocks(const Schedule& schedule, const Function& program,
         "A core takes {} x {} cells at a time.\n",
         block, target.vector_lanes, lanes, cells[0], cells[1]);
   }
-  if (schedule.matrix_axis > 0) {
+  if (kMayBeCuda && schedule.matrix_axis > 0) {
     return fmt::format(
         "Matrix units add up the products, for {} cells along x and {} along {} at a time.\n",
         cells[0], cells[schedule.matrix_axis], "xyz"[schedule.matrix_axis]);
