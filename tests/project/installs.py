@@ -86,6 +86,9 @@ class Installs(InFolder):
     def check_npm(self):
         for device in self.devices:
             self.check_example(device, f'CELLWISE_DEVICE={device}', 'node')
+        example = block('readme/cellwise.js')
+        self.assertEqual(self.output('node', '-e', example).splitlines(),
+                         re.findall('  // (.*)', example))
         self.assertEqual(
             self.output('node', '--input-type=module', '-e',
                         "import * as all from 'cellwise'; console.log(Object.keys(all).join())"),

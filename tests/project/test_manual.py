@@ -3,6 +3,8 @@
 import json
 import re
 import shlex
+import textwrap
+from pathlib import Path
 
 from support import BUILD, ROOT, InFolder, block, project_files
 
@@ -22,15 +24,17 @@ class Manual(InFolder):
     def test_every_block_is_used_by_a_test(self):
         tests = ''.join((ROOT / path).read_text() for path in project_files()
                         if re.search(r'tests?/.*\.(cpp|js|py)$', path))
-        # The Python package's tests run every block in Python.
+        # The Python package's tests run every block in Python. The gallery's are excerpts.
         names = [f'{path.parent.name}/{path.name}' for path in BUILD.glob('manual/*/*')
-                 if path.suffix != '.python']
+                 if path.suffix != '.python' and path.parent.name != 'gallery']
         self.assertGreater(len(names), 30)
         self.assertEqual([name for name in names if name not in tests], [])
 
     def test_links_lead_somewhere(self):
         for page in [ROOT / 'README.md', *ROOT.glob('docs/*.md')]:
             prose = re.sub('```.*?```|`.*?`', '', page.read_text(), flags=re.S)
+            for picture in re.findall('<img src="(.*?)"', prose):
+                self.assertTrue((page.parent / picture).exists(), f'{page}: {picture}')
             for target, anchor in re.findall(r'\]\((?!http)([^)#]*)#?([^)]*)\)', prose):
                 path = page.parent / target if target else page
                 self.assertTrue(path.exists(), f'{page}: {target}')
@@ -38,6 +42,30 @@ class Manual(InFolder):
                     headings = re.findall('^#+ (.*)', path.read_text().lower(), re.M)
                     anchors = [re.sub(r'[^\w -]', '', each).replace(' ', '-') for each in headings]
                     self.assertIn(anchor, anchors, page)
+
+    def test_readme(self):
+        example = block('readme/cellwise.js')
+        self.assertEqual(self.output('node', '-e', example).splitlines(),
+                         re.findall('  // (.*)', example))
+
+    def test_the_gallery_quotes_its_examples(self):
+        sections = (ROOT / 'docs/gallery.md').read_text().split('\n## ')[1:-1]
+        self.assertEqual(len(sections), len(list(ROOT.glob('docs/gallery/*'))))
+        for section in sections:
+            [name] = re.findall(r'\]\(\.\./(examples/.*?)\)', section)
+            [excerpt] = re.findall(r'^```\w*\n(.*?)^```', section, re.M | re.S)
+            source = '\n' + (ROOT / name).read_text()
+            indented = [textwrap.indent(excerpt, ' ' * depth) for depth in range(9)]
+            self.assertTrue(any(f'\n{each}' in source for each in indented), f'{name}:\n{excerpt}')
+            [picture] = re.findall('<img src="(.*?)"', section)
+            self.assertEqual(Path(picture).stem, Path(name).stem)
+            self.assertLess((ROOT / 'docs' / picture).stat().st_size, 30_000, picture)
+
+    def test_the_gallery_has_every_example(self):
+        page = (ROOT / 'docs/gallery.md').read_text()
+        self.assertCountEqual(
+            re.findall(r'\]\(\.\./(examples/.*?)\)', page),
+            [name for name in project_files() if re.fullmatch(r'examples/.*\.(cpp|js|py)', name)])
 
     def test_tutorial(self):
         (self.folder / 'spread.js').write_text(block('tutorial/the-same-in-javascript.js'))
@@ -63,7 +91,7 @@ class Manual(InFolder):
         self.assertIn(after, self.shell('cellwise-opt simplify < case.ir'))
 
     def test_kernel_language(self):
-        (self.folder / 'blur.js').write_text(block('kernel-language/the-kernel-language.js'))
+        (self.folder / 'blur.js').write_text(block('kernel-language/javascript-kernels.js'))
         self.assertEqual(json.loads(self.shell('cellwise run blur.js image=[[0,9]]')), [[3, 6]])
 
         kernel = ('(text) => { let hash = 7, seed = 1; for (let i = 0; i < text.length; i++) {'

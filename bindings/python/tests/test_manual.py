@@ -11,7 +11,8 @@ from support import ROOT, run
 PAGES = [
     page
     for page in [ROOT / 'README.md', *sorted(ROOT.glob('docs/*.md'))]
-    if '```python' in page.read_text()
+    # The gallery has excerpts, which tests/project compares with their sources.
+    if '```python' in page.read_text() and page.stem != 'gallery'
 ]
 
 
