@@ -120,11 +120,12 @@ def time_small_calls() -> None:
     tensor = torch.ones(16, device='cuda')
     for kind, array in [('cw.Array', cw.asarray(tensor, copy=True)), ('tensor', tensor)]:
 
-        def calls(array: Any = array) -> None:
-            for _ in range(100):
+        def calls(count: int, array: Any = array) -> None:
+            for _ in range(count):
                 add(array, array)
 
-        print(f'One more queued call with a {kind}: {10 * milliseconds(calls):.1f} µs')
+        one, many = milliseconds(lambda: calls(1)), milliseconds(lambda: calls(1001))
+        print(f'One more queued call with a {kind}: {many - one:.1f} µs')
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -48,10 +49,16 @@ std::int64_t count_all_groups(const LaunchPlan& plan, std::span<const std::int32
 /// Splits the work groups from `begin` to just before `end`, in row-major order, into boxes that
 /// fit the driver's `limit`. For each box, it updates `block` and calls `dispatch(groups)`.
 template <typename Dispatch>
-void for_each_dispatch(const LaunchPlan& plan, ir::Uniforms& block, std::int64_t begin,
+void for_each_dispatch(const LaunchPlan& plan, std::span<std::int32_t> block, std::int64_t begin,
                        std::int64_t end, const ir::Extent3& limit, const Dispatch& dispatch) {
   const ir::Extent3 total = ir::count_groups(plan.group, block);
   std::int32_t* const first = &block[plan.first_group_slot];
+  // The usual case, without the divisions below.
+  if (begin == 0 && end == std::int64_t{total[0]} * total[1] * total[2] && end > 0 &&
+      std::ranges::equal(total, limit, std::less_equal())) {
+    std::fill_n(first, 3, 0);
+    return dispatch(total);
+  }
   for (std::int64_t next = begin; next < end;) {
     ir::Extent3 groups{1, 1, 1};
     std::int64_t stride = 1;

@@ -25,7 +25,7 @@
 #include "passes/legalize/split_longs.hpp"
 #include "passes/legalize/split_vectors.hpp"
 #include "passes/math/expand_math.hpp"
-#include "passes/math/fuse_shared_products.hpp"
+#include "passes/math/fuse_products.hpp"
 #include "passes/matrix/flatten_products.hpp"
 #include "passes/matrix/products.hpp"
 #include "passes/matrix/use_matrix_units.hpp"
@@ -279,11 +279,11 @@ constexpr auto kPasses = std::to_array<Pass>({
      .leaves = {.without = kNumbers | kConfined},
      .then_simplify = false,
      .run = [](Unit& unit) { return hide_signs(unit.function); }},
-    {.name = "fuse_shared_products",
+    {.name = "fuse_products",
      .applies = [](const Unit& unit) { return unit.target.has_threads() && unit.target.fuses_multiply_add && unit.function.math != MathMode::Strict; },
      .needs = {.without = kUnsimplifiable | kLanes},
      .leaves = {.without = kUnsimplifiable | kLanes},
-     .run = [](Unit& unit) { return ir::kMayBeCuda ? fuse_shared_products(unit.function) : unit.function; }},
+     .run = [](Unit& unit) { return ir::kMayBeCuda ? fuse_products(unit.function) : unit.function; }},
     {.name = "expand_math",
      .applies = [](const Unit& unit) { return !unit.target.only_floats; },
      .needs = {.without = kUnsimplifiable | kLanes},

@@ -200,7 +200,7 @@ class Lowering {
     run({"split_border"});
     has_interior_ = code().shapes.size() > versions;
 
-    run({"distribute_loads", "hide_signs", "fuse_shared_products", "expand_math", "block_cells",
+    run({"distribute_loads", "hide_signs", "fuse_products", "expand_math", "block_cells",
          "watch_guesses", "expand_updates"});
     if (runner_.run("gather_texels")) run({"split_local_arrays"});
     run({"shuffle_accesses", "shuffle_gathers", "guard_local_arrays", "pack_words",

@@ -31,6 +31,12 @@ struct Access {
   static void check_faults(const AnyArray& array);
 
   static Program& program(const AnyKernel& kernel) { return *kernel.program_; }
+  /// `kernel.with(options).on(device)`, with one copy where that makes two.
+  static AnyKernel placed(AnyKernel kernel, Options options, const Device& device) {
+    kernel.options_ = std::make_shared<const Options>(std::move(options));
+    kernel.device_ = device;
+    return kernel;
+  }
   static Device device(std::shared_ptr<DeviceState> state) { return Device(std::move(state)); }
   static const std::shared_ptr<DeviceState>& state(const Device& device) { return device.state_; }
   /// Throws for an array that holds nothing.

@@ -101,6 +101,18 @@ TEST(ReverseMode, ARowsSumIsKeptAndReversedOnce) {
   EXPECT_FALSE(accumulates(plan)) << code_of(plan);
 }
 
+TEST(ReverseMode, OnlyAStateWithADerivativeNeedsCheckpoints) {
+  const auto keeps_checkpoints = [](const std::string& step) {
+    const gradient::Plan plan = reversed(
+        "let i = x; for (let k = 0; k < 200; k++) { i = (i * 5 + 1) & 255; " + step + " } return s;");
+    return std::ranges::any_of(plan.launches, [](const gradient::Launch& launch) {
+      return contains(launch.cell, launch.cell.body, ir::Op::SetAt);
+    });
+  };
+  EXPECT_FALSE(keeps_checkpoints("s += a[y][i] * a[y][i];"));
+  EXPECT_TRUE(keeps_checkpoints("s = s * s + a[y][i];"));
+}
+
 TEST(ReverseMode, AnIndexFromDataAccumulates) {
   EXPECT_TRUE(accumulates(reversed("return a[y][b[y][x]];")));
 }

@@ -81,6 +81,20 @@ TEST(Stages, AProductStaysWhole) {
   EXPECT_THAT(earlier_stages(plan(kernel)), IsEmpty());
 }
 
+TEST(Stages, AGpuCutsALongProductOfFewCellsIntoChunks) {
+  const Specimen kernel = specimen(
+      "function k(a, b) { const {x, y} = this.thread; let s = 0; "
+      "for (let k = 0; k < b.length; k++) s += a[y][k] * b[k][x]; return s; }",
+      {256, 256}, {{256, 1 << 18}, {1 << 18, 256}});
+  const passes::Stage last =
+      passes::plan_stages(kernel.cell, kernel.assumed, ir::targets::cuda(90), {kAmpleBytes});
+  ASSERT_EQ(last.producers.size(), 1);
+  const passes::Assumptions& first = last.producers[0].stage.assumed;
+  EXPECT_EQ(first.typical_extent(0), 256);
+  EXPECT_EQ(first.typical_extent(1), 256);
+  EXPECT_GE(first.typical_extent(2), 16);
+}
+
 TEST(Stages, NoTemporaryArrayExceedsTheLimit) {
   EXPECT_THAT(earlier_stages(plan(over_a_square(kShareOfRow), 4 * 2047)), IsEmpty());
 }

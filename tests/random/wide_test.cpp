@@ -172,8 +172,12 @@ class WideTrial {
         join == Join::Sum
             ? "out[i] += v"
             : fmt::format("out[i] = Math.{}(out[i], v)", join == Join::Min ? "min" : "max");
+    // Threads may share the loop, and must then make the first contribution only once.
+    const int spread = dice_.pick({1, 3, 40});
     JsSource source = compile(fmt::format(
-        "(a, out) => {{ const v = {}; const i = v % 9; if (v > 20) {}; }}", read_, statement));
+        "(a, out) => {{ const v = {0}; let i = v % 9; if (v > 20) {{ {1}; "
+        "for (let k = 0; k < (v | 0) % {2}; k++) {{ i = (v + k) % 9; {1}; }} }} }}",
+        read_, statement, spread));
     source.accumulators = {{"out", join}};
     HostArray bins{{7}, std::vector(7, 50)};
     const bool takes_own_type =
@@ -181,12 +185,18 @@ class WideTrial {
     const AnyArray start =
         converted(device_.upload(bins.numbers), takes_own_type ? storage_ : Storage::Int32);
     for (const int v : host_.numbers) {
-      if (v <= 20 || v % 9 >= 7) continue;
-      int& bin = bins.numbers[v % 9];
-      bin = join == Join::Sum ? bin + v : join == Join::Min ? std::min(bin, v) : std::max(bin, v);
+      const auto contribute = [&](int index) {
+        if (v <= 20 || index >= 7) return;
+        int& bin = bins.numbers[index];
+        bin = join == Join::Sum ? bin + v : join == Join::Min ? std::min(bin, v) : std::max(bin, v);
+      };
+      contribute(v % 9);
+      for (int k = 0; k < v % spread; ++k) contribute((v + k) % 9);
     }
     SCOPED_TRACE(source.text);
-    const Options options{.math = dice_.pick({MathMode::Default, MathMode::Strict})};
+    const Options options{
+        .math = dice_.pick({MathMode::Default, MathMode::Strict}),
+        .schedule = dice_.pick({"", "parts=4", "lanes=parts parts=8 run=4", "lanes=parts parts=32"})};
     expect(js_kernel(source, options).over(host_.shape)(Argument(array_, rule_), start), bins);
   }
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native, _pytorch
+from ._array import Array
 from ._definition import Definition, Loaded
 from ._device import Device, DeviceLike, native_device
 from ._errors import ArgumentError, CompileError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Form = Literal['ir', 'schedule', 'llvm', 'ptx', 'wgsl', 'gles31', 'gles30', 'gles20', 'wasm', 'js']
+_OUR_TYPES = frozenset({Array, bool, int, float})
 
 
 class Kernel:
@@ -28,6 +30,7 @@ class Kernel:
     """
 
     def __init__(self, definition: Definition | Loaded, options: _native.Options) -> None:
+        self.__name__ = definition.name
         self._definition = definition
         self._language = Language()
         self._overloads = definition.overloads(self._language)
@@ -48,6 +51,7 @@ class Kernel:
         copy._overloads, copy._options = self._overloads, self._options
         copy._settings, copy._grid, copy._device = self._settings, self._grid, self._device
         copy._targets, copy._region = self._targets, self._region
+        copy.__name__, copy.__doc__ = self.__name__, self.__doc__
         if keeps_key:
             copy._key = self._key
             copy._owner = self if self._owner is None else self._owner
@@ -106,7 +110,11 @@ class Kernel:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Gives an array of the first array's kind, or a tuple with one for each output."""
-        if 'torch' in sys.modules:
+        # PyTorch need not know of a call on our own arrays, and asking it takes a third of one.
+        is_ours = arguments and type(arguments[0]) is Array and not keywords
+        for each in arguments:
+            is_ours = is_ours and type(each) in _OUR_TYPES
+        if not is_ours and 'torch' in sys.modules:
             if sys.modules['torch'].compiler.is_dynamo_compiling():
                 from . import _custom_operator
 

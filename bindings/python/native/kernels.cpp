@@ -37,8 +37,9 @@ struct Request {
     Options own = options;
     if (!own.stop.stop_possible() && runtime::Access::state(operands.device())->is_synchronous())
       own.stop = interrupt;
-    const AnyKernel placed = kernel.with(std::move(own)).on(operands.device());
-    return grid ? placed.over(*grid) : placed;
+    AnyKernel placed = runtime::Access::placed(kernel, std::move(own), operands.device());
+    if (grid) placed = placed.over(*grid);
+    return placed;
   }
 };
 

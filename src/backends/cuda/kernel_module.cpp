@@ -79,19 +79,21 @@ KernelImage KernelModule::image_in(std::span<const std::byte> binary) {
 void KernelModule::launch(const backends::Launch& launch) {
   constexpr std::size_t kAddressWords = sizeof(Address) / sizeof(std::int32_t);
   const codegen::LaunchPlan& plan = image_.plan;
-  ir::Uniforms block = uniform_block(plan, launch.uniforms);
-  Dispatch dispatch{.function = function_,
-                    .threads = plan.group.threads,
-                    .shared_bytes = image_.tile_bytes,
-                    .parameter = ir::Uniforms(kAddressWords * plan.bindings.size() + block.size())};
+  // It keeps its memory from launch to launch, which a small one would notice.
+  thread_local Dispatch dispatch;
+  dispatch.function = function_;
+  dispatch.threads = plan.group.threads;
+  dispatch.shared_bytes = image_.tile_bytes;
+  const std::size_t uniform_words = std::size_t{4} * plan.uniform_vectors;
+  dispatch.parameter.assign(kAddressWords * plan.bindings.size() + uniform_words, 0);
   std::int32_t* next = dispatch.parameter.data();
   for (const codegen::Binding& binding : plan.bindings) {
     const Address address = DeviceMemory::address_of(backends::bound_buffer(binding, launch));
     std::memcpy(std::exchange(next, next + kAddressWords), &address, sizeof address);
   }
   const auto [begin, end] = backends::groups_of(plan, launch);
-  for_each_dispatch(plan, block, begin, end, kMostGroups, [&](const ir::Extent3& groups) {
-    std::ranges::copy(block, next);
+  std::copy_n(launch.uniforms.begin(), plan.first_group_slot, next);
+  for_each_dispatch(plan, {next, uniform_words}, begin, end, kMostGroups, [&](const ir::Extent3& groups) {
     dispatch.groups = groups;
     queue_.add(dispatch);
   });

@@ -132,7 +132,7 @@ class DivisibleFinder {
       const Inst& inst = function_[value];
       if (auto loop = inst.op == Op::For ? analyze(value) : std::nullopt) {
         found[value] = std::move(*loop);
-      } else if (among_lanes_) {
+      } else if (among_lanes_ || function_.writes_parameters()) {
         visit(inst.body);
         visit(inst.otherwise);
       }
@@ -145,9 +145,10 @@ class DivisibleFinder {
 
   std::optional<DivisibleLoop> analyze(Value loop) {
     const Block& body = function_[loop].body;
+    if (function_.writes_parameters() && !among_lanes_) return as_scatter(loop);
     // Lanes that index a local array get a copy each, and would then all repeat the cell's writes.
-    if (function_.writes_parameters() && (!among_lanes_ || contains(function_, body, Op::GetAt) ||
-                                          contains(function_, body, Op::Atomic))) {
+    if (function_.writes_parameters() &&
+        (contains(function_, body, Op::GetAt) || contains(function_, body, Op::Atomic))) {
       return std::nullopt;
     }
     if (auto sums = find_accumulators(function_, liveness_, loop))
@@ -155,6 +156,16 @@ class DivisibleFinder {
     if (!among_lanes_ || !only_stores(loop) || ++storing_loops_ > kMaxStoringLoops)
       return std::nullopt;
     return StoringLoop(function_, loop).analyze();
+  }
+
+  /// The threads of a cell that writes never meet, so they can join no sum and share no slice.
+  std::optional<DivisibleLoop> as_scatter(Value loop) const {
+    const auto is_slice = [](const Parameter& each) { return each.role == Parameter::Role::Slice; };
+    if (std::ranges::any_of(function_.parameters, is_slice) ||
+        !contains(function_, function_[loop].body, Op::Atomic) ||
+        find_accumulators(function_, liveness_, loop) != Accumulators())
+      return std::nullopt;
+    return DivisibleLoop();
   }
 
   bool only_stores(Value loop) const {

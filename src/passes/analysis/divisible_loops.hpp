@@ -8,8 +8,8 @@
 
 namespace cellwise::passes {
 
-/// A For whose iterations can be dealt out among parts: a reduction, or a loop that stores to
-/// successive addresses and carries no variable. The addresses and tests below can be computed
+/// A For whose iterations can be dealt out among parts: a reduction, or a loop that carries no
+/// variable and stores to successive addresses or contributes to accumulators. The addresses and tests below can be computed
 /// ahead for any iteration.
 struct DivisibleLoop {
   /// Two addresses in one buffer. Only a launch shows whether different iterations meet there.
@@ -36,8 +36,8 @@ struct DivisibleLoop {
   ir::Block tested;
 };
 
-/// The outermost such loops of a block. Threads repeat all that they do not divide and meet at
-/// barriers, so they take only reductions at the top level. Lanes do the rest once.
+/// The outermost such loops of a block. Threads repeat all that they do not divide, so they take
+/// no loop that stores, and meet at barriers, so they take reductions only at the top level.
 std::map<ir::Value, DivisibleLoop> find_divisible_loops(const ir::Function& function,
                                                         const ir::Block& block,
                                                         const ir::Target& target);

@@ -81,6 +81,19 @@ class CheckpointStack {
 
 }  // namespace
 
+void undo_in_order(Builder& to, const std::vector<int>& state, Value count,
+                   const Iteration& advance, const Iteration& undo) {
+  to.repeat(count, [&](Value index) {
+    std::vector<Value> before(state.size());
+    std::ranges::transform(state, before.begin(), [&](int each) { return to.get(each); });
+    undo(index);
+    if (state.empty()) return;
+    for (auto value = before.begin(); const int each : state) to.set(each, *value++);
+    // The last iteration may have left the loop half way.
+    to.if_then(Expr{to, index} + 1 < count, [&] { advance(index); });
+  });
+}
+
 void copy_elements(Builder& to, int from, Value from_first, int target, Value target_first,
                    int length) {
   to.repeat(to.integer(length), [&](Value each) {

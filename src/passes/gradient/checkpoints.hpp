@@ -19,6 +19,11 @@ using Iteration = std::function<void(ir::Value index)>;
 void reverse_iterations(ir::Builder& to, const std::vector<int>& state, ir::Value count,
                         std::int64_t most, const Iteration& advance, const Iteration& undo);
 
+/// The same from the first iteration to the last, where their order does not matter. That needs no
+/// checkpoints. The state has no arrays.
+void undo_in_order(ir::Builder& to, const std::vector<int>& state, ir::Value count,
+                   const Iteration& advance, const Iteration& undo);
+
 /// Copies `length` elements between local arrays.
 void copy_elements(ir::Builder& to, int from, ir::Value from_first, int target,
                    ir::Value target_first, int length);

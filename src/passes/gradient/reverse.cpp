@@ -455,21 +455,23 @@ class Reverser final : public Rewriter {
     };
 
     std::vector<int> state;
+    // Only a cotangent that passes from one iteration to another asks for the reverse order.
     bool is_ordered = effects.uses_slices;
     for (const int each : effects.assigned) {
       if (mark.accumulations.contains(each)) continue;
       const bool is_plain = each < std::ssize(homes_) && !is_array(each);
-      is_ordered = is_ordered || !is_plain || is_live(each);
+      is_ordered = is_ordered || !is_plain || (is_live(each) && is_active_scalar(each));
       if (is_plain ? holds(liveness_.read_first[old], each) : effects.read.contains(each))
         state.push_back(each);
     }
-    if (!state.empty()) {
+    if (!is_ordered) {
+      undo_in_order(*this, state, mark.iterations, advance, undo);
+    } else if (state.empty()) {
+      repeat(mark.iterations, [&](Value i) { undo(expr(mark.iterations) - 1 - i); });
+    } else {
       const bool is_counted = source()[old].op == Op::For;
       reverse_iterations(*this, state, mark.iterations,
                          is_counted ? ranges_[old].high + 1 : Interval{}.high, advance, undo);
-    } else {
-      repeat(mark.iterations,
-             [&](Value i) { undo(is_ordered ? expr(mark.iterations) - 1 - i : expr(i)); });
     }
 
     for (const Value join : joins) contested_.erase(join);

@@ -46,13 +46,15 @@ Expr scaled_exp(const Machine& machine, Expr x, int more) {
   return power.times(mul_add(mul_add(exp_tail(r), r, 1), r, 1), more);
 }
 
-/// A GPU's 2^t is good to 2 ulp, but rounding t = x / ln 2 would cost up to 88 more. So t is cut to
-/// 20 bits. The remainder r = x - t ln 2 is then easy to compute, and small enough for e^r = 1 + r.
+/// A GPU's 2^t is good to 2 ulp, but rounding t = x / ln 2 would cost up to 88 more. The remainder
+/// r = x - t ln 2 corrects that, and is small enough for e^r = 1 + r. Its first step must be exact,
+/// which takes a fused multiply-add, or else a t of 20 bits and a short head of ln 2.
 Expr hardware_exp(const Machine& machine, Expr x) {
-  constexpr float kLn2Head = 0x1.6p-1F;
-  constexpr float kLn2Tail = 0x1.7217f8p-8F;
-  const Expr t = leading_bits(x * kLog2E, 20);
-  const Expr r = mul_add(t, -kLn2Tail, machine.opaque(mul_add(t, -kLn2Head, x)));
+  const bool fuses = ir::kMayBeCuda && machine.target.fuses_multiply_add && !machine.target.relaxes_floats;
+  const float head = fuses ? 0x1.62e43p-1F : 0x1.6p-1F;
+  const float tail = fuses ? -0x1.05c61p-29F : 0x1.7217f8p-8F;
+  const Expr t = fuses ? x * kLog2E : leading_bits(x * kLog2E, 20);
+  const Expr r = mul_add(t, -tail, machine.opaque(mul_add(t, -head, x)));
   // Beyond this the power is 0 or infinite, and r is junk.
   return t.approximate(Op::Exp2) * select(abs(x) < 128, machine.opaque(r) + 1, 1);
 }

@@ -46,7 +46,10 @@ class Split {
 /// ln x = 2 atanh(s) with s = (x - 1) / (x + 1).
 Expr hardware_log(const Machine& machine, Expr x) {
   x = machine.opaque(x);
-  const Expr s = approximate_div(machine.opaque(x - 1), x + 1);
+  // A whole division would also scale a tiny divisor, which this never is where it counts.
+  const Expr s = ir::kMayBeCuda && machine.target.divides_exactly
+                     ? (x - 1) * approximate_div(1, x + 1)
+                     : approximate_div(machine.opaque(x - 1), x + 1);
   const Expr near_one =
       s * polynomial(s * s, {2, 0.666664184F, 0.400214344F, 0.280030876F, 0.280064702F});
   const Expr is_near_one = (bits(x) - bits(0.5F)).apply(Op::ULe, bits(2.0F) - bits(0.5F));

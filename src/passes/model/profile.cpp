@@ -70,6 +70,7 @@ class Profiler {
       : function_(function),
         assumed_(assumed),
         runs_ahead_(target.has_vectors()),
+        divides_in_steps_(target.has_threads() && target.divides_exactly),
         uneven_(std::move(uneven)),
         typical_(analyze_ranges(function, assumed)),
         liveness_(analyze_liveness(function)),
@@ -148,6 +149,8 @@ class Profiler {
         const auto [base, constant] = split_offset(function_, inst.operands[0]);
         constants_[{inst.buffer(), base}].insert(constant);
       }
+      if (inst.op == Op::If || inst.op == Op::BreakIf || (divides_in_steps_ && is_exact_quotient(inst)))
+        profile_.loops[place.loop].has_branch = true;
       if (!has_body(inst.op)) continue;
       const AxisFlags paths = axes_of(inner_.paths[value]);
       if (inst.op == Op::If && (paths[0] || paths[1])) profile_.branches_diverge = true;
@@ -156,6 +159,13 @@ class Profiler {
       visit(inst.body, inside);
       visit(inst.otherwise, inside);
     }
+  }
+
+  /// expand_math has formulas for a reciprocal, and for a division by a constant.
+  bool is_exact_quotient(const Inst& inst) const {
+    const auto is_constant = [&](Value each) { return function_[each].op == Op::Constant; };
+    return inst.op == Op::Div && inst.type.is_float() && function_.math != MathMode::Fast &&
+           std::ranges::none_of(inst.operands, is_constant);
   }
 
   int add_loop(Value value, Place around) {
@@ -240,7 +250,7 @@ class Profiler {
       work.kind = Work::Kind::Load;
       work.access = describe_load(value);
       // Lanes make their contributions one by one, wherever those go.
-      if (inst.op == Op::Atomic) work.access.strides = {};
+      if (inst.op == Op::Atomic && runs_ahead_) work.access.strides = {};
     } else if (inst.type == kInt32 && is_elementwise(inst.op) &&
                std::ranges::all_of(variance.stride, [](auto each) { return each.has_value(); })) {
       // A constant offset is part of the load that uses it.
@@ -299,6 +309,8 @@ class Profiler {
   const Function& function_;
   const Assumptions& assumed_;
   bool runs_ahead_;
+  /// An exact division is a subroutine, with a branch for its rare cases.
+  bool divides_in_steps_;
   std::map<Value, AxisFlags> uneven_;
   ValueMap<Interval> typical_;
   Liveness liveness_;

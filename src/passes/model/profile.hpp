@@ -28,6 +28,8 @@ struct Profile {
     /// Of the body, with nested loops counted once.
     std::int64_t size = 0;
     bool is_innermost = true;
+    /// Its machine code has a branch, above which the loads of a later iteration cannot move.
+    bool has_branch = false;
     /// Its iterations may be dealt out among parts; see find_divisible_loops.
     bool is_reduction = false;
     /// The longest chain of dependent instructions from one iteration to the next, or through the

@@ -1,14 +1,14 @@
 // The cost model of a GPU. A launch takes as long as the busiest of its units: instruction issue,
 // the nearest cache, the shared cache or memory. With too few threads to hide their waits, it takes
-// as long as those do.
+// as long as those do. The numbers below were fitted to the times of some 7,000 schedules of 130
+// launches on an H100.
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
-#include "passes/model/cost_model.hpp"
 #include "passes/model/gpu.hpp"
+#include "passes/model/thread_schedules.hpp"
 #include "passes/schedule/stage_tiles.hpp"
 
 namespace cellwise::passes {
@@ -19,50 +19,70 @@ using namespace gpu;
 using Work = Profile::Work;
 
 // In cycles.
-constexpr double kMemoryLatency = 600;
-constexpr double kCacheLatency = 250;
+constexpr double kMemoryLatency = 790;
+constexpr double kCacheLatency = 645;
 constexpr double kNearLatency = 40;
 constexpr double kArithmeticLatency = 4;
 constexpr double kBarrierLatency = 40;
-/// The share of its time that a group which stages tiles waits, with no other group to fill in.
-constexpr double kIdleAtBarriers = 0.1;
-/// Any other group keeps its registers until its slowest subgroup ends, which shows unless so many
-/// groups are resident.
-constexpr double kIdleAtTheEnd = 1;
-constexpr double kEnoughGroups = 8;
+/// What is left of the wait for a staged tile, although it is fetched ahead.
+constexpr double kTileLatency = 585;
 /// To start a group, which the whole GPU does one at a time.
-constexpr double kGroupOverhead = 1;
-/// In instructions.
+constexpr double kGroupOverhead = 0.66;
+/// For each line that an access touches in the nearest cache. Each doubling of them adds a share.
+constexpr double kCyclesPerLine = 0.666;
+constexpr double kScatteredLines = 0.1;
+
+// Shares of a launch's time.
+/// A group that stages tiles waits at barriers, with no other group to fill in.
+constexpr double kIdleAtBarriers = 0.088;
+/// A group that fills its multiprocessor keeps all of it until the slowest subgroup ends.
+constexpr double kIdleWhenAlone = 0.375;
+/// Of one wave of groups: the GPU is partly idle while the last one drains.
+constexpr double kIdleInLastWave = 0.3;
+/// For each cell of a block, whose accesses reach memory further apart in time.
+constexpr double kMemoryLossPerCell = 0.001;
+/// Of the bytes that a group asks for, those that its neighbours have not just fetched.
+constexpr double kShareFromCache = 0.614;
+/// A GPU's units hide each other's times less well than a core's.
+constexpr double kOverlap = 2.46;
+
+// In bytes. Memory loses the time of so many at each run that it reads, and at each run that it
+// writes if that begins within a sector.
+constexpr double kReadGap = 13;
+constexpr double kUnalignedWriteGap = 42;
+/// Stores to one sector that follow each other closely are joined, so it is written no more often.
+constexpr double kMostWritesOfASector = 5.3;
+/// The further lines that a row of threads touches where its addresses begin within one.
+constexpr double kUnalignedLines = 0.7;
+
+// In instructions.
 constexpr double kThreadOverhead = 24;
 constexpr double kIterationOverhead = 4;
 /// A loop within a tile also finds its addresses, and waits for its first loads.
-constexpr double kStagedIterationOverhead = 100;
-constexpr double kLoadWithAddress = 2.5;
+constexpr double kStagedIterationOverhead = 47;
+constexpr double kLoadWithAddress = 5.56;
 /// Staging a number, and one that must be transposed on its way.
-constexpr double kFetchPerNumber = 3;
-constexpr double kTransposedFetch = 12;
-constexpr double kJoinPerStep = 8;
+constexpr double kFetchPerNumber = 3.1;
+constexpr double kTransposedFetch = 11.3;
+constexpr double kJoinPerStep = 6;
 
-constexpr double kBaseRegisters = 24;
-/// A compiler keeps no more loads than this in flight.
-constexpr double kMaxLoadRegisters = 56;
+constexpr double kBaseRegisters = 21.7;
+/// A compiler keeps this many loads in flight at most, and fewer where registers are short.
+constexpr double kMaxLoadRegisters = 109;
+constexpr double kMinLoadRegisters = 16;
 /// For the addresses of the tiles that a thread fetches, stores and reads back.
-constexpr double kStagingRegisters = 12;
+constexpr double kStagingRegisters = 33.6;
 /// Limits that keep compiling quick: a thread's instructions, and what each one is charged.
 constexpr double kMaxThreadSize = 3'200;
 /// Unrolling past this makes a loop slower, unless its loads come from tiles.
-constexpr double kMaxUnrolledSize = 2'000;
-constexpr double kMaxEmulatedSize = 240;
+constexpr double kMaxUnrolledSize = 1'090;
+constexpr double kMaxEmulatedSize = 320;
 constexpr double kChargePerInstruction = 1;
 /// Code of the greatest size takes so many registers for its intermediate values. It runs slower
 /// than its instructions suggest, by their share of all.
-constexpr double kLongCodeRegisters = 50;
-
-int threads_for(int extent, int block) {
-  constexpr int kMostAlongAnAxis = 1024;
-  return static_cast<int>(
-      std::bit_ceil(static_cast<unsigned>(std::min((extent - 1) / block + 1, kMostAlongAnAxis))));
-}
+constexpr double kLongCodeRegisters = 14.7;
+/// Where the data decides a loop's count, many cells have no more than this share of the mean.
+constexpr double kShortCount = 0.6;
 
 /// What one iteration of a loop does in one thread.
 struct Iteration {
@@ -76,63 +96,9 @@ struct Iteration {
   double staged_bytes = 0;
 };
 
-class Model final : public CostModel {
+class Model final : public ThreadSchedules {
  public:
-  using CostModel::CostModel;
-
-  std::vector<Schedule> candidates() const override {
-    std::vector<Schedule> found;
-    add_blocks(found);
-    if (profile_.shared_loads(0) + profile_.shared_loads(1) > 0) add_staged_tiles(found);
-    if (profile_.has_reduction()) add_split_reductions(found);
-    return found;
-  }
-
-  Schedule legalize(Schedule schedule) const override {
-    constexpr int kMaxUnroll = 16;
-    constexpr int kMaxStage = 32;
-    schedule.matrix_axis = 0;
-    const std::array shared{profile_.shared_loads(0), profile_.shared_loads(1)};
-    schedule.unroll = std::clamp(schedule.unroll, 1, kMaxUnroll);
-    schedule.run = schedule.run >= kQuad ? kQuad : 1;
-    schedule.parts =
-        profile_.has_reduction() ? power_of_two(schedule.parts, 1, target_.max_group_threads) : 1;
-    if (schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis) schedule.lane_axis = 0;
-    schedule.stage = schedule.stage > 0 && schedule.parts == 1 && shared[0] + shared[1] > 0
-                         ? power_of_two(schedule.stage, kQuad, kMaxStage)
-                         : 0;
-    if (schedule.stage > 0) schedule.run = kQuad;
-    const bool cooperates = schedule.stage > 0 || schedule.parts > 1;
-    schedule.block[2] = cooperates ? 1 : std::clamp(schedule.block[2], 1, kMaxCopies);
-
-    int threads = target_.max_group_threads / schedule.parts;
-    for (const int axis : {0, 1}) {
-      const int run = schedule.stage > 0 || axis == schedule.lane_axis ? schedule.run : 1;
-      schedule.block[axis] = std::clamp(schedule.block[axis] / run * run, run, kMaxCopies);
-      int& side = schedule.group[axis];
-      side = target_.faults.pads_work_groups ? power_of_two(side, 1, threads)
-                                             : std::clamp(side, 1, threads);
-      threads /= side;
-    }
-    if (target_.faults.pads_work_groups) {
-      constexpr int kWidestVector = 16;
-      schedule.group[0] =
-          std::max(schedule.group[0], kWidestVector / (schedule.group[1] * schedule.parts));
-    }
-
-    const auto cells = [&](int axis) { return schedule.block[axis] * schedule.group[axis]; };
-    while (schedule.stage > kQuad && shared[0] * staged_bytes(cells(0), schedule.stage) +
-                                             shared[1] * staged_bytes(cells(1), schedule.stage) >
-                                         target_.max_shared_bytes) {
-      schedule.stage /= 2;
-    }
-    while (schedule.parts > 1 &&
-           4 * cells(0) * cells(1) * schedule.parts > target_.max_shared_bytes) {
-      schedule.parts /= 2;
-    }
-    return schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis ? legalize(schedule)
-                                                                      : schedule;
-  }
+  using ThreadSchedules::ThreadSchedules;
 
   double seconds(const Schedule& schedule) const override {
     const Layout layout = layout_of(schedule);
@@ -159,121 +125,27 @@ class Model final : public CostModel {
         1.0);
     const double groups = tiles_in_grid(profile_, layout.group);
     const double in_turn = std::ceil(groups / kMultiprocessors);
-
-    const Tile grid = tile_of(profile_.extent);
-    const std::array<Tile, 4> tiles{layout.group, Tile{grid[0], layout.group[1], layout.group[2]},
-                                    Tile{grid[0], grid[1], layout.group[2]}, grid};
-    const double written = profile_.cells() * profile_.output_bytes;
-    const double arrays = footprint(profile_, grid, 0) + written;
-    const double from_cache = footprint(profile_, layout.group, kSectorBytes) * groups +
-                              written * sectors_per_store(schedule, layout);
-    // A second loop over a row finds it in the cache only if the rows at work all fit.
-    const double at_work = arrays * std::min(resident / in_turn, 1.0);
-    const int trips = at_work < kCacheBytes ? 1 : profile_.passes_over_an_array();
-    const double from_memory =
-        arrays < kCacheBytes
-            ? 0
-            : trips * cache_misses(profile_, tiles, kCacheBytes, kSectorBytes) + written;
-    // Memory is slower where few threads share a row, and so take short runs from many rows.
-    const bool shares_rows = schedule.lane_axis == ir::kPartAxis && !profile_.loops_diverge();
-    const double run_bytes = std::max(4.0 * schedule.parts * schedule.run, 2 * kSectorBytes);
-    const double memory_rate = kMemoryRate / (shares_rows ? 1 + kSectorBytes / run_bytes : 1);
+    const double waves = std::max(in_turn / resident, 1.0);
     // A multiprocessor that has no group leaves its share of the bandwidth unused.
     const double busy = groups / in_turn / kMultiprocessors;
 
-    const bool cooperates = schedule.parts > 1 || thread.shared_bytes > 0;
-    const double unused =
-        cooperates ? 0 : kIdleAtTheEnd * std::max(1 / resident - 1 / kEnoughGroups, 0.0);
-    const double running = overlapped(
-        {in_turn * std::max(subgroups, 1.0) * thread.instructions * (1 + unused) / kIssueRate,
-         in_turn * subgroups * thread.lines, from_cache / (kCacheRate * busy),
-         from_memory / memory_rate, std::max(in_turn / resident, 1.0) * thread.cycles,
-         groups * kGroupOverhead});
+    const bool is_alone = resident == 1 && schedule.parts == 1 && thread.shared_bytes == 0;
+    const double issued = thread.instructions * (is_alone ? 1 + kIdleWhenAlone : 1);
+    const double running =
+        overlapped({in_turn * subgroups * issued / kIssueRate,
+                    in_turn * subgroups * thread.lines * kCyclesPerLine,
+                    bytes_from_cache(schedule, layout) / (kCacheRate * busy),
+                    memory_cycles(schedule, layout, waves), waves * thread.cycles,
+                    groups * kGroupOverhead},
+                   kOverlap);
     const double slowdown =
         1 + kLongCodeRegisters / most_registers * std::min(thread.mingled / kMaxThreadSize, 1.0) +
-        (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0);
+        (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0) + kIdleInLastWave / (1 + waves);
     return (running * slowdown + kLaunchOverhead + thread.size * kChargePerInstruction) /
            kCyclesPerSecond;
   }
 
  private:
-  // ---- Candidates
-
-  std::vector<int> unrollings() const {
-    if (profile_.loops.size() == 1 || target_.emulates_threads) return {1};
-    return {1, 4, 16};
-  }
-
-  /// A variant that serves many sizes must not stay as small as the first of them.
-  int threads_along(int axis, int block, int wish) const {
-    const bool is_fixed = assumed_.ranges[ir::slot::kEnd + axis].is_point();
-    const int needed = threads_for(profile_.extent[axis], block);
-    return std::min(wish,
-                    is_fixed || axis > 0 ? needed : std::max(needed, 2 * target_.subgroup_size));
-  }
-
-  void add_in_groups(Schedule schedule, std::initializer_list<int> widths, int threads,
-                     std::vector<Schedule>& found) const {
-    for (const int width : widths) {
-      const int across = threads_along(0, schedule.block[0], std::min(width, threads));
-      const std::array group{across, threads_along(1, schedule.block[1], threads / across)};
-      if (width != *widths.begin() && group == schedule.group) continue;
-      schedule.group = group;
-      for (const int unroll : unrollings()) {
-        schedule.unroll = unroll;
-        found.push_back(schedule);
-      }
-    }
-  }
-
-  void add_blocks(std::vector<Schedule>& found) const {
-    constexpr int kGroupThreads = 256;
-    std::vector<std::pair<int, int>> widths_and_runs{
-        {1, 1}, {2, 1}, {4, 1}, {4, kQuad}, {8, kQuad}};
-    if (profile_.extent[0] <= kMaxCopies) widths_and_runs.emplace_back(profile_.extent[0], 1);
-    for (const int depth : sizes_along(2, {4, 8, 16})) {
-      for (const int rows : sizes_along(1, {2, 4, 8})) {
-        for (const auto& [width, run] : widths_and_runs) {
-          const Schedule schedule{.block = {width, rows, depth}, .run = run};
-          add_in_groups(schedule, {8, 32, kGroupThreads}, kGroupThreads, found);
-          if (width * rows * depth >= 16) add_in_groups(schedule, {32}, kGroupThreads / 2, found);
-        }
-      }
-    }
-  }
-
-  void add_staged_tiles(std::vector<Schedule>& found) const {
-    const int depth = target_.emulates_threads ? kQuad : 16;
-    for (const int rows : {4, 8}) {
-      for (const int width : {4, 8, 16}) {
-        for (const int threads : {64, 128, 256}) {
-          add_in_groups({.block = {width, rows, 1}, .run = kQuad, .stage = depth}, {8, 16}, threads,
-                        found);
-        }
-      }
-    }
-  }
-
-  void add_split_reductions(std::vector<Schedule>& found) const {
-    constexpr int kGroupThreads = 256;
-    for (int parts = 4; parts <= target_.max_group_threads; parts *= 2) {
-      const int others = std::max(kGroupThreads / parts, 1);
-      for (const int run : {1, kQuad}) {
-        for (const int width : sizes_along(0, {4})) {
-          add_in_groups(
-              {.block = {width, 1, 1}, .run = run, .lane_axis = ir::kPartAxis, .parts = parts},
-              {others}, others, found);
-        }
-        // Where it is the cells that lie side by side in memory, successive threads take cells.
-        const int across = target_.subgroup_size / run;
-        add_in_groups({.block = {run, 1, 1}, .run = run, .parts = parts}, {across},
-                      std::max(others, across), found);
-      }
-    }
-  }
-
-  // ---- Estimating
-
   struct Layout {
     Tile block;
     Tile group;
@@ -319,6 +191,55 @@ class Model final : public CostModel {
     return layout;
   }
 
+  /// The arrays whose loops load the same elements for every cell. Groups that share a
+  /// multiprocessor find those in its own cache.
+  double common_bytes() const {
+    double bytes = 0;
+    for (int buffer = 0; buffer < std::ssize(profile_.array_bytes); ++buffer) {
+      const auto loads_it = [&](const Work& each) {
+        return each.kind == Work::Kind::Load && each.access.buffer == buffer;
+      };
+      const auto loads_its_own = [&](const Work& each) {
+        return loads_it(each) && (each.loop == 0 || each.varies != std::array<bool, 3>{});
+      };
+      if (std::ranges::any_of(profile_.work, loads_it) &&
+          std::ranges::none_of(profile_.work, loads_its_own))
+        bytes += profile_.array_bytes[buffer];
+    }
+    return bytes;
+  }
+
+  double bytes_written() const { return profile_.cells() * profile_.output_bytes; }
+
+  double bytes_from_cache(const Schedule& schedule, const Layout& layout) const {
+    const double own = std::max(footprint(profile_, layout.group, kSectorBytes) - common_bytes_, 0.0);
+    return kShareFromCache * (own * tiles_in_grid(profile_, layout.group) +
+                              bytes_written() * sectors_per_store(schedule, layout));
+  }
+
+  double memory_cycles(const Schedule& schedule, const Layout& layout, double waves) const {
+    const Tile grid = tile_of(profile_.extent);
+    const double arrays = footprint(profile_, grid, 0) + bytes_written();
+    if (arrays < kCacheBytes) return 0;
+    const std::array<Tile, 4> tiles{layout.group, Tile{grid[0], layout.group[1], layout.group[2]},
+                                    Tile{grid[0], grid[1], layout.group[2]}, grid};
+    // A second loop over a row finds it in the cache only if the rows at work all fit.
+    const int trips = arrays / waves < kCacheBytes ? 1 : profile_.passes_over_an_array();
+    const double read = trips * cache_misses(profile_, tiles, kCacheBytes, kSectorBytes);
+
+    const double stored_run = std::min<double>(layout.in_step[0] * layout.apart[0], target_.subgroup_size);
+    const double gaps = rows_are_aligned() ? 0 : kUnalignedWriteGap / (stored_run * profile_.output_bytes);
+
+    // Where few threads share a row, they take short runs from many rows.
+    const bool shares_rows = layout.in_step[2] > 1 && !profile_.loops_diverge();
+    const double loaded_run = schedule.lane_axis == ir::kPartAxis
+                                  ? schedule.parts * schedule.run
+                                  : std::max(layout.in_step[2], layout.in_step[0] * schedule.run);
+    const double loss = shares_rows ? kReadGap / std::max(4 * loaded_run, 2 * kSectorBytes) : 0;
+    return (read + bytes_written() * (1 + gaps)) * (1 + loss) *
+           (1 + kMemoryLossPerCell * cells_in(layout.block)) / kMemoryRate;
+  }
+
   /// Whether each run of four cells begins on a multiple of four.
   bool rows_are_aligned() const {
     const auto& ranges = assumed_.ranges;
@@ -336,14 +257,15 @@ class Model final : public CostModel {
 
   /// The cache lines that one access of a subgroup touches.
   static double lines_touched(const std::array<Profile::Stride, 3>& strides, double bytes,
-                              const Layout& layout) {
+                              const Layout& layout, bool is_aligned) {
     double lines = 1;
     for (int axis = 0; axis < 3; ++axis) {
       const double threads = layout.in_step[axis];
       if (strides[axis] == 0) continue;
       const double gap =
           strides[axis] ? std::abs(*strides[axis] * bytes * layout.apart[axis]) : kLineBytes / 2;
-      lines *= std::clamp(threads * gap / kLineBytes, 1.0, threads);
+      const double further = axis == 0 && !is_aligned ? kUnalignedLines : 0;
+      lines *= std::min(std::max(threads * gap / kLineBytes, 1.0) + further, threads);
     }
     return lines;
   }
@@ -355,10 +277,9 @@ class Model final : public CostModel {
         layout.apart[0] == own && layout.in_step[0] * own >= std::min(profile_.extent[0], 8);
     const bool spans_rows =
         profile_.extent[0] * profile_.output_bytes < kSectorBytes && layout.block[1] == 1;
-    // Stores to one sector that follow each other closely are joined in part.
     return is_dense || spans_rows
                ? 1
-               : std::clamp(kSectorBytes / (own * profile_.output_bytes), 1.0, 4.0);
+               : std::clamp(kSectorBytes / (own * profile_.output_bytes), 1.0, kMostWritesOfASector);
   }
 
   /// How many of a class's numbers one instruction loads, on average.
@@ -405,9 +326,9 @@ class Model final : public CostModel {
     const double numbers = numbers_per_load(work, schedule);
     const Profile::Stride along_parts = profile_.is_split(work.loop) ? access.along_outermost : 0;
     const double lines =
-        lines_touched({access.strides[0], access.strides[1], along_parts}, access.bytes, layout);
+        lines_touched({access.strides[0], access.strides[1], along_parts}, access.bytes, layout, work.spread[0] == 1 && rows_are_aligned());
     iteration.instructions += values / numbers * kLoadWithAddress;
-    iteration.lines += values / numbers * std::max(lines, numbers > 1 ? 2.0 : 1.0);
+    iteration.lines += values / numbers * std::max(lines * (1 + kScatteredLines * std::log2(lines)), numbers > 1 ? 2.0 : 1.0);
     const double array = profile_.array_bytes[access.buffer];
     const bool is_common = !work.varies[0] && !work.varies[1] && schedule.parts == 1;
     const double latency = is_common && array < kNearBytes ? kNearLatency
@@ -443,19 +364,23 @@ class Model final : public CostModel {
       const Iteration& each = iterations[index];
       const int unroll = unrolled(index, schedule);
       const int runs = schedule.lane_axis == ir::kPartAxis && loop.is_reduction ? schedule.run : 1;
-      const double batch =
-          std::min(1.0 * unroll * runs,
-                   std::max(loop.iterations / (loop.is_reduction ? schedule.parts : 1), 1.0));
+      const double own = std::max(loop.iterations / (loop.is_reduction ? schedule.parts : 1) *
+                                      (loop.diverges[0] ? kShortCount : 1), 1.0);
+      // A loop that is shorter than its unrolling runs as the remainder.
+      const double batch = unroll * runs <= own ? unroll * runs : runs <= own ? runs : 1;
       double separate = 1;
       for (int axis = 0; axis < 3; ++axis) separate *= loop.diverges[axis] ? layout.block[axis] : 1;
-      const double times = times_run(index, schedule, layout.together);
+      // Cells that each have their own copy of a loop wait only for the other threads.
+      const Tile threads{layout.in_step[0], layout.in_step[1], 1};
+      const double times = times_run(index, schedule, separate > 1 && schedule.stage == 0 ? threads : layout.together);
       const bool loops_in_tile = each.staged_bytes > 0 && unroll < schedule.stage;
       const double overhead = loops_in_tile ? kStagedIterationOverhead : kIterationOverhead;
       const double instructions = each.instructions + (index > 0 ? overhead * separate / batch : 0);
-      const double in_flight =
-          std::min(each.loaded * (each.staged_bytes > 0 ? 1 : batch) / separate, kMaxLoadRegisters);
+      const double room = std::clamp(target_.thread_registers - kBaseRegisters - each.carried, kMinLoadRegisters, kMaxLoadRegisters);
+      const double ahead = each.staged_bytes > 0 || loop.has_branch ? 1 : batch;
+      const double in_flight = std::min(each.loaded * ahead / separate, room);
       const double trips = each.loaded > 0 ? each.loaded / in_flight : 0;
-      const double barriers = each.staged_bytes > 0 ? 2 * kBarrierLatency / schedule.stage : 0;
+      const double barriers = each.staged_bytes > 0 ? (2 * kBarrierLatency + kTileLatency) / schedule.stage : 0;
       thread.instructions += times * instructions;
       thread.lines += times * each.lines;
       thread.cycles += times * (std::max(instructions, loop.chain * kArithmeticLatency * separate) +
@@ -487,8 +412,10 @@ class Model final : public CostModel {
     const double stores = cells_in(layout.block) * profile_.output_numbers / (in_quads ? kQuad : 1);
     iteration.instructions += stores;
     iteration.lines +=
-        stores * lines_touched({1, profile_.extent[0], 0}, profile_.output_bytes, layout);
+        stores * lines_touched({1, profile_.extent[0], 0}, profile_.output_bytes, layout, rows_are_aligned());
   }
+
+  double common_bytes_ = common_bytes();
 };
 
 }  // namespace threads

@@ -85,10 +85,10 @@ double cache_misses(const Profile& profile, std::span<const Tile> tiles, double 
   return least;
 }
 
-double overlapped(std::initializer_list<double> times) {
-  double cubes = 0;
-  for (const double time : times) cubes += time * time * time;
-  return std::cbrt(cubes);
+double overlapped(std::initializer_list<double> times, double power) {
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, power);
+  return std::pow(sum, 1 / power);
 }
 
 }  // namespace cellwise::passes

@@ -34,6 +34,7 @@ double cache_misses(const Profile& profile, std::span<const Tile> tiles, double 
 
 /// The time for parts of a machine that work at once. They never overlap perfectly, so it is a
 /// little more than the longest.
-double overlapped(std::initializer_list<double> times);
+/// The greater the `power`, the more the longest hides the others.
+double overlapped(std::initializer_list<double> times, double power = 3);
 
 }  // namespace cellwise::passes

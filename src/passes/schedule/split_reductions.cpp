@@ -42,6 +42,11 @@ class ReductionSplitter final : public Rewriter {
       access.operands.pop_back();
       return append(std::move(access));
     }
+    if (source()[old].op == Op::Atomic && across_threads_ && !is_dealt_out_) {
+      // Every thread of the cell comes here.
+      if_then(equal(expr(cell(kPartAxis)), 0), [&] { copy(old); });
+      return {};
+    }
     const Value value = copy(old);
     if (Inst& inst = function()[value];
         is_variable_access(inst.op) && own_.contains(inst.variable())) {
@@ -120,6 +125,7 @@ class ReductionSplitter final : public Rewriter {
     const Expr part = expr(cell(kPartAxis));
     const Expr count = max(operand(inst, 0), 0);
     const int step = parts_ * run_;
+    is_dealt_out_ = true;
     repeat(count / step, [&](Value turn) {
       for (int i = 0; i < run_; ++i) run_iteration(expr(turn) * step + part * run_ + i);
     });
@@ -127,6 +133,7 @@ class ReductionSplitter final : public Rewriter {
       const Expr beyond = expr(turn) * parts_ + part;
       if_then(beyond < count % step, [&] { run_iteration(count / step * step + beyond); });
     });
+    is_dealt_out_ = false;
 
     for (const auto& [sum, join] : sums) {
       const Expr partial = expr(get(own_[sum]));
@@ -194,6 +201,8 @@ class ReductionSplitter final : public Rewriter {
   /// How many parts can join by exchanging values.
   int exchanged_;
   std::map<Value, DivisibleLoop> loops_;
+  /// Whether the code being written is for one part's share of a loop.
+  bool is_dealt_out_ = false;
   /// The accesses whose masks are known to hold.
   Block unmasked_;
   /// Each part's own stand-in for the variables that the loop sets.

@@ -31,6 +31,10 @@ constexpr double kLeastChunks = 16;
 /// With more cells than these, for each core or on a whole GPU, splitting their loops is enough.
 constexpr double kCellsPerCore = 64;
 constexpr double kCellsPerGpu = 8192;
+/// A product of matrices takes this many times as many, since its threads have large blocks and do
+/// not split their loops. Only a long one is worth the trip through memory.
+constexpr double kCellsPerTile = 256;
+constexpr double kLongProduct = 4096;
 
 class CutFinder {
  public:
@@ -159,10 +163,13 @@ class CutFinder {
       cut.axes.push_back({axis});
       names.push_back(std::string_view("xyz").substr(axis, 1));
     };
-    add_grid_axis(0);
-    for (const Value index : indices) cut.axes.push_back({.index = index});
-    add_grid_axis(1);
-    add_grid_axis(2);
+    // Cells share most along the first two axes, so a grid that has two keeps them there.
+    const bool keeps_plane = (axes & 1) != 0 && (axes & kGridAxes) != 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      add_grid_axis(axis);
+      if (axis != (keeps_plane ? 2 : 0)) continue;
+      for (const Value index : indices) cut.axes.push_back({.index = index});
+    }
     names.insert(names.end(), indices.size(), index_name);
     cut.description =
         names.empty() ? "once" : fmt::format("once for each {}", fmt::join(names, " and "));
@@ -207,8 +214,12 @@ class CutFinder {
     double cells = 1;
     for (int axis = 0; axis < 3; ++axis) cells *= assumed_.typical_extent(axis);
     const double cost = running_cost(cell_, inst.body, typical_) + 1;
-    if (cells >= (target_.has_vectors() ? kCellsPerCore * target_.cores : kCellsPerGpu) ||
-        iterations < kLeastChunks || iterations * cost < kChunkCost / kLeastChunks) {
+    const bool is_long_product = std::popcount(terms) == 2 && iterations >= kLongProduct;
+    const double enough = target_.has_vectors() ? kCellsPerCore * target_.cores
+                          : is_long_product     ? kCellsPerGpu * kCellsPerTile
+                                                : kCellsPerGpu;
+    if (cells >= enough || iterations < kLeastChunks ||
+        iterations * cost < kChunkCost / kLeastChunks) {
       return std::nullopt;
     }
     const int length =
