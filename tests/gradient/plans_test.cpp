@@ -103,14 +103,26 @@ TEST(ReverseMode, ARowsSumIsKeptAndReversedOnce) {
 
 TEST(ReverseMode, OnlyAStateWithADerivativeNeedsCheckpoints) {
   const auto keeps_checkpoints = [](const std::string& step) {
-    const gradient::Plan plan = reversed(
-        "let i = x; for (let k = 0; k < 200; k++) { i = (i * 5 + 1) & 255; " + step + " } return s;");
+    const gradient::Plan plan =
+        reversed("let i = x; for (let k = 0; k < 200; k++) { i = (i * 5 + 1) & 255; " + step +
+                 " } return s;");
     return std::ranges::any_of(plan.launches, [](const gradient::Launch& launch) {
       return contains(launch.cell, launch.cell.body, ir::Op::SetAt);
     });
   };
   EXPECT_FALSE(keeps_checkpoints("s += a[y][i] * a[y][i];"));
   EXPECT_TRUE(keeps_checkpoints("s = s * s + a[y][i];"));
+}
+
+TEST(ReverseMode, TheShiftOfASumOfExponentialsNeedsNoLoop) {
+  const auto launches_with_loops = [](const std::string& start) {
+    const gradient::Plan plan = reversed(
+        "s = " + start + "; for (const v of b[y]) s += Math.exp(v - a[y][0]); return b[y][x] / s;");
+    return std::ranges::count_if(plan.launches, [](const gradient::Launch& launch) {
+      return contains(launch.cell, launch.cell.body, ir::Op::For);
+    });
+  };
+  EXPECT_EQ(launches_with_loops("0") + 1, launches_with_loops("1"));
 }
 
 TEST(ReverseMode, AnIndexFromDataAccumulates) {

@@ -174,10 +174,10 @@ class WideTrial {
             : fmt::format("out[i] = Math.{}(out[i], v)", join == Join::Min ? "min" : "max");
     // Threads may share the loop, and must then make the first contribution only once.
     const int spread = dice_.pick({1, 3, 40});
-    JsSource source = compile(fmt::format(
-        "(a, out) => {{ const v = {0}; let i = v % 9; if (v > 20) {{ {1}; "
-        "for (let k = 0; k < (v | 0) % {2}; k++) {{ i = (v + k) % 9; {1}; }} }} }}",
-        read_, statement, spread));
+    JsSource source = compile(
+        fmt::format("(a, out) => {{ const v = {0}; let i = v % 9; if (v > 20) {{ {1}; "
+                    "for (let k = 0; k < (v | 0) % {2}; k++) {{ i = (v + k) % 9; {1}; }} }} }}",
+                    read_, statement, spread));
     source.accumulators = {{"out", join}};
     HostArray bins{{7}, std::vector(7, 50)};
     const bool takes_own_type =
@@ -194,9 +194,9 @@ class WideTrial {
       for (int k = 0; k < v % spread; ++k) contribute((v + k) % 9);
     }
     SCOPED_TRACE(source.text);
-    const Options options{
-        .math = dice_.pick({MathMode::Default, MathMode::Strict}),
-        .schedule = dice_.pick({"", "parts=4", "lanes=parts parts=8 run=4", "lanes=parts parts=32"})};
+    const Options options{.math = dice_.pick({MathMode::Default, MathMode::Strict}),
+                          .schedule = dice_.pick({"", "parts=4", "lanes=parts parts=8 run=4",
+                                                  "lanes=parts parts=32"})};
     expect(js_kernel(source, options).over(host_.shape)(Argument(array_, rule_), start), bins);
   }
 

@@ -202,6 +202,34 @@ def test_what_many_cells_share():
     check(causal, reals(7, 20), reals(7, 5), shape=(7, 5))
 
 
+@pytest.mark.parametrize('start', [0.0, 3.0])
+def test_a_sum_of_shifted_exponentials(start):
+    def shifted(cell, a, shifts):
+        result = 0.0
+        for shift in shifts:
+            shift *= a[cell]
+            total = start
+            for each in a:
+                total += math.exp(each - shift)
+            result += math.log(total) * shift
+        return result
+
+    check(shifted, reals(40), reals(20, seed=1))
+
+
+def test_a_state_with_no_derivative():
+    def hops(cell, a):
+        at, total = cell.x, 0.0
+        while at % 7 != 3:
+            at = (at * 5 + 1) % 32
+            if a[at] > 5:
+                break
+            total += a[at] * a[cell]
+        return total
+
+    check(hops, reals(32))
+
+
 def test_indices_from_data():
     def sample(cell, image, places):
         at = places[cell] * 2 + 4

@@ -93,10 +93,11 @@ void KernelModule::launch(const backends::Launch& launch) {
   }
   const auto [begin, end] = backends::groups_of(plan, launch);
   std::copy_n(launch.uniforms.begin(), plan.first_group_slot, next);
-  for_each_dispatch(plan, {next, uniform_words}, begin, end, kMostGroups, [&](const ir::Extent3& groups) {
-    dispatch.groups = groups;
-    queue_.add(dispatch);
-  });
+  for_each_dispatch(plan, {next, uniform_words}, begin, end, kMostGroups,
+                    [&](const ir::Extent3& groups) {
+                      dispatch.groups = groups;
+                      queue_.add(dispatch);
+                    });
 }
 
 }  // namespace cellwise::cuda

@@ -9,8 +9,8 @@
 namespace cellwise::passes {
 
 /// A For whose iterations can be dealt out among parts: a reduction, or a loop that carries no
-/// variable and stores to successive addresses or contributes to accumulators. The addresses and tests below can be computed
-/// ahead for any iteration.
+/// variable and stores to successive addresses or contributes to accumulators. The addresses and
+/// tests below can be computed ahead for any iteration.
 struct DivisibleLoop {
   /// Two addresses in one buffer. Only a launch shows whether different iterations meet there.
   struct Hazard {

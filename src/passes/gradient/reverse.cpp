@@ -12,6 +12,7 @@
 #include "passes/analysis/ranges.hpp"
 #include "passes/gradient/checkpoints.hpp"
 #include "passes/gradient/cotangents.hpp"
+#include "passes/gradient/shifted_sums.hpp"
 #include "passes/gradient/slice_log.hpp"
 #include "passes/gradient/ties.hpp"
 #include "passes/normalize/lower_reads.hpp"
@@ -39,6 +40,8 @@ struct Bookmark {
   Value iterations;
   std::map<int, Accumulation> accumulations;
   std::map<int, Value> totals;
+  /// For each sum that has a shift, the Sub and what the sum came to.
+  std::map<int, std::pair<Value, Value>> shifts;
 };
 
 class Reverser final : public Rewriter {
@@ -126,7 +129,7 @@ class Reverser final : public Rewriter {
   }
 
   /// `rest` is the construct and what follows it in its block.
-  Bookmark run_construct(Statements rest) {
+  Bookmark run_construct(Statements before, Statements rest) {
     const Value old = rest.front();
     const Inst& inst = source()[old];
     Bookmark mark;
@@ -151,6 +154,10 @@ class Reverser final : public Rewriter {
     }
     take_known_outputs(rest.subspan(1));
     if (is_loop(inst.op)) find_accumulations(old, mark);
+    for (const auto& [each, sum] : mark.accumulations) {
+      if (const std::optional<Value> shift = find_shift(source(), before, old, each, sum))
+        mark.shifts[each] = {*shift, get(each)};
+    }
     return mark;
   }
 
@@ -211,7 +218,7 @@ class Reverser final : public Rewriter {
     for (; end < block.size() && source()[block[end]].op != Op::BreakIf; ++end) {
       const Value old = block[end];
       if (has_body(source()[old].op) && activity_.of_values[old]) {
-        marks[old] = run_construct(block.subspan(end));
+        marks[old] = run_construct(block.first(end), block.subspan(end));
       } else {
         map(old, rewrite(old));
       }
@@ -265,7 +272,7 @@ class Reverser final : public Rewriter {
     int position = inst.op == Op::Select ? 1 : 0;
     for (const Value each : differentiable_operands(source(), inst)) {
       const int index = position++;
-      if (!activity_.of_values[each]) continue;
+      if (!activity_.of_values[each] || (index == 1 && shifts_.contains(old))) continue;
       const auto [product, risk] = times_partial(*this, old, index, seed);
       give(each,
            chooses(inst.op) ? Cotangent::of(product)
@@ -435,6 +442,13 @@ class Reverser final : public Rewriter {
     std::map<int, Value> before = each_time;
     const std::vector<Value> joins = share_out(old, mark, each_time, before);
     const std::map<Value, int> collectors = collectors_for(effects);
+    for (const auto& [each, shift] : mark.shifts) {
+      const auto [difference, total] = shift;
+      shifts_.insert(difference);
+      if (each_time.contains(each) && each_time[each])
+        give(source()[difference].operands[1],
+             {-(expr(each_time[each]) * total), each_time[each], Risk::Singular}, cotangents);
+    }
 
     const auto undo = [&](Value index) {
       map(old, index);
@@ -475,6 +489,7 @@ class Reverser final : public Rewriter {
     }
 
     for (const Value join : joins) contested_.erase(join);
+    for (const auto& [each, shift] : mark.shifts) shifts_.erase(shift.first);
     for (const int each : carried) cotangents.forget(each);
     for (const auto& [each, value] : before) cotangents.override_home(each, Cotangent::of(value));
     for (const auto& [value, collector] : collectors)
@@ -495,6 +510,8 @@ class Reverser final : public Rewriter {
   std::map<Value, std::pair<int, Value>> contested_;
   /// Those count the terms that equal the result, in place of comparing.
   bool is_counting_ = false;
+  /// The Subs whose shift has had its cotangent for the whole loop.
+  std::set<Value> shifts_;
 };
 
 }  // namespace

@@ -50,7 +50,8 @@ Expr scaled_exp(const Machine& machine, Expr x, int more) {
 /// r = x - t ln 2 corrects that, and is small enough for e^r = 1 + r. Its first step must be exact,
 /// which takes a fused multiply-add, or else a t of 20 bits and a short head of ln 2.
 Expr hardware_exp(const Machine& machine, Expr x) {
-  const bool fuses = ir::kMayBeCuda && machine.target.fuses_multiply_add && !machine.target.relaxes_floats;
+  const bool fuses =
+      ir::kMayBeCuda && machine.target.fuses_multiply_add && !machine.target.relaxes_floats;
   const float head = fuses ? 0x1.62e43p-1F : 0x1.6p-1F;
   const float tail = fuses ? -0x1.05c61p-29F : 0x1.7217f8p-8F;
   const Expr t = fuses ? x * kLog2E : leading_bits(x * kLog2E, 20);

@@ -19,7 +19,8 @@ ValueMap<Block> find_users(const Function& function) {
 }
 
 /// Appends the numbers whose squares a value adds up. False if it is anything else.
-bool find_squared(const Function& function, const ValueMap<Block>& users, Value sum, Block& found, int depth = 0) {
+bool find_squared(const Function& function, const ValueMap<Block>& users, Value sum, Block& found,
+                  int depth = 0) {
   constexpr int kMaxDepth = 6;
   const Inst& inst = function[sum];
   if (users[sum].size() > 1 || depth == kMaxDepth) return false;

@@ -12,7 +12,8 @@ float least_of(Expr x, int depth = 0) {
   if (const std::optional<float> constant = literal(x)) return *constant;
   const ir::Inst& inst = x.builder().function()[x];
   if (inst.op == Op::Mul && inst.operands[0] == inst.operands[1]) return 0;
-  if (ir::kMayBeCuda && inst.op == Op::MulAdd && inst.operands[0] == inst.operands[1] && depth < kMaxDepth)
+  if (ir::kMayBeCuda && inst.op == Op::MulAdd && inst.operands[0] == inst.operands[1] &&
+      depth < kMaxDepth)
     return least_of(x.like(inst.operands[2]), depth + 1);
   if (inst.op != Op::Add || depth == kMaxDepth) return -kInfinity;
   return least_of(x.like(inst.operands[0]), depth + 1) +

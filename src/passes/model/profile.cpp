@@ -149,7 +149,8 @@ class Profiler {
         const auto [base, constant] = split_offset(function_, inst.operands[0]);
         constants_[{inst.buffer(), base}].insert(constant);
       }
-      if (inst.op == Op::If || inst.op == Op::BreakIf || (divides_in_steps_ && is_exact_quotient(inst)))
+      if (inst.op == Op::If || inst.op == Op::BreakIf ||
+          (divides_in_steps_ && is_exact_quotient(inst)))
         profile_.loops[place.loop].has_branch = true;
       if (!has_body(inst.op)) continue;
       const AxisFlags paths = axes_of(inner_.paths[value]);

@@ -131,13 +131,12 @@ class Model final : public ThreadSchedules {
 
     const bool is_alone = resident == 1 && schedule.parts == 1 && thread.shared_bytes == 0;
     const double issued = thread.instructions * (is_alone ? 1 + kIdleWhenAlone : 1);
-    const double running =
-        overlapped({in_turn * subgroups * issued / kIssueRate,
-                    in_turn * subgroups * thread.lines * kCyclesPerLine,
-                    bytes_from_cache(schedule, layout) / (kCacheRate * busy),
-                    memory_cycles(schedule, layout, waves), waves * thread.cycles,
-                    groups * kGroupOverhead},
-                   kOverlap);
+    const double running = overlapped(
+        {in_turn * subgroups * issued / kIssueRate,
+         in_turn * subgroups * thread.lines * kCyclesPerLine,
+         bytes_from_cache(schedule, layout) / (kCacheRate * busy),
+         memory_cycles(schedule, layout, waves), waves * thread.cycles, groups * kGroupOverhead},
+        kOverlap);
     const double slowdown =
         1 + kLongCodeRegisters / most_registers * std::min(thread.mingled / kMaxThreadSize, 1.0) +
         (thread.shared_bytes > 0 ? kIdleAtBarriers / resident : 0) + kIdleInLastWave / (1 + waves);
@@ -212,7 +211,8 @@ class Model final : public ThreadSchedules {
   double bytes_written() const { return profile_.cells() * profile_.output_bytes; }
 
   double bytes_from_cache(const Schedule& schedule, const Layout& layout) const {
-    const double own = std::max(footprint(profile_, layout.group, kSectorBytes) - common_bytes_, 0.0);
+    const double own =
+        std::max(footprint(profile_, layout.group, kSectorBytes) - common_bytes_, 0.0);
     return kShareFromCache * (own * tiles_in_grid(profile_, layout.group) +
                               bytes_written() * sectors_per_store(schedule, layout));
   }
@@ -227,8 +227,10 @@ class Model final : public ThreadSchedules {
     const int trips = arrays / waves < kCacheBytes ? 1 : profile_.passes_over_an_array();
     const double read = trips * cache_misses(profile_, tiles, kCacheBytes, kSectorBytes);
 
-    const double stored_run = std::min<double>(layout.in_step[0] * layout.apart[0], target_.subgroup_size);
-    const double gaps = rows_are_aligned() ? 0 : kUnalignedWriteGap / (stored_run * profile_.output_bytes);
+    const double stored_run =
+        std::min<double>(layout.in_step[0] * layout.apart[0], target_.subgroup_size);
+    const double gaps =
+        rows_are_aligned() ? 0 : kUnalignedWriteGap / (stored_run * profile_.output_bytes);
 
     // Where few threads share a row, they take short runs from many rows.
     const bool shares_rows = layout.in_step[2] > 1 && !profile_.loops_diverge();
@@ -277,9 +279,9 @@ class Model final : public ThreadSchedules {
         layout.apart[0] == own && layout.in_step[0] * own >= std::min(profile_.extent[0], 8);
     const bool spans_rows =
         profile_.extent[0] * profile_.output_bytes < kSectorBytes && layout.block[1] == 1;
-    return is_dense || spans_rows
-               ? 1
-               : std::clamp(kSectorBytes / (own * profile_.output_bytes), 1.0, kMostWritesOfASector);
+    return is_dense || spans_rows ? 1
+                                  : std::clamp(kSectorBytes / (own * profile_.output_bytes), 1.0,
+                                               kMostWritesOfASector);
   }
 
   /// How many of a class's numbers one instruction loads, on average.
@@ -326,9 +328,12 @@ class Model final : public ThreadSchedules {
     const double numbers = numbers_per_load(work, schedule);
     const Profile::Stride along_parts = profile_.is_split(work.loop) ? access.along_outermost : 0;
     const double lines =
-        lines_touched({access.strides[0], access.strides[1], along_parts}, access.bytes, layout, work.spread[0] == 1 && rows_are_aligned());
+        lines_touched({access.strides[0], access.strides[1], along_parts}, access.bytes, layout,
+                      work.spread[0] == 1 && rows_are_aligned());
     iteration.instructions += values / numbers * kLoadWithAddress;
-    iteration.lines += values / numbers * std::max(lines * (1 + kScatteredLines * std::log2(lines)), numbers > 1 ? 2.0 : 1.0);
+    iteration.lines +=
+        values / numbers *
+        std::max(lines * (1 + kScatteredLines * std::log2(lines)), numbers > 1 ? 2.0 : 1.0);
     const double array = profile_.array_bytes[access.buffer];
     const bool is_common = !work.varies[0] && !work.varies[1] && schedule.parts == 1;
     const double latency = is_common && array < kNearBytes ? kNearLatency
@@ -365,22 +370,26 @@ class Model final : public ThreadSchedules {
       const int unroll = unrolled(index, schedule);
       const int runs = schedule.lane_axis == ir::kPartAxis && loop.is_reduction ? schedule.run : 1;
       const double own = std::max(loop.iterations / (loop.is_reduction ? schedule.parts : 1) *
-                                      (loop.diverges[0] ? kShortCount : 1), 1.0);
+                                      (loop.diverges[0] ? kShortCount : 1),
+                                  1.0);
       // A loop that is shorter than its unrolling runs as the remainder.
       const double batch = unroll * runs <= own ? unroll * runs : runs <= own ? runs : 1;
       double separate = 1;
       for (int axis = 0; axis < 3; ++axis) separate *= loop.diverges[axis] ? layout.block[axis] : 1;
       // Cells that each have their own copy of a loop wait only for the other threads.
       const Tile threads{layout.in_step[0], layout.in_step[1], 1};
-      const double times = times_run(index, schedule, separate > 1 && schedule.stage == 0 ? threads : layout.together);
+      const double times = times_run(
+          index, schedule, separate > 1 && schedule.stage == 0 ? threads : layout.together);
       const bool loops_in_tile = each.staged_bytes > 0 && unroll < schedule.stage;
       const double overhead = loops_in_tile ? kStagedIterationOverhead : kIterationOverhead;
       const double instructions = each.instructions + (index > 0 ? overhead * separate / batch : 0);
-      const double room = std::clamp(target_.thread_registers - kBaseRegisters - each.carried, kMinLoadRegisters, kMaxLoadRegisters);
+      const double room = std::clamp(target_.thread_registers - kBaseRegisters - each.carried,
+                                     kMinLoadRegisters, kMaxLoadRegisters);
       const double ahead = each.staged_bytes > 0 || loop.has_branch ? 1 : batch;
       const double in_flight = std::min(each.loaded * ahead / separate, room);
       const double trips = each.loaded > 0 ? each.loaded / in_flight : 0;
-      const double barriers = each.staged_bytes > 0 ? (2 * kBarrierLatency + kTileLatency) / schedule.stage : 0;
+      const double barriers =
+          each.staged_bytes > 0 ? (2 * kBarrierLatency + kTileLatency) / schedule.stage : 0;
       thread.instructions += times * instructions;
       thread.lines += times * each.lines;
       thread.cycles += times * (std::max(instructions, loop.chain * kArithmeticLatency * separate) +
@@ -411,8 +420,8 @@ class Model final : public ThreadSchedules {
     const bool in_quads = schedule.run == kQuad && schedule.lane_axis == 0 && rows_are_aligned();
     const double stores = cells_in(layout.block) * profile_.output_numbers / (in_quads ? kQuad : 1);
     iteration.instructions += stores;
-    iteration.lines +=
-        stores * lines_touched({1, profile_.extent[0], 0}, profile_.output_bytes, layout, rows_are_aligned());
+    iteration.lines += stores * lines_touched({1, profile_.extent[0], 0}, profile_.output_bytes,
+                                              layout, rows_are_aligned());
   }
 
   double common_bytes_ = common_bytes();

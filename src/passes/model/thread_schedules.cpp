@@ -66,8 +66,7 @@ Schedule ThreadSchedules::legalize(Schedule schedule) const {
          4 * cells(0) * cells(1) * schedule.parts > target_.max_shared_bytes) {
     schedule.parts /= 2;
   }
-  return schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis ? legalize(schedule)
-                                                                    : schedule;
+  return schedule.parts == 1 && schedule.lane_axis == ir::kPartAxis ? legalize(schedule) : schedule;
 }
 
 std::vector<int> ThreadSchedules::unrollings() const {
@@ -82,8 +81,8 @@ int ThreadSchedules::threads_along(int axis, int block, int wish) const {
                   is_fixed || axis > 0 ? needed : std::max(needed, 2 * target_.subgroup_size));
 }
 
-void ThreadSchedules::add_in_groups(Schedule schedule, std::initializer_list<int> widths, int threads,
-                   std::vector<Schedule>& found) const {
+void ThreadSchedules::add_in_groups(Schedule schedule, std::initializer_list<int> widths,
+                                    int threads, std::vector<Schedule>& found) const {
   for (const int width : widths) {
     const int across = threads_along(0, schedule.block[0], std::min(width, threads));
     const std::array group{across, threads_along(1, schedule.block[1], threads / across)};
@@ -98,8 +97,7 @@ void ThreadSchedules::add_in_groups(Schedule schedule, std::initializer_list<int
 
 void ThreadSchedules::add_blocks(std::vector<Schedule>& found) const {
   constexpr int kGroupThreads = 256;
-  std::vector<std::pair<int, int>> widths_and_runs{
-      {1, 1}, {2, 1}, {4, 1}, {4, kQuad}, {8, kQuad}};
+  std::vector<std::pair<int, int>> widths_and_runs{{1, 1}, {2, 1}, {4, 1}, {4, kQuad}, {8, kQuad}};
   if (profile_.extent[0] <= kMaxCopies) widths_and_runs.emplace_back(profile_.extent[0], 1);
   for (const int depth : sizes_along(2, {4, 8, 16})) {
     for (const int rows : sizes_along(1, {2, 4, 8})) {
@@ -120,8 +118,8 @@ void ThreadSchedules::add_staged_tiles(std::vector<Schedule>& found) const {
     for (const int width : {4, 8, 16}) {
       for (const int threads : {64, 128, 256}) {
         for (const int depth : depths) {
-          add_in_groups({.block = {width, rows, 1}, .run = kQuad, .stage = depth}, {8, 16},
-                        threads, found);
+          add_in_groups({.block = {width, rows, 1}, .run = kQuad, .stage = depth}, {8, 16}, threads,
+                        found);
         }
       }
     }
