@@ -150,7 +150,7 @@ if(CELLWISE_NODE AND CELLWISE_BENCHMARKS AND BUILD_SHARED_LIBS)
   set_property(TEST project PROPERTY ENVIRONMENT CELLWISE_BUILD=${PROJECT_BINARY_DIR})
 endif()
 
-foreach(name js ir npy cwk)
+foreach(name js ir npy cwk image)
   # Without libFuzzer they are only compiled, which also shows the linter how to read them.
   if(CELLWISE_FUZZERS)
     add_executable(fuzz_${name} fuzz/${name}.cpp)

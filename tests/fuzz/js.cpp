@@ -95,8 +95,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   try {
     constexpr std::array kForms{cw::Listing::Llvm,   cw::Listing::Wgsl,   cw::Listing::Gles31,
-                                cw::Listing::Gles30, cw::Listing::Gles20, cw::Listing::Js};
-    const cw::Options options{.math = static_cast<cw::MathMode>(letter(0) / 6 % 3),
+                                cw::Listing::Gles30, cw::Listing::Gles20, cw::Listing::Js, cw::Listing::Ptx, cw::Listing::Wasm};
+    const cw::Options options{.math = static_cast<cw::MathMode>(letter(0) / kForms.size() % 3),
                               .checked = letter(0) % 7 == 0};
     const cw::JsKernel kernel =
         cw::js_kernel({.text = std::string(text), .constants = {{"n", 40}}}, options);
@@ -104,7 +104,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     while (arguments.size() < kernel.parameters().size()) {
       arguments.push_back(argument_for(device, letter(1 + arguments.size())));
     }
-    kernel.on(device).over({40, 40}).listing(kForms[letter(0) % 6], arguments);
+    kernel.on(device).over({40, 40}).listing(kForms[letter(0) % kForms.size()], arguments);
   } catch (const cw::UserError&) {
     return 0;
   } catch (const cw::DeviceError&) {

@@ -1,4 +1,4 @@
-"""Writes the fuzzers' first inputs into the subfolders js, ir, npy and cwk of a folder."""
+"""Writes the fuzzers' first inputs into a subfolder for each."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -39,8 +40,20 @@ def units():
             yield f'// {path.stem}\n{unit}'
 
 
+def write_images(folder):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # The orientation.
+    picture = Image.open(ROOT / 'examples/spheres.jpg').resize((20, 12))
+    for mode in ('L', 'RGB', 'CMYK'):
+        for progressive in (False, True):
+            picture.convert(mode).save(folder / f'{mode}-{progressive}.jpg', exif=exif,
+                                       progressive=progressive)
+    for mode in ('1', 'L', 'P', 'RGBA'):
+        picture.convert(mode).save(folder / f'{mode}.png', exif=exif)
+
+
 def main(folder):
-    for name in ('js', 'ir', 'npy', 'cwk'):
+    for name in ('js', 'ir', 'npy', 'cwk', 'image'):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for i, (types, source) in enumerate(kernels()):
         (folder / f'js/seed-{i}').write_text(f'//{chr(48 + i % 42)}{types}\n{source}')
@@ -52,6 +65,7 @@ def main(folder):
             np.lib.format.write_array(file, array, version=(1 + i % 3, 0))
     for path in ROOT.glob('tests/io/*.cwk'):
         shutil.copy(path, folder / 'cwk')
+    write_images(folder / 'image')
 
 
 main(Path(sys.argv[1]))
