@@ -6,6 +6,7 @@ UserError or a DeviceError. Anything else is a finding, which is printed once fo
 
 import ast
 import copy
+import faulthandler
 import linecache
 import math
 import random
@@ -20,6 +21,8 @@ import cellwise as cw
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
+# What was being compiled, should the process crash.
+LAST = ROOT / 'build/fuzz/python-last.py'
 FORMS = ['ir', 'ir', 'ir', 'llvm', 'ptx', 'wgsl', 'gles30', 'gles20', 'wasm']
 DTYPES = ['float32'] * 5 + ['float64', 'int32', 'int64', 'uint8', 'bool', 'complex64', 'float16']
 CONSTANTS = [0, 1, -1, 2, 7, 2**31, -(2**63), 2**70, 0.5, math.inf, 1j, True, None, 'text', ...]
@@ -102,6 +105,8 @@ def compiles(text, count):
 
 def main(seconds, seed=0):
     random.seed(seed)
+    faulthandler.enable()
+    LAST.parent.mkdir(exist_ok=True)
     warnings.simplefilter('ignore')
     signal.signal(signal.SIGALRM, give_up)
     kernels = list(seeds())
@@ -113,6 +118,7 @@ def main(seconds, seed=0):
             mutate(kernel, random.choice([kernel, random.choice(kernels)]))
         text = ast.unparse(ast.fix_missing_locations(kernel)) + '\n'
         tried += 1
+        LAST.write_text(text)
         signal.alarm(MOST_SECONDS)
         try:
             if compiles(text, len(kernel.args.args) - 1):

@@ -81,6 +81,8 @@ test('the rest of GLSL, and mistakes, are refused with their line', () => {
     ['x = vec2(x).z;', /no '\.z' for \(vec2\)/],
     ['x = max(x);', /no 'max' for \(float\)/],
     ['x = y;', /'y' is not known/],
+    ['continue;', /'continue' is outside a loop/],
+    ['switch (n) { x = 1.; }', /'case' is expected/],
     ['#ifdef FAST', /'#ifdef FAST' is not known/],
     ['seed += 1.;', /cannot be assigned/, 'float seed = 0.;'],
   ]) {
@@ -92,4 +94,12 @@ test('the rest of GLSL, and mistakes, are refused with their line', () => {
   }
   const out = 'void g(out float y) { y = 1.; }';
   assert.throws(() => run('wasm', vec4('return vec4(x);'), out), /'out' is not supported/);
+});
+
+test('a text that is too long or too deep is refused', () => {
+  const macros = Array.from({ length: 60 }, (_, i) => `#define M${i + 1} M${i} M${i}`);
+  const doubling = `#define M0\n${macros.join('\n')}`;
+  assert.throws(() => run('wasm', vec4('M60 return vec4(x);'), doubling), /200000 tokens/);
+  const deep = `return vec4(${'('.repeat(20000)}x${')'.repeat(20000)});`;
+  assert.throws(() => run('wasm', vec4(deep)), /nested too deeply/);
 });

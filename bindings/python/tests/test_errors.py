@@ -106,6 +106,20 @@ def test_a_kernel_must_return_numbers(tmp_path, body):
         kernel_in(tmp_path, body)(np.zeros(3))
 
 
+@pytest.mark.parametrize(
+    'body',
+    [
+        'return ()',
+        'return (a[:] * np.uint8).sum()',
+        'return round(cell.x, cell)',
+        'row = np.zeros(3)\nrow[:] = np.zeros((2, 3))\nreturn row',
+    ],
+)
+def test_operands_of_the_wrong_kind(tmp_path, body):
+    with pytest.raises(cw.CompileError):
+        kernel_in(tmp_path, body)(np.zeros(3))
+
+
 def test_long_kernels_compile_or_are_refused(tmp_path):
     chain = ''.join(f'elif cell.x == {i}:\n    return {i * i}\n' for i in range(1, 200))
     kernel = kernel_in(tmp_path, f'if cell.x == 0:\n    return 0\n{chain}return -1').on('reference')

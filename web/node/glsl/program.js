@@ -15,6 +15,8 @@ export class Program {
    */
   #scopes = [new Map()];
   #names = 0;
+  /** @type {('loop' | 'switch')[]} */
+  #around = [];
   /** @type {Type} */
   #result = { base: 'void', size: 1 };
   code = '';
@@ -23,7 +25,12 @@ export class Program {
   constructor(source) {
     this.#tokens = new Tokens(source);
     this.#expressions = new Expressions(this.#tokens, (key) => this.find(key));
-    while (this.#tokens.peek()) this.code += `${this.#topLevel()}\n`;
+    try {
+      while (this.#tokens.peek()) this.code += `${this.#topLevel()}\n`;
+    } catch (error) {
+      if (error instanceof RangeError) this.#tokens.refuse('the text is nested too deeply');
+      throw error;
+    }
   }
 
   /** @param {string} key A variable's name, or a function's signature. */
@@ -90,30 +97,73 @@ export class Program {
     const tokens = this.#tokens;
     const expressions = this.#expressions;
     const body = () => this.#scoped(() => `{ ${this.#statement()} }`);
+    const loopBody = () => this.#within('loop', body);
     const condition = () => `(${expressions.condition(this.#parenthesised())})`;
     if (tokens.peek() === '{') return this.#block();
     if (tokens.accept('if'))
       return `if ${condition()} ${body()}${tokens.accept('else') ? ` else ${body()}` : ''}`;
-    if (tokens.accept('while')) return `while ${condition()} ${body()}`;
+    if (tokens.accept('while')) return `while ${condition()} ${loopBody()}`;
     if (tokens.accept('do')) {
-      const code = body();
+      const code = loopBody();
       tokens.expect('while');
-      return `do ${code} while ${condition()}${this.#upTo(';')};`;
+      const test = condition();
+      tokens.expect(';');
+      return `do ${code} while ${test};`;
     }
     if (tokens.accept('for')) {
       tokens.expect('(');
       return this.#scoped(() => {
         const start = this.#simpleStatement();
         const test = this.#upTo(';', (value) => expressions.condition(value));
-        return `for (${start}; ${test}; ${this.#upTo(')')}) ${body()}`;
+        return `for (${start}; ${test}; ${this.#upTo(')')}) ${loopBody()}`;
       });
     }
-    if (tokens.accept('switch')) return `switch (${this.#parenthesised().code}) ${this.#block()}`;
-    if (/^(case|default)$/.test(tokens.peek())) return `${tokens.take()} ${this.#upTo(':')}:`;
-    if (/^(break|continue)$/.test(tokens.peek())) return `${tokens.take()}${this.#upTo(';')};`;
+    if (tokens.accept('switch')) return this.#within('switch', () => this.#switch());
+    if (/^(break|continue)$/.test(tokens.peek())) {
+      const word = tokens.take();
+      if (!this.#around.some((kind) => kind === 'loop' || word === 'break'))
+        tokens.refuse(`'${word}' is outside a loop`);
+      tokens.expect(';');
+      return `${word};`;
+    }
     if (tokens.accept('return'))
       return `return ${this.#upTo(';', (value) => expressions.codeOf(this.#result, value))};`;
     return `${this.#simpleStatement()};`;
+  }
+
+  #switch() {
+    const tokens = this.#tokens;
+    let code = `switch (${this.#parenthesised().code}) {\n`;
+    let [hasLabel, hasDefault] = [false, false];
+    tokens.expect('{');
+    return this.#scoped(() => {
+      for (; !tokens.accept('}'); hasLabel = true) {
+        if (tokens.accept('case')) {
+          code += `case ${this.#expressions.sequence().code}:\n`;
+          tokens.expect(':');
+        } else if (tokens.accept('default')) {
+          if (hasDefault) tokens.refuse("a switch has one 'default' at most");
+          hasDefault = true;
+          code += 'default:\n';
+          tokens.expect(':');
+        } else {
+          if (!hasLabel) tokens.expect('case');
+          code += `${this.#statement()}\n`;
+        }
+      }
+      return `${code}}`;
+    });
+  }
+
+  /**
+   * @param {'loop' | 'switch'} kind
+   * @param {() => string} read
+   */
+  #within(kind, read) {
+    this.#around.push(kind);
+    const code = read();
+    this.#around.pop();
+    return code;
   }
 
   #simpleStatement() {

@@ -1,23 +1,27 @@
 const TOKEN =
-  /\/\*[^]*?\*\/|\/\/.*|#.*|0[xX][\da-fA-F]+[uU]?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fFuU]?|\w+|<<=?|>>=?|\+\+|--|&&|\|\||\^\^|[-+*/%&|^<>=!]=|\S/g;
+  /\/\*[^]*?(?:\*\/|$)|\/\/.*|#.*|0[xX][\da-fA-F]+[uU]?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fFuU]?|\w+|<<=?|>>=?|\+\+|--|&&|\|\||\^\^|[-+*/%&|^<>=!]=|\S/g;
 const DEFINITION = /^#\s*define\s+(\w+)(?![\w(])(.*)/;
 const PRECISIONS = ['lowp', 'mediump', 'highp'];
+const MOST_TOKENS = 200000;
 
 /** The words and signs of a GLSL text, with its macros replaced. */
 export class Tokens {
-  /** @type {{ text: string, line: string }[]} */
+  /** @type {{ text: string, index: number }[]} */
   #list = [];
   #next = 0;
+  #source;
+  /** With the macros that were replaced. */
+  #count = 0;
   /** @type {Map<string, string>} */
   #macros = new Map();
 
   /** @param {string} source */
   constructor(source) {
+    this.#source = source;
     for (const { 0: text, index } of source.matchAll(TOKEN)) {
-      const [line] = source.slice(source.lastIndexOf('\n', index) + 1).split('\n', 1);
       const [, name, meaning] = DEFINITION.exec(text) ?? [];
       if (name) this.#macros.set(name, meaning);
-      else this.#add(text, line, []);
+      else this.#add(text, index, []);
     }
   }
 
@@ -68,7 +72,8 @@ export class Tokens {
    * @returns {never}
    */
   refuse(problem) {
-    const { line } = this.#list[Math.max(this.#next - 1, 0)];
+    const { index } = this.#list[Math.max(this.#next - 1, 0)];
+    const [line] = this.#source.slice(this.#source.lastIndexOf('\n', index) + 1).split('\n', 1);
     throw new Error(
       `${problem}, in this line of GLSL:\n  ${line.trim()}\n` +
         'Without an OpenGL device, native functions may use only a part of GLSL.',
@@ -77,13 +82,17 @@ export class Tokens {
 
   /**
    * @param {string} text
-   * @param {string} line
+   * @param {number} index Its place in the source.
    * @param {string[]} replacing A macro is not replaced within itself.
    */
-  #add(text, line, replacing) {
+  #add(text, index, replacing) {
+    // A few macros that each repeat the one before make a text of any length.
+    this.#count += 1 + replacing.length;
+    if (this.#count > MOST_TOKENS)
+      throw new Error(`with its macros replaced, the GLSL has more than ${MOST_TOKENS} tokens`);
     if (/^\/[/*]/.test(text) || PRECISIONS.includes(text)) return;
     const meaning = replacing.includes(text) ? undefined : this.#macros.get(text);
-    if (meaning === undefined) this.#list.push({ text, line });
-    for (const each of meaning?.match(TOKEN) ?? []) this.#add(each, line, [...replacing, text]);
+    if (meaning === undefined) this.#list.push({ text, index });
+    for (const each of meaning?.match(TOKEN) ?? []) this.#add(each, index, [...replacing, text]);
   }
 }

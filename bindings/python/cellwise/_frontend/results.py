@@ -27,6 +27,11 @@ class Outputs:
 
     def add_all(self, result: Value) -> None:
         """A tuple is several outputs, and a list or an array is one with a further axis."""
+        if isinstance(result, tuple) and not result:
+            refuse(
+                'a kernel returns numbers, and this one returns an empty tuple',
+                'Return a number, a list of numbers, or a tuple of those.',
+            )
         for each in result if isinstance(result, tuple) else [result]:
             if isinstance(each, Conflict):
                 each.refuse("the kernel's result")

@@ -26,12 +26,6 @@ from .tensors import (
 from .views import Part, View, Walk, by_boundary_rule, subscript
 
 
-class _Extents(NamedTuple):
-    """Takes part in a broadcast, and has no elements."""
-
-    shape: tuple[Value, ...]
-
-
 class _Source(NamedTuple):
     """An array that the value is computed from."""
 
@@ -51,7 +45,7 @@ def store(place: View, value: Value, write: Callable[[Indices, Value], None] | N
     if len(value.shape) > len(place.shape):
         refuse('the value has more axes than the place that it is assigned to')
     value = _kept_apart(place, value)
-    shape, elements = broadcast(_Extents(place.shape), value)
+    shape, elements = broadcast(value, onto=place.shape)
     for own, common in zip(place.shape, shape, strict=True):
         require_equal_extents(own, common)
     for source in _sources(value):
@@ -59,7 +53,7 @@ def store(place: View, value: Value, write: Callable[[Indices, Value], None] | N
             source.array.dependence.note_use()
     current().is_overlap_checked = True
     try:
-        for_each_index(shape, lambda indices: write(indices, elements(indices)[1]))
+        for_each_index(shape, lambda indices: write(indices, elements(indices)[0]))
     finally:
         current().is_overlap_checked = False
 

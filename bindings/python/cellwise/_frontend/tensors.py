@@ -333,9 +333,12 @@ def _broadcast_axis(extents: Sequence[Value]) -> tuple[Value, list[bool]]:
     return common, repeats
 
 
-def broadcast(*operands: Value) -> tuple[list[Value], Callable[[Indices], list[Value]]]:
+def broadcast(
+    *operands: Value, onto: Sequence[Value] = ()
+) -> tuple[list[Value], Callable[[Indices], list[Value]]]:
     """The common shape, and a function that gives each operand's element at indices into that."""
-    shapes = [[settled(each) for each in getattr(operand, 'shape', ())] for operand in operands]
+    given = [onto, *(each.shape if isinstance(each, Tensor) else () for each in operands)]
+    shapes = [[settled(each) for each in shape] for shape in given]
     rank = max(map(len, shapes))
     padded = [[1] * (rank - len(own)) + own for own in shapes]
     axes = [_broadcast_axis(extents) for extents in zip(*padded, strict=True)]
@@ -345,7 +348,7 @@ def broadcast(*operands: Value) -> tuple[list[Value], Callable[[Indices], list[V
         if not isinstance(operand, Tensor):
             return operand
         own = range(-len(operand.shape), 0)
-        return operand.read([0 if axes[i][1][position] else indices[i] for i in own])
+        return operand.read([0 if axes[i][1][position + 1] else indices[i] for i in own])
 
     return [extent for extent, _ in axes], lambda indices: [
         element(position, indices) for position in range(len(operands))

@@ -173,6 +173,8 @@ def _round(x: Value, decimals: Value = 0) -> Value:
 
 def round_to(x: Value, decimals: Value = 0) -> Value:
     def one(number: Value) -> Value:
+        if not type_of(decimals).is_integer:
+            refuse('the number of digits is an integer')
         if type_of(number).kind not in 'fc':
             reject_if(decimals < 0, 'a kernel cannot round an integer to tens')
             return number
