@@ -25,6 +25,13 @@ namespace {
 /// Programs with more instructions skip LLVM's optimisations, whose time grows faster than the
 /// code.
 constexpr std::size_t kMostOptimised = 30'000;
+constexpr int kMostRotatedLoops = 256;
+
+Effort effort_for(const ir::Function& program) {
+  if (program.insts.size() > kMostOptimised) return Effort::Least;
+  const auto loops = std::ranges::count_if(program.insts, ir::is_loop, &ir::Inst::op);
+  return loops > kMostRotatedLoops ? Effort::Much : Effort::Full;
+}
 
 constexpr std::int64_t kSharesPerCopy = 16;
 
@@ -91,7 +98,7 @@ class CpuBackend final : public HostBackend {
   const Description& description() const override { return description_; }
 
   std::unique_ptr<Executable> compile(const ir::Function& program) override {
-    const Effort effort = program.insts.size() > kMostOptimised ? Effort::Least : Effort::Full;
+    const Effort effort = effort_for(program);
     std::vector<std::byte> object;
     try {
       object =

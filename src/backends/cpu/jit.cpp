@@ -12,8 +12,10 @@ namespace cellwise::backends {
 namespace {
 
 /// Our own passes have vectorised, unrolled and shared values, so little is left to do.
-constexpr const char* kPasses =
-    "function(sroa,early-cse,simplifycfg,instsimplify,loop(loop-rotate),simplifycfg)";
+std::string passes_for(Effort effort) {
+  return fmt::format("function(sroa,early-cse,simplifycfg,instsimplify,{}simplifycfg)",
+                     effort == Effort::Full ? "loop(loop-rotate)," : "");
+}
 
 template <typename T, typename Result>
 auto own(T* object, Result (*dispose)(T*)) {
@@ -59,7 +61,7 @@ std::vector<std::byte> compile_object(std::string_view assembly, const Processor
   const auto machine =
       own(api.CreateTargetMachine(
               target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
-              effort == Effort::Full ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
+              effort == Effort::Least ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault, LLVMRelocPIC,
               LLVMCodeModelSmall),
           api.DisposeTargetMachine);
 
@@ -78,8 +80,8 @@ std::vector<std::byte> compile_object(std::string_view assembly, const Processor
       parsed, own(api.CreateTargetDataLayout(machine.get()), api.DisposeTargetData).get());
 
   const auto options = own(api.CreatePassBuilderOptions(), api.DisposePassBuilderOptions);
-  if (effort == Effort::Full) {
-    check<InternalError>(api.RunPasses(parsed, kPasses, machine.get(), options.get()));
+  if (effort != Effort::Least) {
+    check<InternalError>(api.RunPasses(parsed, passes_for(effort).c_str(), machine.get(), options.get()));
   }
 
   LLVMMemoryBufferRef emitted = nullptr;

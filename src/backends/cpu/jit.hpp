@@ -14,8 +14,9 @@ namespace cellwise::backends {
 
 std::string llvm_version();
 
-/// With Least, compile time is linear in the program's length, but the code is slower.
-enum class Effort : std::uint8_t { Least, Full };
+/// With Least, compile time is linear in the program's length, but the code is slower. Much leaves
+/// out only the rotation of loops, whose time is quadratic in their number.
+enum class Effort : std::uint8_t { Least, Much, Full };
 
 /// Compiles the LLVM assembly of one function to an object file. A warning from LLVM becomes a
 /// DeviceError.

@@ -118,11 +118,17 @@ class Printer {
     }
   }
 
-  /// Splits the basic block with a branch that is never taken, but that LLVM cannot remove.
+  /// Splits the basic block with a branch that is never taken, but that LLVM cannot remove. Both
+  /// ways go on, or LLVM would sink all the code below the last such branch.
   void end_block() {
-    const Operand zero =
-        out_.define({"i32"}, "load volatile i32, {}", field({"i32"}, "%uniforms", slot::kZero));
-    out_.continue_if(out_.compare("eq", zero, zero.zero()), kEnd);
+    const auto read_zero = [&] {
+      return out_.define({"i32"}, "load volatile i32, {}", field({"i32"}, "%uniforms", slot::kZero));
+    };
+    const Operand zero = read_zero();
+    const std::string after = out_.new_label();
+    out_.continue_if(out_.compare("ne", zero, zero.zero()), after);
+    read_zero();
+    out_.jump(after, after);
   }
 
   /// Returns from the work group if the launch has been asked to stop.

@@ -16,7 +16,7 @@ using Leaving = std::set<Value>;
 
 /// What follows each exit stands in a guard, within the guards before it. Past this depth the
 /// guards stand in a row instead, and the values that pass between them go through variables.
-constexpr int kMaxNestedGuards = 16;
+constexpr int kMaxNestedGuards = 5;
 
 class ExitRemover final : public Rewriter {
  public:
