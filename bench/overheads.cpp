@@ -41,7 +41,8 @@ void require(bool right, const char* what) {
 void row(const char* what, const std::string& figure) { fmt::print("  {:<44}{}\n", what, figure); }
 
 bool is_gpu(const cw::Device& device) {
-  return device.name().starts_with("gles") || device.name().starts_with("webgpu");
+  return device.name().starts_with("gles") || device.name().starts_with("webgpu") ||
+         device.name().starts_with("cuda");
 }
 
 cw::JsKernel make_increment() {

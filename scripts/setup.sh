@@ -35,8 +35,10 @@ install_packages() {
     exit 1
   fi
   echo "Installing with apt-get: ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  # apt-get fails if another script is running it, and this waits.
+  local in_turn=(flock scripts/setup.sh "${as_root[@]}")
+  "${in_turn[@]}" apt-get update -qq
+  "${in_turn[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 

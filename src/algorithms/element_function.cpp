@@ -4,7 +4,7 @@
 
 #include "algorithms/launch.hpp"
 #include "ir/text/printer.hpp"
-#include "passes/inline_cell.hpp"
+#include "passes/compose/inline_cell.hpp"
 #include "passes/normalize/remove_exits.hpp"
 #include "passes/simplify/simplify.hpp"
 #include "runtime/call.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-// What a driver must be told to run a printed shader: which memory goes to each binding point, the
-// words of its uniform block, and how many work groups to start.
+// What a driver must be told to run a printed shader or PTX kernel: which memory goes to each
+// binding point, the words of its uniform block, and how many work groups to start.
 
 #include <algorithm>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Limits on kernels from either front end. docs/limits.md lists every limit.
+// Limits on kernels from any front end. docs/limits.md lists every limit.
 
 #include <cstddef>
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "ir/type.hpp"
@@ -261,6 +262,10 @@ struct OpInfo {
 extern const std::array<OpInfo, 256> kOpTable;
 
 inline const OpInfo& info(Op op) { return kOpTable[static_cast<std::size_t>(op)]; }
+
+std::optional<Op> find_op(std::string_view name);
+/// For a name that a front end of ours gives. Any other is an InternalError.
+Op op_named(std::string_view name);
 
 inline bool is_pure(Op op) { return info(op).effect == Effect::None; }
 inline bool is_elementwise(Op op) { return info(op).family == Family::Elementwise; }

@@ -1,5 +1,8 @@
 // The one table of the operations, which the builder, the verifier, the parser and the passes read.
 
+#include <algorithm>
+
+#include "cellwise/error.hpp"
 #include "ir/attributes.hpp"
 #include "ir/op.hpp"
 
@@ -282,6 +285,17 @@ std::string_view name_of(Relaxation relaxation) {
     case Relaxation::Speculative: return "speculative";
   }
   return {};
+}
+
+std::optional<Op> find_op(std::string_view name) {
+  const auto* found = std::ranges::find(kOpTable, name, &OpInfo::name);
+  if (found == kOpTable.end()) return std::nullopt;
+  return static_cast<Op>(found - kOpTable.begin());
+}
+
+Op op_named(std::string_view name) {
+  if (const std::optional<Op> op = find_op(name)) return *op;
+  throw InternalError("the IR has no operation " + std::string(name));
 }
 
 }  // namespace cellwise::ir

@@ -8,6 +8,14 @@
 
 namespace cellwise::ir {
 
+double count_cells(std::span<const std::int32_t> uniforms) {
+  double cells = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    cells *= uniforms[slot::kEnd + axis] - uniforms[slot::kBegin + axis];
+  }
+  return cells;
+}
+
 Extent3 count_groups(const WorkGroup& group, std::span<const std::int32_t> uniforms) {
   Extent3 counts;
   for (int axis = 0; axis < 3; ++axis) {

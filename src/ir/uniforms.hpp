@@ -45,6 +45,8 @@ std::string name(const Declarations& function, int slot);
 
 /// How many work groups a launch needs along each axis.
 Extent3 count_groups(const WorkGroup& group, std::span<const std::int32_t> uniforms);
+/// Those of the region that a launch computes.
+double count_cells(std::span<const std::int32_t> uniforms);
 
 /// What a launch leaves in its fault buffer, which starts as zeros. The first fault wins.
 struct FaultRecord {

@@ -4,8 +4,6 @@
 #include <array>
 
 #include "ir/traits.hpp"
-#include "passes/cap_loops.hpp"
-#include "passes/check_reads.hpp"
 #include "passes/fragment/anchor_loops.hpp"
 #include "passes/fragment/draws.hpp"
 #include "passes/fragment/gather_texels.hpp"
@@ -51,8 +49,10 @@
 #include "passes/normalize/unroll_array_loops.hpp"
 #include "passes/normalize/unroll_loops.hpp"
 #include "passes/normalize/unroll_to_hoist.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 #include "passes/pass.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/prepare/cap_loops.hpp"
+#include "passes/prepare/check_reads.hpp"
 #include "passes/schedule/block_cells.hpp"
 #include "passes/schedule/distribute_loads.hpp"
 #include "passes/schedule/even_out_loops.hpp"

@@ -12,7 +12,7 @@
 #include "ir/traits.hpp"
 #include "passes/fragment/draws.hpp"
 #include "passes/model/choose_schedule.hpp"
-#include "passes/schedule/explain.hpp"
+#include "passes/model/explain.hpp"
 
 namespace cellwise::passes {
 namespace {
@@ -30,9 +30,10 @@ void refuse_what_cannot_be_drawn(const Function& cell) {
 }
 
 [[noreturn]] void refuse_lack_of(std::string_view need, const Function& cell) {
-  throw DeviceError(fmt::format(
-      "kernel '{}' needs {}, which this device lacks; use the native device 'cpu', or 32 bits",
-      cell.name, need));
+  throw DeviceError(
+      fmt::format("kernel '{}' needs {}, which this device lacks; use the native device 'cpu' or "
+                  "'cuda', or 32 bits",
+                  cell.name, need));
 }
 
 /// What a function needs that split_longs cannot make up for, or nothing.
@@ -74,7 +75,7 @@ Unit admitted(Unit unit) {
   if (std::ranges::any_of(cell.parameters, joins_longs) && !unit.target.has_64_bit_accesses) {
     throw DeviceError(
         fmt::format("kernel '{}' has an accumulator of 64 bits, which this device cannot update; "
-                    "use the native device 'cpu', or 32 bits",
+                    "use the native device 'cpu' or 'cuda', or 32 bits",
                     cell.name));
   }
   return unit;

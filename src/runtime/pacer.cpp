@@ -27,14 +27,6 @@ bool needs_pacing(const DeviceState& device) {
   return !device.is_synchronous() && device.backend().description().has_watchdog;
 }
 
-double cells_in(std::span<const std::int32_t> uniforms) {
-  double cells = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    cells *= uniforms[ir::slot::kEnd + axis] - uniforms[ir::slot::kBegin + axis];
-  }
-  return cells;
-}
-
 }  // namespace
 
 /// One launch, on its way to the device.
@@ -49,7 +41,7 @@ class Pacer::Job {
         executable_(executable),
         launch_(launch),
         workload_(workload),
-        work_(workload.cost * cells_in(launch.uniforms)) {}
+        work_(workload.cost * ir::count_cells(launch.uniforms)) {}
 
   double work() const { return work_; }
   bool is_irregular() const { return workload_.is_irregular; }
@@ -115,7 +107,7 @@ class Pacer::Job {
     constexpr std::int64_t kTimed = 64;
     if (description.can_wait) return kTimed;
     constexpr double kCellsToFillAGpu = 1 << 18;
-    const double share = kCellsToFillAGpu / cells_in(launch_.uniforms);
+    const double share = kCellsToFillAGpu / ir::count_cells(launch_.uniforms);
     return std::clamp<std::int64_t>(std::llround(share * count_slices()), kTimed, 1024);
   }
 

@@ -9,7 +9,7 @@
 
 #include "cellwise/kernel.hpp"
 #include "ir/function.hpp"
-#include "passes/adapt_to_call.hpp"
+#include "passes/prepare/adapt_to_call.hpp"
 #include "runtime/compile.hpp"
 
 namespace cellwise::runtime {

@@ -9,8 +9,8 @@
 
 #include "ir/limits.hpp"
 #include "ir/verifier.hpp"
-#include "passes/cap_loops.hpp"
-#include "passes/check_reads.hpp"
+#include "passes/prepare/cap_loops.hpp"
+#include "passes/prepare/check_reads.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -259,10 +259,7 @@ void Variants::collect(Binaries& binaries) {
 
 /// A loop is taken to run along the longest axis in sight.
 double Variants::estimate_work(Words uniforms) const {
-  double cells = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    cells *= uniforms[ir::slot::kEnd + axis] - uniforms[ir::slot::kBegin + axis];
-  }
+  const double cells = ir::count_cells(uniforms);
   if (!has_loop_) return cells;
   std::int32_t longest = 1;
   for (const int slot : generalizer_.extent_slots()) longest = std::max(longest, uniforms[slot]);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cellwise/kernel.hpp"
-#include "passes/encode_accumulators.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
+#include "passes/prepare/encode_accumulators.hpp"
 #include "runtime/generalizer.hpp"
 #include "runtime/program.hpp"
 #include "runtime/staged_code.hpp"

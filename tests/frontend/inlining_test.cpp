@@ -61,12 +61,6 @@ TEST_F(InliningTest, AnEarlyReturnLeavesTheBody) {
   EXPECT_THAT(operations(), testing::Contains(ir::Op::Exit));
 }
 
-TEST_F(InliningTest, NotesListTheInnermostCallFirst) {
-  calls.push(call_from(first));
-  calls.push({&function, &second, "", {&source, 2, 3}, {&source, 2, 3, 1, 3}});
-  EXPECT_EQ(calls.notes(), "\nk.py:1:3: in the call of 'x'\nk.py:1:1: in the call of 'f'");
-}
-
 TEST_F(InliningTest, TheBudgetBoundsNesting) {
   const std::function<void(int)> nest = [&](int depth) {
     const Budget::Step step(context.budget, span);

@@ -95,7 +95,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   try {
     constexpr std::array kForms{cw::Listing::Llvm,   cw::Listing::Wgsl,   cw::Listing::Gles31,
-                                cw::Listing::Gles30, cw::Listing::Gles20, cw::Listing::Js, cw::Listing::Ptx, cw::Listing::Wasm};
+                                cw::Listing::Gles30, cw::Listing::Gles20, cw::Listing::Js,
+                                cw::Listing::Ptx,    cw::Listing::Wasm};
     const cw::Options options{.math = static_cast<cw::MathMode>(letter(0) / kForms.size() % 3),
                               .checked = letter(0) % 7 == 0};
     const cw::JsKernel kernel =

@@ -10,7 +10,7 @@
 #include "cellwise/js_kernel.hpp"
 #include "frontend/js/script.hpp"
 #include "ir/text/printer.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
 

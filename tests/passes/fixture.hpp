@@ -5,7 +5,7 @@
 
 #include "frontend/js/script.hpp"
 #include "passes/assumptions.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 
 namespace cellwise::testing {
 

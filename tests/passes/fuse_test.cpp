@@ -1,13 +1,13 @@
-#include "passes/fuse.hpp"
+#include "passes/compose/fuse.hpp"
 
 #include <gtest/gtest.h>
 
 #include "ir/text/parser.hpp"
 #include "ir/text/printer.hpp"
+#include "passes/compose/formula.hpp"
+#include "passes/compose/use_windows.hpp"
 #include "passes/fixture.hpp"
-#include "passes/formula.hpp"
 #include "passes/simplify/simplify.hpp"
-#include "passes/use_windows.hpp"
 
 namespace cellwise::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "passes/share_cell.hpp"
+#include "passes/compose/share_cell.hpp"
 
 #include <gtest/gtest.h>
 

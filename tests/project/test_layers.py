@@ -10,8 +10,12 @@ from support import BUILD, ROOT, project_files
 
 FOR_ALL = ['cellwise/error.hpp', 'cellwise/half.hpp', 'cellwise/vocabulary.hpp']
 # Where the compiler looks for a header, after the folder of the file that names it.
+# The folders of back ends that the others may use.
+SHARED_BY_BACK_ENDS = ('host', 'gpu')
 SEARCHED = ['include', 'src', 'tools', 'bench', 'bindings/node/addon']
 LINK = re.compile(r"""#include [<"](.+)[>"]|(?:require\(|from |import )'(\.[^']+)'""")
+
+PYTHON_LINK = re.compile(r'^\s*from (\.+)(\w*)[\w.]* import (.*)', re.M)
 
 # Any other header that ends in .h is taken for the operating system's.
 LIBRARIES = ('GLFW emscripten epoxy fmt jerror jpeglib llvm-c nanobind napi oneapi png wgpu '
@@ -27,7 +31,7 @@ MAY_KNOW_SYSTEM = ['src/system', 'bench', 'scripts', 'tests', 'tools/support/pro
 
 def resolve(name, folders):
     for folder in folders:
-        for ending in ('', '.js', '.d.ts'):
+        for ending in ('', '.js', '.d.ts', '.py', '.pyi'):
             if (ROOT / folder / (name + ending)).exists():
                 return os.path.normpath(f'{folder}/{name}')
     return None
@@ -37,13 +41,24 @@ def resolve(name, folders):
 def allowed_by_layer():
     page = (ROOT / 'docs/architecture.md').read_text()
     table = page[page.index('| Folder | Job | May use |'):].split('\n\n')[0]
-    return {folder: [folder] + [resolve(name, ['include', 'src', '.'])
+    return {folder: [folder] + [resolve(name, ['include', 'src', '.', 'bindings/python/cellwise'])
                                 for name in re.findall('`(.+?)`', uses) + FOR_ALL]
             for folder, uses in re.findall(r'^\| `(.+?)/` \|.*\|(.*)\|$', table, re.M)}
 
 
 def lies_in(path, places):
     return any(f'{path}/'.startswith(f'{place}/') for place in places)
+
+
+def python_links(path, text):
+    for dots, module, names in PYTHON_LINK.findall(text):
+        for name in [module] if module else re.findall(r'\w+', names):
+            yield resolve('../' * (len(dots) - 1) + name, [os.path.dirname(path)])
+
+
+def crosses_back_ends(path, used):
+    own, other = (re.match(r'src/backends/(\w+)/', each) for each in (path, used))
+    return bool(own and other) and other[1] not in (own[1], *SHARED_BY_BACK_ENDS)
 
 
 def breaches(path, text):
@@ -53,14 +68,14 @@ def breaches(path, text):
         return [f'{path} is in no layer']
     used = (resolve(header or module, [os.path.dirname(path)] + (SEARCHED if header else []))
             for header, module in LINK.findall(text))
-    return [f'{path} uses {each}' for each in used
-            if each and not lies_in(each, layers[max(own, key=len)])]
+    return [f'{path} uses {each}' for each in (*used, *python_links(path, text)) if each
+            and (not lies_in(each, layers[max(own, key=len)]) or crosses_back_ends(path, each))]
 
 
 class Layers(unittest.TestCase):
     def test_every_file_keeps_to_its_layer(self):
-        code = [path for path in project_files() if re.search(r'/.*\.([ch]pp|m?js|ts)$', path)
-                and not re.search('tests?/|^scripts/', path)]
+        code = [path for path in project_files() if re.search(r'/.*\.([ch]pp|m?js|ts|py)$', path)
+                and not re.search('tests?/|^scripts/|^cmake/', path)]
         self.assertGreater(len(code), 400)
         found = [each for path in code for each in breaches(path, (ROOT / path).read_text())]
         self.assertEqual(found, [])
@@ -70,6 +85,9 @@ class Layers(unittest.TestCase):
                            ('src/passes/new.cpp', '#include <cellwise/array.hpp>'),
                            ('src/io/new.cpp', '#include "../runtime/call.hpp"'),
                            ('bindings/node/src/gpujs/new.js', "require('../native')"),
+                           ('src/codegen/llvm/new.cpp', '#include "codegen/ptx/writer.hpp"'),
+                           ('src/backends/cuda/new.cpp', '#include "backends/gles/egl.hpp"'),
+                           ('bindings/python/cellwise/_frontend/new.py', 'from .. import _kernel'),
                            ('src/elsewhere/new.cpp', '')]:
             self.assertEqual(len(breaches(path, text)), 1, path)
 

@@ -196,7 +196,7 @@ TEST_P(HalfFloats, ADeviceWithout64BitsSaysSo) {
   const auto third = cw::kernel([](cw::Cell cell) { return cw::Float(cw::Double(cell.x) / 3); });
   cw::testing::expect_error<cw::DeviceError>(
       [&] { third.on(device()).over(2)(); },
-      {"needs float64, which this device lacks; use the native device 'cpu'"});
+      {"needs float64, which this device lacks; use the native device 'cpu' or 'cuda'"});
 }
 
 /// Every value must load and store as itself, and a float between two as the nearer or the even

@@ -29,13 +29,6 @@ std::vector<ir::Value> values_of(const Ids& ids) {
   return values;
 }
 
-Op op_named(std::string_view name) {
-  const auto found = std::ranges::find(ir::kOpTable, name, &ir::OpInfo::name);
-  if (found == ir::kOpTable.end())
-    throw InternalError("the IR has no operation " + std::string(name));
-  return static_cast<Op>(found - ir::kOpTable.begin());
-}
-
 Storage storage_named(std::string_view name) { return DataType::named(name).storage; }
 
 /// Besides the names of storages, there are "bool" and "number".
@@ -89,7 +82,7 @@ class FunctionBuilder {
   }
 
   int op(std::string_view name, const Ids& operands) {
-    return builder_.op(op_named(name), values_of(operands)).index;
+    return builder_.op(ir::op_named(name), values_of(operands)).index;
   }
   int unsigned_to_number(int word) {
     return builder_.op(Op::ToNumber, {{word}}, ir::attr::Unsigned{}).index;
@@ -135,7 +128,7 @@ class FunctionBuilder {
 
   /// Appends a construct, whose blocks are filled between `enter` and `leave`, at any time.
   int construct(std::string_view name, const Ids& operands) {
-    const ir::Value made = builder_.open(op_named(name), values_of(operands));
+    const ir::Value made = builder_.open(ir::op_named(name), values_of(operands));
     builder_.close();
     return made.index;
   }

@@ -1,6 +1,8 @@
 #pragma once
 
-// Arrays to and from other libraries, in the host's memory or that of a CUDA device.
+// Arrays from other libraries, in the host's memory or that of a CUDA device.
+
+#include <nanobind/ndarray.h>
 
 #include <array>
 #include <memory>
@@ -11,6 +13,12 @@
 #include "module.hpp"
 
 namespace cellwise::python {
+
+/// DLPack's names for CUDA's legacy default stream, which our devices use, and for none.
+inline constexpr std::intptr_t kDefaultStream = 1;
+inline constexpr std::intptr_t kNoStream = -1;
+
+nb::dlpack::dtype dlpack_type(DataType type);
 
 struct ForeignArray {
   /// Through the buffer protocol or DLPack. Nothing for any other object, and for an array that
@@ -33,16 +41,5 @@ struct ForeignArray {
   /// stream's.
   std::optional<int> gpu{};
 };
-
-/// These wait for the array, and copy it only from a GPU. One that is to be `writable` must be a
-/// result that nobody will read again, and is also copied if other arrays share its memory.
-nb::object to_numpy(const Handle& handle, bool writable);
-nb::object to_dlpack(const Handle& handle, bool writable);
-/// An array of a `cuda` device where it lies, for work on `stream`, which is as DLPack names it.
-nb::object to_gpu_dlpack(const Handle& handle, bool writable, std::intptr_t stream);
-/// A result on such a device that nobody else holds, as one of the library's own arrays.
-nb::object to_gpu_tensor(const Handle& result, const ExchangeApi& api);
-
-nb::tuple to_tuple(const Shape& shape);
 
 }  // namespace cellwise::python

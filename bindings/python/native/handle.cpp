@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "foreign_arrays.hpp"
+#include "exported_arrays.hpp"
 #include "module.hpp"
 #include "runtime/view.hpp"
 
@@ -86,7 +86,6 @@ void define_arrays(nb::module_& module) {
       .def("sliced", rearranging<int, std::int64_t, std::int64_t, std::int64_t>(&AnyArray::sliced))
       .def("indexed", rearranging(&AnyArray::indexed))
       .def("transposed", rearranging<const std::vector<int>&>(&AnyArray::transposed))
-      .def("materialized", rearranging(&AnyArray::materialized), kWithoutGil)
       .def("broadcast_to",
            [](Self self, const Extents& shape) {
              return Handle(self.array.broadcast_to(shape), self.meaning);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "devices.hpp"
+#include "exported_arrays.hpp"
 #include "runtime/gradient/derivation.hpp"
 #include "runtime/pipeline/recording.hpp"
 

@@ -7,7 +7,7 @@ import cellwise as cw
 import numpy as np
 import pytest
 
-HEADER = """import math, os, random, statistics
+HEADER = """import itertools, math, os, random, statistics
 import numpy as np
 import cellwise as cw
 NAMES = {'a': 1}
@@ -128,6 +128,21 @@ def test_long_kernels_compile_or_are_refused(tmp_path):
         kernel_in(tmp_path, 'return [0 for _ in range(10**9)]')(np.zeros(3))
 
 
+@pytest.mark.parametrize(
+    ('body', 'message'),
+    [
+        ('t = (1,)\n' + 't = t + t\n' * 60 + 'return t[0]', 'at most 16384 items'),
+        ('t = (1,)\n' + 't = (*t, *t)\n' * 60 + 'return t[0]', 'at most 16384 items'),
+        ('n = 3\n' + 'n = n * n\n' * 60 + 'return n % 7', '65536 bits'),
+        ('n = 3\nreturn (n**40000) ** 40000 % 7', '65536 bits'),
+        ('return sum(t[0] for t in itertools.product((1,), repeat=10**10))', '256 factors'),
+    ],
+)
+def test_constants_cannot_grow_without_bound(tmp_path, body, message):
+    with pytest.raises(cw.CompileError, match=message):
+        kernel_in(tmp_path, body)(np.zeros(3))
+
+
 def test_a_file_that_has_changed_is_not_believed(tmp_path):
     function = kernel_in(tmp_path, 'return 1').function
     (tmp_path / 'kernel é.py').write_text(HEADER + '    return 1000\n')
@@ -164,6 +179,11 @@ def test_wrong_calls(call, message):
     kernel(np.zeros(3))
     with pytest.raises(cw.ArgumentError, match=message):
         call(kernel, np.zeros(3))
+
+
+def test_a_group_has_a_limit():
+    with pytest.raises(cw.DeviceError, match='at most 64 members'):
+        cw.Device('+'.join(['reference'] * 65))
 
 
 def test_every_error_is_one_of_cellwises():

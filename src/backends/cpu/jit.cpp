@@ -61,8 +61,8 @@ std::vector<std::byte> compile_object(std::string_view assembly, const Processor
   const auto machine =
       own(api.CreateTargetMachine(
               target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
-              effort == Effort::Least ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault, LLVMRelocPIC,
-              LLVMCodeModelSmall),
+              effort == Effort::Least ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault,
+              LLVMRelocPIC, LLVMCodeModelSmall),
           api.DisposeTargetMachine);
 
   const auto context = own(api.ContextCreate(), api.ContextDispose);
@@ -81,7 +81,8 @@ std::vector<std::byte> compile_object(std::string_view assembly, const Processor
 
   const auto options = own(api.CreatePassBuilderOptions(), api.DisposePassBuilderOptions);
   if (effort != Effort::Least) {
-    check<InternalError>(api.RunPasses(parsed, passes_for(effort).c_str(), machine.get(), options.get()));
+    check<InternalError>(
+        api.RunPasses(parsed, passes_for(effort).c_str(), machine.get(), options.get()));
   }
 
   LLVMMemoryBufferRef emitted = nullptr;

@@ -8,9 +8,9 @@
 #include <cmath>
 
 #include "codegen/fragment/stage.hpp"
-#include "codegen/glsl.hpp"
 #include "codegen/shader.hpp"
-#include "codegen/shader_expressions.hpp"
+#include "codegen/shader/expressions.hpp"
+#include "codegen/shader/glsl.hpp"
 #include "ir/traits.hpp"
 #include "ir/uniforms.hpp"
 

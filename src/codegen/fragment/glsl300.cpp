@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "codegen/fragment/stage.hpp"
-#include "codegen/glsl.hpp"
 #include "codegen/shader.hpp"
+#include "codegen/shader/glsl.hpp"
 #include "ir/traits.hpp"
 #include "ir/uniforms.hpp"
 

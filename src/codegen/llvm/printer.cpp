@@ -122,7 +122,8 @@ class Printer {
   /// ways go on, or LLVM would sink all the code below the last such branch.
   void end_block() {
     const auto read_zero = [&] {
-      return out_.define({"i32"}, "load volatile i32, {}", field({"i32"}, "%uniforms", slot::kZero));
+      return out_.define({"i32"}, "load volatile i32, {}",
+                         field({"i32"}, "%uniforms", slot::kZero));
     };
     const Operand zero = read_zero();
     const std::string after = out_.new_label();

@@ -63,13 +63,4 @@ void CallStack::at_top_level(const std::function<void()>& lower) {
   activations_ = std::move(suspended);
 }
 
-std::string CallStack::notes() const {
-  std::string text;
-  for (const Activation& active : activations_) {
-    const Call& call = active.call;
-    text.insert(0, fmt::format("\n{}: in the call of {}", locate(call.span), callee_name(call)));
-  }
-  return text;
-}
-
 }  // namespace cellwise::frontend

@@ -20,8 +20,8 @@ struct Call {
   Span span;
 };
 
-/// The calls that are being inlined. The IR has no calls, so this stack exists only at compile
-/// time. To inline a call, use `push`, `lower_body` and `pop`, in that order.
+/// The calls that are being inlined. The IR cannot call its own functions, so this stack exists
+/// only at compile time. To inline a call, use `push`, `lower_body` and `pop`, in that order.
 class CallStack {
  public:
   CallStack(Regions& regions, ControlFlow& flow, Sites& sites)
@@ -40,9 +40,6 @@ class CallStack {
 
   /// Runs `lower` as if no call were in progress, as the initialiser of a global needs.
   void at_top_level(const std::function<void()>& lower);
-
-  /// One line for each call in progress, innermost first, to follow an error message.
-  std::string notes() const;
 
  private:
   struct Activation {

@@ -15,12 +15,6 @@ namespace {
 using ir::Op;
 using trace::Recording;
 
-Op operation_named(std::string_view name) {
-  const auto found = std::ranges::find(ir::kOpTable, name, &ir::OpInfo::name);
-  if (found != ir::kOpTable.end()) return static_cast<Op>(found - ir::kOpTable.begin());
-  throw InternalError(fmt::format("tracing has no operation '{}'", name));
-}
-
 /// The operation to use on unsigned operands. Most operations need no other.
 Op unsigned_form(Op op) {
   constexpr std::pair<Op, Op> kForms[] = {
@@ -84,7 +78,7 @@ Handle record_operation(std::string_view operation, Kind result,
   Recording& recording = Recording::current(std::ranges::max(operands, {}, &Handle::kernel));
   std::vector<ir::Value> values;
   for (const Handle& operand : operands) values.push_back(recording.get(operand));
-  Op op = operation_named(operation);
+  Op op = ir::op_named(operation);
   if (is_unsigned(trace::storage_of(recording.kind(*std::rbegin(operands)))))
     op = unsigned_form(op);
   return recording.define(result, recording.builder().op(op, std::move(values)));

@@ -58,7 +58,9 @@ class Parser {
 
   /// Up to and including the closing brace.
   void block(Block& values, int depth) {
-    if (depth > kMaxParsedNesting) in_.fail("the constructs are nested too deeply");
+    if (depth > kMaxParsedNesting)
+      in_.fail(
+          fmt::format("the constructs are nested too deeply: over {} levels", kMaxParsedNesting));
     builder_.open(values);
     while (!in_.accept("}")) {
       instruction(depth);
@@ -99,10 +101,10 @@ class Parser {
   }
 
   Op operation() {
-    const auto found = std::ranges::find(kOpTable, in_.peek(), &OpInfo::name);
-    if (found == kOpTable.end() || in_.at_line_end()) in_.fail_expecting("an operation");
+    const std::optional<Op> found = find_op(in_.peek());
+    if (!found || in_.at_line_end()) in_.fail_expecting("an operation");
     in_.take();
-    return static_cast<Op>(found - kOpTable.begin());
+    return *found;
   }
 
   // ---- Operands

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "passes/encode_accumulators.hpp"
+#include "passes/prepare/encode_accumulators.hpp"
 
 #include "ir/interval.hpp"
 #include "ir/rewriter.hpp"

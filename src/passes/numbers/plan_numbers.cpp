@@ -9,9 +9,9 @@
 #include "passes/numbers/flow_state.hpp"
 #include "passes/numbers/integer_rules.hpp"
 #include "passes/numbers/loop_bounds.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 #include "passes/numbers/rules.hpp"
 #include "passes/numbers/wide_uses.hpp"
-#include "passes/resolve_numbers.hpp"
 
 namespace cellwise::passes {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 
 namespace cellwise::passes::numbers {
 

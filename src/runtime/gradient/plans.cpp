@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "ir/text/printer.hpp"
-#include "passes/cap_loops.hpp"
-#include "passes/check_reads.hpp"
 #include "passes/gradient/table.hpp"
+#include "passes/prepare/cap_loops.hpp"
+#include "passes/prepare/check_reads.hpp"
 #include "runtime/built_kernel.hpp"
 #include "runtime/variants.hpp"
 

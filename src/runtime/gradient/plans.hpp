@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "passes/gradient/plan.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 #include "runtime/call.hpp"
 #include "runtime/gradient/derivation.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "passes/share_cell.hpp"
+#include "passes/compose/share_cell.hpp"
 #include "runtime/variants.hpp"
 
 namespace cellwise::runtime::group {

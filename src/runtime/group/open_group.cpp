@@ -44,6 +44,9 @@ Device own_part_of(const Device& device, const mpi::Communicator& processes) {
 }  // namespace
 
 std::unique_ptr<backends::Backend> open_in_process(std::string_view names) {
+  constexpr int kMaxMembers = 64;
+  if (std::ranges::count(names, '+') >= kMaxMembers)
+    throw DeviceError(fmt::format("a group in one process has at most {} members", kMaxMembers));
   std::vector<Device> members;
   for (std::size_t begin = 0, end = 0; end < names.size(); begin = end + 1) {
     end = std::min(names.find('+', begin), names.size());

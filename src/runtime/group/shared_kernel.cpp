@@ -4,7 +4,7 @@
 #include <list>
 
 #include "ir/text/printer.hpp"
-#include "passes/share_cell.hpp"
+#include "passes/compose/share_cell.hpp"
 #include "runtime/built_kernel.hpp"
 #include "runtime/group/members.hpp"
 #include "runtime/variants.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "passes/analysis/footprint.hpp"
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 #include "runtime/call.hpp"
 #include "runtime/group/window.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "passes/share_cell.hpp"
+#include "passes/compose/share_cell.hpp"
 
 namespace cellwise::runtime::group {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "ir/text/printer.hpp"
 #include "passes/analysis/cost.hpp"
-#include "passes/fuse.hpp"
+#include "passes/compose/fuse.hpp"
 #include "passes/lower.hpp"
 #include "runtime/access.hpp"
 #include "runtime/built_kernel.hpp"

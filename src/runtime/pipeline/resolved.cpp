@@ -1,7 +1,7 @@
 #include "runtime/pipeline/resolved.hpp"
 
 #include "passes/analysis/cost.hpp"
-#include "passes/formula.hpp"
+#include "passes/compose/formula.hpp"
 #include "passes/simplify/simplify.hpp"
 #include "runtime/access.hpp"
 #include "runtime/call.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "passes/analysis/workload.hpp"
-#include "passes/use_windows.hpp"
+#include "passes/compose/use_windows.hpp"
 
 namespace cellwise::runtime {
 namespace {

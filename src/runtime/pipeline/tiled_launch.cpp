@@ -7,7 +7,7 @@
 
 #include "backends/host/host_backend.hpp"
 #include "ir/text/printer.hpp"
-#include "passes/use_windows.hpp"
+#include "passes/compose/use_windows.hpp"
 #include "runtime/access.hpp"
 #include "runtime/call.hpp"
 #include "runtime/memory.hpp"

@@ -35,7 +35,7 @@ export const nameOf = ({ base, size }) =>
   size === 1 ? base : `${base === 'float' ? '' : base[0]}vec${size}`;
 
 /** @param {Type} type */
-export const isWhole = ({ base }) => base === 'int' || base === 'uint';
+const isWhole = ({ base }) => base === 'int' || base === 'uint';
 
 /** @param {Type} type */
 const isNumeric = (type) => type.base === 'float' || isWhole(type);
@@ -57,7 +57,7 @@ export function converted(base, code) {
  * @param {(components: string[][]) => string[]} formulas
  * @returns {Value}
  */
-export function fromComponents(base, operands, formulas) {
+function fromComponents(base, operands, formulas) {
   const names = operands.map((_, i) => `$${i}`);
   const parts = formulas(
     operands.map(({ size }, i) =>

@@ -254,6 +254,11 @@ class Algorithms {
   #transform(request, options = {}) {
     checkAlgorithm(request.name, options, ['axes', 'precision']);
     const numbers = [options.axes ?? []].flat().map((axis) => checkWhole(axis, 'an axis'));
+    const [input] = request.inputs;
+    const isFlat =
+      (Array.isArray(input) || ArrayBuffer.isView(input)) && typeof Object(input)[0] === 'number';
+    if (isFlat && request.name !== 'rfft')
+      throw new TypeError(`${request.name} takes pairs [re, im]; for real numbers, use rfft`);
     const slot = {
       type: request.name === 'rfft' ? undefined : 'Array(2)',
       isDouble: options.precision === 'double',

@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from .context import Value, refuse
-from .expressions import OPERATORS, Evaluator, binary
+from .expressions import Evaluator
 from .iteration import unrolled
 from .library import refuse_growth
 from .lists import List
 from .operators import operate
 from .parameters import Parameter
 from .scalars import Scalar, describe, type_of
+from .sequence_operators import OPERATORS, binary
 from .stores import store
 from .tensors import Indices, Tensor
 from .views import View, as_index, load, subscript

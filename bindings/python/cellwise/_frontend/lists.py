@@ -13,6 +13,14 @@ _PICKED = Sharing(
     'Pick the row again after the write, or use an array, such as np.zeros((3, 3)).',
 )
 
+_MOST_ITEMS = 16384
+
+
+def require_few(count: int) -> None:
+    """A few lines that each double a list could otherwise fill the memory."""
+    if count > _MOST_ITEMS:
+        refuse(f'a list holds at most {_MOST_ITEMS} items')
+
 
 class List:
     """As good as a tuple until the kernel is seen to write to it, and then a local array."""

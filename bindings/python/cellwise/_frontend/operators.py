@@ -62,9 +62,15 @@ def _fold(name: str, *numbers: Value) -> Value:
             return cast(
                 (np.minimum if name == 'min' else np.maximum)(*numbers), joined_type(numbers)
             )
-    if name in ('pow', 'lshift') and all(isinstance(each, int) for each in numbers):
-        if numbers[1] > _MOST_BITS_OF_CONSTANT:
-            refuse('this int is too large for a kernel')
+    if name in ('pow', 'lshift', 'mul') and all(isinstance(each, int) for each in numbers):
+        a, b = numbers
+        bits = {
+            'pow': max(a.bit_length() - 1, 0) * b,
+            'lshift': a.bit_length() + b,
+            'mul': a.bit_length() + b.bit_length(),
+        }
+        if bits[name] > _MOST_BITS_OF_CONSTANT:
+            refuse(f'this int is too large for a kernel: over {_MOST_BITS_OF_CONSTANT} bits')
     return compute_now(getattr(operator, name), *numbers)
 
 

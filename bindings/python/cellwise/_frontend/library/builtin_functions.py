@@ -30,6 +30,8 @@ implements(list)(lambda items=(), /: List(unrolled(items, 'a list'), is_literal=
 implements(dict)(lambda *_items, **_pairs: refuse_collection('dict'))
 implements(set)(lambda *_items: refuse_collection('set'))
 
+_MOST_FACTORS = 256
+
 
 @implements(bool)
 def truth(value: Value = False, /) -> Value:
@@ -95,7 +97,10 @@ def _product(*factors: Value, repeat: Value = 1) -> Value:
     kept = tuple(
         each if isinstance(each, Range | range) else unrolled(each, 'a factor') for each in factors
     )
-    return OneShot(product(kept * known_int(repeat, 'the number of repeats')))
+    times = known_int(repeat, 'the number of repeats')
+    if times * len(kept) > _MOST_FACTORS:
+        refuse(f'a product has at most {_MOST_FACTORS} factors')
+    return OneShot(product(kept * times))
 
 
 @implements(np.ndindex)

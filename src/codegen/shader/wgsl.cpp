@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "codegen/dialect.hpp"
 #include "codegen/shader.hpp"
+#include "codegen/shader/dialect.hpp"
 
 namespace cellwise::codegen {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/dialect.hpp"
+#include "codegen/shader/dialect.hpp"
 
 namespace cellwise::codegen {
 

@@ -1,4 +1,4 @@
-#include "passes/adapt_to_call.hpp"
+#include "passes/prepare/adapt_to_call.hpp"
 
 #include <bit>
 

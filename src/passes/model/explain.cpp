@@ -1,4 +1,4 @@
-#include "passes/schedule/explain.hpp"
+#include "passes/model/explain.hpp"
 
 #include <fmt/core.h>
 

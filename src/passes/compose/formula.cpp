@@ -1,4 +1,4 @@
-#include "passes/formula.hpp"
+#include "passes/compose/formula.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "passes/resolve_numbers.hpp"
+#include "passes/numbers/resolve_numbers.hpp"
 
 #include <optional>
 

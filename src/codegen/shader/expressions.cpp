@@ -1,4 +1,4 @@
-#include "codegen/shader_expressions.hpp"
+#include "codegen/shader/expressions.hpp"
 
 #include <fmt/core.h>
 

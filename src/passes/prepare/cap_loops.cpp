@@ -1,4 +1,4 @@
-#include "passes/cap_loops.hpp"
+#include "passes/prepare/cap_loops.hpp"
 
 #include <fmt/core.h>
 

@@ -8,9 +8,9 @@
 #include <cctype>
 
 #include "cellwise/error.hpp"
-#include "codegen/glsl.hpp"
 #include "codegen/launch_plan.hpp"
-#include "codegen/shader_expressions.hpp"
+#include "codegen/shader/expressions.hpp"
+#include "codegen/shader/glsl.hpp"
 #include "ir/traits.hpp"
 
 namespace cellwise::codegen {

@@ -1,4 +1,4 @@
-#include "passes/encode_accumulators.hpp"
+#include "passes/prepare/encode_accumulators.hpp"
 
 #include <map>
 

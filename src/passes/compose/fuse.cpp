@@ -1,10 +1,10 @@
-#include "passes/fuse.hpp"
+#include "passes/compose/fuse.hpp"
 
 #include <algorithm>
 
 #include "ir/rewriter.hpp"
 #include "passes/analysis/cost.hpp"
-#include "passes/inline_cell.hpp"
+#include "passes/compose/inline_cell.hpp"
 #include "passes/normalize/lower_reads.hpp"
 
 namespace cellwise::passes {

@@ -1,4 +1,4 @@
-#include "passes/use_windows.hpp"
+#include "passes/compose/use_windows.hpp"
 
 #include <map>
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "codegen/dialect.hpp"
 #include "codegen/shader.hpp"
+#include "codegen/shader/dialect.hpp"
 
 namespace cellwise::codegen {
 

@@ -1,4 +1,4 @@
-#include "passes/check_reads.hpp"
+#include "passes/prepare/check_reads.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "passes/inline_cell.hpp"
+#include "passes/compose/inline_cell.hpp"
 
 #include <utility>
 
