@@ -38,13 +38,15 @@ target_link_options(
   -sEXPORTED_FUNCTIONS=_malloc,_free,_napi_register_wasm_v1,_node_api_module_get_api_version_v1
   -sEXPORTED_RUNTIME_METHODS=emnapiInit -sINCOMING_MODULE_JS_API=wasmBinary
   -sMODULARIZE -sWASM_ASYNC_COMPILATION=0 -sENVIRONMENT=web,worker -sFILESYSTEM=0
-  -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sASSERTIONS=0)
+  -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sGLOBAL_BASE=1024 -sASSERTIONS=0)
 target_link_libraries(compiler PRIVATE ${emnapi}/lib/wasm32-emscripten/libemnapi-basic.a)
 set_target_properties(compiler PROPERTIES SUFFIX .js)
 
 # In the order of their names, a template's instances lie side by side, and so compress well.
+# GLOBAL_BASE leaves the first kilobyte unused, which lets constants move into the offsets of loads.
 find_program(WASM_OPT wasm-opt REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 add_custom_command(
   TARGET compiler POST_BUILD
   COMMAND ${WASM_OPT} compiler.wasm -o compiler.wasm --enable-exception-handling --enable-bulk-memory
-          --enable-nontrapping-float-to-int -Oz -Oz --reorder-functions-by-name --strip-debug)
+          --enable-nontrapping-float-to-int --low-memory-unused --zero-filled-memory -Oz -Oz
+          --reorder-functions-by-name --strip-debug)

@@ -288,7 +288,7 @@ std::string_view name_of(Relaxation relaxation) {
 }
 
 std::optional<Op> find_op(std::string_view name) {
-  const auto* found = std::ranges::find(kOpTable, name, &OpInfo::name);
+  const auto found = std::ranges::find(kOpTable, name, &OpInfo::name);
   if (found == kOpTable.end()) return std::nullopt;
   return static_cast<Op>(found - kOpTable.begin());
 }
