@@ -20,7 +20,7 @@ struct DriverFaults {
 
   /// NVIDIA's compiler crashes on some loops that read a texture to no effect.
   bool crashes_on_dead_loops = false;
-  /// It loses the sign of some integers in `abs`, `min` and `max`; see hide_signs.hpp.
+  /// It loses the sign of some integers in `abs`, `min`, `max` and loops; see hide_signs.hpp.
   bool loses_integer_signs = false;
   /// It takes `float(x)` and `float(uint(x))` to be the same value. Its assembler does so where `x`
   /// is a signed field of a word.

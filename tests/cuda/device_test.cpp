@@ -144,6 +144,15 @@ TEST_P(OnGpu, ANarrowNegativeIntegerIsLargeWhenUnsigned) {
   EXPECT_THAT(widen.also({.schedule = "block=4x1 run=4"})(a).read(), Each(0x1p32F - 1024));
 }
 
+TEST_P(OnGpu, ALoopRunsDownToANegatedBound) {
+  const JsKernel count = js_kernel(
+      "(n) => { let v = 0; for (let i = 0; i > -n; i--) v = Math.min(v + 1, 128); return v; }",
+      {.math = MathMode::Strict});
+  // The later calls get a variant that knows nothing of n.
+  for (const int n : {1, -5, 2'000'000, -2'000'000'000, 2, 3, 4, 9})
+    EXPECT_THAT(count.on(device()).over(1)(n).read<float>(), ElementsAre(std::clamp(n, 0, 128)));
+}
+
 TEST_P(OnGpu, TheManualsExample) {
   namespace cw = cellwise;
   const Array<float> ones = device().upload(std::vector(1000, 1.0F));

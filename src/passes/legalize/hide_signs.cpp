@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "ir/rewriter.hpp"
 #include "passes/analysis/offsets.hpp"
@@ -13,10 +14,48 @@ using namespace ir;
 
 class SignHider final : public Rewriter {
  public:
-  explicit SignHider(const Function& function) : Rewriter(function), suspect_(function) {}
+  explicit SignHider(const Function& function)
+      : Rewriter(function), suspect_(function), bounds_a_loop_(function) {
+    walk(function, [&](Value, const Inst& inst) {
+      if (is_loop(inst.op)) find_bounds(inst);
+    });
+  }
 
  private:
   Value rewrite(Value old) override {
+    const Value value = hide_in_extremes(old);
+    return bounds_a_loop_[old] ? hidden(value) : value;
+  }
+
+  /// Whether a driver could keep it as another number with a minus sign.
+  bool is_negation(Value value) const {
+    const Inst& inst = source()[value];
+    if (!inst.type.is_integer()) return false;
+    const auto is_constant = [&](int index) {
+      return source()[inst.operands[index]].op == Op::Constant;
+    };
+    if (inst.op == Op::Mul) return is_constant(1) && source()[inst.operands[1]].bits() < 0;
+    if (inst.op == Op::Sub) return is_constant(0);
+    if (inst.op == Op::Add) return is_constant(1) && is_negation(inst.operands[0]);
+    return inst.op == Op::Neg || inst.op == Op::Not || inst.op == Op::Get;
+  }
+
+  /// Its count, and whatever it compares with that stands before it, if it can break.
+  void find_bounds(const Inst& loop) {
+    if (loop.op == Op::For && is_negation(loop.operands[0]))
+      bounds_a_loop_[loop.operands[0]] = true;
+    if (!breaks(source(), loop)) return;
+    std::set<Value> inside;
+    walk(source(), loop.body, [&](Value value, const Inst& inst) {
+      inside.insert(value);
+      if (inst.type != kBool) return;
+      for (const Value each : inst.operands) {
+        if (!inside.contains(each) && is_negation(each)) bounds_a_loop_[each] = true;
+      }
+    });
+  }
+
+  Value hide_in_extremes(Value old) {
     const Inst& inst = source()[old];
     if (inst.type != kInt32 && inst.type != kInt64) return copy(old);
     if (inst.op == Op::Abs) return hidden(copy(old));
@@ -48,6 +87,7 @@ class SignHider final : public Rewriter {
   }
 
   ValueMap<bool> suspect_;
+  ValueMap<bool> bounds_a_loop_;
 };
 
 }  // namespace

@@ -4,13 +4,14 @@
 
 namespace cellwise::passes {
 
-/// Works around two bugs of NVIDIA's compiler, for shaders and PTX alike:
+/// Works around three bugs of NVIDIA's compiler, for shaders and PTX alike:
 /// - It assumes that `abs(a)` is never negative, which is false for the least integer.
 /// - For an H100 it turns `min(min(-a, b), c)` into one instruction that forgets to negate `a`.
+/// - When it unrolls a loop that runs to `-a`, it counts the iterations as if the bound were `a`.
 ///
-/// An exclusive or with a zero that comes from a uniform stops both. This pass puts one after every
-/// integer Abs, and on each operand of an integer minimum or maximum that the compiler might find
-/// to be a negation.
+/// An exclusive or with a zero that comes from a uniform stops them all. This pass puts one after
+/// every integer Abs. It also puts one on each loop's bound, and on each operand of an integer
+/// minimum or maximum, that the compiler might find to be a negation.
 ir::Function hide_signs(const ir::Function& function);
 
 }  // namespace cellwise::passes
