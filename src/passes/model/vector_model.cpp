@@ -280,7 +280,9 @@ class Model final : public CostModel {
       // What does not fit is stored and loaded again.
       constexpr int kTemporaries = 2;
       const double wanted = (each.registers + each.operands) / separate + kTemporaries;
-      each.loads += 4 * std::max(wanted - target_.vector_registers, 0.0);
+      // A sum that is spilled goes through memory for each of its terms.
+      const double terms = loop.is_reduction ? std::max(loop.chain, 1.0) : 1;
+      each.loads += 4 * terms * std::max(wanted - target_.vector_registers, 0.0);
       const double throughput = overlapped(
           {each.operations / kVectorOperations, each.loads / kLoads + each.gathering,
            (each.size() + kIterationOverhead / unrolled(index, schedule)) / kInstructions});
