@@ -44,6 +44,12 @@ AnyArray zeros(const Device& device, const Layout& layout);
 inline int groups_for(int count, int share) { return (count - 1) / share + 1; }
 using ir::promoted;
 
+/// Calls a kernel that has one result.
+inline AnyArray call_one(const AnyKernel& kernel, const Shape& grid,
+                         const std::vector<Argument>& arguments) {
+  return kernel.over(grid).call(arguments)[0];
+}
+
 enum class Start : std::uint8_t { Undefined, Zeros };
 
 /// Queues a scheduled program, or records it in a pipeline. The first argument is an array.

@@ -133,6 +133,7 @@ TEST_F(Npy, NamesWhatItCannotRead) {
       {npy("<f4", "(1, 1, 1, 1, 1, 1, 1)", "1234"), "7 axes"},
       {npy("<f4", "(-1,)", "1234"), "header is damaged"},
       {npy("<f4", "(4611686018427387904, 4)", "1234"), "cut short"},
+      {npy("<f4", "(0, 4611686018427387904)", ""), "extents are too large"},
       {npy("<f4", "(1,)", "1234", "False", 4), "version 4.0"},
       {with_header("{'descr': [('x', '<f4')]}", ""), "records"},
       {with_header("{'descr': '<f4'}", "1234"), "header is damaged"},

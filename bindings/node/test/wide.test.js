@@ -77,6 +77,7 @@ for (const mode of ['cpu', 'async']) {
       [10, 0, -2, 2, -2, 0],
     );
     assert.deepEqual(plain(await gpu.irfft(half, 4)), [1, 2, 3, 4]);
+    await assert.rejects(async () => gpu.fft([1, 2]), /takes pairs .* use rfft/);
     assert.deepEqual(
       plain(
         await gpu.ifft(

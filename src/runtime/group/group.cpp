@@ -7,6 +7,7 @@
 
 #include "runtime/group/exchange.hpp"
 #include "runtime/group/split_call.hpp"
+#include "runtime/group/whole_call.hpp"
 
 namespace cellwise::runtime::group {
 namespace {

@@ -1,41 +1,16 @@
 #include "runtime/group/split_call.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "passes/compose/share_cell.hpp"
 #include "runtime/group/accumulators.hpp"
 #include "runtime/group/division.hpp"
+#include "runtime/group/group_call.hpp"
 
 namespace cellwise::runtime::group {
 namespace {
 
 using Role = ir::Parameter::Role;
-
-/// Processes draw their own seeds, so those are left out.
-mpi::Step step_of(const Call& call, std::uint64_t fingerprint) {
-  for (int slot = 0; const std::int32_t word : call.uniforms()) {
-    if (slot != ir::slot::kSeed && slot != ir::slot::kSeed + 1) mix(fingerprint, word);
-    ++slot;
-  }
-  return {fingerprint, [&call] {
-            return fmt::format("calls kernel '{}' over {}", call.program().name(),
-                               to_string(call.grid()));
-          }};
-}
-
-std::vector<Argument> all_arguments(const Call& call) {
-  std::vector<Argument> all(call.arguments().begin(), call.arguments().end());
-  all.insert(all.end(), call.bound_arguments().begin(), call.bound_arguments().end());
-  return all;
-}
-
-/// Moves the faults of what a member has computed to the group's list.
-void collect_faults(std::span<const AnyArray> arrays, Faults& faults) {
-  for (const AnyArray& each : arrays)
-    faults.inherit(std::exchange(Access::memory(each)->faults, {}));
-}
 
 class SplitCall {
  public:
@@ -291,57 +266,6 @@ void run_split(const Call& call, Members& members, std::span<AnyArray> results) 
 
 std::string explain_split(const Call& call, Members& members) {
   return Division(call, all_arguments(call), {}, members).explain();
-}
-
-void run_on_first(const Call& call, Members& members, std::span<AnyArray> results) {
-  std::vector<Argument> arguments = all_arguments(call);
-  const std::size_t inputs = arguments.size();
-  arguments.insert(arguments.end(), results.begin(), results.end());
-
-  Exchange exchange(members);
-  std::vector<Source> sources(arguments.size());
-  const auto whole = [](const AnyArray& array) {
-    return Slab::of_all(static_cast<std::int64_t>(Access::bytes(array)));
-  };
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const AnyArray& array = arguments[i].array();
-    if (!array || SplitBuffer::of(array).shares.empty()) continue;
-    const Parts& shares = SplitBuffer::of(array).shares;
-    const auto purpose = [&call] {
-      return fmt::format("{} needs its arrays whole on the first member", call.program().name());
-    };
-    sources[i] = shares[0].slab.bytes() == whole(array).bytes() && whole(array).bytes() > 0
-                     ? Source{shares.data()}
-                     : Source{.fetch = exchange.add({0, &shares, whole(array), purpose})};
-  }
-
-  Faults faults = call.inherited_faults();
-  Arrays computed;
-  const auto launch = [&] {
-    if (!members.is_own(0)) return;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const AnyArray array = arguments[i].array();
-      if (!array) continue;
-      const auto [part, fetch] = sources[i];
-      const auto memory = part != nullptr ? part->memory
-                          : fetch >= 0    ? exchange.part(fetch).memory
-                                          : nullptr;
-      arguments[i] = memory ? Access::array(memory, array.shape(), array.element())
-                            : Access::allocate(members.device(0), array.shape(), array.element());
-      if (i >= inputs) computed.push_back(arguments[i].array());
-    }
-    const AnyKernel kernel = call.placed_kernel().on(members.device(0));
-    Call(kernel, std::span(arguments).first(inputs)).launch(computed);
-    collect_faults(computed, faults);
-  };
-  exchange.run(step_of(call, fingerprint_of(call.program().name())), {.afterwards = launch});
-
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    Parts parts(members.count());
-    parts[0] = {whole(results[i]), computed.empty() ? nullptr : Access::memory(computed[i])};
-    SplitBuffer::of(results[i]).replace(std::move(parts));
-    Access::memory(results[i])->faults = faults;
-  }
 }
 
 }  // namespace cellwise::runtime::group

@@ -13,7 +13,5 @@ namespace cellwise::runtime::group {
 // As in runtime::Distributor.
 void run_split(const Call& call, Members& members, std::span<AnyArray> results);
 std::string explain_split(const Call& call, Members& members);
-/// A scheduled program addresses its arrays as it likes, so the first member runs it alone.
-void run_on_first(const Call& call, Members& members, std::span<AnyArray> results);
 
 }  // namespace cellwise::runtime::group
