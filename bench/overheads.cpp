@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "support/kernel_timing.hpp"
 #include "support/process.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/timing.hpp"
@@ -40,7 +41,7 @@ void require(bool right, const char* what) {
 
 void row(const char* what, const std::string& figure) { fmt::print("  {:<44}{}\n", what, figure); }
 
-bool is_gpu(const cw::Device& device) {
+bool has_own_memory(const cw::Device& device) {
   return device.name().starts_with("gles") || device.name().starts_with("webgpu") ||
          device.name().starts_with("cuda");
 }
@@ -80,8 +81,9 @@ void mapping(const cw::Device& device) {
   const double later = median_milliseconds(9, map);
   const auto rate = [&](double time) { return static_cast<double>(bytes) / time / 1e6; };
   row(fmt::format("map() of {} MiB", mebibytes).c_str(),
-      is_gpu(device) ? fmt::format("{:.1f} GB/s (the first time, {:.1f})", rate(later), rate(first))
-                     : fmt::format("{:.2f} us, with no copy", later * 1000));
+      has_own_memory(device)
+          ? fmt::format("{:.1f} GB/s (the first time, {:.1f})", rate(later), rate(first))
+          : fmt::format("{:.2f} us, with no copy", later * 1000));
 }
 
 void changing_shapes(const cw::Device& device) {
@@ -95,7 +97,7 @@ void changing_shapes(const cw::Device& device) {
 
 /// From a matrix product's text to its first result, at a size that takes little time to compute.
 double first_call_milliseconds(const cw::Device& device, int salt) {
-  const int size = is_gpu(device) && device.info().hardware ? 1024 : 128;
+  const int size = cw::tools::is_gpu(device.info()) ? 1024 : 128;
   const cw::AnyArray ones = device.upload(std::vector<float>(size * size, 1), {size, size});
   const std::string text = R"(function product(a, b) {
     let sum = 0;

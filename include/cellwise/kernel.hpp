@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -30,6 +31,17 @@ enum class Listing : std::uint8_t {
   Wasm,
   Ptx
 };
+
+namespace detail {
+
+/// As the command, Python and JavaScript spell them.
+inline constexpr std::pair<std::string_view, Listing> kListingNames[]{
+    {"ir", Listing::Ir},         {"schedule", Listing::Schedule}, {"llvm", Listing::Llvm},
+    {"js", Listing::Js},         {"wgsl", Listing::Wgsl},         {"gles31", Listing::Gles31},
+    {"gles30", Listing::Gles30}, {"gles20", Listing::Gles20},     {"wasm", Listing::Wasm},
+    {"ptx", Listing::Ptx}};
+
+}  // namespace detail
 
 /// A kernel whose results are known only at run time. Copies share their compiled code.
 class AnyKernel {

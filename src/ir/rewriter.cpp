@@ -32,6 +32,17 @@ Value Rewriter::copy(Value old) {
   return value;
 }
 
+Expr Rewriter::redirect(const Inst& access, int variable, Value stored) {
+  Inst inst = translate(access);
+  inst.attributes = attr::Variable{variable};
+  if (stored) {
+    inst.operands.back() = stored;
+  } else {
+    inst.type = function().variables[variable].type;
+  }
+  return expr(append(std::move(inst)));
+}
+
 void Rewriter::rewrite_block(const Block& block) {
   for (const Value old : block) map(old, rewrite(old));
 }

@@ -40,6 +40,8 @@ class Rewriter : private detail::RewriteResult, public Builder {
   Inst translate(const Inst& old) const;
   /// Appends the instruction as it is, and rewrites its bodies.
   Value copy(Value old);
+  /// Appends a variable's access as one of another variable. A write stores `stored`.
+  Expr redirect(const Inst& access, int variable, Value stored = {});
   /// Appends the rewritten instructions to the current block. A block may be rewritten many times.
   void rewrite_block(const Block& block);
 

@@ -21,11 +21,7 @@ const Choices<Boundary> kBoundaries = {{"zero", Boundary::Zero},
                                        {"wrap", Boundary::Wrap},
                                        {"flat", Boundary::Flat}};
 
-const Choices<Listing> kForms = {{"ir", Listing::Ir},         {"schedule", Listing::Schedule},
-                                 {"llvm", Listing::Llvm},     {"js", Listing::Js},
-                                 {"wgsl", Listing::Wgsl},     {"gles31", Listing::Gles31},
-                                 {"gles30", Listing::Gles30}, {"gles20", Listing::Gles20},
-                                 {"wasm", Listing::Wasm},     {"ptx", Listing::Ptx}};
+const Choices<Listing> kForms(std::begin(detail::kListingNames), std::end(detail::kListingNames));
 
 const Choices<Storage> kOutputTypes = {
     {"float32", Storage::Float32}, {"int32", Storage::Int32},     {"uint32", Storage::Uint32},

@@ -21,8 +21,8 @@ std::string to_text(Napi::Value text) { return text.As<Napi::String>(); }
 
 double to_number(Napi::Value number) { return number.As<Napi::Number>(); }
 
-template <typename Enum>
-Enum choose(Napi::Value name, std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+template <typename Enum, std::size_t kCount>
+Enum choose(Napi::Value name, const std::pair<std::string_view, Enum> (&choices)[kCount]) {
   const std::string text = to_text(name);
   for (const auto& [candidate, value] : choices) {
     if (candidate == text) return value;
@@ -154,19 +154,7 @@ Options to_options(Napi::Value source) {
                                    {{"default", Default}, {"strict", Strict}, {"fast", Fast}})};
 }
 
-Listing to_listing(Napi::Value name) {
-  using enum Listing;
-  return choose<Listing>(name, {{"ir", Ir},
-                                {"schedule", Schedule},
-                                {"llvm", Llvm},
-                                {"js", Js},
-                                {"wgsl", Wgsl},
-                                {"gles31", Gles31},
-                                {"gles30", Gles30},
-                                {"gles20", Gles20},
-                                {"wasm", Wasm},
-                                {"ptx", Ptx}});
-}
+Listing to_listing(Napi::Value name) { return choose(name, cellwise::detail::kListingNames); }
 
 Napi::Value describe(Napi::Env env, const AnyArray& array) {
   auto shape = Napi::Array::New(env);

@@ -49,18 +49,7 @@ std::vector<AnyArray> run(const AnyKernel& kernel, const Operands& operands) {
 }
 
 Listing form_named(std::string_view word) {
-  using enum Listing;
-  return choose<Listing>("a listing's form", word,
-                         {{"ir", Ir},
-                          {"schedule", Schedule},
-                          {"llvm", Llvm},
-                          {"ptx", Ptx},
-                          {"wgsl", Wgsl},
-                          {"gles31", Gles31},
-                          {"gles30", Gles30},
-                          {"gles20", Gles20},
-                          {"wasm", Wasm},
-                          {"js", Js}});
+  return choose("a listing's form", word, cellwise::detail::kListingNames);
 }
 
 /// The code of one function for each set of types that it has met.

@@ -29,9 +29,9 @@ namespace nb = nanobind;
 inline constexpr nb::call_guard<nb::gil_scoped_release> kWithoutGil;
 
 /// The value that Python calls by this word.
-template <typename Value>
+template <typename Value, std::size_t kCount>
 Value choose(std::string_view setting, std::string_view word,
-             std::initializer_list<std::pair<std::string_view, Value>> choices) {
+             const std::pair<std::string_view, Value> (&choices)[kCount]) {
   std::string known;
   for (const auto& [name, value] : choices) {
     if (name == word) return value;

@@ -69,7 +69,7 @@ class Profiler {
            std::map<Value, AxisFlags> uneven)
       : function_(function),
         assumed_(assumed),
-        runs_ahead_(target.has_vectors()),
+        has_vectors_(target.has_vectors()),
         divides_in_steps_(target.has_threads() && target.divides_exactly),
         uneven_(std::move(uneven)),
         typical_(analyze_ranges(function, assumed)),
@@ -189,7 +189,7 @@ class Profiler {
     profile_.loops.push_back(loop);
     carried_.push_back(liveness_.read_first[value]);
     // A core runs ahead with a counter, so what follows from one waits for no earlier iteration.
-    if (runs_ahead_ && inst.op == Op::Loop)
+    if (has_vectors_ && inst.op == Op::Loop)
       std::erase_if(carried_.back(), [&](int each) { return is_counter(inst, each); });
     for (const int variable : variables_used(function_, inst.body, Op::Set)) {
       if (!holds(liveness_.read_first[value], variable)) continue;
@@ -251,7 +251,7 @@ class Profiler {
       work.kind = Work::Kind::Load;
       work.access = describe_load(value);
       // Lanes make their contributions one by one, wherever those go.
-      if (inst.op == Op::Atomic && runs_ahead_) work.access.strides = {};
+      if (inst.op == Op::Atomic && has_vectors_) work.access.strides = {};
     } else if (inst.type == kInt32 && is_elementwise(inst.op) &&
                std::ranges::all_of(variance.stride, [](auto each) { return each.has_value(); })) {
       // A constant offset is part of the load that uses it.
@@ -309,7 +309,7 @@ class Profiler {
 
   const Function& function_;
   const Assumptions& assumed_;
-  bool runs_ahead_;
+  bool has_vectors_;
   /// An exact division is a subroutine, with a branch for its rare cases.
   bool divides_in_steps_;
   std::map<Value, AxisFlags> uneven_;

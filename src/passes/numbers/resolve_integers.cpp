@@ -147,21 +147,15 @@ class IntegerResolver final : public Rewriter {
 
   void access(Value old) {
     const Inst& inst = source()[old];
-    const auto on = [&](int variable, Value stored) {
-      Inst part = translate(inst);
-      part.attributes = attr::Variable{variable};
-      if (stored) part.operands.back() = stored;
-      if (!stored) part.type = function().variables[variable].type;
-      return expr(append(std::move(part)));
-    };
     const int twin = long_variables_[inst.variable()];
     if (inst.type == kNumber) {
-      const Expr all_bits = on(twin, {});
+      const Expr all_bits = redirect(inst, twin);
       const bool is_wide = decision(old).representation == Representation::Wide;
-      return define(old, is_wide ? all_bits.apply(Op::Narrow) : on(inst.variable(), {}), all_bits);
+      return define(old, is_wide ? all_bits.apply(Op::Narrow) : redirect(inst, inst.variable()),
+                    all_bits);
     }
-    on(inst.variable(), low(inst.operands.back()));
-    on(twin, full(inst.operands.back()));
+    redirect(inst, inst.variable(), low(inst.operands.back()));
+    redirect(inst, twin, full(inst.operands.back()));
   }
 
   void take(Value old) {

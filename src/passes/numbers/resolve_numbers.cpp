@@ -100,27 +100,17 @@ class Resolver final : public Rewriter {
   void access(Value old) {
     const Inst& inst = source()[old];
     const VariableParts& parts = parts_[inst.variable()];
-    const auto on = [&](int variable, Value stored) {
-      Inst part = translate(inst);
-      part.attributes = attr::Variable{variable};
-      if (stored) {
-        part.operands.back() = stored;
-      } else {
-        part.type = function().variables[variable].type;
-      }
-      return append(std::move(part));
-    };
     if (inst.type == kNumber) {
       LoweredNumber& read = lowered_[old] = {decision(old).representation};
-      if (read.representation != Representation::Float) read.bits = on(parts.bits, {});
-      if (!read.is_int()) read.real = on(parts.real, {});
+      if (read.representation != Representation::Float) read.bits = redirect(inst, parts.bits);
+      if (!read.is_int()) read.real = redirect(inst, parts.real);
       return;
     }
     const LoweredNumber& stored = lowered_[inst.operands.back()];
     if (parts.bits >= 0 && (stored.representation != Representation::Float || parts.is_mixed)) {
-      on(parts.bits, emitter_.bits(stored));
+      redirect(inst, parts.bits, emitter_.bits(stored));
     }
-    if (parts.real >= 0) on(parts.real, emitter_.real(stored));
+    if (parts.real >= 0) redirect(inst, parts.real, emitter_.real(stored));
   }
 
   /// If `inst` rounds a quotient of integers, as `Math.floor(a / b)` does, computes that exactly.
