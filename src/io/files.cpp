@@ -92,7 +92,10 @@ void replace_file_together(const Device& device, const std::string& path, std::s
       write_at(draft, std::ios::trunc, 0, std::as_bytes(std::span(header)));
       if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
     });
-    in_all([&] { write_at(draft, std::ios::in, header.size() + offset, bytes); });
+    in_all([&] {
+      write_at(draft, std::ios::in, header.size() + offset, bytes);
+      system::sync_file(draft);
+    });
     in_first_process(device, path, [&] { fs::rename(draft, target); });
   } catch (const Error&) {
     std::error_code ignored;

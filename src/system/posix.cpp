@@ -11,6 +11,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 #include <random>
 #include <system_error>
 
@@ -108,6 +109,11 @@ std::FILE* open_to_read(const fs::path& path) {
   std::FILE* file = std::fopen(path.c_str(), "rbe");
   require(file != nullptr);
   return file;
+}
+
+void sync_file(const fs::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_to_read(path), std::fclose);
+  require(fsync(fileno(file.get())) == 0);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::FILE*)>& write) {

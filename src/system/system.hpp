@@ -70,6 +70,8 @@ inline std::filesystem::path path_of(std::string_view text) {
 std::optional<std::string> cache_folder();
 /// No program that this process starts inherits the file.
 std::FILE* open_to_read(const std::filesystem::path& path);
+/// Waits until what was written to the file is on its disk.
+void sync_file(const std::filesystem::path& path);
 /// Writes beside the file and then takes its place, so that nobody ever sees half of it. A file
 /// that is there must be writable, and keeps its permissions and the links that lead to it.
 void replace_file(const std::filesystem::path& path, const std::function<void(std::FILE*)>& write);

@@ -209,6 +209,13 @@ std::FILE* open_to_read(const fs::path& path) {
   return file;
 }
 
+void sync_file(const fs::path& path) {
+  // Only a file that is open for writing can be flushed.
+  const std::unique_ptr<std::FILE, decltype(&std::fclose)> file(_wfopen(path.c_str(), L"r+bN"),
+                                                                std::fclose);
+  require(file != nullptr && _commit(_fileno(file.get())) == 0);
+}
+
 void replace_file(const fs::path& path, const std::function<void(std::FILE*)>& write) {
   constexpr int kExists = 0, kWritable = 2;
   const bool exists = _waccess(path.c_str(), kExists) == 0;
