@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LAST = ROOT / 'build/fuzz/python-last.py'
 FORMS = ['ir', 'ir', 'ir', 'llvm', 'ptx', 'wgsl', 'gles30', 'gles20', 'wasm']
 DTYPES = ['float32'] * 5 + ['float64', 'int32', 'int64', 'uint8', 'bool', 'complex64', 'float16']
-CONSTANTS = [0, 1, -1, 2, 7, 2**31, -(2**63), 2**70, 0.5, math.inf, 1j, True, None, 'text', ...]
+CONSTANTS = '0 1 -1 2 7 2**31 -2**63 2**70 10**5000 0.5 math.inf 1j True None "text" ...'.split()
 MOST_KEPT = 5000
 MOST_SECONDS = 30
 
@@ -66,7 +66,7 @@ def mutate(kernel, donor):
         return
     piece = copy.deepcopy(random.choice(pieces))
     if kind is ast.expr and random.random() < 0.15:
-        piece = ast.Constant(random.choice(CONSTANTS))
+        piece = ast.parse(random.choice(CONSTANTS), mode='eval').body
     own = [each.id for each in ast.walk(kernel) if isinstance(each, ast.Name)] or ['cell']
     for each in ast.walk(piece):
         is_foreign = isinstance(each, ast.Name) and each.id not in {*own, 'np', 'math', 'cw'}

@@ -16,7 +16,7 @@ from . import _native
 from ._device import Device, DeviceLike, native_device
 from ._dlpack import capsule_of, given_away, gpu_of, place_of
 from ._dtypes import DType, DTypeLike, dtype_named, name_of_dtype
-from ._errors import ArgumentError, IndexOutOfRange, NoContents
+from ._errors import ArgumentError, IndexOutOfRange, NoContents, spelled
 from ._operands import is_bfloat16, readable
 from ._settings import as_integers
 
@@ -308,7 +308,7 @@ def _indexed(handle: _native.Handle, axis: int, part: Any) -> tuple[_native.Hand
         ) from None
     if not -shape[axis] <= index < shape[axis]:
         raise IndexOutOfRange(
-            f'the index {index} is out of range of an axis of length {shape[axis]}'
+            f'the index {spelled(index)} is out of range of an axis of length {shape[axis]}'
         )
     return handle.indexed(axis, index % shape[axis]), axis
 

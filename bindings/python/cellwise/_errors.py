@@ -46,3 +46,11 @@ class InternalError(Error):
 
 class PrecisionWarning(UserWarning):
     """A device without float64 computes a kernel's Python floats in float32."""
+
+
+def spelled(value: object) -> str:
+    """For a message. Python refuses to print an int of over 4,300 digits, even inside a tuple."""
+    try:
+        return str(value)
+    except ValueError:
+        return '<thousands of digits>'

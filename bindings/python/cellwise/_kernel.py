@@ -111,10 +111,12 @@ class Kernel:
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Gives an array of the first array's kind, or a tuple with one for each output."""
         # PyTorch need not know of a call on our own arrays, and asking it takes a third of one.
-        is_ours = arguments and type(arguments[0]) is Array and not keywords
-        for each in arguments:
-            is_ours = is_ours and type(each) in _OUR_TYPES
-        if not is_ours and 'torch' in sys.modules:
+        if 'torch' in sys.modules and not (
+            arguments
+            and type(arguments[0]) is Array
+            and not keywords
+            and _OUR_TYPES.issuperset(map(type, arguments))
+        ):
             if sys.modules['torch'].compiler.is_dynamo_compiling():
                 from . import _custom_operator
 

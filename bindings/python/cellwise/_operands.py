@@ -12,7 +12,7 @@ import numpy as np
 from . import _native
 from ._dlpack import CUDA, HOST, PINNED, gpu_of
 from ._dtypes import name_of_dtype
-from ._errors import ArgumentError
+from ._errors import ArgumentError, spelled
 
 
 def readable(array: Any) -> Any:
@@ -82,7 +82,7 @@ def flatten(value: Any, operands: list[Any]) -> Hashable:
     if isinstance(value, int) and not isinstance(value, bool | enum.Enum):
         if not -(2**63) <= value < 2**63:
             raise ArgumentError(
-                f'the int {value} does not fit 64 bits; pass np.uint64(...), or a float'
+                f'the int {spelled(value)} does not fit 64 bits; pass np.uint64(...), or a float'
             )
         operands.append(int(value))
     elif isinstance(value, bool) or type(value) in (float, complex) or hasattr(value, '_handle'):

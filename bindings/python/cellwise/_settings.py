@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _native
 from ._dtypes import DTypeLike, name_of_dtype
-from ._errors import ArgumentError
+from ._errors import ArgumentError, spelled
 
 Boundary = Literal['zero', 'clamp', 'wrap']
 Join = Literal['sum', 'min', 'max']
@@ -124,7 +124,7 @@ def as_integers(given: Any) -> tuple[int, ...]:
             f'a shape or a list of axes is one integer or several, and not {given!r}'
         ) from None
     if integers and not -(2**63) <= min(integers) <= max(integers) < 2**63:
-        raise ArgumentError(f'{given!r} is too large for a shape or a list of axes')
+        raise ArgumentError(f'{spelled(given)} is too large for a shape or a list of axes')
     return integers
 
 
@@ -134,7 +134,7 @@ def as_integer(given: Any, what: str, bits: int = 64) -> int:
     except TypeError:
         raise ArgumentError(f'{what} is an integer, and not {given!r}') from None
     if integer.bit_length() >= bits:
-        raise ArgumentError(f'{what} cannot be as large as {integer}')
+        raise ArgumentError(f'{what} cannot be as large as {spelled(integer)}')
     return integer
 
 

@@ -143,6 +143,28 @@ def test_constants_cannot_grow_without_bound(tmp_path, body, message):
         kernel_in(tmp_path, body)(np.zeros(3))
 
 
+@pytest.mark.parametrize(
+    'body',
+    [
+        'return 10**5000',
+        'return cell.x + 10**5000',
+        'return np.int8(cell.x) + 10**5000',
+        'return np.zeros(10**5000)[0]',
+        'return a.sum(axis=10**5000)',
+    ],
+)
+def test_an_int_that_python_cannot_print_is_still_refused_clearly(tmp_path, body):
+    with pytest.raises(cw.CompileError, match='<thousands of digits>'):
+        kernel_in(tmp_path, body)(np.zeros(3))
+
+
+def test_so_is_such_an_argument_or_extent():
+    shift = cw.kernel(lambda cell, by: cell.x + by)
+    for call in [lambda: shift.over(3)(10**5000), lambda: shift.over(10**5000)]:
+        with pytest.raises(cw.ArgumentError, match='<thousands of digits>'):
+            call()
+
+
 def test_a_file_that_has_changed_is_not_believed(tmp_path):
     function = kernel_in(tmp_path, 'return 1').function
     (tmp_path / 'kernel é.py').write_text(HEADER + '    return 1000\n')

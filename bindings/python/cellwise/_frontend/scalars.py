@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
+from .._errors import spelled
 from .context import Guard, Site, Value, current, emit, fault, refuse
 from .number_types import (
     BOOL,
@@ -130,7 +131,9 @@ def code_of(value: Value) -> int:
             type.name, (int(value) + 2 ** (width - 1)) % 2**width - 2 ** (width - 1)
         )
     if not INT64.holds(value):
-        refuse(f'the int {value} does not fit 64 bits', 'Write np.uint64(...), or a float.')
+        refuse(
+            f'the int {spelled(value)} does not fit 64 bits', 'Write np.uint64(...), or a float.'
+        )
     return emit(
         'to_number', builder.integer('int32' if -(2**31) <= value < 2**31 else 'int64', value)
     )
@@ -157,7 +160,7 @@ def cast(value: Value, type: NumberType) -> Value:
         return type.make(value)
     except (OverflowError, ValueError):
         refuse(
-            f'the number {value} does not fit {type}',
+            f'the number {spelled(value)} does not fit {type}',
             'Convert the other operand to a wider type, as with int(x).',
         )
 

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from .. import _native
+from .._errors import spelled
 from .context import Restart, Sharing, Site, Value, current, emit, refuse
 from .number_types import INT, INT64, NumberType
 from .scalars import (
@@ -91,7 +92,7 @@ class Local(Tensor):
         if math.prod(max(extent, 1) for extent in shape) > _native.MOST_LOCAL_NUMBERS:
             refuse(
                 f'a local array holds at most {_native.MOST_LOCAL_NUMBERS} numbers, '
-                f'and this has the shape {tuple(shape)}',
+                f'and this has the shape {spelled(tuple(shape))}',
                 'Loop over the elements, or give each cell an own slice.',
             )
         self.type, self.shape = type, tuple(shape)

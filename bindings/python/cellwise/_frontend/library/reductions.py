@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..._errors import spelled
 from .. import flow
 from ..complex_numbers import squared_size
 from ..context import Value, current, refuse
@@ -115,7 +116,7 @@ def axes_named(array: Tensor, axis: Value) -> set[int]:
     axes = [known_int(each, 'the axis') for each in named]
     found = {each % rank for each in axes if -rank <= each < rank}
     if len(found) < len(axes):
-        refuse(f'this array does not have the axes {tuple(axes)}, each once')
+        refuse(f'this array does not have the axes {spelled(tuple(axes))}, each once')
     return found
 
 
