@@ -10,6 +10,10 @@ import { declaredIn, isFunction, memberName, nodesIn, treeOf } from './syntax.js
  * @property {unknown[]} args Those of the kernel's call that are written out.
  */
 
+const MOST_CHARACTERS = 2 ** 20;
+/** A name can stand for a value many times over, so a short text can mean a huge one. */
+const MOST_VALUES = 2 ** 20;
+
 /** The other settings change no number. */
 const SETTINGS = [
   'output',
@@ -22,7 +26,7 @@ const SETTINGS = [
   'randomSeed',
 ];
 
-/** @type {Record<string, (a: any, b: any) => unknown>} */
+/** @type {Record<string, (a: number, b: number) => number>} */
 const OPERATORS = {
   '+': (a, b) => a + b,
   '-': (a, b) => a - b,
@@ -31,6 +35,10 @@ const OPERATORS = {
   '**': (a, b) => a ** b,
   '<<': (a, b) => a << b,
 };
+
+/** @type {(operator: string, a: unknown, b: unknown) => number | undefined} */
+const operate = (operator, a, b) =>
+  typeof a === 'number' && typeof b === 'number' ? OPERATORS[operator]?.(a, b) : undefined;
 
 /** @param {any} property */
 const keyOf = ({ key }) => key?.name ?? key?.value;
@@ -45,7 +53,7 @@ const methodOf = ({ callee }) => callee?.name ?? memberName(callee);
  * @param {string} problem
  */
 function errorAt(text, { line, column }, problem, remedy = '') {
-  const excerpt = `  ${text.split('\n')[line - 1].replaceAll('\t', ' ')}\n  ${' '.repeat(column)}^`;
+  const excerpt = `  ${text.split(/\r\n|[\n\r\u2028\u2029]/)[line - 1].replaceAll('\t', ' ')}\n  ${' '.repeat(column)}^`;
   return new Error(`program:${line}:${column + 1}: ${problem}\n${excerpt}\n${remedy}`.trimEnd());
 }
 
@@ -53,6 +61,7 @@ class Reader {
   #text;
   #nodes;
   #declared;
+  #values = 0;
 
   /**
    * @param {string} text
@@ -165,6 +174,8 @@ class Reader {
    * @returns {any}
    */
   #valueOf(given) {
+    if (++this.#values > MOST_VALUES)
+      throw new Error(`the program's settings and arguments have over ${MOST_VALUES} values`);
     const node = this.#resolved(given);
     /** @type {(parts: any[], join: (values: any[]) => unknown) => unknown} */
     const from = (parts, join) => {
@@ -175,9 +186,9 @@ class Reader {
       case 'Literal':
         return node.value;
       case 'UnaryExpression':
-        return from([node.argument], ([value]) => OPERATORS[node.operator]?.(0, value));
+        return from([node.argument], ([value]) => operate(node.operator, 0, value));
       case 'BinaryExpression':
-        return from([node.left, node.right], ([a, b]) => OPERATORS[node.operator]?.(a, b));
+        return from([node.left, node.right], ([a, b]) => operate(node.operator, a, b));
       case 'MemberExpression':
         return node.object.name === 'Math' ? Object(Math)[node.property.name] : undefined;
       case 'ArrayExpression':
@@ -199,12 +210,15 @@ class Reader {
  */
 export function readPasted(text) {
   if (!/\bcreateKernel\s*\(/.test(text)) return null;
-  let nodes;
+  if (text.length > MOST_CHARACTERS)
+    throw new Error(`the program has over ${MOST_CHARACTERS} characters`);
   try {
-    nodes = nodesIn(treeOf(text));
+    const nodes = nodesIn(treeOf(text));
+    const creation = nodes.filter((node) => methodOf(node) === 'createKernel').pop();
+    return creation ? new Reader(text, nodes).read(creation) : null;
   } catch (/** @type {any} */ error) {
-    throw errorAt(text, error.loc, error.message.replace(/ \(\d+:\d+\)$/, ''));
+    if (error instanceof RangeError)
+      throw new Error('the program is nested too deeply', { cause: error });
+    throw error.loc ? errorAt(text, error.loc, error.message.replace(/ \(\d+:\d+\)$/, '')) : error;
   }
-  const creation = nodes.filter((node) => methodOf(node) === 'createKernel').pop();
-  return creation ? new Reader(text, nodes).read(creation) : null;
 }
