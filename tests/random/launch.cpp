@@ -6,9 +6,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <memory>
 
+#include "backends/host/host_backend.hpp"
 #include "cellwise/error.hpp"
+#include "random/fenced.hpp"
 #include "runtime/built_kernel.hpp"
 #include "runtime/constant_tables.hpp"
 #include "runtime/stage_launches.hpp"
@@ -135,9 +138,17 @@ std::optional<Results> launch(backends::Backend& backend, const passes::Stage& l
 
   std::vector<backends::Buffer*> inputs;
   inputs.reserve(specimen.inputs.size());
+  std::deque<Fenced> fenced;
+  // This reads the caller's memory in place, as a call on a NumPy array does.
+  const auto borrow = [&](const Bytes& bytes) {
+    const auto side = static_cast<Fenced::Side>(programs.back().insts.size() % 2);
+    owned.push_back(backends::HostBackend::view(fenced.emplace_back(bytes, side).bytes(), 1));
+    return owned.back().get();
+  };
+  const bool is_host = dynamic_cast<backends::HostBackend*>(&backend) != nullptr;
   for (const Bytes& bytes : specimen.inputs) {
     const Element element = specimen.cell.parameters[inputs.size()].element;
-    inputs.push_back(bytes.empty() ? nullptr : upload(bytes, element));
+    inputs.push_back(bytes.empty() ? nullptr : is_host ? borrow(bytes) : upload(bytes, element));
   }
   std::vector<backends::Buffer*> outputs(specimen.cell.outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i)

@@ -19,6 +19,7 @@ class LoopEvener final : public Rewriter {
   LoopEvener(const Function& source, const Schedule& schedule, const Assumptions& assumed,
              const Target& target)
       : Rewriter(source),
+        assumed_(assumed),
         ranges_(analyze_ranges(source, assumed)),
         liveness_(analyze_liveness(source)),
         whole_group_(schedule.stage > 0 && target.has_threads()),
@@ -66,7 +67,11 @@ class LoopEvener final : public Rewriter {
     if (inst.op == Op::Cell) {
       const Expr first =
           whole_group_ ? group_origin(*this, inst.axis()) : operand(*cells_, inst.axis());
-      return {first, first + (span(inst.axis()) - 1)};
+      const Expr last = first + (span(inst.axis()) - 1);
+      if (inst.axis() == kPartAxis) return {first, last};
+      // A block may overhang the grid, but bounds checks were removed only for the cells inside.
+      const auto [least, most] = assumed_.coordinates(inst.axis());
+      return {max(first, static_cast<int>(least)), min(last, static_cast<int>(most))};
     }
     const Bounds a = bounds(inst.operands[0]);
     if (inst.op == Op::Not) return a.negated();
@@ -112,6 +117,7 @@ class LoopEvener final : public Rewriter {
     });
   }
 
+  const Assumptions& assumed_;
   ValueMap<Interval> ranges_;
   Liveness liveness_;
   bool whole_group_;

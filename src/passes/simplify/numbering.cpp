@@ -20,8 +20,8 @@ Value ValueNumbering::place(Inst inst) {
 
 Value ValueNumbering::append(Inst inst) { return insert(std::move(inst), innermost()); }
 
-void ValueNumbering::enter(Value construct, Block& body) {
-  levels_.push_back({construct, &body});
+void ValueNumbering::enter(Value construct, Block& body, bool guards_loads) {
+  levels_.push_back({construct, &body, guards_loads});
   depths_[construct.index] = innermost();
 }
 
@@ -50,11 +50,8 @@ int ValueNumbering::level_for(const Inst& inst) const {
 
   int chosen = innermost();
   for (int level = innermost(); level > outermost; --level) {
-    if (is_loop(construct_at(level))) {
-      chosen = level - 1;
-    } else if (inst.op == Op::Load) {
-      break;  // A branch may be all that keeps it inside its array.
-    }
+    if (inst.op == Op::Load && levels_[level].guards_loads) break;
+    if (is_loop(construct_at(level))) chosen = level - 1;
   }
   return chosen;
 }

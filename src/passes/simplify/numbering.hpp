@@ -20,8 +20,9 @@ class ValueNumbering {
   /// Appends an instruction that must stay where it is.
   ir::Value append(ir::Inst inst);
 
-  /// Continues in one of the bodies of the construct that was appended last.
-  void enter(ir::Value construct, ir::Block& body);
+  /// Continues in one of the bodies of the construct that was appended last. If it `guards_loads`,
+  /// no load is moved out of it.
+  void enter(ir::Value construct, ir::Block& body, bool guards_loads);
   void leave();
 
   /// How many constructs enclose the place from which the value is visible.
@@ -39,6 +40,7 @@ class ValueNumbering {
   struct Level {
     ir::Value construct;
     ir::Block* block;
+    bool guards_loads;
     std::vector<ir::Value> placed;
   };
 

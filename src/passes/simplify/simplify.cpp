@@ -106,11 +106,20 @@ class Simplifier final : public Rewriter {
 
   void fill(Value construct, Block& body, const Block& old_body) {
     const std::size_t mark = undo_.size();
-    numbering_.enter(construct, body);
+    numbering_.enter(construct, body, guards_loads(function()[construct]));
     rewrite_block(old_body);
     numbering_.leave();
     for (; undo_.size() > mark; undo_.pop_back())
       contents_[undo_.back().first] = undo_.back().second;
+  }
+
+  /// Whether the construct may be all that keeps a load inside its array. Bounds checks are removed
+  /// only if they hold for a loop's first iteration, so that one is safe even if it never runs. But
+  /// scheduling makes loops that begin later, as for the iterations that unrolling leaves over.
+  bool guards_loads(const Inst& construct) {
+    if (!is_loop(construct.op)) return true;
+    return source().scheduled && construct.op == Op::For &&
+           folder_.range(construct.operands[0]).low <= 0;
   }
 
   void forget_what_is_set(const Block& block) {
