@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 #include <functional>
+#include <limits>
 #include <sstream>
 
 #include "cellwise/error.hpp"
@@ -98,6 +99,22 @@ TEST(CpuSchedule, EachWorkloadsInnerLoopIsVectorCodeWithPlainLoads) {
       EXPECT_GT(vectors, 0);
     }
   }
+}
+
+TEST(Schedules, AreChosenForTheLongestAxes) {
+  constexpr int kMost = std::numeric_limits<int>::max();
+  for (const char* source : {"(a) => a[this.thread.x + this.thread.y] * 2",
+                             "(a) => { let s = 0; for (let i = 0; i < 99; i++) s += "
+                             "a[this.thread.x + i]; return s; }"}) {
+    for (const std::vector<int>& grid :
+         std::vector<std::vector<int>>{{1 << 30}, {kMost}, {1, kMost}}) {
+      const Specimen kernel = specimen(source, grid, {{kMost}});
+      for (const Target& target : {cpu(16), targets::wasm(), targets::cuda(), kGpu})
+        EXPECT_THAT(lower(kernel, target).schedule, HasSubstr("block="));
+    }
+  }
+  const Specimen longest = specimen("(a) => a[this.thread.x] * 2", {1 << 30}, {{1 << 30}});
+  EXPECT_THAT(lower(longest, cpu(16)).schedule, Not(HasSubstr("block=1x")));
 }
 
 TEST(CpuSchedule, AStencilsRowsShareLoadsAndItsInteriorHasNoClamps) {

@@ -278,7 +278,7 @@ class Model final : public ThreadSchedules {
     const bool is_dense =
         layout.apart[0] == own && layout.in_step[0] * own >= std::min(profile_.extent[0], 8);
     const bool spans_rows =
-        profile_.extent[0] * profile_.output_bytes < kSectorBytes && layout.block[1] == 1;
+        1.0 * profile_.extent[0] * profile_.output_bytes < kSectorBytes && layout.block[1] == 1;
     return is_dense || spans_rows ? 1
                                   : std::clamp(kSectorBytes / (own * profile_.output_bytes), 1.0,
                                                kMostWritesOfASector);

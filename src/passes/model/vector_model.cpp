@@ -91,7 +91,7 @@ class Model final : public CostModel {
     const auto add = [&](const Schedule& schedule) { found.push_back(grouped(schedule)); };
     for (const int depth : sizes_along(2, {2, 4, 6, 8})) {
       for (const int rows : sizes_along(1, {2, 3, 4, 6, 8, 12, lanes})) {
-        for (int width = lanes; width <= widest && width < 2 * profile_.extent[0] + lanes;
+        for (int width = lanes; width <= widest && (width - lanes) / 2 < profile_.extent[0];
              width *= 2) {
           // Outside a loop, what further rows and layers share would not stay in registers.
           const bool is_wide = width * rows > lanes && width * rows * depth > widest;
@@ -357,7 +357,7 @@ class Model final : public CostModel {
 
   void count_stores(const Schedule& schedule, Iteration& iteration) const {
     const double numbers = cells_in(tile_of(schedule.block)) * profile_.output_numbers;
-    const int row = profile_.extent[0] * profile_.output_numbers;
+    const double row = 1.0 * profile_.extent[0] * profile_.output_numbers;
     const bool is_interleaved = schedule.block[0] == profile_.extent[0] && row <= kMaxShortStride;
     const bool in_vectors = schedule.lane_axis == 0 || (schedule.lane_axis == 1 && is_interleaved);
     iteration.loads += kLoads * numbers / (in_vectors ? target_.vector_lanes : 1);
