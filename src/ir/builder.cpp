@@ -85,7 +85,7 @@ Value Builder::uniform(int slot, Type type) {
 }
 
 Value Builder::hidden(Value integer) {
-  return op(Op::Xor, {integer, widened(uniform(slot::kZero), type(integer))});
+  return op(Op::Or, {integer, widened(uniform(slot::kZero), type(integer))});
 }
 
 Value Builder::size(int axis) { return uniform(slot::kSize + axis); }

@@ -33,7 +33,8 @@ class Builder {
   Value group_id(int axis = 0) { return op(Op::GroupId, {}, attr::Axis{axis}); }
   Value thread_id() { return op(Op::ThreadId, {}, attr::Axis{0}); }
   Value uniform(int slot, Type type = kInt32);
-  /// The same Int, in a form that a driver's compiler cannot reason about.
+  /// The same Int, in a form that a driver's compiler cannot reason about. It is an OR with an
+  /// unknown zero, because two exclusive ORs would cancel.
   Value hidden(Value integer);
   Value size(int axis);
   /// The cell's row-major position in the whole output, as an integer of either width.

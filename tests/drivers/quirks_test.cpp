@@ -178,6 +178,7 @@ TEST_P(Quirks, TheOppositeOfAComparisonHoldsForNan) {
            "return +!(a >= b);",
            "if (a < b) return bs[5]; return bs[0];",
            "let r = 0; if (a < b) {} else { r = bs[0]; } return r;",
+           "let n = 0; if (a < b) {} else { for (let i = 0; i < b; i++) n += bs[i]; } return n;",
            "let n = 1; while (a < b) { b -= 1; if (++n > 9) break; } return n;",
            "let n = -3; for (; n < b; n++) { if (a > n) break; } return n;",
            "let n = 0; for (let i = 0; i < b; i++) { if (a <= i) continue; n += bs[i]; } return n;",

@@ -232,8 +232,9 @@ TEST_P(Accuracy, SignedAndUnsignedFormsStayApart) {
 }
 
 TEST_P(Accuracy, StrictKeepsEveryRounding) {
-  for (const char* expression : {"[(x + y) - x, x * 0, x - x, x + 0]",
-                                 "[x * y + 1, (x + 1) + 2, x * 3 * 5, x * 3 + x * 5]"}) {
+  for (const char* expression :
+       {"[(x + y) - x, x * 0, x - x, x + 0]", "[x * y + 1, (x + 1) + 2, x * 3 * 5, x * 3 + x * 5]",
+        "[1 - x * y, 1 - x * 3, -(x * y) + 1, (x - 1) - 2]"}) {
     expect_within(0, expression, wide_operands(), MathMode::Strict);
   }
 }

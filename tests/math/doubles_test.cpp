@@ -6,6 +6,7 @@
 #include <cellwise/cellwise.hpp>
 #include <cmath>
 #include <fstream>
+#include <limits>
 #include <numbers>
 #include <random>
 #include <regex>
@@ -114,7 +115,13 @@ TEST_P(Doubles, StayWithinThePublishedErrors) {
     const MathMode math = rows++ % 2 == 0 ? MathMode::Default : MathMode::Strict;
     const std::vector<double> actual = in_doubles(expression, device(), given, math);
     std::size_t worst = 0;
-    const auto error = [&](std::size_t i) { return steps_between(actual[i], expected[i]); };
+    const auto error = [&](std::size_t i) {
+      // A GPU may flush a subnormal float32.
+      const bool is_flushed = GetParam() == "webgpu" && expression == "Math.fround(x)" &&
+                              actual[i] == 0 &&
+                              std::abs(expected[i]) < std::numeric_limits<float>::min();
+      return is_flushed ? 0 : steps_between(actual[i], expected[i]);
+    };
     for (std::size_t i = 0; i < actual.size(); ++i) worst = error(i) > error(worst) ? i : worst;
     EXPECT_LE(error(worst), std::stoul(match[2]))
         << expression << std::hexfloat << " of " << given.x[worst] << " and " << given.y[worst]
@@ -137,6 +144,12 @@ TEST_P(Doubles, WholePowersAndTheirLogarithmsAreExact) {
   EXPECT_EQ(in_doubles("Math.log2(2 ** y)", device(), given), given.y);
   EXPECT_EQ(in_doubles("Math.log10(10 ** x)", device(), {{0, 3, 15, 22}, {0}}),
             (std::vector<double>{0, 3, 15, 22}));
+}
+
+TEST_P(Doubles, StrictRoundsAProductBeforeItIsSubtracted) {
+  // The product is 1 + 2^-29 + 2^-60, whose last term a fused operation would keep.
+  const DoublePairs given{{1 + 0x1p-30}, {1 + 0x1p-30}};
+  EXPECT_EQ(in_doubles("1 - x * y", device(), given, MathMode::Strict)[0], -0x1p-29);
 }
 
 TEST_P(Doubles, TheNearestAngleToAQuarterTurnKeepsItsDigits) {

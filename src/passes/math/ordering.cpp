@@ -28,7 +28,7 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 
   // If neither is less, the OR of their bits is a NaN if either is, and otherwise their minimum.
   // The extra zero hides it, or a driver that finds b to be 0 would recognise b < a ? b : a.
-  const Expr either = bits(a) | bits(b) | a.builder().uniform(ir::slot::kZero);
+  const Expr either = a.like(a.builder().hidden(bits(a) | bits(b)));
   const Expr tie = from_bits(op == Op::Min ? either : either ^ ((bits(a) ^ bits(b)) & kSignBit));
   const bool least = op == Op::Min;
   return select(a < b, least ? a : b, select(b < a, least ? b : a, tie));
@@ -42,8 +42,7 @@ Expr extreme(const Machine& machine, Op op, Expr a, Expr b) {
 Expr compare(const Machine& machine, Op op, Expr a, Expr b) {
   if (!machine.target.relaxes_floats || machine.fast()) return a.apply(op, b);
   Expr& hidden = literal(a) ? a : b;
-  const Expr word = bits(hidden);
-  hidden = from_bits(word | a.builder().widened(a.builder().uniform(ir::slot::kZero), word.type()));
+  hidden = from_bits(a.like(a.builder().hidden(bits(hidden))));
   return a.apply(op, b);
 }
 

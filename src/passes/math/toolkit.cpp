@@ -15,7 +15,7 @@ bool is_opaque(Expr x) {
   const ir::Function& function = x.builder().function();
   if (function[x].op != Op::Bitcast) return false;
   const ir::Inst& word = function[function[x].operands[0]];
-  if (word.op != Op::Xor) return false;
+  if (word.op != Op::Add) return false;
   const ir::Inst& wide = function[word.operands[1]];
   const ir::Inst& mask = wide.op == Op::Extend ? function[wide.operands[0]] : wide;
   return mask.op == Op::Uniform && mask.slot() == ir::slot::kZero;
@@ -25,7 +25,9 @@ bool is_opaque(Expr x) {
 
 Expr Machine::opaque(Expr x) const {
   if (!target.relaxes_floats || is_opaque(x)) return x;
-  return from_bits(x.like(x.builder().hidden(bits(x))));
+  // Exclusive ORs would cancel where a driver sees two in a row, even with a negation between them.
+  const Expr word = bits(x);
+  return from_bits(word + x.builder().widened(x.builder().uniform(ir::slot::kZero), word.type()));
 }
 
 Expr Machine::is_nan(Expr x) const {
