@@ -29,6 +29,8 @@ function(cellwise_add_tests folder)
   cellwise_configure(${target})
   cellwise_add_folders(${target} ${folder})
   target_link_libraries(${target} PRIVATE test_support ${ARGN})
+  # The linker keeps the first copy of an inline function, so the optimised ones must come first.
+  target_link_options(${target} PRIVATE $<TARGET_OBJECTS:cellwise_objects>)
   add_test(NAME ${folder} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
