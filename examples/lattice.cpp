@@ -129,7 +129,10 @@ int main(int argc, char** argv) try {
   });
 
   const cw::Array<float> picture = speed(solid, lattice).indexed(0, side / 2);
-  if (argc > 1) cw::io::save(argv[1], picture);
+  const auto shade = cw::kernel("shade", [](cw::Cell cell, cw::In<float, 2> speeds) {
+    return cw::clamp(speeds(cell.y, cell.x), 0.0F, 1.0F);
+  });
+  if (argc > 1) cw::io::save(argv[1], shade(picture));
   const std::vector<float> across = picture.indexed(1, side + side / 3).read();
   const float wake = across[side / 2] / across[0];
   const float asymmetry = std::abs(across[side / 4] - across[side - side / 4]);
