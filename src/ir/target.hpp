@@ -37,6 +37,8 @@ struct DriverFaults {
   /// For ARM64, LLVM takes `x < c ? x : c` to be a minimum, which is wrong for -0 and for a
   /// signalling NaN.
   bool mistakes_selections = false;
+  /// For AVX without AVX-512, LLVM may load a whole register whose lanes it knows to be masked off.
+  bool ignores_known_masks = false;
   /// NVIDIA's assembler can compare a clamped integer wrongly; see hide_zero_bounds.hpp.
   bool misjudges_clamps = false;
 

@@ -67,6 +67,17 @@ TEST_P(Quirks, TwoLanesMayTakeAnInverseSquareRoot) {
               ::testing::Pointwise(FloatNear(1e-6F), std::vector{1.0F, 0.5F, 0.25F, 0.125F}));
 }
 
+TEST(NarrowVectors, LanesThatAreKnownToBeOutsideAnArrayReadZero) {
+  const auto shift =
+      cw::js_kernel("(a) => a[this.thread.y - 1][this.thread.x - 1]", {.schedule = "block=16x1"});
+  Floats expected(32);
+  expected[17] = expected[18] = 7;
+  for (const std::string& name : cw::testing::device_names_with_narrow_cpus()) {
+    const cw::Device device = cw::testing::shared_device(name);
+    EXPECT_EQ(shift.over({2, 16})(device.upload(Floats(32, 7), {16, 2})).read(), expected) << name;
+  }
+}
+
 TEST_P(Quirks, WholeQuotientsAreExact) {
   Floats dividends;
   Floats divisors;

@@ -50,6 +50,7 @@ ir::Target Processor::target() const {
   target.core_cache_bytes = known_or(caches.core, target.core_cache_bytes);
   target.shared_cache_bytes = known_or(caches.shared, target.shared_cache_bytes);
   target.faults.mistakes_selections = kIsArm;
+  target.faults.ignores_known_masks = (has("avx") || has("avx2")) && !avx512;
   return target;
 }
 

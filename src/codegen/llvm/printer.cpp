@@ -255,15 +255,24 @@ class Printer {
     return std::nullopt;
   }
 
-  Access access(const Inst& inst, int lanes) const {
+  Access access(const Inst& inst, int lanes) {
     const Value address = inst.operands[0];
     Access result{program_.buffers[inst.buffer()].storage, buffers_[inst.buffer()],
                   in_address_[address] ? addresses_[address] : operands_[address], lanes};
     if (inst.op != Op::Load && inst.op != Op::Store) return result;
     result.is_long = program_[address].type.width() == 64;
     result.stride = inst.stride();
-    if (mask_of(inst)) result.mask = operands_[mask_of(inst)];
+    if (!mask_of(inst)) return result;
+    result.mask = operands_[mask_of(inst)];
+    if (target_.faults.ignores_known_masks && result.mask->lanes > 1 && result.stride == 1)
+      result.mask = hidden(*result.mask);
     return result;
+  }
+
+  /// The same mask, of which LLVM knows no lane.
+  Operand hidden(const Operand& mask) {
+    const Operand zero = read_field({"i32"}, "%uniforms", slot::kZero);
+    return out_.binary("xor", mask, out_.splat(out_.compare("ne", zero, zero.zero()), mask.lanes));
   }
 
   Access element_of(int variable, const Operand& index) {

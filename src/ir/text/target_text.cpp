@@ -34,7 +34,7 @@ void visit_field(std::string_view /*name*/, const Visit& visit, DriverFaults& fa
   VISIT_FIELDS(faults, cuts_long_loops, pads_work_groups, stalls_on_long_arrays,
                crashes_on_dead_loops, loses_integer_signs, confuses_unsigned_conversions,
                bounds_buffers_by_constants, rounds_index_offsets, inverts_comparisons,
-               mistakes_selections, misjudges_clamps)
+               mistakes_selections, ignores_known_masks, misjudges_clamps)
 }
 
 template <typename Visit>
