@@ -58,7 +58,7 @@ TEST_P(Processes, AForkedChildWorksOrIsRefusedAndEnds) {
       pending.reset();
       return refused && ramp(Device::open("reference")).read()[77] == 77;
     };
-    const bool is_host = GetParam() == "cpu" || GetParam() == "reference";
+    const bool is_host = GetParam().starts_with("cpu") || GetParam() == "reference";
     const bool right = in_child([] { return true; }) &&
                        (is_host ? in_child(works) : in_child(is_refused_throughout));
     std::exit(right && works() ? 0 : 1);
