@@ -17,8 +17,8 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 /// NumPy itself reads no more than 10,000.
 constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
-/// An array may have 2^40 numbers, and a complex element has two.
-constexpr double kMostInEmptyShape = 0x1p39;
+/// An array's limit, in which an extent of 0 counts as 1.
+constexpr double kMostNumbers = 0x1p40;
 
 /// Never fills more memory than the stream has bytes, whatever its header or its archive claims.
 class Reader {
@@ -83,12 +83,6 @@ Shape shape_of(const NpyHeader& header) {
     throw FileProblem(
         fmt::format("it has {} axes, and the limit is {}", header.shape.size(), Shape::kMaxRank));
   }
-  // The file's size bounds the extents, unless one of them is 0.
-  double count = 1;
-  for (const std::int64_t extent : header.shape)
-    count *= std::max(static_cast<double>(extent), 1.0);
-  if (std::ranges::count(header.shape, 0) > 0 && count > kMostInEmptyShape)
-    throw FileProblem("it is empty, and its other extents are too large for an array");
   return header.shape.empty() ? Shape(1) : Shape(header.shape);
 }
 
@@ -121,7 +115,14 @@ std::vector<std::byte> read_numbers(Reader& reader, const NpyHeader& header, con
                                     const Device* device) {
   // A double cannot overflow here, and is exact for any size that a file can have.
   double count = dtype.element.components;
-  for (const std::int64_t extent : header.shape) count *= static_cast<double>(extent);
+  for (const std::int64_t extent : header.shape)
+    count *= std::max(static_cast<double>(extent), 1.0);
+  if (std::ranges::count(header.shape, 0) > 0) {
+    // The file's size bounds the extents of any other array.
+    if (count > kMostNumbers)
+      throw FileProblem("it is empty, and its other extents are too large for an array");
+    count = 0;
+  }
   reader.require(count * static_cast<double>(dtype.bytes));
   auto numbers = static_cast<std::size_t>(count);
   if (device != nullptr) {

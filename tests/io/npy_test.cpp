@@ -144,6 +144,11 @@ TEST_F(Npy, NamesWhatItCannotRead) {
   }
 }
 
+TEST_F(Npy, AnEmptyArrayMayBeAsWideAsAnyOther) {
+  tools::write_file(path("wide.npy"), npy("<f4", "(0, 1099511627776)", ""));
+  EXPECT_EQ(io::load(device, path("wide.npy")).shape(), Shape({0, std::int64_t{1} << 40}));
+}
+
 TEST_F(Npy, RefusesEveryTruncation) {
   const std::string whole = npy("<f4", "(2,)", bytes_of({1.0F, 2.0F}));
   for (std::size_t size = 0; size < whole.size(); ++size) {
