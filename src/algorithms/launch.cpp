@@ -117,7 +117,7 @@ AnyArray positions(const AnyArray& array) {
     CellBuilder builder("positions");
     return builder.finish({{Storage::Int32}}, {builder.expr(builder.cell(0))});
   });
-  return kernel.on(array.device()).over(count_of(array)).call({})[0];
+  return call_one(kernel.on(array.device()), count_of(array), {});
 }
 
 AnyArray Payload::words() const {
