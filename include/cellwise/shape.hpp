@@ -19,6 +19,8 @@ namespace cellwise {
 class Shape {
  public:
   static constexpr int kMaxRank = kMaxAxes;
+  /// The most numbers that an array may hold. An extent of 0 counts as 1 here.
+  static constexpr std::int64_t kMaxNumbers = std::int64_t{1} << 40;
 
   /// No axes. An array or a grid that is given this shape has one cell.
   Shape() = default;

@@ -17,8 +17,6 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 /// NumPy itself reads no more than 10,000.
 constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
-/// An array's limit, in which an extent of 0 counts as 1.
-constexpr double kMostNumbers = 0x1p40;
 
 /// Never fills more memory than the stream has bytes, whatever its header or its archive claims.
 class Reader {
@@ -119,7 +117,7 @@ std::vector<std::byte> read_numbers(Reader& reader, const NpyHeader& header, con
     count *= std::max(static_cast<double>(extent), 1.0);
   if (std::ranges::count(header.shape, 0) > 0) {
     // The file's size bounds the extents of any other array.
-    if (count > kMostNumbers)
+    if (count > static_cast<double>(Shape::kMaxNumbers))
       throw FileProblem("it is empty, and its other extents are too large for an array");
     count = 0;
   }

@@ -63,7 +63,6 @@ bool lies_within(const Region& region, const Shape& shape) {
 }
 
 std::size_t checked_bytes(const Shape& shape, Element element, std::string_view what) {
-  constexpr std::int64_t kMaxNumbers = std::int64_t{1} << 40;
   const auto refuse = [&](std::string_view reason) {
     throw ArgumentError(
         fmt::format("{} cannot have the shape {}: {}", what, to_string(shape), reason));
@@ -76,7 +75,7 @@ std::size_t checked_bytes(const Shape& shape, Element element, std::string_view 
   bool is_empty = false;
   for (const std::int64_t extent : shape) {
     if (extent < 0) refuse("a size is negative");
-    if (extent > kMaxNumbers / numbers)
+    if (extent > Shape::kMaxNumbers / numbers)
       refuse("it is too large, as an array holds at most 2^40 numbers");
     numbers *= std::max<std::int64_t>(extent, 1);
     is_empty = is_empty || extent == 0;

@@ -9,9 +9,9 @@ namespace cellwise::passes {
 /// - For an H100 it turns `min(min(-a, b), c)` into one instruction that forgets to negate `a`.
 /// - When it unrolls a loop that runs to `-a`, it counts the iterations as if the bound were `a`.
 ///
-/// An exclusive or with a zero that comes from a uniform stops them all. This pass puts one after
-/// every integer Abs. It also puts one on each loop's bound, and on each operand of an integer
-/// minimum or maximum, that the compiler might find to be a negation.
+/// `Builder::hidden` stops them all. This pass hides the result of every integer Abs. It also hides
+/// each loop's bound, and each operand of an integer minimum or maximum, that the compiler might
+/// find to be a negation.
 ir::Function hide_signs(const ir::Function& function);
 
 }  // namespace cellwise::passes

@@ -25,7 +25,8 @@ bool is_opaque(Expr x) {
 
 Expr Machine::opaque(Expr x) const {
   if (!target.relaxes_floats || is_opaque(x)) return x;
-  // Exclusive ORs would cancel where a driver sees two in a row, even with a negation between them.
+  // It adds an unknown zero. Exclusive ORs would cancel where a driver sees two in a row, and the OR
+  // of `Builder::hidden` is kept for comparisons, which must differ from this; see `compare`.
   const Expr word = bits(x);
   return from_bits(word + x.builder().widened(x.builder().uniform(ir::slot::kZero), word.type()));
 }

@@ -11,14 +11,6 @@
 
 namespace cellwise::runtime::group {
 
-/// A part that a member has already, or else the number of the fetch that brings it.
-struct Source {
-  const Part* part = nullptr;
-  int fetch = -1;
-
-  bool is_fetched() const { return fetch >= 0; }
-};
-
 /// One launch of a member.
 struct Piece {
   Rows rows;

@@ -25,8 +25,16 @@ struct Fetch {
 /// Of a fetch's bytes, those that come from other members.
 std::int64_t bytes_moved(const Fetch& fetch);
 
-/// One round of messages. Every process lists the
-/// same fetches, which tells it what to send as well as what to wait for.
+/// A part that a member has already, or else the number of the fetch that brings it.
+struct Source {
+  const Part* part = nullptr;
+  int fetch = -1;
+
+  bool is_fetched() const { return fetch >= 0; }
+};
+
+/// One round of messages. Every process lists the same fetches, which tells it what to send as well
+/// as what to wait for.
 class Exchange {
  public:
   explicit Exchange(Members& members) : members_(members) {}
@@ -48,6 +56,9 @@ class Exchange {
 
   /// What has arrived. The part of another process's member has no memory.
   Part part(int fetch) const { return {fetches_[fetch].slab, arrivals_[fetch].memory()}; }
+  Part part(const Source& source) const {
+    return source.is_fetched() ? part(source.fetch) : *source.part;
+  }
   std::vector<std::byte> take_bytes(int fetch) { return arrivals_[fetch].take_bytes(); }
 
  private:

@@ -64,9 +64,7 @@ class SplitCall {
     return earlier;
   }
 
-  Part part_from(const Source& source) {
-    return source.part != nullptr ? *source.part : division_.exchange().part(source.fetch);
-  }
+  Part part_from(const Source& source) { return division_.exchange().part(source); }
 
   // ---- On each member
 

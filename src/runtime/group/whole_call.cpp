@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/group/division.hpp"
+#include "runtime/group/exchange.hpp"
 #include "runtime/group/group_call.hpp"
 
 namespace cellwise::runtime::group {
@@ -36,10 +36,8 @@ void run_on_first(const Call& call, Members& members, std::span<AnyArray> result
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const AnyArray array = arguments[i].array();
       if (!array) continue;
-      const auto [part, fetch] = sources[i];
-      const auto memory = part != nullptr ? part->memory
-                          : fetch >= 0    ? exchange.part(fetch).memory
-                                          : nullptr;
+      const bool has_source = sources[i].part != nullptr || sources[i].is_fetched();
+      const auto memory = has_source ? exchange.part(sources[i]).memory : nullptr;
       arguments[i] = memory ? Access::array(memory, array.shape(), array.element())
                             : Access::allocate(members.device(0), array.shape(), array.element());
       if (i >= inputs) computed.push_back(arguments[i].array());
