@@ -21,8 +21,8 @@ double angle_of(int k, int n) { return 2 * std::numbers::pi * (k % n) / n; }
 Complex turned(Complex a, int k, int n) {
   for (; 4 * k >= n && n % 4 == 0; k -= n / 4) a = times_minus_i(a);
   if (k == 0) return a;
-  return a * Complex{real_like(a.real, std::cos(angle_of(k, n))),
-                     real_like(a.real, -std::sin(angle_of(k, n)))};
+  return a * Complex{a.real.float_like(std::cos(angle_of(k, n))),
+                     a.real.float_like(-std::sin(angle_of(k, n)))};
 }
 
 /// Results k and n - k share their products, as do the numbers at j and n - j.
@@ -34,8 +34,8 @@ Numbers odd_transform(const Numbers& x) {
     Complex even = x[0];
     std::optional<Complex> odd;
     for (int j = 1; 2 * j < n; ++j) {
-      even = even + (x[j] + x[n - j]) * real_like(even.real, std::cos(angle_of(j * k, n)));
-      const Complex term = (x[j] - x[n - j]) * real_like(even.real, std::sin(angle_of(j * k, n)));
+      even = even + (x[j] + x[n - j]) * even.real.float_like(std::cos(angle_of(j * k, n)));
+      const Complex term = (x[j] - x[n - j]) * even.real.float_like(std::sin(angle_of(j * k, n)));
       odd = odd ? *odd + term : term;
     }
     results[k] = even + times_minus_i(odd.value());
@@ -46,17 +46,12 @@ Numbers odd_transform(const Numbers& x) {
 
 }  // namespace
 
-Expr real_like(Expr sample, double number) {
-  return sample.type() == ir::kFloat64 ? sample.like(number)
-                                       : sample.like(static_cast<float>(number));
-}
-
 Complex root_of_unity(Expr k, Expr n, Storage storage) {
   // Whole quarter turns are taken off exactly, which leaves an angle of at most an eighth.
   const Expr quarters = (k * 4 + (n >> 1)).apply(Op::UDiv, n);
   const Expr share =
       convert(k * 4 - quarters * n, Storage::Int32, storage) / convert(n, Storage::Int32, storage);
-  const Expr angle = share * real_like(share, -std::numbers::pi / 2);
+  const Expr angle = share * share.float_like(-std::numbers::pi / 2);
   Complex root{angle.apply(Op::Cos), angle.apply(Op::Sin)};
   for (const int turns : {1, 2}) {
     const Complex further = turns == 1 ? times_minus_i(root) : Complex{-root.real, -root.imaginary};

@@ -33,9 +33,6 @@ inline Complex operator*(Complex a, Complex b) {
   return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
 }
 
-/// A constant of the same type as `sample`.
-ir::Expr real_like(ir::Expr sample, double number);
-
 /// e^(-2 pi i k / n), for Ints with 0 <= k < n <= 2^28.
 Complex root_of_unity(ir::Expr k, ir::Expr n, Storage storage);
 

@@ -92,7 +92,7 @@ Function write_pass(Element given, int radix, Sense sense, std::array<bool, 3> i
   }
   Exprs results;
   for (Complex each : small_transform(terms)) {
-    if (sense == Sense::Inverse) each = oriented(each) * real_like(each.real, 1.0 / radix);
+    if (sense == Sense::Inverse) each = oriented(each) * each.real.float_like(1.0 / radix);
     results.insert(results.end(), {each.real, each.imaginary});
   }
   Output planes = complex;

@@ -28,6 +28,10 @@ class Expr {
     return type().scalar == Scalar::Int64 ? like(std::int64_t{literal})
                                           : spread(builder_->integer(literal));
   }
+  /// A float of this expression's type, which keeps all the digits that that has.
+  Expr float_like(double number) const {
+    return type().scalar == Scalar::Float64 ? like(number) : like(static_cast<float>(number));
+  }
   /// These keep their own type.
   Expr like(double literal) const { return spread(builder_->real64(literal)); }
   Expr like(std::int64_t literal) const { return spread(builder_->constant(kInt64, literal)); }

@@ -7,10 +7,6 @@ namespace {
 
 using namespace ir;
 
-Expr number_like(Expr like, double value) {
-  return like.type() == kFloat64 ? like.like(value) : like.like(static_cast<float>(value));
-}
-
 Expr unless_zero(Expr tested, Expr value) { return select(tested.apply(Op::Ne, 0), value, 0); }
 
 Risk risk_of_factor(const Function& cell, Value factor) {
@@ -42,11 +38,11 @@ Expr of_function(Op op, bool is_first, Expr a, Expr b, Expr r, Expr d) {
       return is_first ? without_false_nan(d * b * a.apply(Op::Pow, b - 1), b)
                       : unless_zero(a, d * r * a.apply(Op::Log));
     case Op::Exp: return d * r;
-    case Op::Exp2: return d * r * number_like(a, ln2);
+    case Op::Exp2: return d * r * a.float_like(ln2);
     case Op::Expm1: return d * a.apply(Op::Exp);
     case Op::Log: return d / a;
-    case Op::Log2: return d / (a * number_like(a, ln2));
-    case Op::Log10: return d / (a * number_like(a, ln10));
+    case Op::Log2: return d / (a * a.float_like(ln2));
+    case Op::Log10: return d / (a * a.float_like(ln10));
     case Op::Log1p: return d / (a + 1);
     case Op::Sin: return d * a.apply(Op::Cos);
     case Op::Cos: return -(d * a.apply(Op::Sin));

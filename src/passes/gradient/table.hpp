@@ -91,7 +91,6 @@ class Draft : public ir::CellBuilder {
  public:
   Draft(const Table& table, const std::string& purpose, Extents grid);
 
-  const Table& table() const { return table_; }
   /// The cell's coordinates, outermost first.
   std::vector<ir::Value> own() { return own_coordinates(*this, table_, std::ssize(grid_)); }
   Piece finish(std::vector<ir::Output> outputs, const ir::Exprs& numbers);
