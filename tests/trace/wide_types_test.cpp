@@ -226,6 +226,20 @@ void expect_nearest_even(const cw::Device& device, int infinity) {
   EXPECT_EQ(beyond.bits, infinity);
 }
 
+TEST_P(WideTypes, AHostNumberKeepsItsBitsInAResultOf64) {
+  const auto reals = cw::kernel([](cw::Cell cell) {
+    cw::if_(cell.x == 0, [] { cw::return_(1e300); });
+    return cw::cond(cell.x == 1, [] { return 0.1; }, [&] { return cw::Double(cell.x); });
+  });
+  EXPECT_EQ(reals.on(device()).over(3)().read(), (std::vector{1e300, 0.1, 2.0}));
+  const auto longs = cw::kernel([](cw::Cell cell) {
+    cw::if_(cell.x == 0, [] { cw::return_(INT64_MAX); });
+    return cw::cond(cell.x == 1, [] { return -5'000'000'000; }, [&] { return cw::Int64(cell.x); });
+  });
+  EXPECT_EQ(longs.on(device()).over(3)().read(),
+            (std::vector<int64_t>{INT64_MAX, -5'000'000'000, 2}));
+}
+
 TEST_P(HalfFloats, RoundToTheNearestEven) {
   expect_nearest_even<cw::Float16>(device(), 0x7C00);
   expect_nearest_even<cw::BFloat16>(device(), 0x7F80);

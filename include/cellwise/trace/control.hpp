@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -53,30 +54,36 @@ struct Lift<std::pair<First, Second>> : Lift<std::tuple<First, Second>> {};
 template <typename T>
 using Lifted = typename Lift<std::remove_cvref_t<T>>::Type;
 
+/// A number of the host's keeps its 64 bits if the variable that it is meant for has as many.
 template <typename T>
-void collect(const T& value, std::vector<Handle>& handles) {
+void collect(const T& value, std::span<const Handle> variables, std::vector<Handle>& handles) {
   if constexpr (IsTraced<T>) {
     for (int i = 0; i < kWidest<T>; ++i) handles.push_back(component(value, i).handle());
   } else if constexpr (Operand<T>) {
-    collect(cast<NumberOf<T>>(value), handles);
+    const Kind wanted =
+        handles.size() < variables.size() ? kind_of(variables[handles.size()]) : Kind::Float32;
+    if (wanted == kind_of<double>()) return collect(cast<double>(value), variables, handles);
+    if (!kAnyReal<T> && (wanted == kind_of<std::int64_t>() || wanted == kind_of<std::uint64_t>()))
+      return collect(cast<std::int64_t>(value), variables, handles);
+    collect(cast<NumberOf<T>>(value), variables, handles);
   } else if constexpr (requires { value.values; }) {
-    collect(value.values, handles);
+    collect(value.values, variables, handles);
   } else {
-    std::apply([&](const auto&... items) { (collect(items, handles), ...); }, value);
+    std::apply([&](const auto&... items) { (collect(items, variables, handles), ...); }, value);
   }
 }
 
-/// One for each number in `value`.
+/// One for each number in `value`, which may be on its way to `variables`.
 template <typename T>
-std::vector<Handle> handles_of(const T& value) {
+std::vector<Handle> handles_of(const T& value, std::span<const Handle> variables = {}) {
   std::vector<Handle> handles;
-  collect(value, handles);
+  collect(value, variables, handles);
   return handles;
 }
 
 template <typename T>
 void assign_all(const std::vector<Handle>& variables, const T& value) {
-  const std::vector<Handle> values = handles_of(value);
+  const std::vector<Handle> values = handles_of(value, variables);
   for (std::size_t i = 0; i < variables.size(); ++i) record_assignment(variables[i], values[i]);
 }
 
@@ -135,7 +142,7 @@ inline void continue_(detail::Where where = detail::Where::current()) {
 /// Leaves the innermost `scope`, or else the kernel, with this result.
 template <typename T>
 void return_(const T& value, detail::Where where = detail::Where::current()) {
-  detail::record_return(detail::handles_of(value), where);
+  detail::record_return(detail::handles_of(value, detail::result_variables(where)), where);
 }
 
 inline void return_(detail::Where where = detail::Where::current()) {

@@ -29,6 +29,8 @@ struct Handle {
   Where origin;
 };
 
+Kind kind_of(const Handle& variable);
+
 // Values. Each Handle that is returned names a new variable.
 
 Handle record_literal(Kind kind, double number);
@@ -81,6 +83,8 @@ int current_mark();
 
 void record_break(Where where);
 void record_continue(Where where);
+/// Where `return_` leaves its values.
+std::span<const Handle> result_variables(Where where);
 void record_return(std::span<const Handle> values, Where where);
 
 }  // namespace cellwise::detail

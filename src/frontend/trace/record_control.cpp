@@ -133,6 +133,10 @@ void record_continue(Where where) {
   recording.builder().exit(enclosing(recording, Role::Iteration, "cw::continue_").construct);
 }
 
+std::span<const Handle> result_variables(Where where) {
+  return Recording::current(where).innermost(Role::Scope)->results;
+}
+
 void record_return(std::span<const Handle> values, Where where) {
   Recording& recording = Recording::current(where);
   const Frame& scope = *recording.innermost(Role::Scope);

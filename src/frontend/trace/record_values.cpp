@@ -34,6 +34,8 @@ int grid_axis(const Recording& recording, int axis) {
 
 }  // namespace
 
+Kind kind_of(const Handle& variable) { return Recording::current(variable).kind(variable); }
+
 // Making or copying a value outside a kernel is allowed. The error comes where the value is used,
 // which is where the message has a line to point at.
 
