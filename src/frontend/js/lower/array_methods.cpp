@@ -41,7 +41,7 @@ Value ArrayMethods::construct(const std::string& path, Arguments arguments, cons
     return arrays_.create(arguments, sites_.of(&call), call.span);
   }
   require_arguments(1, arguments, call);
-  Operand source{arguments[0].value.as_reference(), arguments[0].span};
+  Operand source = heap_.dereference(arguments[0]);
   if (!is_array(source.value)) {
     if (path != type) source.value = members_.read(source, {Text{"length"}, source.span}, call);
     const Local zeros =

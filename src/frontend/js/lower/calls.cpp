@@ -30,11 +30,22 @@ Value Calls::call(const Node& node) {
       const Operand function{globals_.load(*helper->second, callee), callee.span};
       return invoke(function, arguments(), node);
     }
-    const Operand receiver = members_.dereference(operands_.evaluate(object));
-    return call_method(receiver, callee, arguments(), node);
+    const Operand receiver = operands_.evaluate(object);
+    return unless_absent(receiver, callee, [&] {
+      const Operand present = heap_.dereference(receiver);
+      return call_method(present, callee, arguments(), node);
+    });
   }
   const Operand function = operands_.evaluate(callee);
-  return invoke(function, arguments(), node);
+  return unless_absent(function, node, [&] { return invoke(function, arguments(), node); });
+}
+
+Value Calls::unless_absent(const Operand& operand, const Node& link,
+                           const std::function<Value()>& use) {
+  if (link.text != "?.") return use();
+  return control_.choose(
+      link, arithmetic_.is_nullish(operand.value), [&] { return Operand{Nullish{}, link.span}; },
+      [&] { return Operand{use(), link.span}; }, Use::Value);
 }
 
 Value Calls::call_method(const Operand& receiver, const Node& callee, Arguments arguments,
@@ -47,17 +58,23 @@ Value Calls::call_method(const Operand& receiver, const Node& callee, Arguments 
   const Operand name = operands_.evaluate(callee[1]);
   if (is_array(receiver.value)) return array_methods_.call(receiver, name, arguments, call);
   if (callee[1].text == "call" && receiver.value.is_function()) {
-    return invoke(receiver, arguments.subspan(arguments.empty() ? 0 : 1), call);
+    if (arguments.empty()) return invoke(receiver, arguments, call);
+    const Value& self = arguments[0].value.as_reference();
+    if (receiver.value.is<Closure>() && self.representative().is<Object>()) {
+      return inliner_.inline_call(*receiver.value.as<Closure>(), arguments.subspan(1), call, self);
+    }
+    return invoke(receiver, arguments.subspan(1), call);
   }
   const Value method = members_.read(receiver, name, callee);
   if (receiver.value.is<Object>() && method.is<Closure>()) {
     return inliner_.inline_call(*method.as<Closure>(), arguments, call, receiver.value);
   }
-  return invoke({method, callee.span}, arguments, call);
+  const Operand function{method, callee.span};
+  return unless_absent(function, call, [&] { return invoke(function, arguments, call); });
 }
 
 Value Calls::invoke(const Operand& callee, Arguments arguments, const Node& call) {
-  const Value& function = callee.value.as_reference();
+  const Value function = heap_.dereference(callee).value;
   if (const auto* choice = function.as<Choice>()) {
     return slots_.dispatch(*choice, call, [&](const Value& option) {
       return invoke({option, callee.span}, arguments, call);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "frontend/js/lower/array_methods.hpp"
 #include "frontend/js/lower/builtins.hpp"
 #include "frontend/js/lower/context.hpp"
@@ -26,14 +28,18 @@ class Calls {
   Value invoke(const Operand& callee, Arguments arguments, const Node& call);
 
  private:
+  /// What `use` gives, or `undefined` if `link` is optional, as in `f?.()`, and its operand absent.
+  Value unless_absent(const Operand& operand, const Node& link, const std::function<Value()>& use);
   Value call_method(const Operand& receiver, const Node& callee, Arguments arguments,
                     const Node& call);
 
   Context& context_;
   const Program& program_ = context_.program;
   Arithmetic& arithmetic_ = context_.arithmetic;
+  Heap& heap_ = context_.heap;
   Slots& slots_ = context_.slots;
   Operands& operands_ = context_.operands;
+  Control& control_ = context_.control;
   Globals& globals_;
   Members& members_;
   Inliner& inliner_;

@@ -28,14 +28,14 @@ Value Control::choose(const Node& node, const Boolean& test,
 
 void Control::loop(ir::Value count, const std::function<void(ExitTarget&)>& iteration) {
   copies_.enter_loop();
-  flow_.loop(count, iteration);
+  flow_.loop(count, [&](ExitTarget& target) { slots_.iteration([&] { iteration(target); }); });
   copies_.leave_loop();
 }
 
 void Control::for_each(
     const Operand& given, const Node& reader,
     const std::function<void(const Operand&, const Number&, ExitTarget&)>& iteration) {
-  const Value& array = given.value.as_reference();
+  const Value array = heap_.dereference(given).value;
   if (!is_array(array)) {
     refuse(given.span,
            fmt::format("{} is {}, where an array is needed", quote(given.span),

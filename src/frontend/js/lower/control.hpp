@@ -15,10 +15,11 @@ using frontend::ExitTarget;
 /// Branches and loops on JavaScript values, for statements, operators and array methods alike.
 class Control {
  public:
-  Control(frontend::FunctionContext& context, Arithmetic& arithmetic, Slots& slots, Arrays& arrays,
-          Operands& operands)
+  Control(frontend::FunctionContext& context, Arithmetic& arithmetic, Heap& heap, Slots& slots,
+          Arrays& arrays, Operands& operands)
       : context_(context),
         arithmetic_(arithmetic),
+        heap_(heap),
         slots_(slots),
         arrays_(arrays),
         operands_(operands) {}
@@ -43,6 +44,7 @@ class Control {
   frontend::ControlFlow& flow_ = context_.flow;
   CopyCheck& copies_ = context_.copies;
   Arithmetic& arithmetic_;
+  Heap& heap_;
   Slots& slots_;
   Arrays& arrays_;
   Operands& operands_;

@@ -1,5 +1,7 @@
 #include "frontend/js/lower/inliner.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +10,15 @@ namespace cellwise::js {
 Value Inliner::inline_call(const Closure& closure, Arguments arguments, const Node& call,
                            const std::optional<Value>& receiver) {
   const Node& function = *closure.function;
+  if (closure.is_expired) {
+    ir::Builder& builder = context_.builder;
+    builder.fault(
+        closure.is_expired,
+        fmt::format("{}: {} uses the variables of an earlier iteration; keep their values, "
+                    "and pass them as arguments",
+                    locate(call.span), quote(call.span)),
+        builder.integer(0));
+  }
   call_stack_.push({&function, &call, function.text, call[0].span, call.span});
   const frontend::FrameId caller = variables_.enter_call(closure, receiver);
   Result result{&function, &slots_.create(sites_.of(&function, "result"))};

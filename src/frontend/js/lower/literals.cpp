@@ -57,16 +57,30 @@ Value Literals::object(const Node& node) {
     const auto [entry, is_new] = positions.try_emplace(name, fields.size());
     (is_new ? fields.emplace_back() : fields[entry->second]) = std::move(field);
   };
+  const auto so_far = [&](const std::string& name, const Node& reader) -> Value {
+    if (!positions.contains(name)) return Nullish{};
+    const Field& field = fields[positions.at(name)];
+    return field.slot != nullptr ? slots_.load(*field.slot, reader) : field.value;
+  };
   for (const Node* part : node.children) {
     const Operand first = operands_.evaluate((*part)[0]);
     if (part->kind == Kind::Property) {
       add(*part, key_name(first), evaluator_.evaluate((*part)[1], Use::Value));
     } else if (const auto* object = first.value.as_reference().as<Object>()) {
+      // Spreading `null`, `undefined` or `false` adds nothing.
+      const Boolean is_there = arithmetic_.has_type(first.value, kReference);
+      const Site context = sites_.context();
       for (const Field& field : object->record->fields) {
         const frontend::Budget::Step step(budget_, part->span);
-        add(*part, field.name, *arrays_.field(*object, field.name, *part));
+        sites_.set_context(sites_.within(context, part, field.name));
+        const Value value = control_.choose(
+            *part, is_there,
+            [&] { return Operand{*arrays_.field(*object, field.name, *part), part->span}; },
+            [&] { return Operand{so_far(field.name, *part), part->span}; }, Use::Value);
+        sites_.set_context(context);
+        add(*part, field.name, value);
       }
-    } else {
+    } else if (!first.value.is<Nullish, Boolean>()) {
       refuse(first.span, fmt::format("cannot spread {}", quote(first.span)), "Name each member.");
     }
   }

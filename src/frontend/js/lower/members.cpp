@@ -27,19 +27,6 @@ std::string key_name(const Operand& key) {
   return fmt::format("{}", number->known);
 }
 
-Operand Members::dereference(const Operand& object) {
-  // `undefined` is not checked for. Mostly it is only the first value of a variable that every
-  // branch has since assigned to.
-  const auto* tagged = object.value.as<Tagged>();
-  if (tagged != nullptr && tagged->reference && (tagged->types & ~kUndefined) != kReference) {
-    builder_.fault(builder_.op(ir::Op::Ne, {tagged->tag, builder_.integer(kReference)}),
-                   fmt::format("{}: {} is not an array or object here", locate(object.span),
-                               quote(object.span)),
-                   tagged->tag);
-  }
-  return {object.value.as_reference(), object.span};
-}
-
 Number Members::to_index(const Operand& key) {
   if (key.value.is<Boolean, Nullish>()) {
     refuse(key.span,
@@ -51,7 +38,7 @@ Number Members::to_index(const Operand& key) {
 }
 
 Value Members::read(const Operand& given, const Operand& key, const Node& reader) {
-  const Operand object = dereference(given);
+  const Operand object = heap_.dereference(given);
   if (is_array(object.value) && !key.value.is<Text>()) {
     return arrays_.element(object.value, to_index(key), reader);
   }
@@ -86,7 +73,7 @@ std::optional<Value> Members::property(const Value& object, const std::string& n
 
 void Members::write(const Operand& given, const Operand& key, const Operand& value,
                     const Node& node) {
-  const Operand object = dereference(given);
+  const Operand object = heap_.dereference(given);
   if (const auto* choice = object.value.as<Choice>()) {
     slots_.dispatch(*choice, node, [&](const Value& option) {
       write({option, object.span}, key, value, node);

@@ -16,8 +16,6 @@ class Members {
  public:
   Members(Context& context, Globals& globals) : context_(context), globals_(globals) {}
 
-  /// The array or object in a value. The kernel faults if the value turns out to be neither.
-  Operand dereference(const Operand& object);
   /// Refuses a member that does not exist.
   Value read(const Operand& given, const Operand& key, const Node& reader);
   /// Empty where there is no member of that name.
@@ -38,8 +36,8 @@ class Members {
   [[noreturn]] void refuse_property(const Operand& object, const Operand& key) const;
 
   Context& context_;
-  ir::Builder& builder_ = context_.builder;
   Arithmetic& arithmetic_ = context_.arithmetic;
+  Heap& heap_ = context_.heap;
   Slots& slots_ = context_.slots;
   Arrays& arrays_ = context_.arrays;
   Operands& operands_ = context_.operands;

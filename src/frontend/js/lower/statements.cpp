@@ -43,6 +43,7 @@ void Statements::execute(const Node& node) {
     case Kind::If: control_.branch(operands_.condition(node[0]), child(1), child(2)); break;
     case Kind::For:
       child(0)();
+      variables_.move_into_loop(node);
       loop(node, [&](ExitTarget& target) {
         if (node.children[1] != nullptr) leave_unless(node[1], target);
         if (flow_.is_reachable()) loop_body(node, node[3]);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 namespace cellwise::js {
 namespace {
 
@@ -49,7 +52,8 @@ Value Variables::load(const Node& name) {
     return globals_.resolve(name, environment_.function_of(environment_.current()));
   }
   if (symbol->role == Symbol::Role::Function) {
-    const Closure declared{&(*symbol->declaration)[1], environment_.frame_of(symbol->owner)};
+    const Closure declared =
+        closure((*symbol->declaration)[1], environment_.frame_of(symbol->owner));
     return globals_.find_native(name.text).value_or(declared);
   }
   const Binding& binding = binding_of(name);
@@ -61,6 +65,30 @@ Value Variables::load(const Node& name) {
     slots_.widen(*slot, kUndefined);
   }
   return slots_.load(*slot, name);
+}
+
+Closure Variables::closure(const Node& function, frontend::FrameId frame) {
+  Closure made{&function, frame};
+  if (slots_.loop_depth() == 0) return made;
+  std::set<frontend::NodeId> around;
+  for (auto each = frame; each != frontend::kTopLevelFrame; each = environment_.parent_of(each))
+    around.insert(environment_.function_of(each));
+  for (std::vector<const Node*> pending{&function}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (node == nullptr) continue;
+    pending.insert(pending.end(), node->children.begin(), node->children.end());
+    if (node->symbol == nullptr || !around.contains(node->symbol->owner)) continue;
+    if (const Binding* binding = environment_.find(node->symbol, node->symbol->owner))
+      made.loop_depth = std::max(made.loop_depth, binding->meaning.loop_depth);
+  }
+  return made;
+}
+
+void Variables::move_into_loop(const Node& loop) {
+  for (const Symbol* symbol : loop.symbols) {
+    if (Binding* binding = environment_.find(symbol, symbol->owner)) ++binding->meaning.loop_depth;
+  }
 }
 
 Value Variables::load_this() const {
@@ -93,7 +121,7 @@ void Variables::declare(const Node& name) {
 }
 
 void Variables::declare_unassigned(const Symbol& symbol, const Node& node) {
-  Variable& variable = environment_.declare(&symbol, {}).meaning;
+  Variable& variable = environment_.declare(&symbol, {.loop_depth = slots_.loop_depth()}).meaning;
   if (!symbol.varies) return;
   variable.slot = &slots_.create(sites_.of(&node, symbol.name));
   // Only a variable that may be read before its first assignment needs to start as `undefined`.
@@ -107,7 +135,8 @@ void Variables::initialize(const Node& name, const Operand& operand) {
   if (symbol.owner == nullptr) {
     globals_.define(symbol, heap_.copy_if_vector(operand.value));
   } else if (!symbol.varies) {
-    environment_.declare(&symbol, {heap_.copy_if_vector(operand.value)});
+    environment_.declare(
+        &symbol, {.value = heap_.copy_if_vector(operand.value), .loop_depth = slots_.loop_depth()});
   } else {
     declare(name);
     assign(name, operand);

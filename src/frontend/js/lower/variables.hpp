@@ -27,7 +27,9 @@ class Variables {
   Value load(const Node& name);
   Value load_this() const;
   /// The value of a function expression that stands here.
-  Closure closure(const Node& function) const { return {&function, environment_.current()}; }
+  Closure closure(const Node& function) { return closure(function, environment_.current()); }
+  /// JavaScript gives each iteration its own copy of the variables that a `for` declares.
+  void move_into_loop(const Node& loop);
   /// Whether a Name's variable never changes, and holds a number that is known at compile time.
   bool is_known_number(const Node& name);
 
@@ -41,9 +43,12 @@ class Variables {
   struct Variable {
     Value value;
     Slot* slot = nullptr;
+    /// How many loops have a new one in each iteration.
+    int loop_depth = 0;
   };
   using Binding = frontend::Environment<Variable>::Binding;
 
+  Closure closure(const Node& function, frontend::FrameId frame);
   /// Refuses a Name whose declaration has not surely run.
   Binding& binding_of(const Node& name);
   void declare_unassigned(const Symbol& symbol, const Node& node);

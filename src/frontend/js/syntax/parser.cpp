@@ -455,7 +455,8 @@ class Parser : TokenStream {
       if (accept("(")) {
         std::vector<Node*> children{node};
         list(children, ")", [&] { return element(); });
-        node = make(Kind::Call, start, std::move(children), std::exchange(pending_new, {}));
+        node = make(Kind::Call, start, std::move(children),
+                    optional ? "?." : std::exchange(pending_new, {}));
       } else {
         node = make(Kind::Member, start, {node, at("[") ? subscript() : property_name()},
                     optional ? "?." : "");

@@ -26,7 +26,7 @@ enum class Kind : std::uint8_t {
   Function,     ///< (parameter..., Block) [name]
   Arrow,        ///< As Function.
   Member,       ///< (object, key) ["?." if optional]
-  Call,         ///< (callee, argument...) ["new"]
+  Call,         ///< (callee, argument...) ["new", or "?." if optional]
   Prefix,       ///< (operand) [operator]
   Postfix,      ///< (operand) [operator]
   Chain,        ///< (first, Operation...): binary operators, flat so that long sums do not nest

@@ -17,6 +17,8 @@ class Arithmetic {
 
   Number to_number(const Operand& operand);
   Boolean to_boolean(const Value& value);
+  /// Whether it has one of these Types.
+  Boolean has_type(const Value& value, unsigned types);
   Boolean is_nullish(const Value& value);
   Boolean is_nan(const Number& number);
 
@@ -55,7 +57,6 @@ class Arithmetic {
 
  private:
   Number power(const Number& base, const Number& exponent);
-  Boolean has_type(const Value& value, unsigned types);
   Boolean equals(const Text& a, const Text& b);
   Boolean equals(const Operand& left, const Operand& right, bool strict);
   [[noreturn]] void refuse_as_number(const Operand& operand) const;

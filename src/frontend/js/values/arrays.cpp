@@ -74,7 +74,7 @@ Number Arrays::length(const Value& given) {
 }
 
 std::vector<Operand> Arrays::elements(const Operand& array, const Node& reader) {
-  const Value& value = array.value.as_reference();
+  const Value value = heap_.dereference(array).value;
   if (!is_array(value)) {
     refuse(array.span, fmt::format("{} is {}, where an array is needed", quote(array.span),
                                    arithmetic_.describe(value)));
@@ -174,7 +174,7 @@ void Arrays::set_element(const Operand& array, const Number& index, const Operan
 }
 
 void Arrays::set_row(const Local& row, const Operand& given, Span span) {
-  const Value& value = given.value.as_reference();
+  const Value value = heap_.dereference(given).value;
   if (value.is<Choice>() || slots_.shape_of(row) != slots_.shape_of(value) ||
       value.as<Local>()->table == row.table) {
     refuse(given.span,

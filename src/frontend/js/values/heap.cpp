@@ -44,6 +44,19 @@ const Value* Heap::find(Site site) const {
   return found == by_site_.end() ? nullptr : &found->second;
 }
 
+Operand Heap::dereference(const Operand& object) {
+  // `undefined` is not checked for. Mostly it is only the first value of a variable that every
+  // branch has since assigned to.
+  const auto* tagged = object.value.as<Tagged>();
+  if (tagged != nullptr && tagged->reference && (tagged->types & ~kUndefined) != kReference) {
+    builder_.fault(builder_.op(ir::Op::Ne, {tagged->tag, builder_.integer(kReference)}),
+                   fmt::format("{}: {} is not an array or object here", locate(object.span),
+                               quote(object.span)),
+                   tagged->tag);
+  }
+  return {object.value.as_reference(), object.span};
+}
+
 ir::Value Heap::convert(const Table& table, const Operand& element) {
   const Number number = arithmetic_.to_number({inputs_.read_pending(element.value), element.span});
   return arithmetic_.code(table.storage ? arithmetic_.stored_as(*table.storage, number) : number);

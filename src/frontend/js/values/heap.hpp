@@ -24,6 +24,8 @@ class Heap {
   Object new_record(std::vector<Field> fields, bool is_list, Site site);
   /// The array or object that was allocated at a site, or null if none has been yet.
   const Value* find(Site site) const;
+  /// The array, object or function in a value. The kernel faults if the value turns out to be none.
+  Operand dereference(const Operand& object);
 
   /// The element as the number that the table would store.
   ir::Value convert(const Table& table, const Operand& element);

@@ -39,6 +39,8 @@ struct Slot {
   int boolean = -1;
   int number = -1;
   int tag = -1;
+  /// See Number.
+  bool may_be_boolean = false;
   /// The slot's own array or object. If it has none, the variable `chosen` says which argument,
   /// object or function the slot points at.
   std::optional<Value> copy;
@@ -46,6 +48,10 @@ struct Slot {
   /// The variables that hold the indices of a row of an argument.
   std::vector<int> indices;
   std::vector<Value> functions;
+  /// How many loops were running when it was made.
+  int loop_depth = 0;
+  /// The variable that says how long its function is valid; see slots.cpp.
+  int lifetime = -1;
   /// A reference has been loaded from it, so a further target needs another attempt.
   bool was_loaded = false;
   CopyCheck::Id id = 0;

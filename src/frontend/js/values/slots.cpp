@@ -16,6 +16,10 @@ namespace {
 /// The reader of a value that is used up at once, and so never needs a snapshot.
 const Node kNoReader;
 
+/// In JavaScript each iteration has variables of its own, and here all share one set. So a closure
+/// that captures any is valid only until the iteration ends.
+constexpr std::int32_t kLasting = 0, kThisIteration = 1, kExpired = 2;
+
 /// A slot that has held only `undefined` or `null` has a tag too, since another type will follow.
 bool needs_tag(unsigned types) {
   return !std::has_single_bit(types) || (types & (kUndefined | kNull)) != 0;
@@ -29,7 +33,9 @@ Identity* identity_of(const Value& value) {
 
 bool is_same_function_or_text(const Value& a, const Value& b) {
   if (a.content.index() != b.content.index()) return false;
-  if (const auto* closure = a.as<Closure>()) return *closure == *b.as<Closure>();
+  if (const auto* closure = a.as<Closure>())
+    return closure->function == b.as<Closure>()->function &&
+           closure->frame == b.as<Closure>()->frame;
   if (const auto* builtin = a.as<Builtin>()) return builtin->path == b.as<Builtin>()->path;
   if (const auto* native = a.as<Native>()) return native->index == b.as<Native>()->index;
   return !a.as<Text>()->tag && !b.as<Text>()->tag && a.as<Text>()->text == b.as<Text>()->text;
@@ -53,7 +59,8 @@ bool fits_table(const Shape& row, const Shape& table) {
 }  // namespace
 
 Slot& Slots::create(Site site) {
-  Slot& slot = slots_.emplace_back(Slot{.site = site, .id = copies_.allocate()});
+  Slot& slot =
+      slots_.emplace_back(Slot{.site = site, .loop_depth = loop_depth(), .id = copies_.allocate()});
   widen(slot, 0);
   prepare_reference(slot);
   return slot;
@@ -87,6 +94,7 @@ void Slots::store(Slot& slot, const Operand& operand) {
   const auto* tagged = value.as<Tagged>();
   if (types != kReference) {
     const Value scalar = inputs_.read_pending(value);
+    if (scalar.is<Number>()) slot.may_be_boolean |= scalar.as<Number>()->may_be_boolean;
     Number number{.known = std::numeric_limits<double>::quiet_NaN()};
     if (tagged != nullptr) {
       number = {tagged->number};
@@ -109,7 +117,8 @@ Value Slots::load(Slot& slot, const Node& reader) {
   slot.used = true;
   const unsigned types = inferences_.about(slot.site).types;
   if (types == kBoolean) return Boolean{builder_.get(slot.boolean)};
-  if (types == kNumber) return Number{builder_.get(slot.number)};
+  if (types == kNumber)
+    return Number{.code = builder_.get(slot.number), .may_be_boolean = slot.may_be_boolean};
   const std::optional<Value> reference = load_reference(slot, reader);
   if (types == kReference) return reference.value_or(Value{});
   Tagged tagged{types, builder_.get(slot.tag), builder_.get(slot.number)};
@@ -140,6 +149,7 @@ void Slots::prepare_reference(Slot& slot) {
   if (!facts.shape || slot.chosen >= 0) return;
   const Shape& shape = *facts.shape;
   slot.chosen = builder_.variable(ir::kInt32);
+  if (shape.kind == Shape::Kind::Other) slot.lifetime = builder_.variable(ir::kInt32);
   if (shape.kind == Shape::Kind::Input) {
     while (std::ssize(slot.indices) < shape.input.indices) {
       slot.indices.push_back(builder_.variable(ir::kInt32));
@@ -179,7 +189,8 @@ void Slots::store_reference(Slot& slot, const Operand& operand) {
     facts.description = arithmetic_.describe(given.value);
     facts.targets.clear();
     inferences_.must_restart = true;
-    return;
+    // The rest of this attempt needs the variables of that shape too.
+    slot.chosen = -1;
   }
   if (!facts.shape) {
     facts.shape = shape_of(given.value);
@@ -227,6 +238,25 @@ void Slots::store_function(Slot& slot, const Operand& given) {
     known = slot.functions.insert(known, given.value);
   }
   builder_.set(slot.chosen, builder_.integer(static_cast<int>(known - slot.functions.begin())));
+
+  const auto* closure = given.value.as<Closure>();
+  const int depth = closure != nullptr ? std::min(closure->loop_depth, loop_depth()) : 0;
+  for (int loop = slot.loop_depth; loop < depth; ++loop) expiring_[loop].push_back(&slot);
+  ir::Expr lifetime(builder_,
+                    builder_.integer(depth > slot.loop_depth ? kThisIteration : kLasting));
+  if (closure != nullptr && closure->is_expired)
+    lifetime = select(lifetime.like(closure->is_expired), lifetime.like(kExpired), lifetime);
+  builder_.set(slot.lifetime, lifetime);
+}
+
+void Slots::iteration(const std::function<void()>& body) {
+  expiring_.emplace_back();
+  body();
+  for (const Slot* slot : flow_.is_reachable() ? expiring_.back() : std::vector<Slot*>()) {
+    const ir::Expr lifetime(builder_, builder_.get(slot->lifetime));
+    builder_.set(slot->lifetime, select(equal(lifetime, kLasting), lifetime, kExpired));
+  }
+  expiring_.pop_back();
 }
 
 std::optional<Value> Slots::load_reference(Slot& slot, const Node& reader) {
@@ -240,7 +270,12 @@ std::optional<Value> Slots::load_reference(Slot& slot, const Node& reader) {
     return input;
   }
   std::map<int, Value> options;
-  for (const Value& function : slot.functions) options.emplace(options.size(), function);
+  for (Value function : slot.functions) {
+    auto* closure = std::get_if<Closure>(&function.content);
+    if (closure != nullptr && closure->loop_depth > 0)
+      closure->is_expired = equal(ir::Expr(builder_, builder_.get(slot.lifetime)), kExpired);
+    options.emplace(options.size(), std::move(function));
+  }
   for (const Site site : facts.targets) {
     const Value* target = heap_.find(site);
     if (target == nullptr) continue;

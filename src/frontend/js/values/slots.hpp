@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "frontend/common/function_context.hpp"
 #include "frontend/js/values/arithmetic.hpp"
@@ -45,6 +46,10 @@ class Slots {
   /// while the reference was live, this gives a snapshot of the object instead.
   Value borrow(Value reference, const Node& reader);
 
+  /// Lowers one iteration of a loop, at whose end the closures over its variables expire.
+  void iteration(const std::function<void()>& body);
+  int loop_depth() const { return static_cast<int>(expiring_.size()); }
+
   /// Call this once all is lowered. Where a copy would be observable, it asks for another attempt,
   /// or refuses the kernel if that cannot help.
   void check_copies();
@@ -70,6 +75,8 @@ class Slots {
   Heap& heap_;
 
   std::deque<Slot> slots_;
+  /// For each running loop, the slots from outside it that were given a closure over its variables.
+  std::vector<std::vector<Slot*>> expiring_;
 };
 
 }  // namespace cellwise::js

@@ -78,8 +78,10 @@ struct Object {
 struct Closure {
   const Node* function = nullptr;
   frontend::FrameId frame = frontend::kTopLevelFrame;
-
-  friend bool operator==(const Closure&, const Closure&) = default;
+  /// How many loops lie around the innermost variable that it captures.
+  int loop_depth = 0;
+  /// If this is not empty, it says whether those variables belong to an iteration that has ended.
+  ir::Value is_expired;
 };
 
 /// Something that the language provides, by its path: "Math", "Math.abs", "this.thread".
