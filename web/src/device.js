@@ -2,6 +2,7 @@
 /** @import { Canvas, Driver } from '../runtime/plan' */
 /** @import { PictureShaders } from './compiler' */
 
+import { copyOfList } from '../../bindings/node/src/gpujs/arrays.js';
 import { bytesOf, productOf } from '../runtime/memory.js';
 import { present } from '../runtime/present.js';
 import { WasmDriver } from '../runtime/wasm.js';
@@ -81,7 +82,7 @@ export class PageDevice {
       throw new Error(`the shape [${host.shape.join(', ')}] ${lack}`);
     }
     const { array, memory } = this.allocate(host);
-    const data = this.opening ? host.data.slice() : host.data;
+    const data = this.opening ? copyOfList(host.data) : host.data;
     if (needed > 0) this.port.whenOpen((driver) => driver.write(memory, data));
     return array;
   }

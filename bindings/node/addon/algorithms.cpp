@@ -13,15 +13,15 @@
 namespace cellwise::node {
 namespace {
 
-/// Each integer shifted right, as 32 bits with a sign.
+/// Each integer shifted right, as 32 bits. Those of uint32 stay unsigned, as their sums need.
 AnyArray shifted(const AnyArray& integers, int by) {
-  const auto kernel = [](const std::string& operation) {
+  const auto kernel = [](const std::string& operation, Storage result) {
     return js_kernel(
         {.text = "function shift(a, by) { return a[this.thread.x] " + operation + " by; }",
-         .result = Storage::Int32});
+         .result = result});
   };
-  static const JsKernel kSigned = kernel(">>");
-  static const JsKernel kUnsigned = kernel(">>>");
+  static const JsKernel kSigned = kernel(">>", Storage::Int32);
+  static const JsKernel kUnsigned = kernel(">>>", Storage::Uint32);
   const auto [storage, components] = integers.element();
   const JsKernel& shift = storage == Storage::Uint32 ? kUnsigned : kSigned;
   return shift(integers.reshaped(integers.shape().count() * components), by)

@@ -92,6 +92,8 @@ for (const mode of MODES.filter((name) => name !== 'webgl2')) {
   test(`sums of integers do not wrap (${mode})`, async () => {
     assert.equal(await gpu.sum(new Uint8Array(12e6).fill(200)), 2.4e9);
     for (const [Type, [low, high]] of typesFor(mode)) {
+      assert.equal(await gpu.sum(Type.of(high, high)), 2 * high);
+      assert.equal(await gpu.sum(new Type(1024).fill(high)), 1024 * high);
       const row = (value) => Type.from({ length: 70001 }, (_, i) => (i % 7 ? value : i));
       const rows = [row(low), row(high)];
       const totals = rows.map((each) => each.reduce(add));

@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { GPU } = require('..');
+const { GPU, input } = require('..');
 const { MODES, QUICK_MODE, plain } = require('./support');
 
 const INCREMENT = 'function (a) { return a[this.thread.x] + 1; }';
@@ -75,3 +75,28 @@ for (const mode of ['cpu', 'dev']) {
     assert.deepEqual(plain(await pyramid([1, 2, 3, 4])), [[3, 7], [10]]);
   });
 }
+
+test("a pipeline's steps go on with one seeded sequence when their settings change", async () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const draws = () => {
+    const noise = gpu.createKernel('function () { return Math.random() + this.constants.c; }', {
+      output: [3],
+      randomSeed: 1,
+      constants: { c: 0 },
+    });
+    return () => [1, 2, 3].map((c) => noise.setConstants({ c })());
+  };
+  assert.deepEqual(plain(await gpu.createPipeline(draws())()), plain(draws()()));
+});
+
+test('a pipeline takes a Buffer as it is at the call', async () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const increment = gpu.createKernel(INCREMENT, { output: [3] });
+  const pipeline = gpu.createPipeline((a) => increment(a));
+  for (const wrap of [(bytes) => bytes, (bytes) => input(bytes, [3])]) {
+    const bytes = Buffer.from([1, 2, 3]);
+    const result = pipeline(wrap(bytes));
+    bytes.fill(9);
+    assert.deepEqual(plain(await result), [2, 3, 4]);
+  }
+});

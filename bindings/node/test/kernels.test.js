@@ -319,3 +319,16 @@ test('loadImage reads a file', () => {
   assert.equal(image.data[3], 255);
   assert.throws(() => loadImage('missing.png'), /missing\.png/);
 });
+
+for (const mode of ['cpu', 'dev']) {
+  test(`a vector that is not returned is all NaN, and a constant has a bare name (${mode})`, () => {
+    const kernel = new GPU({ mode }).createKernel(
+      'function () { if (this.thread.x > 0) return [1, scale]; }',
+      { output: [2], constants: { scale: 5 } },
+    );
+    assert.deepEqual(plain(kernel()), [
+      [NaN, NaN],
+      [1, 5],
+    ]);
+  });
+}

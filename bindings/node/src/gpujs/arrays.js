@@ -147,4 +147,15 @@ function toPixels({ data, shape: [height, width] }, flip) {
   return pixels;
 }
 
-module.exports = { flatten, fromImages, nest, toPixels };
+/**
+ * The `slice` of Node's Buffer would give a view.
+ * @template T
+ * @param {T} list An array or a typed array.
+ * @returns {T}
+ */
+function copyOfList(list) {
+  const { slice } = Array.isArray(list) ? Array.prototype : Uint8Array.prototype;
+  return Reflect.apply(slice, list, []);
+}
+
+module.exports = { copyOfList, flatten, fromImages, nest, toPixels };

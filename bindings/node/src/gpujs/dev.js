@@ -185,7 +185,11 @@ function emulate(kernel, values, settings) {
   const fn = toFunction(kernel);
   /** @type {ArrayLike<number>[]} */
   const cells = [];
-  withDefined([...CHANNELS, ...helpersOf(kernel, settings, self)], () => {
+  // A constant may also be used by its bare name.
+  const named = Object.entries(self.constants)
+    .filter(([name]) => !(name in globalThis))
+    .map(([name, value]) => /** @type {Definition} */ ([globalThis, name, { value }]));
+  withDefined([...CHANNELS, ...named, ...helpersOf(kernel, settings, self)], () => {
     for (let i = 0; i < width * height * depth; i++) {
       const row = Math.floor(i / width);
       self.thread = { x: i % width, y: row % height, z: Math.floor(row / height) };
@@ -196,8 +200,10 @@ function emulate(kernel, values, settings) {
   });
 
   const storage = resultStorage(settings);
-  const result = zeros({ shape, storage, components: cells[0]?.length ?? 1 });
-  cells.forEach((cell, i) => result.data.set(cell, i * result.components));
+  const components = cells.reduce((most, cell) => Math.max(most, cell.length), 1);
+  const result = zeros({ shape, storage, components });
+  result.data.fill(NaN);
+  cells.forEach((cell, i) => result.data.set(cell, i * components));
   return result;
 }
 

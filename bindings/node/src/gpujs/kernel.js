@@ -74,7 +74,8 @@ class Kernel extends Callable {
   #build = null;
   /** @type {ArrayBuffer[]} */
   #scratch = [];
-  #seededCalls = 0n;
+  /** Frozen copies share it, so that their calls go on with one sequence. */
+  #seeded = { calls: 0n };
   /**
    * Settles when every asynchronous call so far has.
    * @type {Promise<unknown>}
@@ -187,9 +188,9 @@ class Kernel extends Callable {
     if (!this.#owner.mode.device) return;
     if (args.length < this.#currentBuild().program.parameters.length) return;
     if (this.#currentBuild().device.opening) return;
-    const seededCalls = this.#seededCalls;
+    const seededCalls = this.#seeded.calls;
     for (const texture of this.#launch(args)) texture.delete();
-    this.#seededCalls = seededCalls;
+    this.#seeded.calls = seededCalls;
   }
 
   getPixels(flip = false) {
@@ -269,9 +270,11 @@ class Kernel extends Callable {
     const settings = this.#allSettings();
     settings.constants &&= { ...settings.constants };
     settings.output &&= [...settings.output];
+    const seeded = this.#seeded;
     const copy = () => {
       const kernel = new Kernel(this.#function, {}, this.#owner);
       kernel.#settings = settings;
+      kernel.#seeded = seeded;
       return kernel;
     };
     return { settings, copy };
@@ -323,7 +326,7 @@ class Kernel extends Callable {
     const changes = readSettings(given);
     if (!this.#owner.mode.device) checkEmulable(changes);
     Object.assign(this.#settings, changes);
-    if ('randomSeed' in changes) this.#seededCalls = 0n;
+    if ('randomSeed' in changes) this.#seeded = { calls: 0n };
     if (COMPILED_IN.some((name) => name in changes)) this.#discardBuild();
     return this;
   }
@@ -403,7 +406,7 @@ class Kernel extends Callable {
   #nextSeed() {
     const { randomSeed } = this.#settings;
     if (randomSeed === null) return undefined;
-    return (this.#seededCalls++ << 32n) | BigInt(seedWord(randomSeed));
+    return (this.#seeded.calls++ << 32n) | BigInt(seedWord(randomSeed));
   }
 
   /**

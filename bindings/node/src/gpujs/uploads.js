@@ -4,7 +4,7 @@
 
 /** @import { Argument, Boundary, Device, DeviceArray, HostArray } from './engine' */
 
-const { flatten, fromImages, nest } = require('./arrays');
+const { copyOfList, flatten, fromImages, nest } = require('./arrays');
 const { isDeriving } = require('./deriving');
 const { readImages } = require('./images');
 const { Input } = require('./input');
@@ -170,15 +170,15 @@ function snapshot(given, label) {
   if (lackOfPixels(given)) return unloadedLike(given);
   const value = readImages(given, label);
   if (value instanceof Texture) return value.clone();
-  if (value instanceof Input) return new Input(value.value.slice(), value.size);
+  if (value instanceof Input) return new Input(copyOfList(value.value), value.size);
   if (value?.data?.slice) {
-    return { width: value.width, height: value.height, data: value.data.slice() };
+    return { width: value.width, height: value.height, data: copyOfList(value.data) };
   }
   if (!isList(value)) return value;
   if (value[0]?.data) return value.map((/** @type {unknown} */ image) => snapshot(image, label));
   // Each kernel rounds it to its own precision.
   const host = flatten(value, label, undefined, true);
-  return nest({ ...host, data: host.data.slice() });
+  return nest({ ...host, data: copyOfList(host.data) });
 }
 
 module.exports = { Uploads, holdsVectors, isList, snapshot, toIntermediate };
