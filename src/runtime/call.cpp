@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <random>
 
 #include "ir/wide.hpp"
@@ -12,6 +13,7 @@
 #include "runtime/pipeline/recording.hpp"
 #include "runtime/variants.hpp"
 #include "runtime/written_arrays.hpp"
+#include "system/system.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -31,11 +33,14 @@ void write_long(std::uint64_t bits, ir::Uniforms& uniforms) {
 
 /// The seed is a cipher's key, so consecutive ones give unrelated streams.
 std::uint64_t fresh_seed() {
-  thread_local std::uint64_t next = [] {
+  thread_local std::optional<std::uint64_t> next;
+  if (!next) {
+    // A child has only the thread that forked, and must not go on with its parent's seeds.
+    [[maybe_unused]] static const bool kWatching = (system::on_fork([] { next.reset(); }), true);
     std::random_device entropy;
-    return std::uniform_int_distribution<std::uint64_t>()(entropy);
-  }();
-  return next++;
+    next = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  }
+  return (*next)++;
 }
 
 void write_seed(std::uint64_t seed, std::span<std::int32_t> uniforms) {

@@ -52,6 +52,8 @@ class Call {
   }
   Layout layout_of(std::size_t result) const;
   bool draws_random_numbers() const;
+  /// How many axes the kernel takes an argument to have.
+  int passed_rank(int argument) const { return type_.arguments[argument].passed.rank; }
   const Options& options() const { return kernel_.options(); }
   bool has_cells() const { return (is_partial() ? kernel_.region_->shape : grid_).count() > 0; }
   /// Throws an ArgumentError if the call launches nothing, and so has no code.

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "runtime/access.hpp"
+
 namespace cellwise::runtime {
 namespace {
 
@@ -35,6 +37,13 @@ Memory::Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes)
 
 const std::shared_ptr<Memory>& root_of(const std::shared_ptr<Memory>& memory) {
   return memory->base() ? root_of(memory->base()) : memory;
+}
+
+AnyArray with_faults(const AnyArray& array, const Faults& faults) {
+  if (faults.empty()) return array;
+  auto alias = std::make_shared<Memory>(Access::memory(array), Mark());
+  alias->faults.inherit(faults);
+  return Access::with_memory(array, std::move(alias));
 }
 
 backends::Buffer& Memory::buffer() const {

@@ -73,6 +73,9 @@ class Memory : public PooledBuffer {
 /// The memory that is no alias.
 const std::shared_ptr<Memory>& root_of(const std::shared_ptr<Memory>& memory);
 
+/// The same contents, which may also hold these faults. Other holders of the memory are unaffected.
+AnyArray with_faults(const AnyArray& array, const Faults& faults);
+
 /// An array but for its contents.
 struct Layout {
   Shape shape;

@@ -9,6 +9,8 @@ std::optional<std::string> cellwise::system::environment(const char* /*name*/) {
   return std::nullopt;
 }
 
+void cellwise::system::on_fork(void (* /*notify*/)()) {}
+
 namespace cellwise::runtime {
 
 CacheSlot::CacheSlot(const CompileRequest& request, DeviceState& device)

@@ -59,7 +59,7 @@ def test_different_calls_are_an_error_in_every_process(tmp_path, mpi):
 
 @pytest.mark.parametrize('mpi', OPTIONS)
 def test_a_process_that_has_ended_is_not_waited_for(tmp_path, mpi):
-    (error,) = run_job(tmp_path, 2, 'if me == 0: report(cw.zeros(8).tolist)', mpi=mpi)
+    (error,) = run_job(tmp_path, 2, 'a = cw.zeros(8)\nif me == 0: report(a.tolist)', mpi=mpi)
     assert 'process 0 reads an array and process 1 has ended' in error
 
 
@@ -75,6 +75,65 @@ def test_a_failure_in_one_process_is_raised_in_all_and_the_group_goes_on(tmp_pat
         """,
     )
     assert errors == ['Cancelled: the kernel was cancelled'] * 3
+
+
+def test_an_array_too_large_for_one_process_is_an_error_in_all(tmp_path):
+    errors = run_job(
+        tmp_path,
+        2,
+        """
+        import resource
+        assert twice(np.arange(3)).tolist() == [0, 2, 4]
+        if me == 1:
+            used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + 2**26, resource.RLIM_INFINITY))
+        report(lambda: cw.zeros(2**26, np.float32))
+        assert twice(np.arange(3)).tolist() == [0, 2, 4]
+        """,
+    )
+    assert [each.partition(':')[0] for each in errors] == ['DeviceError'] * 2
+
+
+@pytest.mark.parametrize('device', ['reference', 'reference+reference'])
+def test_a_call_without_cells_does_all_but_compute(device):
+    @cw.kernel
+    def positive(cell, a):
+        assert a[cell] > 0
+        return a[cell]
+
+    @cw.kernel(accumulators='counts')
+    def tally(cell, values, counts):
+        counts[0] += values[cell]
+
+    ones, counts = cw.asarray(np.ones(4), device=device), cw.zeros(2, np.float64, device)
+    with pytest.raises(cw.KernelFault):
+        tally(positive(-ones)[:0], counts).tolist()
+    with pytest.raises(cw.KernelFault):
+        positive.into(ones.copy(), np.s_[2:2])(positive(-ones)).tolist()
+    assert counts.tolist() == [0, 0]
+
+    noise = cw.kernel(lambda cell: cw.random()).on(device)
+    stream = noise.also(random=cw.RandomStream(1))
+    stream.over(0)()
+    assert stream.over(3)().tolist() == noise.also(random=cw.RandomStream(1, 1)).over(3)().tolist()
+    stop = cw.Stop()
+    stop.request()
+    with pytest.raises(cw.Cancelled):
+        noise.also(stop=stop).over(0)()
+
+
+def test_an_own_slice_wraps_around_the_whole_array():
+    @cw.kernel(slices={'line': 0}, boundary='wrap')
+    def diagonal(cell, line):
+        line[cell.x - len(line)] = 1
+
+    assert (diagonal.on('reference+reference')(np.zeros((5, 5))) == np.eye(5)).all()
+
+
+def test_an_array_of_one_element_stands_for_a_number(tmp_path):
+    cw.kernel(lambda cell, a, k: a[cell] * k).save(tmp_path / 'k.cwk', np.ones(3), 2.0)
+    scale = cw.load_kernel(tmp_path / 'k.cwk', 'reference+reference')
+    assert scale(np.ones(3), np.full((1, 1), 3.0)).tolist() == [3, 3, 3]
 
 
 def test_a_file_opens_with_any_number_of_processes(tmp_path):
@@ -101,6 +160,12 @@ def test_the_command_prints_once(tmp_path):
     (tmp_path / 'k.js').write_text('function (u) { return 2 * u[this.thread.x]; }')
     printed = mpirun(tmp_path, 2, 'cellwise', 'run', 'k.js', 'u=[1,2,3]')
     assert printed.replace(' ', '') == '[2,4,6]\n'
+
+
+def test_the_command_takes_an_array_as_a_python_kernels_constant(tmp_path):
+    (tmp_path / 'k.py').write_text('A = None\ndef k(cell):\n    return A[cell]\n')
+    printed = mpirun(tmp_path, 2, 'cellwise', 'run', 'k.py', '--size', '2', '--const', 'A=[1.5,2]')
+    assert printed.replace(' ', '') == '[1.5,2]\n'
 
 
 def test_a_process_killed_while_it_writes_fails_the_job_and_leaves_the_file(tmp_path):

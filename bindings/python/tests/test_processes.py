@@ -105,6 +105,29 @@ def test_multiprocessing(tmp_path, method):
     assert printed.splitlines() == ['999999.0', '999999.0 4.0 2.0', '[1 0 1]']
 
 
+def test_forked_children_draw_numbers_of_their_own(tmp_path):
+    printed = run_script(
+        tmp_path,
+        """
+        import multiprocessing
+        import cellwise as cw
+
+        noise = cw.kernel(lambda cell: cw.random()).over(4)
+
+        def draw():
+            print(noise(), flush=True)
+
+        draw()
+        for _ in range(2):
+            child = multiprocessing.get_context('fork').Process(target=draw)
+            child.start()
+            child.join()
+        draw()
+        """,
+    )
+    assert len(set(printed.splitlines())) == 4
+
+
 def test_kernels_are_pickled_by_name():
     assert pickle.loads(pickle.dumps(search)) is search
     assert pickle.loads(pickle.dumps(search.over(2).on('reference')))(7).tolist() == [105, 106]

@@ -122,5 +122,8 @@ void require_untracked(const AnyArray& array) {
 }  // namespace cellwise::runtime
 
 cellwise::AnyArray cellwise::stop_gradient(const AnyArray& array) {
-  return runtime::Access::with_memory(array, runtime::root_of(runtime::Access::memory(array)));
+  using namespace runtime;
+  const std::shared_ptr<Memory>& memory = Access::memory(array);
+  if (!memory->base()) return array;
+  return with_faults(Access::with_memory(array, root_of(memory)), memory->faults);
 }

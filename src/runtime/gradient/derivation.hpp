@@ -29,8 +29,9 @@ class Operation {
   Operation& operator=(const Operation&) = delete;
   virtual ~Operation() = default;
 
-  /// Gives the same results each time.
   virtual Arrays run(const Arrays& inputs) const = 0;
+  /// Whether `run` gives the same results each time, so that they need not be kept.
+  virtual bool is_repeatable() const { return true; }
   /// Whether `pull` looks at more of a result than its shape.
   virtual bool needs_result(int /*index*/) const { return true; }
   /// The tangents of the results.

@@ -13,6 +13,7 @@
 #include "runtime/gradient/rule.hpp"
 #include "runtime/gradient/tangents.hpp"
 #include "runtime/gradient/tape.hpp"
+#include "runtime/pipeline/recording.hpp"
 
 namespace cellwise::runtime {
 namespace {
@@ -63,12 +64,10 @@ void check_all(const Forms& forms, const Arrays& derivatives, std::string_view w
 
 /// A derivative need not read the results, but is worthless if they hold a fault.
 Arrays in_forms(const Forms& forms, Arrays derivatives, const Faults& faults = {}) {
-  for (std::size_t i = 0; i < forms.size(); ++i) {
-    AnyArray& each = derivatives[i] = forms[i].given(derivatives[i]);
-    if (faults.empty()) continue;
-    each = Access::with_memory(each, std::make_shared<Memory>(Access::memory(each), Mark()));
-    Access::memory(each)->faults.inherit(faults);
-  }
+  // Placeholders hold no faults, so a replay must do this for them.
+  if (Recorder* const recorder = Recorder::active()) recorder->note_derivative();
+  for (std::size_t i = 0; i < forms.size(); ++i)
+    derivatives[i] = with_faults(forms[i].given(derivatives[i]), faults);
   return derivatives;
 }
 
@@ -101,6 +100,9 @@ class CustomOperation final : public Operation {
   Arrays run(const Arrays& inputs) const override {
     return detail::call_with_derivative(function_, backward_, inputs);
   }
+
+  // The user's function may draw random numbers, in a kernel or on the host.
+  bool is_repeatable() const override { return false; }
 
   // The pullback is linear in its cotangents, so its own pullback is the pushforward.
   Arrays push(const Arrays& inputs, const Arrays& results, Arrays tangents) const override {

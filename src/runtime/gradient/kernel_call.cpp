@@ -21,7 +21,8 @@ using passes::gradient::Port;
 AnyKernel with_fixed_seed(const Call& call) {
   AnyKernel kernel = call.placed_kernel();
   const Options& options = kernel.options();
-  if (options.seed && !options.random) return kernel;
+  // A needless seed would make each call unlike the last, and a pipeline could share nothing.
+  if (!options.random && (options.seed || !call.draws_random_numbers())) return kernel;
   if (Recorder::active() != nullptr && call.draws_random_numbers()) {
     throw ArgumentError(fmt::format(
         "kernel '{}' draws new random numbers at each call, which a derivative inside a pipeline "

@@ -224,10 +224,13 @@ std::unique_ptr<LoopWatch> Tape::make_loop_watch() { return std::make_unique<Che
 
 void Tape::close_stretch(int first_entry) {
   Stretch stretch{first_entry, static_cast<int>(entries_.size())};
-  for (int node = entries_[first_entry].first_node; node < std::ssize(values_); ++node) {
-    if (!values_[node] || !aliases_[node].expired()) continue;
-    values_[node] = {};
-    stretch.dropped.push_back(node);
+  for (const Entry& entry : std::span(entries_).subspan(first_entry)) {
+    if (!entry.operation->is_repeatable()) continue;
+    for (int node = entry.first_node; node < entry.first_node + entry.nodes; ++node) {
+      if (!values_[node] || !aliases_[node].expired()) continue;
+      values_[node] = {};
+      stretch.dropped.push_back(node);
+    }
   }
   stretches_.push_back(std::move(stretch));
 }

@@ -61,7 +61,9 @@ bool Division::can_split() const {
     if (each.role != Role::Slice) return each.encoding != passes::Encoding::Digits;
     const CutArray slices = cut(each.index);
     const auto has_own_rows = [&](const Share& share) {
-      return share.rows.is_empty() || kernel_.reach(share.rows)[each.index].rows == share.rows;
+      if (share.rows.is_empty()) return true;
+      const Reach reached = kernel_.reach(share.rows)[each.index];
+      return reached.rows == share.rows && reached.lap == 0;
     };
     return slices.axis != kUncut && slices.array.shape()[slices.axis] == kernel_.rows() &&
            std::ranges::all_of(shares_, has_own_rows);

@@ -100,7 +100,9 @@ void Group::fill(const AnyArray& array, std::span<const std::byte> bytes) {
   const Shape& shape = array.shape();
   const Slab own = Slab::of_rows({shape, array.element()}, split_axis(shape),
                                  rows_of_process(shape, members_.process()));
-  fill_own_rows(array, bytes.empty() ? bytes : bytes.subspan(own.begin, own.bytes()));
+  together("makes an array", [&] {
+    fill_own_rows(array, bytes.empty() ? bytes : bytes.subspan(own.begin, own.bytes()));
+  });
 }
 
 std::vector<std::byte> Group::read(backends::Buffer& from,

@@ -22,6 +22,13 @@ mpi::Step step_of(const Call& call, std::uint64_t fingerprint) {
 std::vector<Argument> all_arguments(const Call& call) {
   std::vector<Argument> all(call.arguments().begin(), call.arguments().end());
   all.insert(all.end(), call.bound_arguments().begin(), call.bound_arguments().end());
+  // An array of one number can stand for that number, and then counts as one axis.
+  for (int i = 0; Argument & each : all) {
+    const AnyArray& array = each.array();
+    if (array && array.rank() != call.passed_rank(i))
+      each = array.reshaped(1, array.element().components);
+    ++i;
+  }
   return all;
 }
 

@@ -240,7 +240,13 @@ class SplitCall {
 };
 
 /// Everything keeps its contents.
-void run_without_cells(const Call& call, std::span<AnyArray> results) {
+void run_without_cells(const Call& call, Members& members, std::span<AnyArray> results) {
+  // As on one device, it moves a random stream on, and heeds a stop.
+  call.take_seed();
+  const std::atomic<bool> stop = call.options().stop.stop_requested();
+  members.agree(step_of(call, 0),
+                attempt([&] { backends::Launch{.stop = &stop}.throw_if_stopped(); }));
+
   const std::vector<WrittenParameter>& written = call.variants().written();
   const std::size_t yielded = results.size() - written.size();
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -251,15 +257,16 @@ void run_without_cells(const Call& call, std::span<AnyArray> results) {
       results[i] = call.targets()[i]->materialized();
     } else {
       results[i] = Access::allocate(Access::device(call.shared_device()), shape, element);
-      Access::memory(results[i])->faults = call.inherited_faults();
     }
+    results[i] = with_faults(results[i], call.inherited_faults());
   }
 }
 
 }  // namespace
 
 void run_split(const Call& call, Members& members, std::span<AnyArray> results) {
-  call.has_cells() ? SplitCall(call, members).run(results) : run_without_cells(call, results);
+  call.has_cells() ? SplitCall(call, members).run(results)
+                   : run_without_cells(call, members, results);
 }
 
 std::string explain_split(const Call& call, Members& members) {

@@ -69,10 +69,14 @@ Step with_code(const Step& model, ir::Function cell, std::vector<Operand> operan
 std::optional<Step> fuse_into(const Step& producer, const Step& consumer, bool may_repeat_much) {
   const Resolved& first = resolve(producer);
   if (first.formula() == nullptr || resolve(consumer).request.cell.scheduled ||
-      resolve(consumer).is_pinned ||
-      (first.stop.stop_possible() && first.stop != resolve(consumer).stop))
+      resolve(consumer).is_pinned)
     return std::nullopt;
   Step fused = copy_of_call(consumer);
+  if (first.stop.stop_possible() && first.stop != resolve(consumer).stop) {
+    if (resolve(consumer).stop.stop_possible()) return std::nullopt;
+    fused.kernel = fused.kernel->also({.stop = first.stop});
+    fused.resolved = nullptr;
+  }
   for (int parameter = 0; parameter < std::ssize(consumer.operands); ++parameter) {
     const auto result = std::ranges::find(producer.results, fused.operands[parameter].slot);
     if (result == producer.results.end()) continue;

@@ -89,6 +89,8 @@ class AnyPipeline::Recordings {
     std::shared_ptr<Plan> plan;
     /// Of the varying operands.
     std::vector<Argument> values;
+    /// A derivative need not read the value that it belongs to, but is worthless if that faults.
+    bool pools_faults = false;
   };
 
   explicit Recordings(Function function) : function_(std::move(function)) {}
@@ -105,6 +107,7 @@ class AnyPipeline::Recordings {
     }
     Recorder recorder;
     Recording recording = recorder.record(function_, arguments);
+    wanted.pools_faults = recorder.has_derivative();
     const std::vector<Operand*> operands = operands_in(recording);
     const std::shared_ptr<Plan> earlier = find_same_work(recording);
     const bool is_served = earlier && mark_varying(operands, earlier->pattern, wanted.values);
@@ -169,7 +172,8 @@ std::vector<AnyArray> AnyPipeline::call(std::span<const Argument> arguments) con
   const Arrays arrays = arrays_among(arguments);
   std::optional<Arrays> results;
   const auto run = [&] {
-    results = replay(entry->plan->improved, entry->plan->slots, arrays, entry->values);
+    results = replay(entry->plan->improved, entry->plan->slots, arrays, entry->values,
+                     entry->pools_faults);
   };
   arrays.empty() ? run() : Access::memory(arrays[0])->backend().replay(run);
   return results ? std::move(*results) : recordings_->function()(arguments);

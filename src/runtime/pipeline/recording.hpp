@@ -112,6 +112,8 @@ class Recorder {
              std::span<const Layout> results);
   /// For a step after which no other can be trusted.
   void refuse_further_steps(std::string reason) { refusal_ = std::move(reason); }
+  void note_derivative() { has_derivative_ = true; }
+  bool has_derivative() const { return has_derivative_; }
 
   int slots() const { return slots_; }
   /// The iterations of a loop use the same slots.
@@ -128,6 +130,7 @@ class Recorder {
   int slots_ = 0;
   std::int64_t steps_taken_ = 0;
   std::string refusal_;
+  bool has_derivative_ = false;
 };
 
 /// With placeholders for the arrays that have slots.

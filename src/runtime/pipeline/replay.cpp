@@ -13,7 +13,8 @@ struct IterationNotRecorded : std::exception {};
 
 class Replay {
  public:
-  Replay(int slots, std::span<const Argument> values) : contents_(slots), values_(values) {}
+  Replay(int slots, std::span<const Argument> values, Faults* pooled)
+      : contents_(slots), values_(values), pooled_(pooled) {}
 
   Arrays run(const Recording& recording, const Arrays& parameters) {
     fill(recording.parameters, parameters);
@@ -51,7 +52,12 @@ class Replay {
     for (const Operand& operand : step.operands) arguments.push_back(value_of(operand));
     // An array that only the arguments hold may be changed in place.
     for (const int slot : step.last_uses) contents_[slot].reset();
-    return step.action ? step.action(arguments) : step.kernel->call(arguments);
+    Arrays results = step.action ? step.action(arguments) : step.kernel->call(arguments);
+    if (pooled_ != nullptr) {
+      for (const AnyArray& each : results) pooled_->inherit(Access::memory(each)->faults);
+      pooled_->limit();
+    }
+    return results;
   }
 
   Arrays run_loop(const Step& step) {
@@ -80,6 +86,7 @@ class Replay {
 
   std::vector<std::shared_ptr<Memory>> contents_;
   std::span<const Argument> values_;
+  Faults* pooled_;
 };
 
 }  // namespace
@@ -101,8 +108,12 @@ void mark_last_uses(Recording& recording) {
 }
 
 std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters,
-                             std::span<const Argument> values) try {
-  return Replay(slots, values).run(recording, parameters);
+                             std::span<const Argument> values, bool pools_faults) try {
+  Faults pooled;
+  Arrays results =
+      Replay(slots, values, pools_faults ? &pooled : nullptr).run(recording, parameters);
+  for (AnyArray& each : results) each = with_faults(each, pooled);
+  return results;
 } catch (const IterationNotRecorded&) {
   return std::nullopt;
 }

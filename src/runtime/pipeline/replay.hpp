@@ -9,8 +9,9 @@ namespace cellwise::runtime {
 void mark_last_uses(Recording& recording);
 
 /// Queues the steps, on the arrays among the arguments, with the values of the varying operands.
-/// Gives nothing if a loop goes on past the iterations that were recorded.
+/// Gives nothing if a loop goes on past the iterations that were recorded. With `pools_faults`,
+/// each result holds the faults of all steps, and not only of those that it is computed from.
 std::optional<Arrays> replay(const Recording& recording, int slots, const Arrays& parameters,
-                             std::span<const Argument> values);
+                             std::span<const Argument> values, bool pools_faults);
 
 }  // namespace cellwise::runtime

@@ -1,6 +1,7 @@
 #include "runtime/pipeline/same_work.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "ir/text/printer.hpp"
@@ -42,9 +43,9 @@ auto effects_of(const Options& options) {
 /// For kernels that were each made in their own iteration.
 bool has_same_code(const Step& a, const Step& b) {
   if (a.action || b.action) return false;
-  const std::vector<Argument> arguments = arguments_of(a);
-  const Call first(*a.kernel, arguments);
-  const Call second(*b.kernel, arguments);
+  const std::array arguments{arguments_of(a), arguments_of(b)};
+  const Call first(*a.kernel, arguments[0]);
+  const Call second(*b.kernel, arguments[1]);
   return ir::print(first.variants().cell()) == ir::print(second.variants().cell()) &&
          std::ranges::equal(
              first.bound_arguments(), second.bound_arguments(),
