@@ -129,6 +129,8 @@ const Dtype& dtype_for(Storage storage) {
 }
 
 Argument scalar_of(std::span<const std::byte> stored, const Dtype& dtype) {
+  if (dtype.element.storage == Storage::Int64) return number_at<std::int64_t>(stored.data());
+  if (dtype.element.storage == Storage::Uint64) return number_at<std::uint64_t>(stored.data());
   const double first = dtype.number(stored.data());
   if (dtype.code == "b1") return first != 0;
   if (dtype.element.components == 1) return first;

@@ -75,7 +75,7 @@ Pixels quantize(const AnyArray& array, Pixels pixels, const PixelLayout& layout,
   // In any other type, a value above 255 may as well be an 8-bit picture's overshoot.
   const bool is_scaled =
       std::same_as<Number, std::uint16_t> && pixels.depth == 8 && needs_16_bits(numbers);
-  const int full = std::floating_point<Number> ? 1 : is_scaled ? kWhite16 : white;
+  const int full = !std::integral<Number> ? 1 : is_scaled ? kWhite16 : white;
 
   const int stride = pixels.channels;
   const bool drops_alpha = !layout.has_alpha && stride % 2 == 0;
@@ -103,7 +103,7 @@ Pixels quantize(const AnyArray& array, Pixels pixels, const PixelLayout& layout,
 Pixels pixels_from(const AnyArray& array, const PixelLayout& layout, const Warn& warn) {
   const Shape& shape = array.shape();
   const std::int64_t channels = array.element().components * (shape.rank() == 3 ? shape[2] : 1);
-  if (shape.rank() < 2 || shape.rank() > 3 || channels > 4) {
+  if (shape.rank() < 2 || shape.rank() > 3 || channels < 1 || channels > 4) {
     throw FileProblem(fmt::format(
         "an image needs [height, width] pixels of 1 to 4 channels, but the shape is {}; use .npy",
         to_string(shape)));

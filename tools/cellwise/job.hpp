@@ -11,6 +11,8 @@ struct Job {
   Device device;
   AnyKernel kernel;
   std::vector<Argument> arguments;
+  /// Set where the arguments no longer show that one was such an image.
+  bool reads_16_bit_image = false;
 };
 
 inline bool is_array(const Argument& argument) { return argument.kind() == Argument::Kind::Array; }

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "rounding.hpp"
 #include "warning.hpp"
@@ -50,7 +52,7 @@ Shape shape_of(const json& array) {
 }
 
 void flatten(const json& value, const Shape& shape, int axis, const std::string& position,
-             Precision precision, std::vector<double>& numbers) {
+             std::vector<const json*>& leaves) {
   const auto describe = [](std::int64_t length) {
     return length < 0 ? "a number" : fmt::format("a row of {}", length);
   };
@@ -60,10 +62,24 @@ void flatten(const json& value, const Shape& shape, int axis, const std::string&
     throw ArgumentError(fmt::format("the array is ragged: {} is {}, but the first is {}", position,
                                     describe(length), describe(expected)));
   }
-  if (!value.is_array()) numbers.push_back(number_of(value, precision));
+  if (!value.is_array()) leaves.push_back(&value);
   for (std::int64_t i = 0; i < length; ++i) {
-    flatten(value[i], shape, axis + 1, fmt::format("{}[{}]", position, i), precision, numbers);
+    flatten(value[i], shape, axis + 1, fmt::format("{}[{}]", position, i), leaves);
   }
+}
+
+std::vector<const json*> leaves_of(const json& rows) {
+  std::vector<const json*> leaves;
+  flatten(rows, shape_of(rows), 0, "", leaves);
+  return leaves;
+}
+
+bool is_beyond_doubles(const json* value) {
+  const bool is_negative = value->type() == json::value_t::number_integer;
+  if (!value->is_number_integer()) return false;
+  const std::uint64_t size =
+      is_negative ? -value->get<std::uint64_t>() : value->get<std::uint64_t>();
+  return std::bit_width(size) - std::countr_zero(size) > std::numeric_limits<double>::digits;
 }
 
 template <typename Number>
@@ -90,7 +106,15 @@ AnyArray array_of(const json& rows, const std::string& name, const Device& devic
                   Precision precision) {
   const Shape shape = shape_of(rows);
   std::vector<double> numbers;
-  flatten(rows, shape, 0, "", precision, numbers);
+  const std::vector<const json*> leaves = leaves_of(rows);
+  numbers.reserve(leaves.size());
+  for (const json* each : leaves) numbers.push_back(number_of(*each, precision));
+  if (const auto rounded = std::ranges::find_if(leaves, is_beyond_doubles);
+      rounded != leaves.end()) {
+    warn(fmt::format(
+        "the value of '{}': whole numbers are rounded, such as {}; a .npy file keeps them", name,
+        (*rounded)->dump()));
+  }
   const auto upload_as = [&]<typename Number>(Number) {
     return AnyArray(device.upload(std::vector<Number>(numbers.begin(), numbers.end()), shape));
   };
@@ -165,6 +189,35 @@ std::optional<Argument> from_json(const Assignment& assignment, const Device& de
   if (value.is_array()) return array_of(value, name, device, precision);
   if (value.is_boolean()) return value.get<bool>();
   return number_of(value, precision);
+}
+
+std::optional<Argument> integers_from_json(const std::string& text, const Device& device,
+                                           Precision precision) {
+  const json value = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const auto is_int64 = [](const json* each) {
+    return each->is_number_unsigned() ? std::in_range<std::int64_t>(each->get<std::uint64_t>())
+                                      : each->is_number_integer();
+  };
+  if (is_int64(&value)) return value.get<std::int64_t>();
+  if (!value.is_array()) return std::nullopt;
+  const std::vector<const json*> leaves = leaves_of(value);
+  const auto upload_as = [&]<typename Number>(Number) -> Argument {
+    std::vector<Number> numbers;
+    numbers.reserve(leaves.size());
+    for (const json* each : leaves)
+      numbers.push_back(
+          static_cast<Number>(each->is_boolean() ? each->get<bool>() : each->get<std::int64_t>()));
+    return AnyArray(device.upload(numbers, shape_of(value)));
+  };
+  if (leaves.empty()) return std::nullopt;
+  if (std::ranges::all_of(leaves, &json::is_boolean)) return upload_as(std::uint8_t{});
+  if (!std::ranges::all_of(leaves, is_int64)) return std::nullopt;
+  const auto is_int32 = [](const json* each) {
+    return std::in_range<std::int32_t>(each->get<std::int64_t>());
+  };
+  return precision == Precision::Single && std::ranges::all_of(leaves, is_int32)
+             ? upload_as(std::int32_t{})
+             : upload_as(std::int64_t{});
 }
 
 void print_json(const AnyArray& array) {

@@ -15,6 +15,11 @@ namespace cellwise::command {
 std::optional<Argument> from_json(const Assignment& assignment, const Device& device,
                                   Precision precision);
 
+/// An integer, or an array of only integers or only booleans, with its exact values. Booleans are
+/// uint8, and integers have the width of `precision` if that holds them. Nothing for other text.
+std::optional<Argument> integers_from_json(const std::string& text, const Device& device,
+                                           Precision precision);
+
 /// Prints an array, a line for each row. A vector is an innermost array.
 void print_json(const AnyArray& array);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cellwise/argument.hpp>
 #include <cellwise/array.hpp>
 #include <cmath>
 #include <optional>
@@ -16,6 +17,12 @@ inline std::optional<std::vector<std::byte>> as_levels(const AnyArray& array) {
     levels.push_back(static_cast<std::byte>(static_cast<int>(level)));
   }
   return levels;
+}
+
+inline bool is_16_bit_image(const Argument& input) {
+  // No other VALUE gives vectors of four.
+  return input.array() && input.array().element() == element_of<Vec<float, 4>> &&
+         !as_levels(input.array());
 }
 
 }  // namespace cellwise::command

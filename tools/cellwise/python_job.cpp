@@ -8,6 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "json_values.hpp"
+#include "levels.hpp"
 #include "support/scratch_folder.hpp"
 #include "system/system.hpp"
 #include "values.hpp"
@@ -17,53 +19,53 @@ namespace {
 
 using nlohmann::json;
 
-/// The value as NumPy would have it. Files keep their types, and a pixel's channels are an axis.
+/// The value as NumPy would have it, but that an image still holds vectors. Files keep their types.
 Value python_value(const Assignment& assignment, const Device& device, const Request& request) {
-  const std::string& text = assignment.value;
+  const auto& [name, text] = assignment;
   const bool is_written_out = text.starts_with('[');
+  try {
+    if (const auto exact = integers_from_json(text, device, request.precision))
+      return {name, *exact};
+  } catch (const std::runtime_error& error) {
+    throw ArgumentError(fmt::format("the value of '{}': {}", name, error.what()));
+  }
   const bool has_no_type = is_written_out || text.starts_with("zeros:");
   Value value = make_value(assignment, device, request.options.seed.value_or(0),
                            has_no_type ? request.precision : Precision::Double);
-  if (!is_array(value.argument)) return value;
-
-  AnyArray array = value.argument.array();
-  if (array.element().components > 2) {
-    Shape shape = array.shape();
-    shape.append(array.element().components);
-    array = array.reshaped(shape);
-  }
-  if (is_written_out) {
-    const bool is_double = request.precision == Precision::Double;
-    const bool is_whole =
-        !is_float(array.element().storage) && text.find_first_of(".eE") == std::string::npos;
-    const bool is_long = is_double || array.element().storage == Storage::Uint32;
-    array = cast(array, is_whole ? (is_long ? Storage::Int64 : Storage::Int32)
-                                 : (is_double ? Storage::Float64 : Storage::Float32));
-  }
-  value.argument = array;
+  if (is_written_out && request.precision == Precision::Single)
+    value.argument = cast(value.argument.array(), Storage::Float32);
   return value;
 }
 
+/// A pixel's channels become an axis.
+Argument without_pixels(const Argument& argument) {
+  const AnyArray& array = argument.array();
+  if (!array || array.element().components <= 2) return argument;
+  Shape shape = array.shape();
+  shape.append(array.element().components);
+  return array.reshaped(shape);
+}
+
+/// For `_value_of` in _command.py. Where we have lost a file's dtype, Python looks it up.
 json describe(const Value& value, const std::string& text) {
+  if (value.scalar_file) return {{"source", text}};
   const Argument& argument = value.argument;
   if (is_array(argument)) {
     const auto [storage, components] = argument.array().element();
     const Shape& shape = argument.array().shape();
-    return {{"dtype", components == 2 ? fmt::format("complex{}", 16 * size_of(storage))
-                                      : std::string(name_of(storage))},
-            {"shape", std::vector(shape.begin(), shape.end())}};
+    json array{{"dtype", components == 2 ? fmt::format("complex{}", 16 * size_of(storage))
+                                         : std::string(name_of(storage))},
+               {"shape", std::vector(shape.begin(), shape.end())}};
+    if (storage == Storage::Uint8 && text.starts_with('[')) array["dtype"] = "bool";
+    if (storage == Storage::Uint8 && !text.starts_with('[')) array["source"] = text;
+    return array;
   }
-  const std::span<const double> numbers = argument.numbers();
-  if (argument.kind() == Argument::Kind::Boolean) return {{"number", numbers[0] != 0}};
-  const bool is_int = value.scalar_file
-                          ? numbers.size() == 1
-                          : text.find_first_not_of("-0123456789") == std::string::npos;
-  if (is_int && argument.fits(Storage::Int64))
+  const double number = argument.numbers()[0];
+  if (argument.kind() == Argument::Kind::Boolean) return {{"number", number != 0}};
+  if (text.find_first_not_of("-0123456789") == std::string::npos && argument.fits(Storage::Int64))
     return {{"number", static_cast<std::int64_t>(argument.low_bits())}};
   // JSON has no infinity and no NaN.
-  json parts = json::array();
-  for (const double part : numbers) parts.push_back(fmt::format("{}", part));
-  return {{"parts", parts}};
+  return {{"real", fmt::format("{}", number)}};
 }
 
 json settings_of(const Request& request) {
@@ -125,19 +127,27 @@ Job prepare_python(const Request& request, const Device& device) {
                                    : json()},
              {"arguments", json::object()},
              {"constants", json::object()}};
+  bool reads_16_bit_image = false;
+  const auto take = [&](const Assignment& each, const std::string& kind, const Device& home) {
+    json& all = order[kind + "s"];
+    if (all.contains(each.name))
+      throw ArgumentError(fmt::format("{} '{}' is given twice", kind, each.name));
+    Value value = python_value(each, home, request);
+    reads_16_bit_image = reads_16_bit_image || is_16_bit_image(value.argument);
+    value.argument = without_pixels(value.argument);
+    all[each.name] = describe(value, each.value);
+    return value;
+  };
   std::vector<Value> values;
-  for (const Assignment& each : request.arguments) {
-    if (order["arguments"].contains(each.name))
-      throw ArgumentError(fmt::format("argument '{}' is given twice", each.name));
-    order["arguments"][each.name] =
-        describe(values.emplace_back(python_value(each, device, request)), each.value);
-  }
+  values.reserve(request.arguments.size() + 1);
+  for (const Assignment& each : request.arguments) values.push_back(take(each, "argument", device));
   for (const Assignment& each : request.constants) {
-    const Value value = python_value(each, device, request);
-    json& constant = order["constants"][each.name] = describe(value, each.value);
+    // Each process of a group writes a file of its own.
+    const Value value = take(each, "constant", Device::open("reference"));
     if (!is_array(value.argument)) continue;
-    constant["file"] = fmt::format("{}/{}.npy", folder.path(), order["constants"].size());
-    io::save(constant["file"], value.argument.array());
+    const std::string file = fmt::format("{}/{}.npy", folder.path(), order["constants"].size());
+    order["constants"][each.name]["file"] = file;
+    io::save(file, value.argument.array());
   }
   if (request.has_clock) values.push_back({"time", 0.5});
 
@@ -149,7 +159,8 @@ Job prepare_python(const Request& request, const Device& device) {
   Job job{
       device,
       io::load_kernel(device, order["output"].get<std::string>()).also(changes_of(request.options)),
-      {}};
+      {},
+      reads_16_bit_image};
   for (const std::string& name : job.kernel.parameters())
     job.arguments.push_back(std::ranges::find(values, name, &Value::name)->argument);
   return job;

@@ -12,6 +12,7 @@
 #include "levels.hpp"
 #include "python_job.hpp"
 #include "rounding.hpp"
+#include "warning.hpp"
 
 namespace cellwise::command {
 namespace {
@@ -24,17 +25,11 @@ AnyKernel seeded(const AnyKernel& kernel) {
   return kernel.with(options);
 }
 
-bool is_16_bit_image(const Argument& input) {
-  // No other VALUE gives vectors of four.
-  return is_array(input) && input.array().element() == element_of<Vec<float, 4>> &&
-         !as_levels(input.array());
-}
-
 /// Floats that are computed from a 16-bit image lie between levels, and so cannot ask for 16 bits.
 std::optional<int> png_depth_of(const Request& request, const Job& job) {
   if (request.png_depth || !is_float(request.output_type.value_or(Storage::Float32)))
     return request.png_depth;
-  if (std::ranges::any_of(inputs_of(job), is_16_bit_image)) return 16;
+  if (job.reads_16_bit_image || std::ranges::any_of(inputs_of(job), is_16_bit_image)) return 16;
   return std::nullopt;
 }
 
@@ -58,6 +53,10 @@ void run(const Request& request) {
     throw UsageError(
         fmt::format("give -o once for each output: kernel '{}' has {}, and -o is given {}",
                     job.kernel.name(), results.size(), files.size()));
+  }
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    if (std::count(files.begin(), file, *file) == 1)
+      warn(fmt::format("-o names '{}' more than once, and it keeps only the last output", *file));
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     files.empty() ? print_once(results[i])

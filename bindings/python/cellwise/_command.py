@@ -103,12 +103,23 @@ def _last_kernel(namespace: dict[str, Any], file: str) -> Kernel:
 
 def _value_of(described: dict[str, Any]) -> Any:
     """An argument's contents play no part in its kernel's code."""
+    stored = _stored_in(described['source']) if 'source' in described else None
+    if 'shape' not in described:
+        if stored is not None:
+            return stored[()]
+        return described['number'] if 'number' in described else float(described['real'])
+    dtype = described['dtype'] if stored is None else stored.dtype
     if 'file' in described:
-        contents = np.load(described['file'])
-        return contents.view(described['dtype']).reshape(described['shape'])
-    if 'shape' in described:
-        return np.broadcast_to(np.zeros((), described['dtype']), described['shape'])
-    if 'number' in described:
-        return described['number']
-    parts = [float(each) for each in described['parts']]
-    return parts[0] if len(parts) == 1 else complex(*parts)
+        return np.load(described['file']).view(dtype).reshape(described['shape'])
+    return np.broadcast_to(np.zeros((), dtype), described['shape'])
+
+
+def _stored_in(source: str) -> Any:
+    """The array in FILE.npy, FILE.npz or FILE.npz:NAME. Either name may have a colon in it."""
+    ends = [len(source), *(i for i, each in enumerate(source) if each == ':')]
+    end = next(each for each in ends if Path(source[:each]).is_file())
+    loaded = np.load(source[:end], mmap_mode='r')
+    if isinstance(loaded, np.ndarray):
+        return loaded
+    with loaded:
+        return loaded[source[end + 1 :] or loaded.files[0]]

@@ -126,6 +126,36 @@ def test_the_command_takes_pictures_and_a_plain_function(command, tmp_path):
     assert_close(cw.load(tmp_path / 'out.png', depth=8), pixels[::-1])
 
 
+def test_the_command_keeps_the_types_of_values(command, tmp_path):
+    def printed(body, *words):
+        names = ', '.join(each.partition('=')[0] for each in words)
+        (tmp_path / 'k.py').write_text(f'def k(cell, {names}):\n    return {body}\n')
+        return json.loads(command('run', *words, file='k.py'))
+
+    assert printed('a[cell] * 16777217 + 1', 'a=[1,3]') == [16777218, 50331652]
+    assert printed('a[i[cell]]', 'a=[0.5,1.5]', 'i=[1,0]') == [1.5, 0.5]
+    assert printed('a[cell] + n', f'a=[{2**53 + 1}]', f'n={2**53 + 3}') == [2**54 + 4]
+    assert printed('~a[cell]', 'a=[true,false]') == [0, 1]
+    np.savez(tmp_path / 'all.npz', flags=[True, False], bytes=np.uint8([200, 100]))
+    np.save(tmp_path / 'two.npy', 2.0)
+    assert printed('~a[cell]', 'a=all.npz:flags') == [0, 1]
+    assert printed('a[cell] * n', 'a=all.npz:bytes', 'n=two.npy') == [400, 200]
+
+
+def test_the_command_keeps_the_depth_of_a_picture(command, tmp_path):
+    cw.save(tmp_path / 'in.png', np.full((2, 2, 4), 1001, np.uint16))
+    (tmp_path / 'dim.py').write_text('def dim(cell, image):\n    return image[cell] * 0.3\n')
+    command('run', 'image=in.png', '-o', 'out.png', file='dim.py')
+    assert (cw.load(tmp_path / 'out.png', depth=16) == 300).all()
+
+
+@pytest.mark.parametrize('kind', ['float16', 'bfloat16'])
+def test_the_command_saves_narrow_floats_as_a_picture(command, tmp_path, kind):
+    (tmp_path / 'k.js').write_text('function (a) { return a[0][this.thread.x]; }')
+    command('run', 'a=[[0,0.25,1]]', '--output-type', kind, '-o', 'out.png', file='k.js')
+    assert cw.load(tmp_path / 'out.png', depth=8)[0, :, 0].tolist() == [0, 64, 255]
+
+
 def test_the_command_exports_a_module(command, tmp_path):
     command('export', 'a=random:3', 'b=random:3', 'k=2', '--for', 'cpu', '-o', 'mix.mjs')
     program = "import f from './mix.mjs'; console.log((await f([1, 2], [10, 20], 3)).data.join())"
@@ -134,6 +164,8 @@ def test_the_command_exports_a_module(command, tmp_path):
 
 def test_the_command_reports_mistakes(command, tmp_path):
     assert "needs a value for 'b'" in command('run', 'a=[1]', succeeds=False)
+    twice = ['--const', 'GAIN=[1]'] * 2
+    assert 'given twice' in command('run', 'a=[1]', 'b=[1]', *twice, succeeds=False)
     assert 'No such file' in command('run', file='absent.py', succeeds=False)
     (tmp_path / 'bad.py').write_text('def bad(cell, a):\n    a[0] = 1\n')
     assert command('run', 'a=[1]', file='bad.py', succeeds=False).startswith(
