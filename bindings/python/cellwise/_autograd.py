@@ -13,7 +13,7 @@ from ._device import Device
 from ._dlpack import given_away, gpu_of
 from ._native import Handle
 from ._pytorch import varies
-from ._trees import filled, leaves_of, mapped
+from ._trees import filled, leaves_of, mapped, tuple_of
 
 OnHandles = Callable[[list[Handle]], Sequence[Handle]]
 
@@ -25,7 +25,7 @@ def replaced(value: Any, change: Callable[[Any], Any]) -> Any:
     """With each item of nested tuples changed. A list is an array to a kernel."""
     if not isinstance(value, tuple):
         return change(value)
-    return getattr(value, '_make', tuple)([replaced(each, change) for each in value])
+    return tuple_of(type(value), [replaced(each, change) for each in value])
 
 
 class _Work:

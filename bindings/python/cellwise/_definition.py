@@ -17,6 +17,9 @@ from ._targets import Staging
 if TYPE_CHECKING:
     from ._frontend.lowering import Lowered
 
+# A closure that is made anew for each call must not keep its code, and all it holds, for ever.
+_MOST_PASSED_FUNCTIONS = 64
+
 
 class Definition:
     """Of a Python function."""
@@ -32,7 +35,7 @@ class Definition:
         # The compilations of code that has been dropped.
         self._retired = 0
         # Code that broadcasts serves many shapes, and is among the overloads once for each.
-        self._broadcasting: dict[Hashable, list[Lowered]] = {}
+        self._broadcasting: dict[Hashable, dict[Hashable, list[Lowered]]] = {}
         self._counted_again: list[_native.Overloads] = []
         self.staging = Staging()
         self._snapshot = Snapshot(function)
@@ -79,9 +82,16 @@ class Definition:
         ]
         if not functions or (call.key in self._passed and self._passed[call.key].is_current()):
             return
+        self._forget(call.key)
         self._passed[call.key] = Snapshot(*functions)
+        for oldest in list(self._passed)[:-_MOST_PASSED_FUNCTIONS]:
+            self._forget(oldest)
+
+    def _forget(self, structure: Hashable) -> None:
+        self._passed.pop(structure, None)
+        self._broadcasting.pop(structure, None)
         for key in list(self._overloads):
-            if key[1] == call.key:
+            if key[1] == structure:
                 self._retired += self._overloads.pop(key, _native.Overloads()).compilations
 
     def compile(
@@ -111,7 +121,7 @@ class Definition:
             self._takes_cell,
         )
         kind = (
-            (language, call.key, self._passed.get(call.key), found.info.name, request.has_64_bits),
+            (language, found.info.name, request.has_64_bits),
             None if grid is None else len(grid),
             *((each.form, each.dtype, *(n == 1 for n in each.shape)) for each in operands),
         )
@@ -121,7 +131,7 @@ class Definition:
                 return grid is not None and grid[axis] == wanted
             return wanted == (operands[index].value if axis < 0 else operands[index].shape[axis])
 
-        known = self._broadcasting.get(kind, [])
+        known = self._broadcasting.setdefault(call.key, {}).setdefault(kind, [])
         lowered = next((each for each in known if all(holds(*g) for g in each.guards)), None)
         if lowered is not None:
             self._counted_again.append(_native.Overloads(lowered.compiled))
@@ -132,7 +142,7 @@ class Definition:
                 # The message has the user's line, and the front end's frames would only bury it.
                 raise error.with_traceback(None) from None
             if lowered.matches_extents:
-                self._broadcasting.setdefault(kind, []).append(lowered)
+                known.append(lowered)
         guards = lowered.guards
         if lowered.matches_extents:
             # A guard cannot say "any extent but 1", so each new shape comes here once.

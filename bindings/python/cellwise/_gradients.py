@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from ._errors import ArgumentError
 from ._native import Handle
 from ._pytorch import in_autograd
 from ._trees import filled, leaves_like, leaves_of, mapped
+
+# Stands where an Array was given.
+_ARRAY = object()
 
 
 def _as_array(value: Any, near: Array | None) -> Array:
@@ -121,12 +125,16 @@ def _split_off_extras(returned: Any, extras: list[Any]) -> tuple[Any, list[Array
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise ArgumentError('with has_aux, the function returns a pair: its value and the rest')
     extras.append(returned[1])
-    return returned[0], [each for each in leaves_of(returned[1]) if isinstance(each, Array)]
+    return returned[0], _arrays_in(returned[1])
 
 
-def _with_arrays(extras: Any, arrays: list[Any]) -> Any:
+def _arrays_in(tree: Any) -> list[Array]:
+    return [each for each in leaves_of(tree) if isinstance(each, Array)]
+
+
+def _with_arrays(tree: Any, arrays: Iterable[Any]) -> Any:
     remaining = iter(arrays)
-    return mapped(lambda each: next(remaining) if isinstance(each, Array) else each, extras)
+    return mapped(lambda each: next(remaining) if isinstance(each, Array) else each, tree)
 
 
 def grad(
@@ -200,17 +208,22 @@ def with_derivative(
     @in_autograd
     @functools.wraps(function, updated=())
     def call(*arguments: Any) -> Any:
-        places = [i for i, each in enumerate(arguments) if isinstance(each, Array)]
+        places = [i for i, each in enumerate(arguments) if _arrays_in(each)]
         if not places:
             return function(*arguments)
-        constants = [None if isinstance(each, Array) else each for each in arguments]
+        # The derivative outlives the call, and must not keep its arrays alive.
+        patterns = [
+            _with_arrays(each, itertools.repeat(_ARRAY)) if i in places else each
+            for i, each in enumerate(arguments)
+        ]
+        varying = [patterns[i] for i in places]
 
         def restored(arrays: Sequence[Array]) -> list[Any]:
-            return [
-                arrays[places.index(i)] if i in places else each for i, each in enumerate(constants)
-            ]
+            remaining = iter(arrays)
+            trees = iter(mapped(lambda each: next(remaining) if each is _ARRAY else each, varying))
+            return [next(trees) if i in places else each for i, each in enumerate(patterns)]
 
-        traced = _Traced(lambda arrays: function(*restored(arrays)), [arguments[i] for i in places])
+        traced = _Traced(lambda arrays: function(*restored(arrays)), _arrays_in(arguments))
 
         def pull(*handles: list[Handle]) -> list[Handle | None]:
             inputs, results, cotangents = ([Array(each) for each in part] for part in handles)
@@ -219,14 +232,18 @@ def with_derivative(
                 filled(traced.results, results),
                 filled(traced.results, cotangents),
             )
-            if len(constants) == 1 and not isinstance(given, tuple):
+            if len(patterns) == 1 and (
+                isinstance(patterns[0], tuple) or not isinstance(given, tuple)
+            ):
                 given = (given,)
-            if not isinstance(given, tuple) or len(given) != len(constants):
+            if not isinstance(given, tuple) or len(given) != len(patterns):
                 raise ArgumentError(
-                    f'the derivative must give a tuple of {len(constants)} cotangents, one for '
+                    f'the derivative must give a tuple of {len(patterns)} cotangents, one for '
                     'each argument'
                 )
-            return traced.derivatives([given[i] for i in places], places, 'cotangents')
+            found = traced.derivatives([given[i] for i in places], varying, 'cotangents')
+            pairs = zip(found, leaves_of(varying), strict=True)
+            return [each for each, leaf in pairs if leaf is _ARRAY]
 
         return traced.of_results(_native.with_derivative(traced, pull, traced.handles))
 

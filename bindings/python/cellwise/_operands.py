@@ -13,6 +13,7 @@ from . import _native
 from ._dlpack import CUDA, HOST, PINNED, gpu_of
 from ._dtypes import name_of_dtype
 from ._errors import ArgumentError, spelled
+from ._trees import tuple_of
 
 
 def readable(array: Any) -> Any:
@@ -120,7 +121,7 @@ def rebuild(structure: Any, operands: Iterator[Any]) -> Any:
     if isinstance(structure, _Constant):
         return structure.value
     container, *items = structure
-    return getattr(container, '_make', tuple)([rebuild(each, operands) for each in items])
+    return tuple_of(container, [rebuild(each, operands) for each in items])
 
 
 def _constants_in(structure: Any) -> Iterator[Any]:

@@ -71,7 +71,8 @@ class Pipeline:
     ) -> tuple[Any, _Recordings]:
         call = Flattened(arguments, keywords)
         types = tuple(each[:2] for each in _native.describe(call.operands, None)[1])
-        key = (call.key, types)
+        # A flag may well choose what the function returns.
+        key = (call.key, types, *(each for each in call.operands if type(each) is bool))
         if key not in self._recordings:
             self._recordings[key] = _Recordings(
                 self.function, [form == 'array' for form, _ in types]
@@ -153,9 +154,10 @@ class _Loop:
 
 
 def _takes_index(step: Callable[..., Any]) -> bool:
-    """Whether it needs a second argument. A kernel's signature also has its cell."""
+    """Whether it needs a second argument. A kernel's function also takes its cell."""
+    function = getattr(step, 'function', step) if isinstance(step, Kernel) else step
     try:
-        parameters = inspect.signature(step).parameters.values()
+        parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return False
     needed = sum(
@@ -163,7 +165,7 @@ def _takes_index(step: Callable[..., Any]) -> bool:
         and each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         for each in parameters
     )
-    return needed - isinstance(step, Kernel) == 2
+    return needed - (function is not step) == 2
 
 
 @in_autograd

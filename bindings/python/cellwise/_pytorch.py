@@ -52,6 +52,13 @@ def varies(tensor: Any) -> bool:
     return torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
 
+def note_write(array: Any) -> None:
+    """Autograd must learn that a tensor has changed, in case it has saved that for a gradient."""
+    torch = sys.modules.get('torch')
+    if torch is not None and isinstance(array, torch.Tensor):
+        torch.autograd.graph.increment_version(array)
+
+
 def in_autograd(function: Function) -> Function:
     """With tensors that require a gradient, a call becomes a node of PyTorch's autograd."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _native, _pytorch
 from ._array import like
 from ._dlpack import gpu_of
 from ._errors import ArgumentError
@@ -69,6 +69,11 @@ class Targets:
         if is_bfloat16(array):
             raise ArgumentError('into() cannot write to bfloat16 on the host; use a cw.Array')
         host = np.asarray(array)
+        if host.size and not np.may_share_memory(host, np.asarray(array)):
+            raise ArgumentError(
+                f'into() cannot write to this {type(array).__name__}, which gives NumPy only a '
+                'copy of its contents; assign the result of a call to it'
+            )
         if not host.flags.writeable:
             raise ArgumentError('the array given to into() is read-only')
         if self._staging is None:
@@ -88,6 +93,7 @@ class Targets:
             else:
                 staged.append(handle)
                 np.asarray(array)[part] = handle.to_numpy(False)[part]
+                _pytorch.note_write(array)
         if self._staging is not None and staged:
             self._staging.keep(staged)
 

@@ -6,13 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 
+def tuple_of(kind: type, items: Iterable[Any]) -> Any:
+    """A named tuple if `kind` is the class of one, and otherwise a plain tuple."""
+    return getattr(kind, '_make', tuple)(items)
+
+
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     """The same arrangement, with the function applied to each leaf. None stays None."""
     if isinstance(tree, dict):
         return {key: mapped(function, each) for key, each in tree.items()}
     if isinstance(tree, tuple | list):
         items = [mapped(function, each) for each in tree]
-        return items if isinstance(tree, list) else getattr(tree, '_make', tuple)(items)
+        return items if isinstance(tree, list) else tuple_of(type(tree), items)
     return None if tree is None else function(tree)
 
 

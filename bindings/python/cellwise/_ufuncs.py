@@ -37,8 +37,22 @@ def _to_the(exponent: int) -> Any:
     return lambda base: base**exponent
 
 
+def _narrow_float_among(operands: Sequence[Any]) -> str | None:
+    """The float of 16 bits that NumPy would compute in. Only types of 8 bits leave it so."""
+    names = {
+        each.dtype.name for each in operands if hasattr(each, 'dtype') and each.dtype.itemsize > 1
+    }
+    return names.pop() if names in ({'float16'}, {'bfloat16'}) else None
+
+
 def elementwise(function: Any, *values: Any) -> Array:
     operands = _as_operands(values)
+    narrow = _narrow_float_among(operands[1:] if function is np.where else operands)
+    if narrow == 'float16':
+        # The kernel computes in float32, where 0.1 is not the 0.1 that the array holds.
+        operands = [
+            float(np.float16(each)) if type(each) in (int, float) else each for each in operands
+        ]
     if function is np.power and type(values[1]) in (int, float) and values[1] in (-1, 2, 3, 4):
         if operands[0].dtype.kind in 'fc':
             function = _to_the(int(operands.pop()))
@@ -57,13 +71,7 @@ def elementwise(function: Any, *values: Any) -> Array:
         if not error.reason or not str(error).startswith(_elementwise.__file__):
             raise
         raise ArgumentError(f'{getattr(function, "__name__", function)}: {error.reason}') from None
-    if result._handle.dtype != 'float32':
-        return result
-    # Floats of 16 bits are computed as float32. Beside them NumPy keeps only types of 8 bits.
-    names = {
-        each.dtype.name for each in operands if hasattr(each, 'dtype') and each.dtype.itemsize > 1
-    }
-    return converted(result, names.pop()) if names in ({'float16'}, {'bfloat16'}) else result
+    return converted(result, narrow) if narrow and result._handle.dtype == 'float32' else result
 
 
 def converted(array: Array, dtype: str) -> Array:

@@ -73,7 +73,9 @@ void define_algorithms(nb::module_& module) {
   define("bincount",
          [](Self self, std::int64_t bins) { return Handle(bincount(self.array, bins)); });
   define("scatter_add", [](Self indices, Self values, std::int64_t size) {
-    return Handle(scatter_add(indices.array, values.array, size), values.meaning);
+    // Booleans add up to counts.
+    const Meaning meaning = values.meaning == Meaning::Booleans ? Meaning::Numbers : values.meaning;
+    return Handle(scatter_add(indices.array, values.array, size), meaning);
   });
   define("sort", [](Self keys, bool descending) {
     return Handle(sort(keys.array, order_of(descending)), keys.meaning);

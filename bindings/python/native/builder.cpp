@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "frontend/common/copy_check.hpp"
-#include "frontend/common/diagnostics.hpp"
 #include "frontend/common/local_arrays.hpp"
 #include "frontend/trace/kinds.hpp"
 #include "ir/convert.hpp"
@@ -44,22 +42,21 @@ class FunctionBuilder {
     function_.has_whole_numbers = true;
   }
 
-  int add_number(std::string name, std::string_view dtype, bool is_on_device) {
+  void add_number(std::string name, std::string_view dtype, bool is_on_device) {
     const DataType type = DataType::named(dtype);
     const bool is_boolean = type.meaning == Meaning::Booleans && !is_on_device;
     source_.kinds.push_back(is_boolean ? trace::Kind::Bool : trace::kind_of(type.storage));
-    return add({std::move(name), {ir::promoted(type.storage), type.element().components}});
+    add({std::move(name), {ir::promoted(type.storage), type.element().components}});
   }
 
-  int add_array(std::string name, std::string_view dtype, int rank, std::string_view boundary,
-                std::string_view role, std::vector<int> slice_axes) {
+  void add_array(std::string name, std::string_view dtype, int rank, std::string_view boundary,
+                 std::string_view role, std::vector<int> slice_axes) {
     using enum ir::Parameter::Role;
     const DataType type = DataType::named(dtype);
     source_.kinds.push_back(trace::kind_of(type.storage));
     if (!slice_axes.empty()) source_.slices.push_back({name, std::move(slice_axes)});
     if (role != "input") written_.push_back(type.meaning);
-    return add(
-        {.name = std::move(name),
+    add({.name = std::move(name),
          .element = type.element(),
          .rank = rank,
          .boundary = boundary_named(boundary),
@@ -96,8 +93,8 @@ class FunctionBuilder {
   int floored_quotient(int a, int b) { return id(ir::floored_quotient(expr(a), expr(b))); }
   int floored_remainder(int a, int b) { return id(ir::floored_remainder(expr(a), expr(b))); }
   int random() { return random_.next(builder_).index; }
-  void fault(int condition, std::string message, int detail) {
-    builder_.fault({condition}, std::move(message), {detail});
+  void fault(int condition, std::string message) {
+    builder_.fault({condition}, std::move(message), builder_.constant(ir::kInt32, 0));
   }
 
   int coordinate(int axis) { return builder_.coordinate(axis).index; }
@@ -200,39 +197,6 @@ class FunctionBuilder {
   std::vector<Meaning> written_;
 };
 
-/// The message of `frontend::refuse`, for the bytes from `begin` to `end` of one line.
-std::string annotate(std::string file, std::string text, int line, std::size_t begin,
-                     std::size_t end, std::string_view problem, std::string_view fix) {
-  const frontend::Source source{std::move(file), std::move(text)};
-  frontend::Span span = frontend::Locator(source).span(begin, end);
-  span.line = line;
-  try {
-    frontend::refuse(span, problem, fix);
-  } catch (const CompileError& error) {
-    return error.what();
-  }
-}
-
-/// Places are numbers of the caller's, which stand in for spans.
-void define_copy_check(nb::module_& module) {
-  using frontend::CopyCheck;
-  nb::class_<CopyCheck>(module, "CopyCheck")
-      .def(nb::init<>())
-      .def("allocate", &CopyCheck::allocate)
-      .def("read", &CopyCheck::read)
-      .def("write",
-           [](CopyCheck& self, int array, int place) { self.write(array, {.line = place}); })
-      .def("copy", [](CopyCheck& self, int from, int to,
-                      int place) { self.copy(from, to, {.line = place}); })
-      .def("enter_loop", &CopyCheck::enter_loop)
-      .def("leave_loop", &CopyCheck::leave_loop)
-      .def("find_hazard", [](CopyCheck& self) -> std::optional<std::pair<int, int>> {
-        const auto hazards = self.find_hazards();
-        if (hazards.empty()) return std::nullopt;
-        return std::pair(hazards.begin()->second.write.line, hazards.begin()->second.copy.line);
-      });
-}
-
 }  // namespace
 
 void define_builder(nb::module_& module) {
@@ -270,9 +234,6 @@ void define_builder(nb::module_& module) {
       .def("exit", &Self::exit)
       .def("remove", &Self::remove)
       .def("finish", &Self::finish);
-  define_copy_check(module);
-  module.def("annotate", annotate);
-  module.def("suggest", frontend::suggest);
   module.attr("MOST_LOCAL_NUMBERS") = ir::kMaxLocalArrayLength;
   module.attr("MOST_ELEMENTS_OF_CELL") = ir::kMaxElementsOfCell;
 }

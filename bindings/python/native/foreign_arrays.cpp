@@ -7,6 +7,7 @@
 
 #include "cellwise/cuda.hpp"
 #include "devices.hpp"
+#include "runtime/pipeline/recording.hpp"
 
 namespace cellwise::python {
 namespace {
@@ -197,8 +198,11 @@ AnyArray ForeignArray::on(const Device& device) const {
                         "'; move it there with cw.asarray(array, device=...)");
   }
   const auto borrow = [&](const std::byte* start, const Shape& extents, std::int64_t elements) {
-    return gpu ? cuda::borrow(device, start, extents, element, owner)
-               : device.borrow(std::span(start, elements * size), extents, element, owner);
+    if (gpu) return cuda::borrow(device, start, extents, element, owner);
+    const std::span bytes(start, elements * size);
+    // A recorded call runs later, when the array may have changed.
+    return runtime::Recorder::active() != nullptr ? device.upload(bytes, extents, element)
+                                                  : device.borrow(bytes, extents, element, owner);
   };
   if (is_dense || count == 0) return borrow(data, shape, count);
 

@@ -4,6 +4,7 @@
 
 #include "exported_arrays.hpp"
 #include "module.hpp"
+#include "runtime/pipeline/recording.hpp"
 #include "runtime/view.hpp"
 
 namespace cellwise::python {
@@ -39,7 +40,7 @@ std::string_view DataType::name() const {
 }
 
 Handle::Handle(const AnyArray& given, Meaning given_meaning)
-    : array(given), meaning(given_meaning) {
+    : array(given), meaning(given_meaning), is_of_pipeline(runtime::Recorder::active() != nullptr) {
   if (array.element() == type().element()) return;
   Shape shape = array.shape();
   shape.append(array.element().components);

@@ -31,6 +31,8 @@ struct Handle {
 
   AnyArray array;
   Meaning meaning;
+  /// It was made by a pipeline's function.
+  bool is_of_pipeline;
 };
 
 using Handles = std::vector<Handle>;

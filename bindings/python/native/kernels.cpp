@@ -10,6 +10,7 @@
 #include "runtime/access.hpp"
 #include "runtime/call.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/pipeline/recording.hpp"
 #include "runtime/variants.hpp"
 
 namespace cellwise::python {
@@ -141,6 +142,10 @@ nb::object call_into(const Compiled& compiled, const Request& request,
         throw ArgumentError("the array given to into() holds " +
                             std::string(target->type().name()) +
                             ", and the kernel gives another type");
+      if (runtime::Recorder::active() != nullptr && !target->is_of_pipeline)
+        throw ArgumentError(
+            "a pipeline cannot write into() an array from outside it; pass the array as an "
+            "argument, and return the new one");
       arrays.push_back(&target->array);
     }
     const auto restore = [&] {

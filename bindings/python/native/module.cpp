@@ -42,6 +42,7 @@ NB_MODULE(_native, module) {
   define_options(module);
   define_kernels(module);
   define_builder(module);
+  define_diagnostics(module);
   define_algorithms(module);
   define_pipelines(module);
   define_gradients(module);

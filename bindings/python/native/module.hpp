@@ -45,6 +45,7 @@ void define_algorithms(nb::module_& module);
 void define_arrays(nb::module_& module);
 void define_builder(nb::module_& module);
 void define_devices(nb::module_& module);
+void define_diagnostics(nb::module_& module);
 void define_files(nb::module_& module);
 void define_groups(nb::module_& module);
 void define_gradients(nb::module_& module);

@@ -60,13 +60,19 @@ class PythonPipeline {
       }
       const nb::gil_scoped_acquire in_python;
       const Handles results = function_(std::move(given));
-      results_ = meanings_of(results);
+      if (results_.empty()) results_ = meanings_of(results);
+      if (results_ != meanings_of(results)) {
+        throw ArgumentError(
+            "a pipeline's function must return booleans and complex numbers in the same places "
+            "each time; choose between results with an argument that is True or False");
+      }
       return arrays_of(results);
     };
     return recordings_.emplace_back(interrupt, AnyPipeline(record)).second;
   }
 
   std::function<Handles(Handles)> function_;
+  /// The same for all recordings, since a replay does not tell which one it was.
   std::vector<Meaning> results_;
   std::list<std::pair<std::stop_token, AnyPipeline>> recordings_;
 };

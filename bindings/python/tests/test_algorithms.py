@@ -133,3 +133,65 @@ def test_loops(wrap):
         lambda a: cw.repeat_until(2, a, lambda state: (halve(state), small(state)))
     )(a)
     assert (last.tolist(), rounds) == ([2, 0.75], 2)
+
+
+def test_a_step_keeps_its_index_in_a_copy_of_its_kernel():
+    step = cw.kernel(lambda cell, a, index: a[cell] + index)
+    for each in (step, step.over(2), step.on('cpu'), step.also(math='strict')):
+        assert cw.repeat(4, np.zeros(2), each).tolist() == [6, 6]
+
+
+def test_a_pipelines_results_keep_their_types():
+    a = np.array([-1, 2], np.float32)
+    by_flag = cw.pipeline(lambda a, tests: a > 0 if tests else a * 2)
+    assert [by_flag(a, each).dtype for each in (True, False, True)] == [bool, np.float32, bool]
+    by_number = cw.pipeline(lambda a, n: a > 0 if n else a * 2)
+    assert by_number(a, 1).dtype == bool
+    with pytest.raises(cw.ArgumentError, match='in the same places'):
+        by_number(a, 0)
+    assert by_number(a, 1).dtype == bool
+
+
+def test_booleans_add_up_to_counts():
+    counts = cw.scatter_add(np.array([0, 0, 1, 0]), np.array([True, True, False, True]), 2)
+    assert (counts.dtype.kind, counts.tolist()) == ('i', [3, 0])
+
+
+add = cw.kernel(lambda cell, a, b: a[cell] + b[cell])
+
+
+def test_a_pipeline_takes_a_host_array_as_it_is_at_each_use(device):
+    shift = np.zeros(4, np.float32)
+
+    @cw.pipeline
+    def shifted(a):
+        for i in range(3):
+            shift[:] = i
+            a = add(a, shift[::2])
+        return a
+
+    start = cw.zeros(2, np.float32, device)
+    assert shifted(start).tolist() == [3, 3]
+    shift[:] = 100
+    assert shifted(start).tolist() == [3, 3]
+
+
+def test_a_pipeline_writes_only_into_its_own_arrays():
+    outside, ones = cw.zeros(2, np.float64, 'cpu'), np.ones(2)
+    with pytest.raises(cw.ArgumentError, match='from outside'):
+        cw.pipeline(lambda a: add.into(outside)(outside, a))(ones)
+    assert outside.tolist() == [0, 0]
+    own = cw.pipeline(lambda a: add.into(cw.zeros(2, a.dtype, a.device), np.s_[1:])(a, a))
+    assert own(ones).tolist() == [0, 2]
+    assert cw.pipeline(lambda a: add.into(a, np.s_[1:])(a, a))(ones).tolist() == [1, 2]
+
+
+def test_a_number_in_a_pipeline_may_change_its_type():
+    warm_up = cw.pipeline(lambda a, step: a * min(1, step / 100))
+    assert [warm_up(np.ones(1), step)[0] for step in (50, 100, 25, 200)] == [0.5, 1, 0.25, 1]
+
+
+def test_a_kernel_that_can_be_interrupted_fuses_into_a_reduction():
+    energy, a = cw.pipeline(lambda a: (a * a).sum()), numbers(4096, np.float64)
+    assert energy.listing(a).startswith('apply + sum')
+    assert_close(energy(a), np.asarray(a @ a))

@@ -210,3 +210,17 @@ def test_pytorch():
     # PyTorch marks these as negated, and leaves their memory as it is.
     z = torch.tensor([1 + 2j])
     assert torch.equal(identity(z.conj()), z.conj()) and identity(z.conj().imag).item() == -2
+
+
+def test_a_python_number_becomes_the_float16_that_it_meets():
+    a = np.array([0.1, 0.3, 2048, 0], np.float16)
+    u = cw.asarray(a, device='cpu')
+    for compute in (
+        lambda x: x == 0.1,
+        lambda x: x <= 0.3,
+        lambda x: x < 2049,
+        lambda x: x - 0.1,
+        lambda x: np.where(x, 0.1, 0.2),
+    ):
+        got, wanted = compute(u), compute(a)
+        assert (got.dtype, got.tolist()) == (wanted.dtype, wanted.tolist())

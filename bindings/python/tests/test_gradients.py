@@ -192,6 +192,62 @@ def test_a_derivative_of_ones_own():
     assert cw.grad(lambda a: sum(scaled(a, 3, a)).sum())(a).tolist() == [3, 3]
 
 
+def test_a_derivative_of_ones_own_for_nested_arguments():
+    a = np.array([0.5, 1.5])
+    pair = cw.with_derivative(lambda ab: ab[0] * ab[1], lambda ab, result, c: (c * 10, c * 100))
+    assert cw.grad(lambda a: pair((a, a)).sum())(a).tolist() == [110, 110]
+    mixed = cw.with_derivative(
+        lambda a, rest: a * rest['b'] * rest['k'],
+        lambda a, rest, result, c: (c, {'b': c * rest['k'], 'k': None}),
+    )
+    assert cw.grad(lambda a: mixed(a, {'k': 7, 'b': a}).sum())(a).tolist() == [8, 8]
+
+
+def test_a_derivative_of_ones_own_is_not_run_again_in_a_long_loop():
+    random = np.random.default_rng(0)
+    noise = cw.with_derivative(
+        lambda a: random.uniform(0.5, 1.5, a.shape), lambda a, result, cotangent: 0 * cotangent
+    )
+    product = cw.value_and_grad(lambda a: cw.repeat(40, a, lambda u: u * noise(u)).sum())
+    value, slope = product(np.ones(1))
+    assert slope[0] == pytest.approx(value, rel=1e-12)
+
+
+def test_rounds_that_take_a_gradient_are_alike():
+    def loss(w):
+        return (w * w).sum()
+
+    @cw.pipeline
+    def fit(w):
+        w, _ = cw.repeat_until(
+            50, w, lambda w: w - 0.25 * cw.grad(loss)(w), lambda w: cw.Below(loss(w), 0.1)
+        )
+        return w * 2
+
+    assert fit(np.ones(2)).tolist() == [0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    'wrap',
+    [
+        cw.pipeline,
+        lambda slope: cw.pipeline(lambda a: cw.repeat(40, a, lambda u: u - 0.01 * slope(u))),
+        lambda slope: lambda a: cw.stop_gradient(slope(a)),
+        lambda slope: lambda a: cw.argsort(slope(a)),
+    ],
+)
+def test_a_gradient_keeps_its_fault(device, wrap):
+    @cw.kernel
+    def positive_square(cell, a):
+        assert a[cell] > 0
+        return a[cell] * a[cell]
+
+    function = wrap(cw.grad(lambda a: positive_square(a).sum()))
+    assert np.asarray(function(cw.asarray([1, 2], np.float32, device))).shape == (2,)
+    with pytest.raises(cw.KernelFault):
+        np.asarray(function(cw.asarray([1, -2], np.float32, device)))
+
+
 def test_a_fault_reaches_the_gradient(device):
     @cw.kernel(precision='single')
     def positive(cell, a):

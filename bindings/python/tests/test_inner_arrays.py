@@ -202,3 +202,38 @@ def test_into(device):
     pairs = cw.zeros((3, 2), np.int32, device)
     cw.kernel(lambda cell: [cell.x, 7], dtype=np.int32).over(3).into(pairs, np.s_[1:])()
     assert pairs.tolist() == [[0, 0], [1, 7], [2, 7]]
+
+
+def test_into_refuses_an_array_that_would_lose_the_write():
+    class OnDisk:
+        shape = (3,)
+
+        def __array__(self, dtype=None, copy=None):
+            return np.zeros(3, np.float32)
+
+    with pytest.raises(cw.ArgumentError, match='only a copy'):
+        cw.kernel(lambda cell, a: a[cell]).into(OnDisk())(numbers(3))
+
+
+def test_in_searches_all_axes():
+    a = np.arange(12).reshape(3, 4)
+    check(lambda cell, a: [cell.x * 3 in a, cell.x in a[1], cell.x not in a[:, :2]], a, shape=(6,))
+
+
+def test_a_product_in_place():
+    def square(cell, a):
+        m = a[cell.x].copy()
+        m @= m
+        return m[0]
+
+    check(square, numbers((3, 2, 2), np.float64), shape=(3,))
+
+
+@pytest.mark.parametrize('dtype', [np.int64, np.uint64])
+def test_means_of_large_integers_do_not_wrap(dtype):
+    def statistics(cell, a):
+        row = a[cell.x]
+        return [row.mean(), row.std(), np.median(row)]
+
+    most = np.iinfo(dtype).max
+    check(statistics, np.array([[most, most // 2, most, most], [1, 2, 3, 5]], dtype), shape=(2,))

@@ -3,7 +3,9 @@
 import colorsys
 import dataclasses
 import functools
+import gc
 import math
+import weakref
 from typing import NamedTuple
 
 import cellwise as cw
@@ -298,6 +300,21 @@ def test_arguments_of_other_kinds():
         )
     assert blend(extra=np.zeros(9), a=a).shape == (4,)
     assert blend([1, -5]).tolist() == [3, 3]
+
+
+def test_functions_that_were_arguments_are_not_kept_for_ever(monkeypatch):
+    monkeypatch.setattr('cellwise._definition._MOST_PASSED_FUNCTIONS', 2)
+    apply, passed = cw.kernel(lambda cell, a, function: function(a[cell])), []
+    for shift in range(5):
+
+        def shifted(value, shift=shift):
+            return value + shift
+
+        assert apply(np.zeros(1), shifted).tolist() == [shift]
+        passed.append(weakref.ref(shifted))
+    gc.collect()
+    assert [each() is not None for each in passed] == [False, False, False, True, True]
+    assert apply.compilations == 5
 
 
 def test_code_is_shared_between_calls():

@@ -319,3 +319,10 @@ def test_random_numbers_follow_the_seed(device):
     draws = [streamed(), streamed(), noise()]
     np.testing.assert_array_equal(draws[0], first)
     assert all((a != b).any() for a, b in itertools.combinations(draws, 2))
+
+
+@pytest.mark.parametrize('dtype', [np.int8, np.int32, np.int64, np.uint8])
+def test_fmod_of_integers_at_their_limits(dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    a = np.array([least, least + 1, 0, 3, 7, most, most - 2] + [-1, -3, -7] * (least < 0), dtype)
+    check(lambda cell, a: np.fmod(a[cell.y], a[cell.x]), a, shape=(len(a), len(a)))

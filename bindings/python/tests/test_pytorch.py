@@ -105,6 +105,14 @@ def test_a_change_in_place_is_noticed():
         values.sum().backward()
 
 
+def test_autograd_notices_a_write_by_into():
+    a, constant = leaf(3), torch.ones(3, dtype=torch.float64)
+    product = a * constant
+    cw.kernel(lambda cell, b: b[cell] + 1).into(constant)(constant)
+    with pytest.raises(RuntimeError, match='modified by an inplace operation'):
+        product.sum().backward()
+
+
 def test_a_tensor_that_would_lose_its_gradient_is_refused():
     a = leaf(3)
     with pytest.raises(cw.ArgumentError, match='cannot follow it here'):

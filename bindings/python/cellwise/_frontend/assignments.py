@@ -18,6 +18,7 @@ from .operators import operate
 from .parameters import Parameter
 from .scalars import Scalar, describe, type_of
 from .sequence_operators import OPERATORS, binary
+from .special_methods import by_special_method
 from .stores import store
 from .tensors import Indices, Tensor
 from .views import View, as_index, load, subscript
@@ -110,20 +111,25 @@ class Assigner(Evaluator, ABC):
         elif not isinstance(target, ast.Subscript):
             if isinstance(owner, List):
                 refuse_growth()
-            self.assign(target, binary(name, owner, self.evaluate(node.value)))
+            self.assign(target, _updated(name, owner, self.evaluate(node.value)))
             if self.frame.varies(node.value):
                 self.note_origin(target, node.value)
         elif isinstance(owner, List):
             index = as_index(self.evaluate(target.slice))
-            owner.set_item(index, binary(name, owner.item(index), self.evaluate(node.value)))
+            owner.set_item(index, _updated(name, owner.item(index), self.evaluate(node.value)))
         else:
             self._set_item(owner, target.slice, None)
+
+
+def _updated(name: str, old: Value, other: Value) -> Value:
+    own = by_special_method('i' + name, old, other)
+    return binary(name, old, other) if own is NotImplemented else own
 
 
 def _update_array(place: View, name: str, evaluate: Callable[[], Value]) -> None:
     if _accumulator_of(place) is not None:
         _contribute(place, 'sum' if name in ('add', 'sub') else '', evaluate(), name == 'sub')
-    elif not place.shape:
+    elif not place.shape or name == 'matmul':
         store(place, binary(name, load(place), evaluate()))
     else:
 

@@ -190,4 +190,4 @@ def fault(condition: int, message: str) -> None:
     builder, place = current().builder, current().place
     # The message is part of the code, which may be cached or saved, so it has no folder in it.
     where = f'{os.path.basename(place.source.file)}:{place.node.lineno}'
-    builder.fault(condition, f'{where}: {message}', builder.integer('int32', 0))
+    builder.fault(condition, f'{where}: {message}')

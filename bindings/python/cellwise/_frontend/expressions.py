@@ -23,6 +23,7 @@ from .scalars import Symbolic, describe, is_number, known_int, negate
 from .sequence_operators import OPERATORS, binary, related
 from .slots import Conflict
 from .source import FunctionNode
+from .special_methods import by_special_method
 from .tensors import Tensor
 from .views import FromEnd, UnitSlice, as_index, gathered, is_index_array, load, subscript
 
@@ -228,6 +229,8 @@ class Evaluator(ABC):
                 return gathered(owner, parts)
             return load(subscript(owner, key))
         key = self.evaluate(node)
+        if (own := by_special_method('getitem', owner, key)) is not NotImplemented:
+            return own
         if isinstance(owner, tuple | List) and isinstance(key, slice):
             bounds = (key.start, key.stop, key.step)
             part = slice(

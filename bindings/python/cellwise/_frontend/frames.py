@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._trees import tuple_of
 from .context import Place, Value, current, refuse
 from .flow import Join
 from .lists import List
@@ -49,7 +50,7 @@ class Globals:
         if isinstance(value, list):
             return List([self.adopt(each) for each in value])
         if isinstance(value, tuple) and not all(isinstance(each, int | float) for each in value):
-            return getattr(type(value), '_make', tuple)(self.adopt(each) for each in value)
+            return tuple_of(type(value), map(self.adopt, value))
         if isinstance(value, Mapping | set):
             refuse_collection(type(value).__name__)
         return value

@@ -119,7 +119,7 @@ def indexed(items: Value) -> Indexed:
     if isinstance(items, List):
         return Indexed(len(items), items.item, (items,))
     if isinstance(items, tuple):
-        return Indexed(len(items), functools.partial(item_of, items), items)
+        return Indexed(len(items), functools.partial(item_of, tuple(items)), items)
     refuse(
         f'{describe(items)} has no items that a kernel can take by position',
         'Use a range, a tuple or an array.',
@@ -130,7 +130,7 @@ def unrolled(items: Value, why: str) -> tuple[Value, ...]:
     """All of the items, whose number must be known."""
     items = taken(items)
     if isinstance(items, tuple):
-        return items
+        return tuple(items)
     if isinstance(items, Stream) and items.unroll is not None:
         return items.unroll()
     sequence = indexed(items)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from .._trees import tuple_of
 from .context import Restart, Sharing, Value, current, refuse
 from .scalars import Scalar, Symbolic, describe, is_number, joined_type
 from .tensors import Dependence, Local
@@ -102,7 +103,7 @@ def item_of(items: Sequence[Value], index: Value) -> Value:
     return (
         List(picked, stands_for=items)
         if isinstance(items[0], List)
-        else getattr(type(items[0]), '_make', tuple)(picked)
+        else tuple_of(type(items[0]), picked)
     )
 
 

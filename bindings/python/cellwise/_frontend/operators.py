@@ -21,6 +21,7 @@ from .scalars import (
     select,
     type_of,
 )
+from .special_methods import by_either_operand
 from .tensors import Tensor, as_tensor, is_sequence, map_elements
 
 _COMPARISONS = ('lt', 'le', 'gt', 'ge', 'eq', 'ne')
@@ -44,6 +45,8 @@ _MOST_BITS_OF_CONSTANT = 2**16
 
 def operate(name: str, *operands: Value) -> Value:
     """An operator of the module `operator`, or NumPy's `min` or `max`, on numbers and arrays."""
+    if (own := by_either_operand(name, *operands)) is not NotImplemented:
+        return own
     if any(isinstance(each, Tensor) for each in operands):
         arrays = [as_tensor(each) if is_sequence(each) else each for each in operands]
         return map_elements(lambda *numbers: operate(name, *numbers), *arrays)

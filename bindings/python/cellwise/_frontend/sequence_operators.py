@@ -6,11 +6,12 @@ import ast
 
 from .context import Value, refuse
 from .iteration import unrolled
-from .library import matmul, truth
+from .library import has_any, matmul, truth
 from .lists import List, require_few
 from .number_types import BOOL
 from .operators import operate
 from .scalars import Symbolic, describe, is_number, known_int, negate, type_of
+from .special_methods import by_either_operand, by_special_method
 from .tensors import Tensor
 
 OPERATORS: dict[type, str] = {
@@ -23,6 +24,8 @@ OPERATORS: dict[type, str] = {
 
 
 def binary(name: str, a: Value, b: Value) -> Value:
+    if (own := by_either_operand(name, a, b)) is not NotImplemented:
+        return own
     if name == 'matmul':
         return matmul(a, b)
     if isinstance(a, Tensor) or isinstance(b, Tensor):
@@ -49,16 +52,34 @@ def related(relation: ast.cmpop, a: Value, b: Value) -> Value:
         is_same = _are_identical(a, b)
         return is_same if isinstance(relation, ast.Is) else negate(is_same)
     if isinstance(relation, ast.In | ast.NotIn):
-        found = False
-        for each in unrolled(b, "what 'in' searches"):
-            found = found | _are_equal(a, each)
-        return truth(found) if isinstance(relation, ast.In) else negate(found)
-    name = OPERATORS[type(relation)]
+        found = _contains(b, a)
+        return found if isinstance(relation, ast.In) else negate(found)
+    return _compared(OPERATORS[type(relation)], a, b)
+
+
+def _compared(name: str, a: Value, b: Value) -> Value:
+    if (own := by_either_operand(name, a, b)) is not NotImplemented:
+        return own
     if isinstance(a, Tensor) or isinstance(b, Tensor) or (is_number(a) and is_number(b)):
         return operate(name, a, b)
     if name in ('eq', 'ne'):
         return _are_equal(a, b) if name == 'eq' else negate(_are_equal(a, b))
     refuse(f'a kernel cannot order {describe(a)} and {describe(b)}')
+
+
+def _contains(items: Value, wanted: Value) -> Value:
+    if (own := by_special_method('contains', items, wanted)) is not NotImplemented:
+        return truth(own)
+    if isinstance(items, Tensor):
+        return truth(has_any(operate('eq', items, wanted)))
+    found = False
+    for each in unrolled(items, "what 'in' searches"):
+        found = found | _are_same_item(each, wanted)
+    return found
+
+
+def _are_same_item(a: Value, b: Value) -> Value:
+    return truth(_compared('eq', a, b))
 
 
 def _are_identical(a: Value, b: Value) -> Value:
@@ -71,13 +92,11 @@ def _are_identical(a: Value, b: Value) -> Value:
 
 
 def _are_equal(a: Value, b: Value) -> Value:
-    if is_number(a) and is_number(b):
-        return operate('eq', a, b)
     if (isinstance(a, tuple) and isinstance(b, tuple)) or (
         isinstance(a, List) and isinstance(b, List)
     ):
         holds = len(a) == len(b)
         for pair in zip(unrolled(a, 'a list'), unrolled(b, 'a list'), strict=False):
-            holds = holds & _are_equal(*pair)
+            holds = holds & _are_same_item(*pair)
         return truth(holds)
     return not isinstance(a, Symbolic) and not isinstance(b, Symbolic) and bool(a == b)

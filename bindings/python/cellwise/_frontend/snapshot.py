@@ -16,6 +16,7 @@ import numpy as np
 
 from .._errors import ArgumentError
 from .._operands import as_numpy
+from .._trees import tuple_of
 from .source import Origin
 
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ('stdlib', 'purelib', 'platlib')})
@@ -144,7 +145,7 @@ class Snapshot:
         elif isinstance(value, list):
             return [self.frozen(each) for each in value]
         elif isinstance(value, tuple):
-            return getattr(type(value), '_make', tuple)(self.frozen(each) for each in value)
+            return tuple_of(type(value), map(self.frozen, value))
         elif _is_array(value):
             return _contents_of(value)
         return value

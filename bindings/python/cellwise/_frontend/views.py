@@ -165,15 +165,12 @@ def diagonal(matrix: Tensor) -> View:
     return _view(matrix, [operate('min', *matrix.shape)], [Walk(0, 0), Walk(0, 0)])
 
 
-def row_of(array: Tensor, index: Value, axis: int = 0) -> Value:
+def row_of(array: Tensor, index: Value) -> Value:
     """For an index that is known to be inside."""
     if len(array.shape) == 1:
         return array.read([index])
-    walks = [
-        Walk(index) if each == axis else Walk(0, each - (each > axis))
-        for each in range(len(array.shape))
-    ]
-    return _view(array, array.shape[:axis] + array.shape[axis + 1 :], walks)
+    rest = array.shape[1:]
+    return _view(array, rest, [Walk(index), *(Walk(0, axis) for axis in range(len(rest)))])
 
 
 def as_index(value: Value) -> Value:

@@ -8,7 +8,8 @@ from typing import NoReturn
 import numpy as np
 
 from ... import _native
-from ..context import Value, refuse
+from ..._cell import Cell
+from ..context import Value, current, refuse
 from ..frames import Globals
 from ..iteration import OneShot, flattened
 from ..lists import List
@@ -45,8 +46,12 @@ def attribute_of(owner: Value, name: str, outside: Globals) -> Value:
             f"a kernel cannot use a list's '{name}'",
             'Write sorted(items).' if name == 'sort' else 'Write it as a loop.',
         )
-    if isinstance(owner, tuple) and hasattr(owner, name):
-        return getattr(owner, name)
+    if isinstance(owner, tuple):
+        member = getattr(type(owner), name, None)
+        if isinstance(member, property) and not isinstance(owner, Cell):
+            return current().call(member.fget, [owner], {})
+        if hasattr(owner, name):
+            return getattr(owner, name)
     if isinstance(owner, np.generic) and name in _METHODS:
         return Method(_METHODS[name], owner)
     try:

@@ -14,6 +14,7 @@ from ..lists import List
 from ..number_types import BOOL, INT
 from ..operators import compute_now, operate
 from ..scalars import Symbolic, cast, describe, is_number, known_int, reject_if, type_of
+from ..special_methods import by_special_method
 from ..tensors import Tensor
 from ..views import as_index
 from .array_functions import sort
@@ -41,7 +42,8 @@ def truth(value: Value = False, /) -> Value:
         refuse('an array is neither true nor false', 'Write .any() or .all().')
     if isinstance(value, Range | Indexed):
         refuse(f'a kernel cannot test {describe(value)}', 'Test its len().')
-    return bool(value)
+    own = by_special_method('bool', value)
+    return bool(value) if own is NotImplemented else truth(own)
 
 
 @implements(round)

@@ -243,7 +243,8 @@ def _numpys_fmod(a: Value, b: Value, /) -> Value:
     type = common_type(type_of(a), type_of(b))
     if type.kind == 'f':
         return _fmod(a, b)
-    return select(a < 0, -(abs(a) % abs(b)), a % abs(b), type)
+    floored = a % b
+    return select((floored != 0) & ((a < 0) != (b < 0)), floored - b, floored, type)
 
 
 @implements(math.copysign)

@@ -46,11 +46,10 @@ def _all(items: Value, /) -> Value:
     return fold(items, True, lambda holds, each: holds & cast(each, BOOL))
 
 
-def _best(name: str, items: Value, count: Value, better: Step, start: Value = None) -> Value:
+def _best(name: str, items: Value, better: Step, start: Value = None) -> Value:
     def step(best: Value, each: Value) -> Value:
         return each if isinstance(best, Identity) else better(best, each)
 
-    reject_if(count == 0, f'{name} is given no items')
     return fold(items, Identity(name) if start is None else start, step)
 
 
@@ -95,7 +94,7 @@ def _register_extreme(name: str, builtin: Value) -> None:
             reject_if(sequence.length == 0, f'{name} is given no items')
             # A NaN wins only if it comes first, so a loop starts from that item.
             first = None if isinstance(items, tuple | List) else sequence.item(0)
-            return _best(name, items, 1, functools.partial(extreme, name), first)
+            return _best(name, items, functools.partial(extreme, name), first)
         is_empty, best = (
             _best_of_stream(name, items) if key is None else _best_by_key(name, items, key)
         )
@@ -162,22 +161,30 @@ def _accumulated(array: Tensor, start: int, name: str) -> Value:
     return fold(flattened(array), cast(start, type), functools.partial(operate, name))
 
 
+def _best_element(name: str, array: Tensor) -> Value:
+    reject_if(size_of(array) == 0, f'{name} is given no items')
+    return _best(name, flattened(array), functools.partial(operate, name))
+
+
 total = reduction(np.sum)(lambda array: _accumulated(array, 0, 'add'))
 reduction(np.prod)(lambda array: _accumulated(array, 1, 'mul'))
-reduction(np.any)(lambda array: cast(_any(flattened(array)), NUMPY_BOOL))
+has_any = reduction(np.any)(lambda array: cast(_any(flattened(array)), NUMPY_BOOL))
 reduction(np.all)(lambda array: cast(_all(flattened(array)), NUMPY_BOOL))
-reduction(np.min, np.amin)(
-    lambda array: _best('min', flattened(array), size_of(array), functools.partial(operate, 'min'))
-)
-reduction(np.max, np.amax)(
-    lambda array: _best('max', flattened(array), size_of(array), functools.partial(operate, 'max'))
-)
+reduction(np.min, np.amin)(functools.partial(_best_element, 'min'))
+reduction(np.max, np.amax)(functools.partial(_best_element, 'max'))
 reduction(np.count_nonzero)(
     lambda array: cast(
         fold(flattened(array), 0, lambda count, each: count + cast(each, BOOL)), INTP
     )
 )
-mean = reduction(np.mean)(lambda array: total(array) / size_of(array))
+
+
+@reduction(np.mean)
+def mean(array: Tensor) -> Value:
+    # The sum of narrower integers is exact, and that of these could wrap.
+    if array.type.is_integer and array.type.bits == 64:
+        array = as_tensor(array, common_type(array.type, FLOAT))
+    return total(array) / size_of(array)
 
 
 @implements(np.var)
