@@ -180,7 +180,11 @@ std::shared_ptr<const Variant> Variants::specialize(History& history,
   ++specializations_;
   // Other threads may have moved the history meanwhile, or passed it other scalars.
   History& now = history_of(launch.uniforms);
-  if (agree(now.last, launch.uniforms, generalizer_.whole_slots())) now.variant = added;
+  if (agree(now.last, launch.uniforms, generalizer_.whole_slots())) {
+    include(now.seen, now.last);
+    now.variant = added;
+    now.specialized = true;
+  }
   return added;
 }
 

@@ -197,5 +197,35 @@ TEST(Compiling, DoesNotHoldUpACallWhoseVariantIsReady) {
   EXPECT_THAT(other.get(), ElementsAre(2, 4, 6));
 }
 
+/// Does what another thread might during a compilation, and computes nothing.
+class Meddler : public Spy {
+ public:
+  using Spy::Spy;
+
+  std::unique_ptr<backends::Executable> compile(const ir::Function& program) override {
+    if (meanwhile) std::exchange(meanwhile, nullptr)();
+    return Spy::compile(program);
+  }
+  void launch(backends::Executable& /*executable*/, const backends::Launch& /*launch*/) override {}
+
+  std::function<void()> meanwhile;
+};
+
+TEST(Compiling, KeepsAVariantForSizesThatOtherCallsHavePushedOutMeanwhile) {
+  Spied<Meddler> meddled(Device::open("reference"));
+  const auto count = cellwise::kernel([](Cell cell) { return cell.x; }).on(meddled.device);
+  const auto call_many_sizes = [&] {
+    for (int size = 10; size < 90; ++size) count.over(size)();
+  };
+  constexpr int kLarge = 6'000'000;
+  call_many_sizes();
+  count.over(kLarge - 1)();
+  count.over(kLarge)();
+  const int general = count.compilations();
+  meddled.spy.meanwhile = call_many_sizes;
+  for (int call = 0; call < 20; ++call) count.over(kLarge)();
+  EXPECT_EQ(count.compilations(), general + 1);
+}
+
 }  // namespace
 }  // namespace cellwise::testing

@@ -171,13 +171,16 @@ class CpuBackend final : public HostBackend {
 
   void run_on_cores(int count, const std::function<void(int)>& task) override {
     if (thread_pool.is_inherited()) return Backend::run_on_cores(count, task);
-    // The caller may hold a lock, so it must not take up other work while it waits.
-    on_own_threads(
-        [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, task); }); });
+    on_own_threads([&] { tbb::parallel_for(0, count, task); });
   }
 
  private:
-  void on_own_threads(const auto& work) { arena_ != nullptr ? arena_->execute(work) : work(); }
+  /// The caller may hold a lock or be tuning, so it must not take up the application's own tasks
+  /// while it waits.
+  void on_own_threads(const auto& work) {
+    const auto isolated = [&] { tbb::this_task_arena::isolate(work); };
+    arena_ != nullptr ? arena_->execute(isolated) : isolated();
+  }
 
   /// Scratch memory that is private to the calling thread.
   std::byte* scratch(std::size_t bytes) {

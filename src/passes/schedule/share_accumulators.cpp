@@ -36,7 +36,7 @@ class AccumulatorSharer final : public Rewriter {
           running_cost(program, program.body, typical, [&](const Inst& inst) {
             return inst.op == Op::Atomic && inst.buffer() == id ? 1 : 0;
           });
-      if (words > std::min(room, kWordsPerContribution * contributions) ||
+      if (words == 0 || words > std::min(room, kWordsPerContribution * contributions) ||
           size_of(array.element.storage) != 4)
         continue;
       room -= words;

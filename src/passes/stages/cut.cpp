@@ -23,9 +23,10 @@ Storage stored_as(Type type, const Target& target) {
 /// Copies what comes before a cut, and runs each construct around it once.
 class ProducerBuilder final : public Rewriter {
  public:
-  ProducerBuilder(const Cut& cut, const Target& target)
+  ProducerBuilder(const Cut& cut, const Assumptions& assumed, const Target& target)
       : Rewriter(*cut.cell),
         cut_(cut),
+        assumed_(assumed),
         target_(target),
         whole_grid_(slot::count(source())),
         last_(std::ranges::max(cut.results)) {
@@ -52,6 +53,15 @@ class ProducerBuilder final : public Rewriter {
     return found;
   }
 
+  /// Whether the construct runs its body for each of the stage's cells, of which there is at
+  /// least 1.
+  bool runs_as_often(const Inst& construct) const {
+    if (construct.op != Op::For || breaks(source(), construct)) return false;
+    const Inst& count = source()[construct.operands[0]];
+    if (count.op == Op::Uniform) return assumed_.ranges[count.slot()].low >= 1;
+    return count.op == Op::Constant && count.bits() >= 1;
+  }
+
   Value rewrite(Value old) override {
     const Inst& inst = source()[old];
     const bool is_around_cut = holds_cut(inst.body) || holds_cut(inst.otherwise);
@@ -59,10 +69,7 @@ class ProducerBuilder final : public Rewriter {
     if (inst.op == Op::BreakIf && kept_constructs_ == 0) return {};
     if (is_around_cut || std::ranges::count(cut_.axes, old, &StageAxis::index) > 0) {
       const Value index = coordinate([&](const StageAxis& axis) { return axis.index == old; });
-      const bool is_exact = inst.op == Op::For && !breaks(source(), inst) &&
-                            info(source()[inst.operands[0]].op).family == Family::Leaf &&
-                            source()[inst.operands[0]].op != Op::Cell;
-      speculates = speculates || !is_exact;
+      speculates = speculates || !runs_as_often(inst);
       map(old, index);
       rewrite_block(holds_cut(inst.body) ? inst.body : inst.otherwise);
       return index;
@@ -95,6 +102,7 @@ class ProducerBuilder final : public Rewriter {
   }
 
   const Cut& cut_;
+  const Assumptions& assumed_;
   const Target& target_;
   /// The first slot of the whole's grid.
   int whole_grid_;
@@ -173,7 +181,7 @@ Extent3 Cut::extents(const Uniforms& uniforms) const {
 }
 
 std::optional<Half> producer_of(const Cut& cut, const Assumptions& assumed, const Target& target) {
-  ProducerBuilder builder(cut, target);
+  ProducerBuilder builder(cut, assumed, target);
   Half half{builder.run(),
             {producer_words(assumed.ranges, cut.extents(assumed.ranges), Interval::point(0)),
              producer_words(assumed.typical, cut.extents(assumed.typical), 0)}};
