@@ -166,6 +166,10 @@ def test_the_command_reports_mistakes(command, tmp_path):
     assert "needs a value for 'b'" in command('run', 'a=[1]', succeeds=False)
     twice = ['--const', 'GAIN=[1]'] * 2
     assert 'given twice' in command('run', 'a=[1]', 'b=[1]', *twice, succeeds=False)
+    (tmp_path / 'two.py').write_text('def two(cell, a):\n    return a[cell], a[cell] + 1\n')
+    assert 'several outputs' in command(
+        'export', 'a=random:3', '-o', 'two.mjs', file='two.py', succeeds=False
+    )
     assert 'No such file' in command('run', file='absent.py', succeeds=False)
     (tmp_path / 'bad.py').write_text('def bad(cell, a):\n    a[0] = 1\n')
     assert command('run', 'a=[1]', file='bad.py', succeeds=False).startswith(

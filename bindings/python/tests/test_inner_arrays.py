@@ -187,6 +187,14 @@ def test_accumulators(device):
     assert_close(got, (sums, least))
 
 
+def test_an_accumulator_may_be_empty(device):
+    @cw.kernel(accumulators='counts')
+    def tally(cell, values, counts):
+        counts[values[cell]] += 1
+
+    assert tally.on(device)(np.arange(9, dtype=np.int32), np.zeros(0, np.int32)).shape == (0,)
+
+
 def test_into(device):
     step = cw.kernel(lambda cell, a: a[cell.y, cell.x - 1] + 10)
     start = np.arange(6, dtype=np.float32).reshape(2, 3)

@@ -354,6 +354,39 @@ def test_assert_and_raise():
         root(np.array([1e300]))
 
 
+def collatz_steps(number):
+    steps = 0
+    while number != 1:
+        number = number // 2 if number % 2 == 0 else 3 * number + 1
+        steps += 1
+    return steps
+
+
+def test_an_assertion_keeps_a_cell_from_a_loop_that_would_not_end():
+    @cw.kernel
+    def steps(cell, a):
+        assert a[cell] > 0, 'not positive'
+        return collatz_steps(a[cell])
+
+    assert steps(np.array([3, 1])).tolist() == [7, 0]
+    with pytest.raises(cw.KernelFault, match='not positive'):
+        steps(np.array([3, 0]))
+
+
+def test_shared_work_is_not_done_for_a_loop_that_does_not_run():
+    @cw.kernel
+    def weighted(cell, a, weights, count):
+        total = 0
+        for j in range(count):
+            total += collatz_steps(a[j]) * weights[cell.x, j]
+        return total
+
+    a, weights = np.full(200, 3, np.int32), np.ones((4000, 200), np.int32)
+    for count in (200, 199, 198):
+        assert weighted.over(4000)(a, weights, count)[0] == 7 * count
+    assert weighted.over(4000)(0 * a, weights, 0)[0] == 0
+
+
 def test_outputs():
     pair = cw.kernel(lambda cell: ([cell.x, 2 * cell.x], [0.5] * 9, cell.x > 0)).over(3)
     assert [(each.shape, each.dtype) for each in pair()] == [

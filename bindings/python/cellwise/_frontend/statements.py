@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from . import flow
 from .assignments import Assigner
-from .context import Value, current, fault, refuse
+from .context import Restart, Value, current, fault, refuse
 from .flow import Join
 from .frames import Loop, liveness_of
 from .iteration import Stream, for_each, taken
@@ -23,7 +23,7 @@ from .slots import ABSENT
 class Executor(Assigner, ABC):
     # The end of the whole kernel, where a `raise` goes.
     kernel_end: Join
-    open_whiles = 0
+    has_passed_an_assertion = False
 
     @property
     def _liveness(self) -> Liveness:
@@ -101,7 +101,8 @@ class Executor(Assigner, ABC):
 
     def _assert(self, fails: Value, text: ast.expr) -> None:
         # Only a `while` could run for ever on what the assertion should have stopped.
-        if isinstance(fails, Scalar) and self.open_whiles == 0:
+        if isinstance(fails, Scalar) and not current().facts.has_while:
+            self.has_passed_an_assertion = True
             fault(fails.code, f'AssertionError: {_text_of(text)}')
         else:
             flow.branch(fails, lambda: self._raise(text, 'AssertionError: '))
@@ -127,6 +128,9 @@ class Executor(Assigner, ABC):
         self._with_end(node, run, needs_scope=isinstance(items, tuple | List | Stream))
 
     def _while(self, node: ast.While) -> None:
+        current().facts.has_while = True
+        if self.has_passed_an_assertion:
+            raise Restart
         head, after = self._liveness.at_head[node], self._liveness.after[node]
         # Each part of `a and b` gets an exit of its own, so that the passes see a counter's bound.
         whole = node.test
@@ -144,11 +148,7 @@ class Executor(Assigner, ABC):
 
             flow.loop(iteration, head, head if outer_end else after)
 
-        self.open_whiles += 1
-        try:
-            self._with_end(node, run, needs_scope=False)
-        finally:
-            self.open_whiles -= 1
+        self._with_end(node, run, needs_scope=False)
 
     def _with_end(
         self, node: ast.For | ast.While, run: Callable[[Join | None], None], needs_scope: bool
