@@ -88,6 +88,9 @@ if(CELLWISE_GLES)
   endforeach()
   add_test(NAME only-es20-fragment COMMAND fragment_tests --gtest_filter=Gles20*:*/gles20)
   set_tests_properties(only-es20-fragment PROPERTIES ENVIRONMENT MESA_GLES_VERSION_OVERRIDE=2.0)
+  add_test(NAME no-buffer-storage COMMAND gl_tests --gtest_filter=Gl.AMappedBuffer*)
+  set_tests_properties(no-buffer-storage PROPERTIES ENVIRONMENT
+    "MESA_EXTENSION_OVERRIDE=-GL_EXT_buffer_storage -GL_ARB_buffer_storage")
 endif()
 
 find_program(CELLWISE_PTXAS ptxas HINTS ${PROJECT_SOURCE_DIR}/.deps/ptxas/bin)

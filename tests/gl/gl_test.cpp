@@ -88,6 +88,17 @@ TEST_F(Gl, AShaderRunsInOrderWithKernels) {
   EXPECT_THAT(before.read(), Each(0));
 }
 
+// CTest also runs it with the extension hidden that lets a buffer stay mapped.
+TEST_F(Gl, AMappedBufferCanBeRead) {
+  gl::Buffer buffer(context, 2 * sizeof(float), gl::Buffer::Usage::Readback);
+  const std::array numbers{1.0F, 2.0F};
+  buffer.write(std::as_bytes(std::span(numbers)));
+  gl::Fence(context).wait();
+  EXPECT_EQ(buffer.map().size(), sizeof numbers);
+  EXPECT_THAT(buffer.read<float>(), ElementsAre(1, 2));
+  EXPECT_THAT(increment()(device.upload<float>({1})).read(), ElementsAre(2));
+}
+
 TEST_F(Gl, AShaderPassesOnTheFaultsOfItsInputs) {
   const auto outside = cw::js_kernel("function f(a) { return a[9]; }", {.checked = true});
   cw::AnyArray b = device.zeros<float>({1});

@@ -79,6 +79,9 @@ void Buffer::copy_from(const Buffer& source, std::size_t bytes) {
   }
   require_room(0, bytes);
   source.require_room(0, bytes);
+  // The driver would refuse later, when that could only be taken for the loss of the device.
+  if (source.mapping_ != nullptr && !driver().capabilities().buffer_storage)
+    throw ArgumentError("this driver cannot copy from a buffer that has been mapped");
   end_transient_mapping();
   driver().post([&driver = driver(), from = source.id_, to = id_, bytes] {
     ScopedState state(driver);
@@ -103,6 +106,10 @@ std::span<const std::byte> Buffer::map() {
 }
 
 void Buffer::read_into(std::span<std::byte> destination) const {
+  if (mapping_ != nullptr && !driver().capabilities().buffer_storage) {
+    std::copy_n(mapping_, destination.size(), destination.begin());
+    return;
+  }
   const Context context(driver().shared_from_this());
   Buffer staging(context, size_, Usage::Readback);
   staging.copy_from(*this, size_);
