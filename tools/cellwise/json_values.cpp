@@ -79,7 +79,7 @@ bool is_beyond_doubles(const json* value) {
   if (!value->is_number_integer()) return false;
   const std::uint64_t size =
       is_negative ? -value->get<std::uint64_t>() : value->get<std::uint64_t>();
-  return std::bit_width(size) - std::countr_zero(size) > std::numeric_limits<double>::digits;
+  return size != 0 && (size >> std::countr_zero(size)) >> std::numeric_limits<double>::digits != 0;
 }
 
 template <typename Number>
