@@ -45,8 +45,10 @@ set_target_properties(compiler PROPERTIES SUFFIX .js)
 # In the order of their names, a template's instances lie side by side, and so compress well.
 # GLOBAL_BASE leaves the first kilobyte unused, which lets constants move into the offsets of loads.
 find_program(WASM_OPT wasm-opt REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(shrink ${WASM_OPT} compiler.wasm -o compiler.wasm --enable-exception-handling --enable-bulk-memory
+           --enable-nontrapping-float-to-int --low-memory-unused --zero-filled-memory -Oz)
+# A second run over the written file finds another kilobyte.
 add_custom_command(
   TARGET compiler POST_BUILD
-  COMMAND ${WASM_OPT} compiler.wasm -o compiler.wasm --enable-exception-handling --enable-bulk-memory
-          --enable-nontrapping-float-to-int --low-memory-unused --zero-filled-memory -Oz -Oz
-          --reorder-functions-by-name --strip-debug)
+  COMMAND ${shrink} -Oz --reorder-functions-by-name --strip-debug
+  COMMAND ${shrink})

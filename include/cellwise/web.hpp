@@ -10,7 +10,7 @@
 namespace cellwise {
 
 struct WebOptions {
-  /// Some of `webgpu`, `gles30` (WebGL 2), `gles20` (WebGL 1) and `cpu` (JavaScript).
+  /// Some of `webgpu`, `gles30` (WebGL 2), `gles20` (WebGL 1) and `cpu` (WebAssembly).
   std::vector<std::string> devices{"webgpu", "gles30", "cpu"};
   /// Compiles the sizes in, which makes the code shorter and faster.
   bool fixed_sizes = false;

@@ -23,15 +23,18 @@ std::string elements_json(const auto& elements) {
 
 std::string compute_plan(const ir::Function& program) {
   const LaunchPlan plan = plan_launch(program);
+  const auto written = std::ranges::count_if(program.parameters, &ir::Parameter::is_written);
   const auto binding = [](const Binding& each) {
     constexpr std::array kSources{"inputs", "outputs", "faults", "scratch"};
     return fmt::format(R"(["{}",{}])", kSources.at(static_cast<int>(each.source)), each.index);
   };
-  return fmt::format(R"({{"bindings":{},"firstGroup":{},"vectors":{},"cells":{},"rowLength":{},)"
-                     R"("scratchWords":{},"mostAtOnce":{},"source":{}}})",
-                     json_list(plan.bindings, binding), plan.first_group_slot, plan.uniform_vectors,
-                     json_list(plan.group.cells), plan.group.row_length, plan.scratch_words,
-                     plan.group.most_at_once, string_literal(print_wgsl(program)));
+  return fmt::format(
+      R"({{"bindings":{},"yielded":{},"firstGroup":{},"vectors":{},"cells":{},"rowLength":{},)"
+      R"("scratchWords":{},"mostAtOnce":{},"source":{}}})",
+      json_list(plan.bindings, binding), std::ssize(program.outputs) - written,
+      plan.first_group_slot, plan.uniform_vectors, json_list(plan.group.cells),
+      plan.group.row_length, plan.scratch_words, plan.group.most_at_once,
+      string_literal(print_wgsl(program)));
 }
 
 std::string fragment_plan(const ir::Function& program, const ir::Target& target) {

@@ -15,7 +15,7 @@ backends::Backend& Access::backend(const Device& device) { return state(device)-
 
 AnyArray Access::allocate(const Device& device, const Shape& shape, Element element) {
   const std::size_t bytes = checked_bytes(shape, element, "an array");
-  return array(std::make_shared<Memory>(state(device), bytes), shape, element);
+  return array(std::make_shared<Memory>(state(device), bytes, element.storage), shape, element);
 }
 
 backends::Buffer& Access::buffer(const AnyArray& array) {

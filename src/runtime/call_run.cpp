@@ -145,9 +145,9 @@ void Call::record(Recorder& recorder, std::span<AnyArray> results) const {
 
 AnyArray Call::make_result(std::size_t result) const {
   const auto [shape, element] = layout_of(result);
-  return Access::array(
-      std::make_shared<Memory>(device_, checked_bytes(shape, element, "the output")), shape,
-      element);
+  return Access::array(std::make_shared<Memory>(
+                           device_, checked_bytes(shape, element, "the output"), element.storage),
+                       shape, element);
 }
 
 bool Call::is_expiring(const AnyArray& array, int others) const {

@@ -28,11 +28,14 @@ std::size_t within_limit(const DeviceState& device, std::size_t bytes) {
 
 }  // namespace
 
-Memory::Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes)
+Memory::Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes, Storage storage)
     : PooledBuffer(device, bytes == 0 ? kStandIn.size() : within_limit(*device, bytes)),
       bytes_(bytes) {
   // An empty array is bound like any other, and a texture exists only once it has been written.
-  if (bytes == 0 && device->target().draws()) backend().upload(buffer(), kStandIn);
+  // WebGL draws nothing if the texture's format does not suit its sampler.
+  if (bytes > 0 || !device->target().draws()) return;
+  storage == Storage::Float32 ? backend().upload_floats(buffer(), kStandIn)
+                              : backend().upload(buffer(), kStandIn);
 }
 
 const std::shared_ptr<Memory>& root_of(const std::shared_ptr<Memory>& memory) {

@@ -28,7 +28,8 @@ struct Mark {
 class Memory : public PooledBuffer {
  public:
   /// Throws a DeviceError for more than the device can hold in one array.
-  Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes);
+  Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes,
+         Storage storage = Storage::Int32);
   /// Memory of the user's, which is only ever read.
   Memory(const std::shared_ptr<DeviceState>& device, std::unique_ptr<backends::Buffer> borrowed,
          std::size_t bytes, std::shared_ptr<const void> owner = {})

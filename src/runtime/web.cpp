@@ -158,8 +158,9 @@ std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> a
         "kernel '{}' has 16-bit floats, which a module cannot take or give", kernel.name()));
   }
   call.require_cells();
-  const std::string_view feature =
-      call.grid().rank() > 3 ? "a grid of more than 3 axes" : ir::wide_feature_of(cell);
+  const std::string_view feature = call.grid().rank() > 3    ? "a grid of more than 3 axes"
+                                   : cell.outputs.size() > 1 ? "several outputs"
+                                                             : ir::wide_feature_of(cell);
   if (!feature.empty()) {
     throw DeviceError(
         fmt::format("kernel '{}' has {}, which a module cannot run; save it as a .cwk file, or use "

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 #include <regex>
 #include <utility>
@@ -29,6 +30,23 @@ std::string with_relative_numbers(const std::string& source) {
   return packed.append(rest, source.end());
 }
 
+constexpr std::string_view kString = R"('[^'\n]*'|"[^"\n]*"|`[^`]*`)";
+
+/// In `replacement`, the pattern's first group is $2.
+std::string replaced_outside_strings(const std::string& code, std::string_view pattern,
+                                     const char* replacement) {
+  const std::regex string_or_pattern(fmt::format("({})|{}", kString, pattern));
+  std::string replaced;
+  auto rest = code.begin();
+  for (std::sregex_iterator at(code.begin(), code.end(), string_or_pattern), end; at != end; ++at) {
+    const std::smatch& match = *at;
+    if (match[1].matched) continue;
+    replaced.append(rest, match[0].first).append(match.format(replacement));
+    rest = match[0].second;
+  }
+  return replaced.append(rest, code.end());
+}
+
 }  // namespace
 
 std::string compact(const std::string& code) {
@@ -44,13 +62,15 @@ std::string pack_shader(const std::string& source) {
 
 std::string runtime_code(std::string_view name) {
   static const std::regex left_out(R"(/\*\*[^]*?\*/ ?|(\n)(import [^;]*;|export ))");
-  static const std::regex last_comma(R"(,\n([)}]))");
-  static const std::regex string_or_padding(
-      R"(('[^'\n]*'|"[^"\n]*"|`[^`]*`)|\s*([=,:;{}()?|&*<>[\]])\s*| ([-+/%]) (?![-+]))");
+  constexpr std::array kShortenings{
+      std::pair{R"(\s*([=,:;{}()?|&*<>[\]])\s*| ([-+/%]) (?![-+]))", "$2$3"},
+      std::pair{R"([,;](?=[}\]])|,(?=\))|\bnew (?=Error\())", ""},
+      std::pair{R"(\bconst\b)", "let"}};
   const std::string text = "\n" + std::string(web_sources().at(name));
-  const std::string code = compact(std::regex_replace(text, left_out, "$1"));
-  return std::regex_replace(std::regex_replace(code, last_comma, "$1"), string_or_padding,
-                            "$1$2$3");
+  std::string code = compact(std::regex_replace(text, left_out, "$1"));
+  for (const auto& [pattern, replacement] : kShortenings)
+    code = replaced_outside_strings(code, pattern, replacement);
+  return code;
 }
 
 }  // namespace cellwise::command

@@ -38,7 +38,8 @@ class Foreign final : public Kind {
   Napi::ObjectReference object_;
 };
 
-// Only fault records and a launch's words pass through the compiler's memory, so they are few.
+// Arrays do not pass through the compiler's memory, so these are few: a launch's words, a fault
+// record or a constant table.
 template <typename Number>
 Napi::Value list_of(Napi::Env env, std::span<const Number> numbers) {
   auto list = Napi::Array::New(env);
@@ -99,6 +100,10 @@ std::unique_ptr<backends::Buffer> PageBackend::allocate(std::size_t bytes) try {
 
 void PageBackend::upload(backends::Buffer& to, std::span<const std::byte> data) {
   call("write", {memory_of(to), list_of(port_.Env(), data)});
+}
+
+void PageBackend::upload_floats(backends::Buffer& to, std::span<const std::byte> data) {
+  call("write", {memory_of(to), list_of(port_.Env(), data), Napi::Boolean::New(port_.Env(), true)});
 }
 
 void PageBackend::copy(backends::Buffer& to, backends::Buffer& from, std::size_t bytes) {

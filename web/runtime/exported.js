@@ -123,10 +123,12 @@ export async function openKernel(shipment, options = {}) {
       shape,
       [...args, ...constants].flatMap((each) => each.words),
     );
-    const inputs = args.map(({ data }) => (data ? upload(data) : null));
+    /** @type {(Memory | null)[]} */
+    const inputs = [];
     const record = compiled.faults.length > 0 ? upload(new Int32Array(4)) : null;
     const result = memoryFor(productOf(shape) * sizeOf(outputs[0]));
     try {
+      for (const { data } of args) inputs.push(data ? upload(data) : null);
       const all = [...inputs, ...constants.map(({ memory }) => memory ?? null)];
       for (const launch of launchers) {
         await launch({ inputs: all, outputs: [result], faults: [record], words, signal });
@@ -149,7 +151,7 @@ export async function openKernel(shipment, options = {}) {
   /** @param {Manner} manner */
   const kernelOf = (manner) => ({
     device: driver.name,
-    over: (/** @type {number[]} */ grid) => kernelOf({ ...manner, grid }),
+    over: (/** @type {number[]} */ grid) => kernelOf({ ...manner, grid: [...grid] }),
     until: (/** @type {AbortSignal} */ signal) => kernelOf({ ...manner, signal }),
     destroy() {
       isDestroyed = true;
@@ -163,7 +165,7 @@ export async function openKernel(shipment, options = {}) {
         const [{ storage, components }] = outputs;
         const contents = await driver.readAsync(result, result.bytes);
         const data = new ARRAY_TYPES[storage](contents, 0, productOf(shape) * components);
-        return { data, shape: components > 1 ? [...shape, components] : shape };
+        return { data, shape: components > 1 ? [...shape, components] : [...shape] };
       }),
     /**
      * @param {Canvas} canvas
@@ -183,4 +185,32 @@ export async function openKernel(shipment, options = {}) {
       }),
   });
   return kernelOf({ grid: shipment.kernel.shape });
+}
+
+/** @type {(value: any) => unknown} */
+const snapshot = (value) =>
+  Array.isArray(value)
+    ? value.map(snapshot)
+    : value?.shape || ArrayBuffer.isView(value)
+      ? structuredClone(value)
+      : value;
+
+/**
+ * A module's default export. It opens the kernel when first called, and again after a failure to.
+ * @param {Shipment} shipment
+ */
+export function openingRun(shipment) {
+  /** @type {ReturnType<typeof openKernel> | undefined} */
+  let opening;
+  /** @type {Awaited<typeof opening>} */
+  let kernel;
+  /** @param {any[]} values */
+  return async (...values) => {
+    if (!kernel) {
+      // The caller may change them meanwhile.
+      values = values.map(snapshot);
+      kernel = await (opening ??= openKernel(shipment)).finally(() => (opening = undefined));
+    }
+    return kernel.run(...values);
+  };
 }

@@ -24,6 +24,8 @@ export interface Signature {
 /** See src/codegen/launch_plan.hpp. */
 export interface ComputePlan {
   bindings: ['inputs' | 'outputs' | 'faults' | 'scratch', number][];
+  /** The outputs after so many are the kernel's accumulators and slices. */
+  yielded: number;
   firstGroup: number;
   vectors: number;
   cells: number[];

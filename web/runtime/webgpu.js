@@ -7,7 +7,7 @@ import { memoryFor, padded, productOf, uploadableBytes } from './memory.js';
 
 /**
  * @typedef {Promise<GPUError | null | undefined>} Failure
- * @typedef {{ buffer: GPUBuffer, allocation: Failure, failure?: Failure }} GpuResource
+ * @typedef {{ buffer: GPUBuffer, allocation: Failure, isInvalid?: boolean, failure?: Failure }} GpuResource
  */
 
 const WANTED_LIMITS = /** @type {const} */ ([
@@ -66,15 +66,25 @@ export class WebGpuDriver {
 
   /**
    * Queues commands that make `outputs` from what may have failed `earlier`.
-   * @param {Memory<GpuResource>[]} outputs
+   * @param {Memory[]} outputs
    * @param {(Failure | undefined)[]} earlier
    * @param {() => void} work
    */
   produce(outputs, earlier, work) {
-    const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-    const resources = outputs.map((memory) => (memory.resource ??= this.make(memory.bytes, usage)));
+    // A pool hands memory out again, so an allocation that failed is tried anew.
+    for (const memory of outputs) if (memory.resource?.isInvalid) memory.resource = undefined;
+    const resources = outputs.map((memory) => this.#resourceOf(memory));
     const failure = this.watch(work, [...earlier, ...resources.map((each) => each.allocation)]);
     for (const resource of resources) resource.failure = failure;
+  }
+
+  /**
+   * @param {Memory} memory
+   * @returns {GpuResource}
+   */
+  #resourceOf(memory) {
+    const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+    return (memory.resource ??= this.make(memory.bytes, usage));
   }
 
   /** @param {(encoder: GPUCommandEncoder) => void} encode */
@@ -126,7 +136,8 @@ export class WebGpuDriver {
    * @param {Memory} from
    * @param {number} bytes
    */
-  copy(to, { resource }, bytes) {
+  copy(to, from, bytes) {
+    const resource = this.#resourceOf(from);
     const size = Math.ceil(bytes / 4) * 4;
     this.produce([to], [resource.failure], () =>
       this.submit((encoder) =>
@@ -205,13 +216,17 @@ export class WebGpuDriver {
       countSlices: (words) => productOf(countGroups(plan, words)),
       /** @param {import('./plan').Launch} launch */
       launch: (launch) => {
-        const sources = [...launch.inputs, ...launch.faults].map((each) => each?.resource?.failure);
+        // Accumulators and slices go on from their contents, as does a launch's later piece.
+        const kept = launch.outputs.slice(launch.slices[0] > 0 ? 0 : plan.yielded);
+        const sources = [...launch.inputs, ...kept, ...launch.faults].map(
+          (each) => each?.resource?.failure,
+        );
         const bound = plan.bindings.map(([role, i]) =>
           role === 'scratch' ? scratch : /** @type {Memory} */ (launch[role][i]),
         );
         const written = bound.filter((memory) => !launch.inputs.includes(memory));
         this.produce(written, [failure, ...sources], () => {
-          const buffers = bound.map(({ resource }) => resource.buffer);
+          const buffers = bound.map((memory) => this.#resourceOf(memory).buffer);
           const group = this.bind(
             layout,
             [...buffers, uniforms].map((buffer) => ({ buffer })),
@@ -241,6 +256,7 @@ export class WebGpuDriver {
     resource.allocation = this.watch(
       () => (resource.buffer = this.device.createBuffer({ size, usage })),
     );
+    resource.allocation.then((error) => (resource.isInvalid = !!error));
     return resource;
   }
 
@@ -248,7 +264,8 @@ export class WebGpuDriver {
    * @param {Memory} memory
    * @param {Promise<unknown>} done
    */
-  async #check({ resource: { failure } }, done) {
+  async #check(memory, done) {
+    const { failure } = this.#resourceOf(memory);
     const [{ status }] = await Promise.allSettled([done]);
     const error = await failure;
     if (error) throw new Error(`WebGPU failed: ${error.message}`);

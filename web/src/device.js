@@ -24,6 +24,7 @@ export class PageDevice {
   /** @type {PictureShaders | undefined} */
   #shaders;
   #users;
+  #hasFailed = false;
   /**
    * The canvases that have got a picture.
    * @type {WeakMap<Canvas, { wasConnected: boolean }>}
@@ -43,7 +44,10 @@ export class PageDevice {
       this.port = new Port();
       this.opening = this.#connect(driver);
       // Each call reports a failure to open.
-      this.opening.catch(() => {});
+      this.opening.catch(() => {
+        this.#hasFailed = true;
+        this.port.giveUp();
+      });
     } else {
       this.port = new Port(driver);
       this.name = driver.name;
@@ -52,7 +56,7 @@ export class PageDevice {
   }
 
   get isLost() {
-    return !this.opening && Boolean(this.port.driver.isLost);
+    return this.opening ? this.#hasFailed : Boolean(this.port.driver.isLost);
   }
 
   retain() {
@@ -83,7 +87,9 @@ export class PageDevice {
     }
     const { array, memory } = this.allocate(host);
     const data = this.opening ? copyOfList(host.data) : host.data;
-    if (needed > 0) this.port.whenOpen((driver) => driver.write(memory, data));
+    // An empty array is bound like any other, so it needs contents of its type.
+    const blank = () => (host.storage === 'float32' ? new Float32Array(1) : new Int32Array(1));
+    this.port.whenOpen((driver) => driver.write(memory, needed > 0 ? data : blank()));
     return array;
   }
 
@@ -261,9 +267,15 @@ export class PageDevice {
    * @param {AbortSignal} [signal]
    */
   async #soon(job, signal) {
-    if (this.opening) await this.opening;
+    const letGo = this.retain();
+    let arrays;
+    try {
+      if (this.opening) await this.opening;
+      arrays = this.port.inBackground(() => this.#now(job), signal);
+    } finally {
+      letGo();
+    }
     const { driver } = this.port;
-    const arrays = this.port.inBackground(() => this.#now(job), signal);
     if (!(driver instanceof WasmDriver)) return arrays;
     // A synchronous call cannot wait for workers, so it must not get hold of unfinished arrays.
     try {

@@ -78,6 +78,7 @@ function openBest() {
     if (!letGo) return;
     named.delete('async');
     letGo();
+    letGo = undefined;
   });
 }
 

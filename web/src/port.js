@@ -43,10 +43,15 @@ export class Port {
     this.#backlog = null;
   }
 
+  /** No driver will come, so nothing more is put off. */
+  giveUp() {
+    this.#backlog = null;
+  }
+
   /** @param {(driver: Driver) => unknown} work */
   whenOpen(work) {
     if (this.#backlog) this.#backlog.push(work);
-    else work(this.driver);
+    else if (this.#driver) work(this.#driver);
   }
 
   /**
@@ -113,10 +118,12 @@ export class Port {
   /**
    * @param {Memory} memory
    * @param {number[]} bytes
+   * @param {boolean} [areFloats] WebGL keeps those in another kind of texture.
    */
-  write(memory, bytes) {
+  write(memory, bytes, areFloats) {
     this.renew(memory);
-    this.driver.write(memory, Uint8Array.from(bytes));
+    const data = Uint8Array.from(bytes);
+    this.driver.write(memory, areFloats ? new Float32Array(data.buffer) : data);
   }
 
   /** @type {Driver['copy']} */

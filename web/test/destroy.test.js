@@ -108,3 +108,17 @@ test("a context on the application's canvas goes only if we made it, and nothing
     given: [false, 2],
   });
 });
+
+test('an asynchronous GPU that borrows a context gives it back only once', async () => {
+  const kept = await inPage(async () => {
+    navigator.gpu.requestAdapter = async () => null;
+    const other = doubler(new GPU({ mode: 'webgl2' }));
+    other([1]);
+    const gpu = new GPU({ mode: 'async' });
+    const pending = gpu.createKernel('() => 2', { output: [2] })();
+    await gpu.destroy();
+    await Promise.allSettled([pending]);
+    return plain(other([2]));
+  });
+  assert.deepEqual(kept, [4]);
+});

@@ -373,3 +373,79 @@ test('a hand-written shader unpacks and packs floats on WebGL 1', async () => {
     [6, -2e10],
   ]);
 });
+
+for (const mode of ['webgpu', 'webgl2', 'webgl', 'cpu']) {
+  test(`a long table of floats is read in mode ${mode}`, async () => {
+    const picked = await inPage(async (name) => {
+      const table = Array.from({ length: 100 }, (_, i) => i + 0.5);
+      const source = `function (a) { const T = [${table}]; return T[a[this.thread.x]]; }`;
+      return plain(await new GPU({ mode: name }).createKernel(source)([1, 2, 70]));
+    }, mode);
+    assert.deepEqual(picked, [1.5, 2.5, 70.5]);
+  });
+}
+
+for (const mode of ['webgpu', 'webgl2']) {
+  test(`an empty array serves a kernel that was compiled for any size, in mode ${mode}`, async () => {
+    const sums = await inPage(async (name) => {
+      const gpu = new GPU({ mode: name });
+      const add = gpu.createKernel('function (a, n) { return a[this.thread.x] + n; }', {
+        output: [2],
+        boundary: 'zero',
+      });
+      const ones = await gpu.createKernel('() => 1', { output: [80], pipeline: true })();
+      for (const end of [4, 5, 6, 7, 3, 20, 33, 70, 2, 1]) await add(ones.sliced(0, 0, end), 0.5);
+      return plain(await add(new Float32Array(0), 9.5));
+    }, mode);
+    assert.deepEqual(sums, [9.5, 9.5]);
+  });
+}
+
+test('a strict sum accumulates on WebGPU', async () => {
+  const totals = await inPage(async () => {
+    const source = 'function (a, h) { h[this.thread.x % 2] += a[this.thread.x]; }';
+    const settings = { output: [4], accumulators: { h: 'sum' }, math: 'strict' };
+    const tally = new GPU({ mode: 'webgpu' }).createKernel(source, settings);
+    return plain(await tally([1, 2, 3, 4.5], new Float32Array(2)));
+  });
+  assert.deepEqual(totals, [4, 6.5]);
+});
+
+test('a failed allocation on WebGPU spoils what follows from it, and nothing else', async () => {
+  const [spoilt, accumulated, later] = await inPage(async () => {
+    const { createBuffer } = GPUDevice.prototype;
+    let fails = false;
+    GPUDevice.prototype.createBuffer = function (descriptor) {
+      const isFailing = fails && descriptor.size >= 4000;
+      fails &&= !isFailing;
+      return createBuffer.call(this, isFailing ? { ...descriptor, usage: 0 } : descriptor);
+    };
+    const gpu = new GPU({ mode: 'webgpu' });
+    const fives = gpu.createKernel('() => 5', { output: [3000], pipeline: true, immutable: true });
+    fails = true;
+    const bad = await fives();
+    const copy = await gpu.createKernel(DOUBLE, { output: [2], pipeline: true })(bad);
+    const count = gpu.createKernel('function (h) { h[0] += 1; }', {
+      output: [4],
+      accumulators: { h: 'sum' },
+    });
+    const errors = [await refusal(() => bad.toArray()), await refusal(() => count(copy))];
+    bad.delete();
+    return [...errors, (await (await fives()).toArray())[0]];
+  });
+  assert.match(spoilt, /WebGPU failed/);
+  assert.match(accumulated, /WebGPU failed/);
+  assert.equal(later, 5);
+});
+
+test('WebGPU is asked for again after it has failed to open', async () => {
+  const [first, second] = await inPage(async () => {
+    const run = () => new GPU({ mode: 'webgpu' }).createKernel(DOUBLE)([1]);
+    navigator.gpu.requestAdapter = async () => null;
+    const message = await refusal(run);
+    delete navigator.gpu.requestAdapter;
+    return [message, plain(await run())];
+  });
+  assert.match(first, /no WebGPU adapter/);
+  assert.deepEqual(second, [2]);
+});

@@ -408,3 +408,18 @@ test("the manual's exports run as it shows", async () => {
   assert.ok(new Set(await visiblePixels(page)).size > 100);
   await page.close();
 });
+
+test('a module shares neither its arguments nor its shape with the caller', async () => {
+  const source = 'function (a) { return 2 * a[this.thread.x]; }';
+  const file = exported(source, 'twice.mjs', ['a=random:2', '--size', '2x1', '--for', 'cpu']);
+  const { default: twice } = await import(pathToFileURL(file));
+  const shared = new Float32Array(2);
+  for (let round = 0; round < 2; round++) {
+    const results = await Promise.all([1, 2, 3].map((i) => twice(shared.fill(i))));
+    assert.deepEqual(
+      results.map(({ data, shape }) => [data[1], ...shape]),
+      [2, 4, 6].map((value) => [value, 1, 2]),
+    );
+    results[0].shape.reverse();
+  }
+});
