@@ -91,7 +91,9 @@ ir::Function lower_to_fixed_point(const Program& program, const Signature& signa
       if (!inferences.must_restart) return cell;
     } catch (const CompileError&) {
       // The error may be due to a type that this attempt had not inferred yet.
-      if (!inferences.must_restart) throw;
+      if (inferences.must_restart) continue;
+      if (!inferences.has_tested_presence) throw;
+      inferences = {.assumes_presence = true};
     }
   }
   refuse(program.kernel->span, "too many variables here take their types from each other",

@@ -37,7 +37,7 @@ int ArrayMethods::known_integer(const Operand& operand) {
 Value ArrayMethods::construct(const std::string& path, Arguments arguments, const Node& call) {
   const std::string type = path.substr(0, path.find('.'));
   const std::optional<Storage> storage = storage_of_array(type);
-  if (path == "Array" && (arguments.size() != 1 || !arguments[0].value.is<Number>())) {
+  if (path == "Array" && (arguments.size() != 1 || (arguments[0].value.types() & kNumber) == 0)) {
     return arrays_.create(arguments, sites_.of(&call), call.span);
   }
   require_arguments(1, arguments, call);

@@ -40,8 +40,9 @@ Value Builtins::call(const std::string& path, Arguments arguments, const Node& c
   if (path == "Boolean" || path == "Array.isArray") {
     require_arguments(1, arguments, call);
     const Value value = inputs_.read_pending(arguments[0].value);
-    return path == "Boolean" ? operands_.to_boolean(value)
-                             : test_for_array({value, arguments[0].span});
+    if (path == "Boolean") return operands_.to_boolean(value);
+    return is_array(value.as_reference()) ? context_.control.presence({value, arguments[0].span})
+                                          : Boolean{.known = false};
   }
   if (path == "this.color") {
     outputs_.set_color(arguments, call);
@@ -51,20 +52,6 @@ Value Builtins::call(const std::string& path, Arguments arguments, const Node& c
     return array_methods_.construct(path, arguments, call);
   }
   refuse(call.span, fmt::format("'{}' is not a function", path));
-}
-
-/// Helpers branch on this test into code that suits only one answer. So a value that is an array
-/// whenever it is set counts as one, and the kernel faults where that is untrue.
-Boolean Builtins::test_for_array(const Operand& operand) {
-  if (!is_array(operand.value.as_reference())) return {.known = false};
-  const Boolean is_there = arithmetic_.has_type(operand.value, kReference);
-  if (!is_there.code || (operand.value.types() & (kNumber | kBoolean)) != 0) return is_there;
-  builder_.fault(arithmetic_.invert(is_there).code,
-                 fmt::format("{}: Array.isArray cannot take {} while it is null or undefined; test "
-                             "for that first",
-                             locate(operand.span), quote(operand.span)),
-                 builder_.integer(0));
-  return {.known = true};
 }
 
 Value Builtins::call_native(int index, Arguments arguments, const Node& call) {

@@ -21,8 +21,6 @@ class Builtins {
   Value call_native(int index, Arguments arguments, const Node& call);
 
  private:
-  Boolean test_for_array(const Operand& operand);
-
   Context& context_;
   ir::Function& function_ = context_.function;
   ir::Builder& builder_ = context_.builder;

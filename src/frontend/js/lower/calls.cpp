@@ -42,10 +42,11 @@ Value Calls::call(const Node& node) {
 
 Value Calls::unless_absent(const Operand& operand, const Node& link,
                            const std::function<Value()>& use) {
-  if (link.text != "?.") return use();
+  const bool may_be_absent = (operand.value.types() & (kUndefined | kNull)) != 0;
+  if (link.text != "?." || !may_be_absent) return use();
   return control_.choose(
-      link, arithmetic_.is_nullish(operand.value), [&] { return Operand{Nullish{}, link.span}; },
-      [&] { return Operand{use(), link.span}; }, Use::Value);
+      link, control_.presence(operand), [&] { return Operand{use(), link.span}; },
+      [&] { return Operand{Nullish{}, link.span}; }, Use::Value);
 }
 
 Value Calls::call_method(const Operand& receiver, const Node& callee, Arguments arguments,

@@ -30,7 +30,7 @@ struct Context : frontend::FunctionContext {
   Slots slots{*this, inferences, arithmetic, inputs, heap};
   Arrays arrays{*this, arithmetic, inputs, heap, slots};
   Operands operands{evaluator, arithmetic, inputs, arrays};
-  Control control{*this, arithmetic, heap, slots, arrays, operands};
+  Control control{*this, inferences, arithmetic, heap, slots, arrays, operands};
 };
 
 }  // namespace cellwise::js

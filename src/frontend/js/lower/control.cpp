@@ -26,6 +26,21 @@ Value Control::choose(const Node& node, const Boolean& test,
   return use == Use::Effect ? Value{} : slots_.load(result, node);
 }
 
+Boolean Control::presence(const Operand& operand) {
+  const Boolean is_there = arithmetic_.has_type(operand.value, kReference);
+  if (!is_there.code) return is_there;
+  if (!inferences_.assumes_presence) {
+    inferences_.has_tested_presence = true;
+    return is_there;
+  }
+  context_.builder.fault(
+      arithmetic_.invert(is_there).code,
+      fmt::format("{}: {} is missing, which this kernel must test for with 'if' first",
+                  locate(operand.span), quote(operand.span)),
+      context_.builder.integer(0));
+  return {.known = true};
+}
+
 void Control::loop(ir::Value count, const std::function<void(ExitTarget&)>& iteration) {
   copies_.enter_loop();
   flow_.loop(count, [&](ExitTarget& target) { slots_.iteration([&] { iteration(target); }); });

@@ -15,9 +15,10 @@ using frontend::ExitTarget;
 /// Branches and loops on JavaScript values, for statements, operators and array methods alike.
 class Control {
  public:
-  Control(frontend::FunctionContext& context, Arithmetic& arithmetic, Heap& heap, Slots& slots,
-          Arrays& arrays, Operands& operands)
+  Control(frontend::FunctionContext& context, Inferences& inferences, Arithmetic& arithmetic,
+          Heap& heap, Slots& slots, Arrays& arrays, Operands& operands)
       : context_(context),
+        inferences_(inferences),
         arithmetic_(arithmetic),
         heap_(heap),
         slots_(slots),
@@ -31,6 +32,10 @@ class Control {
   /// A branch that gives the value of the side that ran, as `?:` does.
   Value choose(const Node& node, const Boolean& test, const std::function<Operand()>& if_true,
                const std::function<Operand()>& if_false, Use use);
+  /// Whether the operand is the array, object or function that it may be. Often that is certain, as
+  /// for a variable that only starts as `null`, and the code for the other case cannot be compiled.
+  /// The kernel is then lowered again, with this giving true, and a fault where that is wrong.
+  Boolean presence(const Operand& operand);
   /// As `ControlFlow::loop`, and tells the CopyCheck about the loop.
   void loop(ir::Value count, const std::function<void(ExitTarget&)>& iteration);
   /// A loop over the elements of an array.
@@ -43,6 +48,7 @@ class Control {
   frontend::Sites& sites_ = context_.sites;
   frontend::ControlFlow& flow_ = context_.flow;
   CopyCheck& copies_ = context_.copies;
+  Inferences& inferences_;
   Arithmetic& arithmetic_;
   Heap& heap_;
   Slots& slots_;

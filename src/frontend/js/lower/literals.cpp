@@ -68,7 +68,7 @@ Value Literals::object(const Node& node) {
       add(*part, key_name(first), evaluator_.evaluate((*part)[1], Use::Value));
     } else if (const auto* object = first.value.as_reference().as<Object>()) {
       // Spreading `null`, `undefined` or `false` adds nothing.
-      const Boolean is_there = arithmetic_.has_type(first.value, kReference);
+      const Boolean is_there = control_.presence(first);
       const Site context = sites_.context();
       for (const Field& field : object->record->fields) {
         const frontend::Budget::Step step(budget_, part->span);
@@ -84,7 +84,9 @@ Value Literals::object(const Node& node) {
       refuse(first.span, fmt::format("cannot spread {}", quote(first.span)), "Name each member.");
     }
   }
-  return heap_.new_record(std::move(fields), false, sites_.of(&node));
+  const Object made = heap_.new_record(std::move(fields), false, sites_.of(&node));
+  made.record->loop_depth = slots_.loop_depth();
+  return made;
 }
 
 }  // namespace cellwise::js

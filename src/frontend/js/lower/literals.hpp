@@ -19,7 +19,6 @@ class Literals {
   frontend::Sites& sites_ = context_.sites;
   const Program& program_ = context_.program;
   Evaluator& evaluator_ = context_.evaluator;
-  Arithmetic& arithmetic_ = context_.arithmetic;
   Inputs& inputs_ = context_.inputs;
   Heap& heap_ = context_.heap;
   Slots& slots_ = context_.slots;

@@ -73,13 +73,22 @@ Closure Variables::closure(const Node& function, frontend::FrameId frame) {
   std::set<frontend::NodeId> around;
   for (auto each = frame; each != frontend::kTopLevelFrame; each = environment_.parent_of(each))
     around.insert(environment_.function_of(each));
+  std::set<const Symbol*> followed;
   for (std::vector<const Node*> pending{&function}; !pending.empty();) {
     const Node* node = pending.back();
     pending.pop_back();
     if (node == nullptr) continue;
     pending.insert(pending.end(), node->children.begin(), node->children.end());
+    if (node->kind == Kind::This && function.kind == Kind::Arrow) {
+      const Value receiver = load_this();
+      if (const auto* object = receiver.representative().as<Object>())
+        made.loop_depth = std::max(made.loop_depth, object->record->loop_depth);
+    }
     if (node->symbol == nullptr || !around.contains(node->symbol->owner)) continue;
-    if (const Binding* binding = environment_.find(node->symbol, node->symbol->owner))
+    if (node->symbol->role == Symbol::Role::Function && followed.insert(node->symbol).second)
+      pending.push_back(node->symbol->declaration->children[1]);
+    const Binding* binding = environment_.find(node->symbol, node->symbol->owner);
+    if (binding != nullptr && !binding->meaning.is_known_number())
       made.loop_depth = std::max(made.loop_depth, binding->meaning.loop_depth);
   }
   return made;
@@ -99,8 +108,7 @@ Value Variables::load_this() const {
 }
 
 bool Variables::is_known_number(const Node& name) {
-  const auto* number = binding_of(name).meaning.value.as<Number>();
-  return number != nullptr && !number->code;
+  return binding_of(name).meaning.is_known_number();
 }
 
 Variables::Binding& Variables::binding_of(const Node& name) {

@@ -45,6 +45,8 @@ class Variables {
     Slot* slot = nullptr;
     /// How many loops have a new one in each iteration.
     int loop_depth = 0;
+
+    bool is_known_number() const { return value.is<Number>() && !value.as<Number>()->code; }
   };
   using Binding = frontend::Environment<Variable>::Binding;
 

@@ -57,7 +57,8 @@ Operand Heap::dereference(const Operand& object) {
   return {object.value.as_reference(), object.span};
 }
 
-ir::Value Heap::convert(const Table& table, const Operand& element) {
+ir::Value Heap::convert(Table& table, const Operand& element) {
+  table.was_given_booleans |= element.value.is<Boolean>() && !table.storage;
   const Number number = arithmetic_.to_number({inputs_.read_pending(element.value), element.span});
   return arithmetic_.code(table.storage ? arithmetic_.stored_as(*table.storage, number) : number);
 }
@@ -77,7 +78,9 @@ Value Heap::table_element(const Local& local, const Number& index) {
   const ir::Value at = local_arrays_.position(local.array, arithmetic_.to_index(index));
   if (local.array.has_rows()) return Local{local.table, local.array.row_at(at), local.borrow};
   copies_.read(local.table->id);
-  return Number{.code = local_arrays_.get(local.array, at), .may_be_boolean = true};
+  return Number{.code = local_arrays_.get(local.array, at),
+                .may_be_boolean = true,
+                .is_from_booleans = local.table->was_given_booleans};
 }
 
 Value Heap::input_element(const Input& input, const Number& index) {

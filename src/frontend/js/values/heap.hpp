@@ -28,7 +28,7 @@ class Heap {
   Operand dereference(const Operand& object);
 
   /// The element as the number that the table would store.
-  ir::Value convert(const Table& table, const Operand& element);
+  ir::Value convert(Table& table, const Operand& element);
   /// Sets one number of a new table. The position counts through all the axes.
   void initialize(const Local& local, int position, const Operand& element);
   void fill(const Local& local, const Operand& element, Span span);

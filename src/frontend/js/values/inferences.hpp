@@ -72,6 +72,9 @@ struct Inferences {
   /// old value is still in use.
   std::set<const Node*> snapshots;
   bool must_restart = false;
+  /// See `Control::presence`: whether it has given a test, and whether it must give none.
+  bool has_tested_presence = false;
+  bool assumes_presence = false;
 };
 
 }  // namespace cellwise::js

@@ -28,6 +28,7 @@ struct Identity {
 struct Table : Identity {
   /// The element type, if it is a typed array.
   std::optional<Storage> storage;
+  bool was_given_booleans = false;
 };
 
 /// A place for a value that must outlive a block or an iteration. Its IR variables are declared as
@@ -40,7 +41,7 @@ struct Slot {
   int number = -1;
   int tag = -1;
   /// See Number.
-  bool may_be_boolean = false;
+  bool is_from_booleans = false;
   /// The slot's own array or object. If it has none, the variable `chosen` says which argument,
   /// object or function the slot points at.
   std::optional<Value> copy;
@@ -72,6 +73,8 @@ struct Record : Identity {
   /// The region in which the fields' values were computed.
   frontend::Regions::Id region = frontend::Regions::kNone;
   std::map<std::string, std::size_t> positions;
+  /// How many loops lie around its literal.
+  int loop_depth = 0;
 
   const Field* find(const std::string& name) const {
     const auto found = positions.find(name);

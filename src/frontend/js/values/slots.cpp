@@ -94,7 +94,7 @@ void Slots::store(Slot& slot, const Operand& operand) {
   const auto* tagged = value.as<Tagged>();
   if (types != kReference) {
     const Value scalar = inputs_.read_pending(value);
-    if (scalar.is<Number>()) slot.may_be_boolean |= scalar.as<Number>()->may_be_boolean;
+    if (scalar.is<Number>()) slot.is_from_booleans |= scalar.as<Number>()->is_from_booleans;
     Number number{.known = std::numeric_limits<double>::quiet_NaN()};
     if (tagged != nullptr) {
       number = {tagged->number};
@@ -118,7 +118,9 @@ Value Slots::load(Slot& slot, const Node& reader) {
   const unsigned types = inferences_.about(slot.site).types;
   if (types == kBoolean) return Boolean{builder_.get(slot.boolean)};
   if (types == kNumber)
-    return Number{.code = builder_.get(slot.number), .may_be_boolean = slot.may_be_boolean};
+    return Number{.code = builder_.get(slot.number),
+                  .may_be_boolean = slot.is_from_booleans,
+                  .is_from_booleans = slot.is_from_booleans};
   const std::optional<Value> reference = load_reference(slot, reader);
   if (types == kReference) return reference.value_or(Value{});
   Tagged tagged{types, builder_.get(slot.tag), builder_.get(slot.number)};

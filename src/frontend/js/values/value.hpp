@@ -35,6 +35,8 @@ struct Number {
   double known = 0;
   /// It was read from an array, where booleans are kept as 0 and 1.
   bool may_be_boolean = false;
+  /// That array was given booleans, so a variable that takes the number goes on treating it as one.
+  bool is_from_booleans = false;
 };
 
 struct Boolean {
