@@ -44,7 +44,11 @@ const std::shared_ptr<Memory>& root_of(const std::shared_ptr<Memory>& memory) {
 
 AnyArray with_faults(const AnyArray& array, const Faults& faults) {
   if (faults.empty()) return array;
-  auto alias = std::make_shared<Memory>(Access::memory(array), Mark());
+  // An array that goes round a loop must not gain a link each time.
+  const std::shared_ptr<Memory>& memory = Access::memory(array);
+  const bool is_only_for_faults = memory->base() && memory->mark()->derivation.expired();
+  auto alias = std::make_shared<Memory>(is_only_for_faults ? memory->base() : memory, Mark());
+  alias->faults.inherit(memory->faults);
   alias->faults.inherit(faults);
   return Access::with_memory(array, std::move(alias));
 }

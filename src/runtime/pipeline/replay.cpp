@@ -55,7 +55,8 @@ class Replay {
     Arrays results = step.action ? step.action(arguments) : step.kernel->call(arguments);
     if (pooled_ != nullptr) {
       for (const AnyArray& each : results) pooled_->inherit(Access::memory(each)->faults);
-      pooled_->limit();
+      if (!results.empty() && Access::memory(results[0])->backend().description().can_wait)
+        pooled_->limit();
     }
     return results;
   }
