@@ -79,9 +79,7 @@ std::string module_code(const Job& job, nlohmann::json kernel, const WebOptions&
   if (is_picture) code += runtime_code("present.js");
   const bool has_images = takes_images(kernel);
   if (has_images) code += runtime_code("images.js");
-  const std::string bare_keys =
-      std::regex_replace(kernel.dump(), std::regex(R"re(([{,])"(\w+)":)re"), "$1$2:");
-  const std::string data = std::regex_replace(bare_keys, std::regex("<(?=[/!])"), "\\u003c");
+  const std::string data = std::regex_replace(kernel.dump(), std::regex("<(?=[/!])"), "\\u003c");
   return code + runtime_code("arguments.js") + runtime_code("pacing.js") +
          runtime_code("exported.js") +
          fmt::format(

@@ -47,6 +47,15 @@ std::string replaced_outside_strings(const std::string& code, std::string_view p
   return replaced.append(rest, code.end());
 }
 
+/// Nothing outside a class can name its private members, so a letter will do for each.
+std::string with_short_private_names(std::string code) {
+  static const std::regex long_name(R"(this\.(#\w\w+))");
+  std::smatch found;
+  for (char letter = 'a'; letter <= 'z' && std::regex_search(code, found, long_name); ++letter)
+    code = std::regex_replace(code, std::regex(found.str(1) + R"(\b)"), std::string{'#', letter});
+  return code;
+}
+
 }  // namespace
 
 std::string compact(const std::string& code) {
@@ -70,7 +79,7 @@ std::string runtime_code(std::string_view name) {
   std::string code = compact(std::regex_replace(text, left_out, "$1"));
   for (const auto& [pattern, replacement] : kShortenings)
     code = replaced_outside_strings(code, pattern, replacement);
-  return code;
+  return with_short_private_names(std::move(code));
 }
 
 }  // namespace cellwise::command

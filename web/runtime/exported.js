@@ -189,10 +189,10 @@ export async function openKernel(shipment, options = {}) {
 
 /** @type {(value: any) => unknown} */
 const snapshot = (value) =>
-  Array.isArray(value)
-    ? value.map(snapshot)
-    : value?.shape || ArrayBuffer.isView(value)
-      ? structuredClone(value)
+  value?.shape
+    ? { data: snapshot(value.data), shape: [...value.shape] }
+    : value?.map
+      ? value.map(snapshot)
       : value;
 
 /**

@@ -414,8 +414,14 @@ test('a module shares neither its arguments nor its shape with the caller', asyn
   const file = exported(source, 'twice.mjs', ['a=random:2', '--size', '2x1', '--for', 'cpu']);
   const { default: twice } = await import(pathToFileURL(file));
   const shared = new Float32Array(2);
+  const tensor = { data: shared, shape: [2], at: (i) => shared[i] };
   for (let round = 0; round < 2; round++) {
-    const results = await Promise.all([1, 2, 3].map((i) => twice(shared.fill(i))));
+    const results = await Promise.all(
+      [shared, tensor, shared].map((argument, i) => {
+        shared.fill(i + 1);
+        return twice(argument);
+      }),
+    );
     assert.deepEqual(
       results.map(({ data, shape }) => [data[1], ...shape]),
       [2, 4, 6].map((value) => [value, 1, 2]),
