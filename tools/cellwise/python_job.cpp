@@ -19,10 +19,15 @@ namespace {
 
 using nlohmann::json;
 
+bool is_json_array(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string::npos && text[first] == '[';
+}
+
 /// The value as NumPy would have it, but that an image still holds vectors. Files keep their types.
 Value python_value(const Assignment& assignment, const Device& device, const Request& request) {
   const auto& [name, text] = assignment;
-  const bool is_written_out = text.starts_with('[');
+  const bool is_written_out = is_json_array(text);
   try {
     if (const auto exact = integers_from_json(text, device, request.precision))
       return {name, *exact};
@@ -56,13 +61,14 @@ json describe(const Value& value, const std::string& text) {
     json array{{"dtype", components == 2 ? fmt::format("complex{}", 16 * size_of(storage))
                                          : std::string(name_of(storage))},
                {"shape", std::vector(shape.begin(), shape.end())}};
-    if (storage == Storage::Uint8 && text.starts_with('[')) array["dtype"] = "bool";
-    if (storage == Storage::Uint8 && !text.starts_with('[')) array["source"] = text;
+    if (storage == Storage::Uint8 && is_json_array(text)) array["dtype"] = "bool";
+    if (storage == Storage::Uint8 && !is_json_array(text)) array["source"] = text;
     return array;
   }
   const double number = argument.numbers()[0];
   if (argument.kind() == Argument::Kind::Boolean) return {{"number", number != 0}};
-  if (text.find_first_not_of("-0123456789") == std::string::npos && argument.fits(Storage::Int64))
+  if (text.find_first_not_of("-0123456789 \t\r\n") == std::string::npos &&
+      argument.fits(Storage::Int64))
     return {{"number", static_cast<std::int64_t>(argument.low_bits())}};
   // JSON has no infinity and no NaN.
   return {{"real", fmt::format("{}", number)}};

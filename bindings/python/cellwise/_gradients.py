@@ -233,7 +233,7 @@ def with_derivative(
                 filled(traced.results, cotangents),
             )
             if len(patterns) == 1 and (
-                isinstance(patterns[0], tuple) or not isinstance(given, tuple)
+                isinstance(patterns[0], tuple | list) or not isinstance(given, tuple)
             ):
                 given = (given,)
             if not isinstance(given, tuple) or len(given) != len(patterns):

@@ -3,10 +3,12 @@
 #include <nanobind/ndarray.h>
 
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "cellwise/cuda.hpp"
 #include "devices.hpp"
+#include "runtime/access.hpp"
 #include "runtime/pipeline/recording.hpp"
 
 namespace cellwise::python {
@@ -162,6 +164,25 @@ bool is_more_than_its_memory(nb::handle object) {
   return nb::bool_(nb::getattr(object, names[0], nb::none())) || says(names[1]) || says(names[2]);
 }
 
+/// A recorded call runs later, when the array may have changed. Calls that find it unchanged share
+/// one copy, for as long as a recording holds that.
+AnyArray recorded_copy(const Device& device, std::span<const std::byte> bytes, const Shape& shape,
+                       Element element) {
+  using runtime::Access;
+  thread_local std::map<const std::byte*, std::weak_ptr<runtime::Memory>> copies;
+  if (bytes.empty() || !Access::state(device)->is_synchronous())
+    return device.upload(bytes, shape, element);
+  std::erase_if(copies, [](const auto& each) { return each.second.expired(); });
+  const std::shared_ptr<runtime::Memory> known = copies[bytes.data()].lock();
+  if (known && known->device() == Access::state(device) && known->bytes() == bytes.size()) {
+    AnyArray copy = Access::array(known, shape, element);
+    if (std::memcmp(copy.map<std::byte>().data(), bytes.data(), bytes.size()) == 0) return copy;
+  }
+  AnyArray copy = device.upload(bytes, shape, element);
+  copies[bytes.data()] = Access::memory(copy);
+  return copy;
+}
+
 }  // namespace
 
 nb::dlpack::dtype dlpack_type(DataType type) {
@@ -200,8 +221,7 @@ AnyArray ForeignArray::on(const Device& device) const {
   const auto borrow = [&](const std::byte* start, const Shape& extents, std::int64_t elements) {
     if (gpu) return cuda::borrow(device, start, extents, element, owner);
     const std::span bytes(start, elements * size);
-    // A recorded call runs later, when the array may have changed.
-    return runtime::Recorder::active() != nullptr ? device.upload(bytes, extents, element)
+    return runtime::Recorder::active() != nullptr ? recorded_copy(device, bytes, extents, element)
                                                   : device.borrow(bytes, extents, element, owner);
   };
   if (is_dense || count == 0) return borrow(data, shape, count);

@@ -135,7 +135,7 @@ def test_the_command_keeps_the_types_of_values(command, tmp_path):
     assert printed('a[cell] * 16777217 + 1', 'a=[1,3]') == [16777218, 50331652]
     assert printed('a[i[cell]]', 'a=[0.5,1.5]', 'i=[1,0]') == [1.5, 0.5]
     assert printed('a[cell] + n', f'a=[{2**53 + 1}]', f'n={2**53 + 3}') == [2**54 + 4]
-    assert printed('~a[cell]', 'a=[true,false]') == [0, 1]
+    assert printed('~a[cell]', 'a= [true,false]') == [0, 1]
     np.savez(tmp_path / 'all.npz', flags=[True, False], bytes=np.uint8([200, 100]))
     np.save(tmp_path / 'two.npy', 2.0)
     assert printed('~a[cell]', 'a=all.npz:flags') == [0, 1]

@@ -112,3 +112,46 @@ def test_indexing_and_updating():
         ]
 
     check(compute, numbers(4))
+
+
+GAIN = 2
+
+
+class Level(NamedTuple):
+    value: float
+
+    def __eq__(self, other):
+        if not isinstance(other, Level):
+            return NotImplemented
+        return abs(self.value) == abs(other.value)
+
+    def __hash__(self):
+        return hash(abs(self.value))
+
+    def __pos__(self):
+        return self.value * GAIN
+
+    @property
+    def by_name(self):
+        return {'value': self.value}['value']
+
+
+QUIET = Level(0.5)
+
+
+def test_an_operator_may_decline():
+    def compare(cell, a):
+        level = Level(a[cell])
+        return [level == Level(-a[0]), level == (a[0],), level == None]  # noqa: E711
+
+    check(compare, numbers(3, np.float64))
+
+
+def test_a_constants_property_is_left_to_python():
+    check(lambda cell, a: a[cell] * QUIET.by_name, numbers(3))
+
+
+def test_an_operators_globals_are_taken_when_the_kernel_is_made(monkeypatch):
+    amplify = cw.kernel(lambda cell, a: +Level(a[cell]))
+    monkeypatch.setitem(globals(), 'GAIN', 100)
+    assert amplify(np.ones(1)).tolist() == [2]

@@ -64,8 +64,6 @@ class Facts:
     written_lists: dict[Site, NumberType] = field(default_factory=dict)
     # The results of arithmetic on arrays that are written to, and so need memory.
     written_results: set[Site] = field(default_factory=set)
-    # A failed assertion must then end its cell.
-    has_while: bool = False
 
 
 class Sharing(NamedTuple):

@@ -83,7 +83,9 @@ class Interpreter(Executor):
             def inline() -> Value:
                 return self._inline(function_of(function, outside), arguments, keywords, varying)
 
-            result = self._try_inlining(inline) if is_in_library(callee) else inline()
+            if not is_in_library(callee):
+                return inline()
+            result = self._try_inlining(inline)
         if result is NotImplemented:
             refuse(
                 f'a kernel cannot call {name_of(callee)}',

@@ -144,11 +144,22 @@ class Snapshot:
                 self.origin(value)
         elif isinstance(value, list):
             return [self.frozen(each) for each in value]
+        elif isinstance(value, type) and issubclass(value, tuple):
+            self._take_implicit_methods(value)
         elif isinstance(value, tuple):
+            self._take_implicit_methods(type(value))
             return tuple_of(type(value), map(self.frozen, value))
         elif _is_array(value):
             return _contents_of(value)
         return value
+
+    def _take_implicit_methods(self, kind: type) -> None:
+        """No attribute names a named tuple's operators, or the functions behind its properties."""
+        for name, member in vars(kind).items() if hasattr(kind, '_make') else ():
+            function = member.fget if isinstance(member, property) else member
+            is_implicit = function is not member or (name.startswith('__') and name != '__new__')
+            if is_implicit and isinstance(function, FunctionType):
+                self.frozen(function)
 
 
 def _is_array(value: Any) -> bool:

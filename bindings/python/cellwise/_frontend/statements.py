@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 
 from . import flow
 from .assignments import Assigner
-from .context import Restart, Value, current, fault, refuse
+from .context import Value, current, fault, refuse
 from .flow import Join
 from .frames import Loop, liveness_of
 from .iteration import Stream, for_each, taken
 from .lists import List
-from .liveness import Liveness
+from .liveness import Liveness, bound
+from .number_types import BOOL
 from .operators import compute_now
 from .scalars import Scalar, code_of, negate
 from .slots import ABSENT
@@ -23,7 +24,9 @@ from .slots import ABSENT
 class Executor(Assigner, ABC):
     # The end of the whole kernel, where a `raise` goes.
     kernel_end: Join
-    has_passed_an_assertion = False
+    open_whiles = 0
+    # The variable that says whether an assertion has failed, and its cell gone on.
+    _has_failed: int | None = None
 
     @property
     def _liveness(self) -> Liveness:
@@ -101,11 +104,19 @@ class Executor(Assigner, ABC):
 
     def _assert(self, fails: Value, text: ast.expr) -> None:
         # Only a `while` could run for ever on what the assertion should have stopped.
-        if isinstance(fails, Scalar) and not current().facts.has_while:
-            self.has_passed_an_assertion = True
+        if isinstance(fails, Scalar) and self.open_whiles == 0:
+            self._note_failure(fails)
             fault(fails.code, f'AssertionError: {_text_of(text)}')
         else:
             flow.branch(fails, lambda: self._raise(text, 'AssertionError: '))
+
+    def _note_failure(self, fails: Value) -> None:
+        context, builder = current(), current().builder
+        if self._has_failed is None:
+            with context.appending_to((context.prologue, False)):
+                self._has_failed = builder.variable('bool')
+                builder.set(self._has_failed, code_of(False))
+        builder.set(self._has_failed, code_of(Scalar(BOOL, builder.get(self._has_failed)) | fails))
 
     def _raise(self, error: ast.AST, prefix: str = '') -> None:
         context = current()
@@ -128,9 +139,9 @@ class Executor(Assigner, ABC):
         self._with_end(node, run, needs_scope=isinstance(items, tuple | List | Stream))
 
     def _while(self, node: ast.While) -> None:
-        current().facts.has_while = True
-        if self.has_passed_an_assertion:
-            raise Restart
+        if self._has_failed is not None and not _counts_up(node):
+            has_failed = Scalar(BOOL, current().builder.get(self._has_failed))
+            flow.branch(has_failed, lambda: self.kernel_end.jump(ABSENT))
         head, after = self._liveness.at_head[node], self._liveness.after[node]
         # Each part of `a and b` gets an exit of its own, so that the passes see a counter's bound.
         whole = node.test
@@ -148,7 +159,11 @@ class Executor(Assigner, ABC):
 
             flow.loop(iteration, head, head if outer_end else after)
 
-        self._with_end(node, run, needs_scope=False)
+        self.open_whiles += 1
+        try:
+            self._with_end(node, run, needs_scope=False)
+        finally:
+            self.open_whiles -= 1
 
     def _with_end(
         self, node: ast.For | ast.While, run: Callable[[Join | None], None], needs_scope: bool
@@ -177,6 +192,20 @@ class Executor(Assigner, ABC):
         self.frame.varying.update(self._liveness.assigned_in(node))
         flow.scope(body, self._liveness.at_head[node])
         self.frame.varying.update(self._liveness.assigned_in(node))
+
+
+def _counts_up(loop: ast.While) -> bool:
+    """Whether it is `while i < n: ...; i += 1`, which ends whatever its cell has been given."""
+    *others, last = loop.body
+    match loop.test, last:
+        case (
+            ast.Compare(ast.Name(counter), [ast.Lt()]),
+            ast.AugAssign(ast.Name(stepped), ast.Add(), ast.Constant(1)),
+        ) if counter == stepped:
+            tested = {each.id for each in ast.walk(loop.test) if isinstance(each, ast.Name)}
+            skips = any(isinstance(each, ast.Continue) for each in ast.walk(loop))
+            return not skips and tested.isdisjoint(bound(others))
+    return False
 
 
 def _reached(join: Join | None) -> Join:

@@ -18,7 +18,7 @@ from ..snapshot import Missing
 from ..tensors import Tensor
 from ..views import part_of, transposed
 from .array_functions import refuse_reshaping
-from .registry import Method
+from .registry import Method, is_constant
 
 _METHODS = {
     name: getattr(np, name)
@@ -48,7 +48,7 @@ def attribute_of(owner: Value, name: str, outside: Globals) -> Value:
         )
     if isinstance(owner, tuple):
         member = getattr(type(owner), name, None)
-        if isinstance(member, property) and not isinstance(owner, Cell):
+        if isinstance(member, property) and not isinstance(owner, Cell) and not is_constant(owner):
             return current().call(member.fget, [owner], {})
         if hasattr(owner, name):
             return getattr(owner, name)
