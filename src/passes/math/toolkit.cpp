@@ -25,8 +25,8 @@ bool is_opaque(Expr x) {
 
 Expr Machine::opaque(Expr x) const {
   if (!target.relaxes_floats || is_opaque(x)) return x;
-  // It adds an unknown zero. Exclusive ORs would cancel where a driver sees two in a row, and the OR
-  // of `Builder::hidden` is kept for comparisons, which must differ from this; see `compare`.
+  // It adds an unknown zero. Exclusive ORs would cancel where a driver sees two in a row, and the
+  // OR of `Builder::hidden` is kept for comparisons, which must differ from this; see `compare`.
   const Expr word = bits(x);
   return from_bits(word + x.builder().widened(x.builder().uniform(ir::slot::kZero), word.type()));
 }

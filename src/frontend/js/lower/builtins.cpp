@@ -23,7 +23,7 @@ Value Builtins::call(const std::string& path, Arguments arguments, const Node& c
          function->arity > 0 ? arguments.first(function->arity) : arguments) {
       numbers.push_back(operands_.to_number(argument));
     }
-    const Value result = function->apply(arithmetic_, numbers);
+    Value result = function->apply(arithmetic_, numbers);
     if (!path.starts_with("Number.is")) return result;
     // Unlike the global `isFinite` and `isNaN`, these convert nothing.
     const Boolean is_number = arithmetic_.has_type(inputs_.read_pending(arguments[0].value),
