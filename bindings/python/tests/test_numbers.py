@@ -326,3 +326,18 @@ def test_fmod_of_integers_at_their_limits(dtype):
     least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
     a = np.array([least, least + 1, 0, 3, 7, most, most - 2] + [-1, -3, -7] * (least < 0), dtype)
     check(lambda cell, a: np.fmod(a[cell.y], a[cell.x]), a, shape=(len(a), len(a)))
+
+
+def test_a_long_minimum_sees_the_nan_that_opposite_infinities_add_up_to():
+    @cw.kernel
+    def shortest(cell, a, b):
+        best = np.float32(1000)
+        for k in range(a.shape[1]):
+            best = np.minimum(best, a[cell.y, k] + b[k, cell.x])
+        return best
+
+    a, b = numbers((64, 64)), numbers((64, 64), seed=1)
+    a[3, 5], b[5, 40] = np.inf, -np.inf
+    with np.errstate(invalid='ignore'):
+        wanted = (a[:, :, None] + b).min(axis=1)
+    np.testing.assert_array_equal(shortest.on('cpu')(a, b), wanted)

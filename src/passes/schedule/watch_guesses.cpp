@@ -156,7 +156,10 @@ class GuessWatcher final : public Rewriter {
   Value has_failed() {
     Expr wrong = expr(boolean(false));
     for (const auto& [type, tracker] : trackers_) {
-      const Expr seen = expr(get(tracker.variable));
+      Expr seen = expr(get(tracker.variable));
+      // Of a sum's operands, one may be in a vector's tracker and the other in the scalar's.
+      if (type.first == Scalar::Float32 && type.second > 1)
+        seen = seen + splat(get(trackers_.at({Scalar::Float32, 1}).variable), type.second);
       const auto word = [&](std::int32_t bits) {
         return constant(kInt32.with_lanes(seen.type().lanes), bits);
       };
