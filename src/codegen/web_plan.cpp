@@ -23,7 +23,6 @@ std::string elements_json(const auto& elements) {
 
 std::string compute_plan(const ir::Function& program) {
   const LaunchPlan plan = plan_launch(program);
-  const auto written = std::ranges::count_if(program.parameters, &ir::Parameter::is_written);
   const auto binding = [](const Binding& each) {
     constexpr std::array kSources{"inputs", "outputs", "faults", "scratch"};
     return fmt::format(R"(["{}",{}])", kSources.at(static_cast<int>(each.source)), each.index);
@@ -31,10 +30,9 @@ std::string compute_plan(const ir::Function& program) {
   return fmt::format(
       R"({{"bindings":{},"yielded":{},"firstGroup":{},"vectors":{},"cells":{},"rowLength":{},)"
       R"("scratchWords":{},"mostAtOnce":{},"source":{}}})",
-      json_list(plan.bindings, binding), std::ssize(program.outputs) - written,
-      plan.first_group_slot, plan.uniform_vectors, json_list(plan.group.cells),
-      plan.group.row_length, plan.scratch_words, plan.group.most_at_once,
-      string_literal(print_wgsl(program)));
+      json_list(plan.bindings, binding), program.outputs.size(), plan.first_group_slot,
+      plan.uniform_vectors, json_list(plan.group.cells), plan.group.row_length, plan.scratch_words,
+      plan.group.most_at_once, string_literal(print_wgsl(program)));
 }
 
 std::string fragment_plan(const ir::Function& program, const ir::Target& target) {
