@@ -243,10 +243,12 @@ class SplitCall {
 void run_without_cells(const Call& call, Members& members, std::span<AnyArray> results) {
   // As on one device, it moves a random stream on, and heeds a stop.
   call.take_seed();
-  const std::atomic<bool> stop = call.options().stop.stop_requested();
-  members.agree(step_of(call, 0),
-                attempt([&] { backends::Launch{.stop = &stop}.throw_if_stopped(); }));
+  const auto heed_stop = [&] {
+    if (call.options().stop.stop_requested()) throw Cancelled();
+  };
+  members.agree(step_of(call, 0), attempt(heed_stop));
 
+  const Faults faults = call.inherited_faults();
   const std::vector<WrittenParameter>& written = call.variants().written();
   const std::size_t yielded = results.size() - written.size();
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -258,7 +260,7 @@ void run_without_cells(const Call& call, Members& members, std::span<AnyArray> r
     } else {
       results[i] = Access::allocate(Access::device(call.shared_device()), shape, element);
     }
-    results[i] = with_faults(results[i], call.inherited_faults());
+    results[i] = with_faults(results[i], faults);
   }
 }
 
