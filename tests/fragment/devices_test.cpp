@@ -23,6 +23,17 @@ const cw::JsKernel& scaled() {
   return kernel;
 }
 
+TEST(Gles30, ALoopMayGrowWithTheRowWhereATexelSpansTwoRows) {
+  const auto triangle = cw::kernel([](const cw::Cell& cell, const cw::In<float>& a) {
+    cw::Float sum = 0.0F;
+    for (const cw::Int k : cw::range(cell.y + 1)) sum += a[k];
+    return sum;
+  });
+  const auto a = shared_device("gles30").upload<float>({1, 2, 4, 8});
+  EXPECT_THAT(triangle.with({.schedule = "block=4x1"}).over({4, 3})(a).read(),
+              ElementsAre(1, 1, 1, 3, 3, 3, 7, 7, 7, 15, 15, 15));
+}
+
 TEST(Gles20, PackingKeepsEveryBitOfAMillionNormalFloats) {
   std::mt19937 random(1);
   std::vector<float> values{0.0F,      -0.0F,           INFINITY, -INFINITY,

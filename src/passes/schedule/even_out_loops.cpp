@@ -23,6 +23,7 @@ class LoopEvener final : public Rewriter {
         ranges_(analyze_ranges(source, assumed)),
         liveness_(analyze_liveness(source)),
         whole_group_(schedule.stage > 0 && target.has_threads()),
+        draws_(target.draws()),
         step_(whole_group_ ? schedule.stage : 1) {}
 
  private:
@@ -68,7 +69,8 @@ class LoopEvener final : public Rewriter {
       const Expr first =
           whole_group_ ? group_origin(*this, inst.axis()) : operand(*cells_, inst.axis());
       const Expr last = first + (span(inst.axis()) - 1);
-      if (inst.axis() == kPartAxis) return {first, last};
+      // A draw may count its cells in flat order, and keeps them in the grid by itself.
+      if (inst.axis() == kPartAxis || draws_) return {first, last};
       // A block may overhang the grid, but bounds checks were removed only for the cells inside.
       const auto [least, most] = assumed_.coordinates(inst.axis());
       return {max(first, static_cast<int>(least)), min(last, static_cast<int>(most))};
@@ -121,6 +123,7 @@ class LoopEvener final : public Rewriter {
   ValueMap<Interval> ranges_;
   Liveness liveness_;
   bool whole_group_;
+  bool draws_;
   /// The common iterations are a whole number of these.
   int step_;
   const Inst* cells_ = nullptr;
