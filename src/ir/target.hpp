@@ -91,6 +91,8 @@ struct Target {
   /// Loads and stores can be masked, and can address single bytes.
   bool has_masks = false;
   bool has_narrow_accesses = false;
+  /// A masked vector of numbers with fewer bytes than this takes a branch for each lane.
+  int least_masked_bytes = 1;
   /// They convert floats of 16 bits.
   bool has_half_accesses = false;
   /// Threads or cores can update one word at the same time, and can add floats in that way.

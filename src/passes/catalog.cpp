@@ -314,7 +314,7 @@ constexpr auto kPasses = std::to_array<Pass>({
      .applies = [](const Unit& unit) { return unit.target.has_vectors(); },
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
      .leaves = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},
-     .run = [](Unit& unit) { return shuffle_accesses(unit.function); }},
+     .run = [](Unit& unit) { return shuffle_accesses(unit.function, unit.target); }},
     {.name = "shuffle_gathers",
      .applies = [](const Unit& unit) { return unit.target.has_vectors() && unit.target.has_masks; },
      .needs = {.with = kScheduled, .without = kUnsimplifiable | kBlocks},

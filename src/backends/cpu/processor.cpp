@@ -47,10 +47,12 @@ ir::Target Processor::target() const {
   target.vector_registers = avx512 || has("neon") ? 32 : 16;
   target.fuses_multiply_add = has("fma") || has("neon");
   target.estimates_inverse_sqrt = avx512;
+  const bool avx = has("avx") || has("avx2");
+  target.least_masked_bytes = has("avx512bw") ? 1 : avx ? 4 : ir::Target::kUnlimited;
   target.core_cache_bytes = known_or(caches.core, target.core_cache_bytes);
   target.shared_cache_bytes = known_or(caches.shared, target.shared_cache_bytes);
   target.faults.mistakes_selections = kIsArm;
-  target.faults.ignores_known_masks = (has("avx") || has("avx2")) && !avx512;
+  target.faults.ignores_known_masks = avx && !avx512;
   return target;
 }
 

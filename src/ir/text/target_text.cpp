@@ -59,9 +59,9 @@ void for_each_field(Target& target, const auto& visit){
                  max_group_threads, thread_registers, subgroup_size, exchange_lanes,
                  emulates_threads, cache_line_bytes, core_cache_bytes, shared_cache_bytes,
                  has_cache_hints, max_shared_bytes, max_buffers, has_masks, has_narrow_accesses,
-                 has_half_accesses, has_atomics, has_float_atomics, has_64_bit_accesses,
-                 has_quad_accesses, has_untyped_arrays, max_tile_bytes, texel_words,
-                 max_draw_outputs, has_64_bits, fuses_multiply_add, divides_exactly,
+                 least_masked_bytes, has_half_accesses, has_atomics, has_float_atomics,
+                 has_64_bit_accesses, has_quad_accesses, has_untyped_arrays, max_tile_bytes,
+                 texel_words, max_draw_outputs, has_64_bits, fuses_multiply_add, divides_exactly,
                  has_exact_extremes, estimates_inverse_sqrt, has_transcendentals, relaxes_floats,
                  traps, only_floats, max_nesting, max_variable_bytes, checks_constants, faults)}
 #undef VISIT_FIELDS

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <functional>
+#include <utility>
 
 #include "ir/rewriter.hpp"
 #include "ir/shuffle.hpp"
@@ -14,11 +15,14 @@ using namespace ir;
 
 class AccessShuffler final : public Rewriter {
  public:
-  explicit AccessShuffler(const Function& source) : Rewriter(source) {
+  AccessShuffler(const Function& source, const Target& target) : Rewriter(source) {
     for (const Neighbours& neighbours : find_neighbours(source)) {
       const Inst& sample = source[neighbours.accesses.begin()->second];
       const int stride = sample.stride();
       if (stride >= -1 && stride <= 1) continue;
+      // A longer access would only add branches, for the lanes in between.
+      const auto bytes = size_of(source.buffers[sample.buffer()].storage);
+      if (mask_of(sample) && std::cmp_less(bytes, target.least_masked_bytes)) continue;
       const bool is_short = stride > 1 && stride <= kMaxShortStride;
       const int width = is_short ? stride : sample.type.lanes;
       for (const Window& window : split_into_windows(neighbours, width, false)) {
@@ -135,6 +139,8 @@ class AccessShuffler final : public Rewriter {
 
 }  // namespace
 
-Function shuffle_accesses(const Function& program) { return AccessShuffler(program).run(); }
+Function shuffle_accesses(const Function& program, const Target& target) {
+  return AccessShuffler(program, target).run();
+}
 
 }  // namespace cellwise::passes
