@@ -92,6 +92,14 @@ TEST_P(Groups, AStepOfHeatFlowSendsItsHalosAndNoMore) {
   EXPECT_EQ(u.read(), alone.read());
 }
 
+TEST_P(Groups, RowsThatWrapRoundServeBothTheInteriorAndTheBorders) {
+  // The shares of `far` lie elsewhere, so it moves whole, while `near` sends only its halos.
+  const auto add = kernel([](Cell cell, In<float, 1, Boundary::Wrap> far, In<float> near) {
+    return far[cell.x - 1] + near[cell.x + 1];
+  });
+  expect_as_on_one([&](const Device& on) { return add.over(40)(ramp(on, 400), ramp(on, 40)); });
+}
+
 TEST_P(Groups, PlanesAreSplitAsTheGridIs) {
   const auto stream = kernel([](Cell cell, In<float, 4, Boundary::Wrap> f) {
                         std::array<Float, 19> next;

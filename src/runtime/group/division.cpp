@@ -88,6 +88,12 @@ Reach Division::reach(int argument, const Share& share, Rows rows) const {
   return array.is_view() && reached.rows.end > whole.rows.end ? whole : reached;
 }
 
+// Only halos are fetched piece by piece. Rows that were fetched for the whole share may wrap round
+// the array's end, and a piece's own reach would then look for them a lap too early.
+Reach Division::window_reach(int argument, const Share& share, const Piece& piece) const {
+  return reach(argument, share, supplies_[argument].by_halos ? piece.rows : computed(share));
+}
+
 int Division::axis_of_result(int result) const {
   const ir::Output& output = call_.variants().outputs()[result];
   const bool has_planes = output.count > 0 && output.is_planar && call_.grid().rank() > 0;

@@ -42,8 +42,8 @@ class Division {
   CutArray cut(int argument) const {
     return {arguments_[argument].array(), kernel_.cut_axis(argument)};
   }
-  /// An own slice's window is the member's whole share, whichever cells are computed.
-  Reach reach(int argument, const Share& share, Rows rows) const;
+  /// What the piece's window must hold, counted as its source counts the rows.
+  Reach window_reach(int argument, const Share& share, const Piece& piece) const;
   /// The axis of a yielded result that is the grid's split one.
   int axis_of_result(int result) const;
 
@@ -69,6 +69,8 @@ class Division {
   bool is_windowed(int argument) const;
   bool can_split() const;
   Rows computed(const Share& share) const;
+  /// An own slice's window is the member's whole share, whichever cells are computed.
+  Reach reach(int argument, const Share& share, Rows rows) const;
   bool serves_all(const Parts& parts, int argument, bool just_middles) const;
   Supply supply(int argument);
   int fetch(int member, int argument, const Reach& reach);

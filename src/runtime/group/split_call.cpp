@@ -127,7 +127,7 @@ class SplitCall {
       const Window window = parameter.is_accumulator()
                                 ? Window{blank_accumulator(cut.array, parameter.role, device)}
                                 : cut.window(part_from(piece.sources[i]),
-                                             division_.reach(i, share, piece.rows), device);
+                                             division_.window_reach(i, share, piece), device);
       arguments[i] = window.array;
       if (parameter.is_written()) *next_written++ = window.array;
       if (cut.axis == passes::kUncut) continue;
