@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "codegen/fragment/draw_plan.hpp"
 #include "codegen/json.hpp"
@@ -13,6 +14,7 @@
 #include "passes/memory/split_launch.hpp"
 #include "passes/normalize/expand_half_floats.hpp"
 #include "passes/schedule/schedule.hpp"
+#include "runtime/access.hpp"
 #include "runtime/call.hpp"
 #include "runtime/listing.hpp"
 #include "runtime/variants.hpp"
@@ -51,6 +53,17 @@ Ranges ranges_around(const ir::Function& cell, const ir::Uniforms& launch, int g
   return ranges;
 }
 
+/// Whether the kernel takes an argument of one element as a number, which a longer one is not.
+bool serves_as_number(const runtime::Program& program, runtime::Signature types, int argument) {
+  if (!std::exchange(types[argument].is_single, false)) return false;
+  try {
+    program.cell_function(types);
+    return false;
+  } catch (const CompileError&) {
+    return true;
+  }
+}
+
 /// Which numbers are exact integers depends on the sizes, and a module cannot plan them again.
 Ranges widest_ranges(const runtime::Call& call, const passes::NumberPlan& plan, bool fixed_sizes) {
   const ir::Function& cell = call.variants().cell();
@@ -81,6 +94,13 @@ std::string limits_json(const ir::Function& cell, Ranges ranges) {
   for (const int unused : unused_arrays(cell)) {
     std::fill_n(ranges.begin() + slot::of_parameter(cell, unused), cell.parameters[unused].rank,
                 ir::Interval{1, std::numeric_limits<std::int32_t>::max()});
+  }
+  // An error should quote an unsigned argument as it was given, and not as the Int of its bits.
+  for (int i = 0; const ir::Parameter& parameter : cell.parameters) {
+    const int first = slot::of_parameter(cell, i++);
+    if (parameter.rank > 0 || parameter.element.storage != Storage::Uint32) continue;
+    for (ir::Interval& word : std::span(ranges).subspan(first, parameter.element.components))
+      word = ir::Interval::point(static_cast<std::uint32_t>(word.low));
   }
   std::vector<std::string> limits;
   for (int index = 0; index < std::ssize(ranges); ++index) {
@@ -168,7 +188,11 @@ std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> a
                     kernel.name(), feature));
   }
   const passes::NumberPlan plan = passes::plan_numbers(cell, call.uniforms());
-  const Ranges ranges = widest_ranges(call, plan, options.fixed_sizes);
+  Ranges ranges = widest_ranges(call, plan, options.fixed_sizes);
+  for (int i = 0; i < std::ssize(call.type().arguments); ++i) {
+    if (serves_as_number(runtime::Access::program(kernel), call.type().arguments, i))
+      ranges[slot::of_parameter(cell, i)] = ir::Interval::point(1);
+  }
   const runtime::CompileRequest request = call.variants().request(ranges, plan, call.uniforms());
   const auto seed = std::span(call.uniforms()).subspan(slot::kSeed, kernel.options().seed ? 2 : 0);
   return fmt::format(

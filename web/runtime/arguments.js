@@ -76,7 +76,9 @@ export function convert(value, parameter, readImage) {
     const typed = toStorage(parameter.wide ? [...data].flatMap(split) : data, parameter);
     return rank > 0
       ? { words: extents, data: typed }
-      : { words: [...new Int32Array(typed.slice().buffer)] };
+      : {
+          words: [...(typed instanceof Uint32Array ? typed : new Int32Array(typed.slice().buffer))],
+        };
   } catch (cause) {
     throw new Error(`argument '${name}' ${/** @type {Error} */ (cause).message}`, { cause });
   }

@@ -409,6 +409,22 @@ test("the manual's exports run as it shows", async () => {
   await page.close();
 });
 
+test('a module takes no longer array where one element served as a number', async () => {
+  const source = 'function (a, s) { return a[this.thread.x] * s; }';
+  const file = exported(source, 'single.mjs', ['a=[0.5]', 's=[0.5]', '--for', 'cpu']);
+  const { default: scale } = await import(pathToFileURL(file));
+  assert.deepEqual([...(await scale([1, 2], [3])).data], [3, 6]);
+  await assert.rejects(scale([1, 2], [3, 4]), /exported for s.extent0 from 1 to 1, not 2/);
+});
+
+test('a module quotes an integer past 2^31 as it was given', async () => {
+  const source = 'function (a, key) { return a[this.thread.x] + (key >>> 28); }';
+  const file = exported(source, 'key.mjs', ['a=[0.5,1]', 'key=3000000000', '--for', 'cpu']);
+  const { default: shift } = await import(pathToFileURL(file));
+  assert.deepEqual([...(await shift([0, 1], 3e9)).data], [11, 12]);
+  await assert.rejects(shift([0, 1], 4e9), /from 3000000000 to 3000000000, not 4000000000/);
+});
+
 test('a module shares neither its arguments nor its shape with the caller', async () => {
   const source = 'function (a) { return 2 * a[this.thread.x]; }';
   const file = exported(source, 'twice.mjs', ['a=random:2', '--size', '2x1', '--for', 'cpu']);
