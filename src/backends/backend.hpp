@@ -144,12 +144,13 @@ class Backend : public Resource {
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
   /// Writes to the start of the buffer. The caller may reuse `data` as soon as this returns.
   virtual void upload(Buffer& to, std::span<const std::byte> data) = 0;
-  /// Like `upload`, for float32 data. A back end that uses textures needs this to pick a format.
-  virtual void upload_floats(Buffer& to, std::span<const std::byte> data) { upload(to, data); }
+  /// Like `upload`, for an array's numbers. A back end that uses textures picks a format by them.
+  virtual void upload_numbers(Buffer& to, std::span<const std::byte> data, Storage /*storage*/) {
+    upload(to, data);
+  }
   /// Fills the start of the buffer with zeros.
-  virtual void clear(Buffer& buffer, std::size_t bytes, bool holds_floats) {
-    const std::vector<std::byte> zeros = host_bytes(bytes);
-    holds_floats ? upload_floats(buffer, zeros) : upload(buffer, zeros);
+  virtual void clear(Buffer& buffer, std::size_t bytes, Storage storage) {
+    upload_numbers(buffer, host_bytes(bytes), storage);
   }
   virtual void copy(Buffer& to, Buffer& from, std::size_t bytes) = 0;
   /// Starts without waiting for queued work.

@@ -20,8 +20,7 @@ ConstantTables::ConstantTables(Contents contents, backends::Backend& backend)
     const auto bytes = std::as_bytes(std::span(contents_.words[i]));
     backends::Buffer& buffer =
         *buffers_.emplace_back(backend.allocate((bytes.size() + 15) / 16 * 16));
-    contents_.storages[i] == Storage::Float32 ? backend.upload_floats(buffer, bytes)
-                                              : backend.upload(buffer, bytes);
+    backend.upload_numbers(buffer, bytes, contents_.storages[i]);
   }
 }
 

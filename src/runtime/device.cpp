@@ -82,11 +82,8 @@ void fill(const AnyArray& array, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   if (runtime::Distributor* group = Access::memory(array)->device()->distributor())
     return group->fill(array, bytes);
-  backends::Backend& backend = Access::memory(array)->backend();
-  if (array.element().storage == Storage::Float32) {
-    return backend.upload_floats(Access::buffer(array), bytes);
-  }
-  backend.upload(Access::buffer(array), bytes);
+  Access::memory(array)->backend().upload_numbers(Access::buffer(array), bytes,
+                                                  array.element().storage);
 }
 
 DeviceInfo probe(const std::string& name) {
@@ -178,7 +175,7 @@ AnyArray Device::zeros(const Shape& shape, Element element) const {
   } else if (runtime::Distributor* group = state_->distributor()) {
     group->fill(array, {});
   } else if (bytes > 0) {
-    state_->backend().clear(Access::buffer(array), bytes, element.storage == Storage::Float32);
+    state_->backend().clear(Access::buffer(array), bytes, element.storage);
   }
   return array;
 }

@@ -34,8 +34,7 @@ Memory::Memory(const std::shared_ptr<DeviceState>& device, std::size_t bytes, St
   // An empty array is bound like any other, and a texture exists only once it has been written.
   // WebGL draws nothing if the texture's format does not suit its sampler.
   if (bytes > 0 || !device->target().draws()) return;
-  storage == Storage::Float32 ? backend().upload_floats(buffer(), kStandIn)
-                              : backend().upload(buffer(), kStandIn);
+  backend().upload_numbers(buffer(), kStandIn, storage);
 }
 
 const std::shared_ptr<Memory>& root_of(const std::shared_ptr<Memory>& memory) {

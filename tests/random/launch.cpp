@@ -123,8 +123,7 @@ std::optional<Results> launch(backends::Backend& backend, const passes::Stage& l
   const auto upload = [&](Bytes bytes, Element element) {
     bytes.resize(padded(bytes.size()), kFiller);
     owned.push_back(backend.allocate(bytes.size()));
-    element.storage == Storage::Float32 ? backend.upload_floats(*owned.back(), bytes)
-                                        : backend.upload(*owned.back(), bytes);
+    backend.upload_numbers(*owned.back(), bytes, element.storage);
     return owned.back().get();
   };
   const auto download = [&](backends::Buffer* buffer, std::size_t size) {

@@ -26,8 +26,9 @@ class Spy : public backends::Backend {
   void upload(backends::Buffer& to, std::span<const std::byte> data) override {
     real_.upload(to, data);
   }
-  void upload_floats(backends::Buffer& to, std::span<const std::byte> data) override {
-    real_.upload_floats(to, data);
+  void upload_numbers(backends::Buffer& to, std::span<const std::byte> data,
+                      Storage storage) override {
+    real_.upload_numbers(to, data, storage);
   }
   void copy(backends::Buffer& to, backends::Buffer& from, std::size_t bytes) override {
     real_.copy(to, from, bytes);

@@ -102,8 +102,10 @@ void PageBackend::upload(backends::Buffer& to, std::span<const std::byte> data) 
   call("write", {memory_of(to), list_of(port_.Env(), data)});
 }
 
-void PageBackend::upload_floats(backends::Buffer& to, std::span<const std::byte> data) {
-  call("write", {memory_of(to), list_of(port_.Env(), data), Napi::Boolean::New(port_.Env(), true)});
+void PageBackend::upload_numbers(backends::Buffer& to, std::span<const std::byte> data,
+                                 Storage storage) {
+  call("write", {memory_of(to), list_of(port_.Env(), data),
+                 Napi::Boolean::New(port_.Env(), storage == Storage::Float32)});
 }
 
 void PageBackend::copy(backends::Buffer& to, backends::Buffer& from, std::size_t bytes) {

@@ -19,7 +19,8 @@ class PageBackend final : public backends::Backend {
   const backends::Description& description() const override { return description_; }
   std::unique_ptr<backends::Buffer> allocate(std::size_t bytes) override;
   void upload(backends::Buffer& to, std::span<const std::byte> data) override;
-  void upload_floats(backends::Buffer& to, std::span<const std::byte> data) override;
+  void upload_numbers(backends::Buffer& to, std::span<const std::byte> data,
+                      Storage storage) override;
   void copy(backends::Buffer& to, backends::Buffer& from, std::size_t bytes) override;
   std::unique_ptr<backends::Download> download(backends::Buffer& from, std::size_t bytes) override;
   std::unique_ptr<backends::Executable> compile(const ir::Function& program) override;

@@ -31,7 +31,7 @@ class CudaBackend final : public Backend, private Interchange {
     transfers_.upload(address_of(to), data);
   }
 
-  void clear(Buffer& buffer, std::size_t bytes, bool /*holds_floats*/) override {
+  void clear(Buffer& buffer, std::size_t bytes, Storage /*storage*/) override {
     const Current current(context_);
     check(driver().MemsetD8Async(address_of(buffer), 0, bytes, queue_.stream()), "clear an array");
   }

@@ -109,11 +109,11 @@ class FragmentBackend final : public Backend {
   }
 
   void upload(Buffer& to, std::span<const std::byte> data) override {
-    write(hold(to, format_for(Storage::Int32)), data);
+    upload_numbers(to, data, Storage::Int32);
   }
 
-  void upload_floats(Buffer& to, std::span<const std::byte> data) override {
-    write(hold(to, format_for(Storage::Float32)), data);
+  void upload_numbers(Buffer& to, std::span<const std::byte> data, Storage storage) override {
+    write(hold(to, format_for(storage)), data);
   }
 
   void copy(Buffer& to, Buffer& from, std::size_t bytes) override {
