@@ -54,6 +54,19 @@ def test_footprints_under_each_rule(boundary):
     check(window, reals(9, 8), reals(3, 4), shape=(5, 11), boundary=boundary)
 
 
+@pytest.mark.parametrize('boundary', ['clamp', 'wrap'])
+def test_an_index_with_no_known_bound_needs_no_margin(boundary):
+    def walk(cell, a):
+        y, x = cell
+        total, i = 0.0, 0
+        while i < 6 and (i < 2 or x < y):
+            i += 1
+            total += a[y, x] * a[i, x + 1]
+        return total
+
+    check(walk, reals(5, 7), boundary=boundary)
+
+
 def test_written_out_boundaries():
     def edges(cell, a):
         y, x = cell

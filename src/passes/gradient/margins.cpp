@@ -80,24 +80,37 @@ std::optional<Redirection> plan_redirection(Table& table, const Survey& survey, 
   if (plan.accesses.empty() || std::ranges::count(has_margin, true) == 0) return std::nullopt;
 
   const auto shared = std::make_shared<const Piece>(survey.piece());
-  for (int axis = 0; axis < array.rank; ++axis) {
-    if (!has_margin[axis]) continue;
-    const auto reach = [shared, axis, all = plan.accesses,
-                        x = table.first_coordinate()](const Ranges& ranges) {
+  const auto reach_along = [&](int axis) {
+    return [shared, axis, all = plan.accesses, x = table.first_coordinate()](const Ranges& ranges) {
       const auto known = analyze_ranges(shared->cell, Table::over(ranges, shared->grid, x));
       Interval covered = Interval::point(0);
       for (const auto& [access, raw] : all) covered = hull(covered, known[raw[axis]]);
       return covered;
     };
+  };
+
+  // This comes before any size is added, since each call must be able to hold all of those.
+  double padded = 1;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (!has_margin[axis]) {
+      padded *= table.typical_count({extents[axis]});
+      continue;
+    }
+    const auto [low, high] = reach_along(axis)(table.typical(shared->grid).ranges);
+    padded *= static_cast<double>(high) - static_cast<double>(low) + 1;
+  }
+  const double plain = table.typical_count(extents) + table.typical_count(shared->grid);
+  if (padded > kMostGrowth * plain + kSpareElements) return std::nullopt;
+
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (!has_margin[axis]) continue;
+    const auto reach = reach_along(axis);
     const int before = plan.margins.before[axis] =
         table.add_size([reach](const Ranges& ranges) { return -reach(ranges).low; }, 0);
     extents[axis] = table.add_size([reach, before](const Ranges& ranges) {
       return ranges[before].high + reach(ranges).high + 1;
     });
   }
-  const double plain =
-      table.typical_count(table.extents_of(original)) + table.typical_count(shared->grid);
-  if (table.typical_count(extents) > kMostGrowth * plain + kSpareElements) return std::nullopt;
   plan.margins.padded = table.add_array("padded", array.element, extents);
   return plan;
 }
