@@ -111,8 +111,9 @@ test('the collector frees textures', () => {
     });
     kernel();
     const before = process.memoryUsage.rss();
-    for (let i = 0; i < 64; i++) await new Promise(setImmediate).then(() => kernel());
+    // On Dawn about 0.6 GiB is always waiting for the collector, so a leak must be far larger.
+    for (let i = 0; i < 192; i++) await new Promise(setImmediate).then(() => kernel());
     console.log((process.memoryUsage.rss() - before) / 2 ** 30);
   });
-  assert.ok(Number.parseFloat(output) < 0.5, `${output} of 1 GiB stayed. ${errors}`);
+  assert.ok(Number.parseFloat(output) < 1.5, `${output} of 3 GiB stayed. ${errors}`);
 });
