@@ -14,7 +14,6 @@
 #include "passes/memory/split_launch.hpp"
 #include "passes/normalize/expand_half_floats.hpp"
 #include "passes/schedule/schedule.hpp"
-#include "runtime/access.hpp"
 #include "runtime/call.hpp"
 #include "runtime/listing.hpp"
 #include "runtime/variants.hpp"
@@ -54,10 +53,11 @@ Ranges ranges_around(const ir::Function& cell, const ir::Uniforms& launch, int g
 }
 
 /// Whether the kernel takes an argument of one element as a number, which a longer one is not.
-bool serves_as_number(const runtime::Program& program, runtime::Signature types, int argument) {
+bool serves_as_number(const runtime::Call& call, int argument) {
+  runtime::Signature types = call.type().arguments;
   if (!std::exchange(types[argument].is_single, false)) return false;
   try {
-    program.cell_function(types);
+    call.program().cell_function(types);
     return false;
   } catch (const CompileError&) {
     return true;
@@ -95,7 +95,8 @@ std::string limits_json(const ir::Function& cell, Ranges ranges) {
     std::fill_n(ranges.begin() + slot::of_parameter(cell, unused), cell.parameters[unused].rank,
                 ir::Interval{1, std::numeric_limits<std::int32_t>::max()});
   }
-  // An error should quote an unsigned argument as it was given, and not as the Int of its bits.
+  // An unsigned argument is fixed at its example. An error should quote it as it was given, and not
+  // as the Int of its bits.
   for (int i = 0; const ir::Parameter& parameter : cell.parameters) {
     const int first = slot::of_parameter(cell, i++);
     if (parameter.rank > 0 || parameter.element.storage != Storage::Uint32) continue;
@@ -190,8 +191,7 @@ std::string compile_for_web(const AnyKernel& kernel, std::span<const Argument> a
   const passes::NumberPlan plan = passes::plan_numbers(cell, call.uniforms());
   Ranges ranges = widest_ranges(call, plan, options.fixed_sizes);
   for (int i = 0; i < std::ssize(call.type().arguments); ++i) {
-    if (serves_as_number(runtime::Access::program(kernel), call.type().arguments, i))
-      ranges[slot::of_parameter(cell, i)] = ir::Interval::point(1);
+    if (serves_as_number(call, i)) ranges[slot::of_parameter(cell, i)] = ir::Interval::point(1);
   }
   const runtime::CompileRequest request = call.variants().request(ranges, plan, call.uniforms());
   const auto seed = std::span(call.uniforms()).subspan(slot::kSeed, kernel.options().seed ? 2 : 0);
